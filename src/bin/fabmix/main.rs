@@ -1,0 +1,3 @@
+//! The `fabmix` command line.
+
+fn main() {}

@@ -1,0 +1,80 @@
+//! A 0/1 matrix, stored as bits or as lists, whichever a pass reads faster.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Indicators {
+    /// Feature `f` of a row is bit `f % 8` of its byte `f / 8`. Features past `width` bytes are 0.
+    Dense { width: usize, bytes: Vec<u8> },
+    /// The features of row `r` are `features[starts[r]..starts[r + 1]]`, ascending.
+    Sparse { starts: Vec<usize>, features: Vec<u32> },
+}
+
+impl Indicators {
+    /// Lists cost a step per 1 and bits a step per byte.
+    pub fn prefers_sparse(n_rows: usize, n_ones: usize, width: usize) -> bool {
+        n_ones < n_rows * width
+    }
+
+    #[inline]
+    pub fn for_each_feature(&self, row: usize, mut visit: impl FnMut(usize)) {
+        match self {
+            Self::Dense { width, bytes } => {
+                for (index, &byte) in bytes[row * width..][..*width].iter().enumerate() {
+                    let mut rest = byte;
+                    while rest != 0 {
+                        visit(index * 8 + rest.trailing_zeros() as usize);
+                        rest &= rest - 1;
+                    }
+                }
+            }
+            Self::Sparse { starts, features } => {
+                features[starts[row]..starts[row + 1]].iter().for_each(|&feature| visit(feature as usize));
+            }
+        }
+    }
+
+    /// A row as stored: two rows of one matrix are equal when these are.
+    pub fn row_bytes(&self, row: usize) -> &[u8] {
+        match self {
+            Self::Dense { width, bytes } => &bytes[row * width..][..*width],
+            Self::Sparse { starts, features } => {
+                bytemuck::cast_slice(&features[starts[row]..starts[row + 1]])
+            }
+        }
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            &Self::Dense { width, .. } => {
+                let mut bytes = Vec::with_capacity(rows.len() * width);
+                rows.iter().for_each(|&row| bytes.extend_from_slice(self.row_bytes(row)));
+                Self::Dense { width, bytes }
+            }
+            Self::Sparse { starts, features } => {
+                let (mut kept_starts, mut kept) = (vec![0], Vec::new());
+                for &row in rows {
+                    kept.extend_from_slice(&features[starts[row]..starts[row + 1]]);
+                    kept_starts.push(kept.len());
+                }
+                Self::Sparse { starts: kept_starts, features: kept }
+            }
+        }
+    }
+
+    /// Takes each row's ascending features as [`Self::Sparse`] holds them, and picks the storage.
+    pub fn from_lists(starts: Vec<usize>, features: Vec<u32>) -> Self {
+        let n_rows = starts.len() - 1;
+        let width = features.iter().max().map_or(0, |&last| last as usize / 8 + 1);
+        if Self::prefers_sparse(n_rows, features.len(), width) {
+            return Self::Sparse { starts, features };
+        }
+        let mut bytes = vec![0; n_rows * width];
+        for (row, span) in starts.windows(2).enumerate() {
+            for &feature in &features[span[0]..span[1]] {
+                bytes[row * width + feature as usize / 8] |= 1 << (feature % 8);
+            }
+        }
+        Self::Dense { width, bytes }
+    }
+}

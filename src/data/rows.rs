@@ -1,0 +1,119 @@
+//! Packed rows: all that a pass reads.
+
+use std::{
+    collections::hash_map::Entry,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Indicators, Layout};
+
+/// With more distinct rows than this, looking for repeats costs more memory than it saves time.
+const MOST_DISTINCT: usize = 1 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Rows {
+    pub layout: Arc<Layout>,
+    pub len: usize,
+    pub indicators: Indicators,
+    /// Row by row, with NaN for a gap.
+    pub counts: Vec<f64>,
+    /// Row by row and standardised, with NaN for a gap.
+    pub reals: Vec<f64>,
+    /// `None` when every row weighs 1.
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Rows {
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.weights.as_ref().map_or(self.len as f64, |weights| weights.iter().sum())
+    }
+
+    #[inline]
+    pub fn counts(&self, row: usize) -> &[f64] {
+        &self.counts[row * self.layout.n_counts..][..self.layout.n_counts]
+    }
+
+    #[inline]
+    pub fn reals(&self, row: usize) -> &[f64] {
+        &self.reals[row * self.layout.n_reals..][..self.layout.n_reals]
+    }
+
+    /// Each discrete column's level in a row, or `None` for a gap.
+    pub fn levels(&self, row: usize) -> Vec<Option<usize>> {
+        let mut levels = vec![Some(0); self.layout.n_discrete()];
+        self.indicators.for_each_feature(row, |feature| {
+            let (column, level) = self.layout.locate(feature);
+            levels[column] = level;
+        });
+        levels
+    }
+
+    /// The given rows, with new weights.
+    pub fn select(&self, picks: impl IntoIterator<Item = (usize, f64)>) -> Self {
+        let (rows, weights): (Vec<usize>, Vec<f64>) = picks.into_iter().unzip();
+        Self {
+            layout: self.layout.clone(),
+            len: rows.len(),
+            indicators: self.indicators.select(&rows),
+            counts: rows.iter().flat_map(|&row| self.counts(row)).copied().collect(),
+            reals: rows.iter().flat_map(|&row| self.reals(row)).copied().collect(),
+            weights: Some(weights),
+        }
+    }
+
+    /// Folds repeats into weights, in order of first appearance, and drops rows that weigh nothing.
+    /// So a row of weight 2 and that row twice are the same input.
+    pub fn distinct(self) -> Self {
+        let mut positions = foldhash::HashMap::default();
+        let mut picks: Vec<(usize, f64)> = Vec::new();
+        for row in (0..self.len).filter(|&row| self.weight(row) > 0.0) {
+            match positions.entry(Cells { rows: &self, row }) {
+                Entry::Occupied(seen) => picks[*seen.get() as usize].1 += self.weight(row),
+                Entry::Vacant(unseen) => {
+                    unseen.insert(picks.len() as u32);
+                    picks.push((row, self.weight(row)));
+                }
+            }
+            if picks.len() > MOST_DISTINCT {
+                return self;
+            }
+        }
+        if picks.len() == self.len { self } else { self.select(picks) }
+    }
+}
+
+/// A row as a hash key.
+struct Cells<'a> {
+    rows: &'a Rows,
+    row: usize,
+}
+
+impl Cells<'_> {
+    fn parts(&self) -> [&[u8]; 3] {
+        let Self { rows, row } = *self;
+        let numbers = bytemuck::cast_slice;
+        [rows.indicators.row_bytes(row), numbers(rows.counts(row)), numbers(rows.reals(row))]
+    }
+}
+
+impl Hash for Cells<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.parts().iter().filter(|part| !part.is_empty()).for_each(|part| state.write(part));
+    }
+}
+
+impl PartialEq for Cells<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl Eq for Cells<'_> {}

@@ -1,0 +1,143 @@
+//! What the columns of a fit are, and where each lies in a packed row.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// How a column is modelled within a component.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ColumnType {
+    /// Two values, with a Bernoulli rate.
+    Binary,
+    /// Unordered levels, with a share for each.
+    Categorical,
+    /// Real numbers, jointly normal.
+    Gaussian,
+    /// Whole numbers from 0, with a Poisson mean.
+    Count,
+}
+
+keywords!(
+    ColumnType,
+    "--type",
+    Binary = "binary",
+    Categorical = "categorical",
+    Gaussian = "gaussian",
+    Count = "count"
+);
+
+/// A column that a model uses.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    pub(crate) name: String,
+    #[serde(flatten)]
+    pub(crate) coding: Coding,
+}
+
+/// How a column's cells become numbers. With `gap_level`, the last level stands for a gap.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(crate) enum Coding {
+    /// The second level counts as 1.
+    Binary {
+        levels: [String; 2],
+        gap_level: bool,
+    },
+    Categorical {
+        levels: Vec<String>,
+        gap_level: bool,
+    },
+    /// Packed as `(x - center) / scale`.
+    Gaussian {
+        center: f64,
+        scale: f64,
+    },
+    Count,
+}
+
+impl Column {
+    /// The name in the table's header.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How the column is modelled.
+    pub fn column_type(&self) -> ColumnType {
+        match self.coding {
+            Coding::Binary { .. } => ColumnType::Binary,
+            Coding::Categorical { .. } => ColumnType::Categorical,
+            Coding::Gaussian { .. } => ColumnType::Gaussian,
+            Coding::Count => ColumnType::Count,
+        }
+    }
+
+    /// The values of a categorical or binary column, of which the second counts as 1; otherwise empty.
+    pub fn levels(&self) -> &[String] {
+        match &self.coding {
+            Coding::Binary { levels, .. } => levels,
+            Coding::Categorical { levels, .. } => levels,
+            Coding::Gaussian { .. } | Coding::Count => &[],
+        }
+    }
+}
+
+/// The shape of a packed row. Columns keep their order within each of its three parts: discrete
+/// (binary and categorical), count and Gaussian.
+///
+/// Discrete columns become 0/1 features: one for each level but the first, column by column, and
+/// after all of those one per column for a gap.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    /// Where each discrete column's level features start, and where the last one's end.
+    feature_starts: Vec<usize>,
+    pub n_counts: usize,
+    pub n_reals: usize,
+}
+
+impl Layout {
+    pub fn new(levels: impl IntoIterator<Item = usize>, n_counts: usize, n_reals: usize) -> Self {
+        let mut feature_starts = vec![0];
+        for count in levels {
+            feature_starts.push(feature_starts[feature_starts.len() - 1] + count - 1);
+        }
+        Self { feature_starts, n_counts, n_reals }
+    }
+
+    pub fn of(columns: &[Column]) -> Self {
+        let count = |wanted| columns.iter().filter(|column| column.column_type() == wanted).count();
+        let levels = columns.iter().map(|column| column.levels().len()).filter(|&levels| levels > 0);
+        Self::new(levels, count(ColumnType::Count), count(ColumnType::Gaussian))
+    }
+
+    pub fn n_discrete(&self) -> usize {
+        self.feature_starts.len() - 1
+    }
+
+    /// The features of levels 1, 2, … of a discrete column.
+    pub fn level_features(&self, column: usize) -> Range<usize> {
+        self.feature_starts[column]..self.feature_starts[column + 1]
+    }
+
+    pub fn n_level_features(&self) -> usize {
+        self.feature_starts[self.n_discrete()]
+    }
+
+    pub fn gap_feature(&self, column: usize) -> usize {
+        self.n_level_features() + column
+    }
+
+    pub fn n_features(&self) -> usize {
+        self.n_level_features() + self.n_discrete()
+    }
+
+    /// The discrete column that a feature belongs to, and its level, or `None` for a gap.
+    pub fn locate(&self, feature: usize) -> (usize, Option<usize>) {
+        if let Some(column) = feature.checked_sub(self.n_level_features()) {
+            return (column, None);
+        }
+        let column = self.feature_starts.partition_point(|&start| start <= feature) - 1;
+        (column, Some(feature - self.feature_starts[column] + 1))
+    }
+}

@@ -1,0 +1,11 @@
+//! Mixture models that choose their own number of groups.
+
+#[macro_use]
+mod keywords;
+
+mod data;
+mod error;
+mod limits;
+
+pub use data::{Column, ColumnType};
+pub use error::{Error, Place, Result};

@@ -1,0 +1,8 @@
+//! The most that fabmix accepts. `docs/input.md` states the same numbers.
+
+pub(crate) const COLUMNS: usize = 200_000;
+pub(crate) const LEVELS: usize = 1_000;
+pub(crate) const COMPONENTS: usize = 500;
+/// Gaussian columns under a full or tied covariance.
+pub(crate) const FULL_COVARIANCE: usize = 1_000;
+pub(crate) const LINE_BYTES: usize = 16 << 20;
