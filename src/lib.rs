@@ -5,7 +5,9 @@ mod keywords;
 
 mod data;
 mod error;
+mod family;
 mod limits;
+mod math;
 
 pub use data::{Column, ColumnType};
 pub use error::{Error, Place, Result};

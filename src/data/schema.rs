@@ -94,6 +94,8 @@ pub(crate) struct Layout {
     feature_starts: Vec<usize>,
     pub n_counts: usize,
     pub n_reals: usize,
+    /// What each Gaussian column was divided by.
+    pub scales: Vec<f64>,
 }
 
 impl Layout {
@@ -102,13 +104,17 @@ impl Layout {
         for count in levels {
             feature_starts.push(feature_starts[feature_starts.len() - 1] + count - 1);
         }
-        Self { feature_starts, n_counts, n_reals }
+        Self { feature_starts, n_counts, n_reals, scales: vec![1.0; n_reals] }
     }
 
     pub fn of(columns: &[Column]) -> Self {
         let count = |wanted| columns.iter().filter(|column| column.column_type() == wanted).count();
         let levels = columns.iter().map(|column| column.levels().len()).filter(|&levels| levels > 0);
-        Self::new(levels, count(ColumnType::Count), count(ColumnType::Gaussian))
+        let scales = columns.iter().filter_map(|column| match column.coding {
+            Coding::Gaussian { scale, .. } => Some(scale),
+            _ => None,
+        });
+        Self { scales: scales.collect(), ..Self::new(levels, count(ColumnType::Count), count(ColumnType::Gaussian)) }
     }
 
     pub fn n_discrete(&self) -> usize {

@@ -1,0 +1,330 @@
+//! Binary, categorical and count columns, which are independent within a component.
+//!
+//! All three have a log-likelihood that is a dot product of tallies and coefficients, so they share
+//! one flat list of slots. A discrete column has a slot per level. A count column has two: its
+//! tallies are the sum of its values and its number of rows, and its parameters are the mean and 1.
+
+use std::{ops::Range, sync::LazyLock};
+
+use serde::{Deserialize, Serialize};
+use statrs::function::gamma::ln_gamma;
+
+use super::{Overhead, laplace_penalty, ownership::choice_penalty};
+use crate::{
+    data::{Layout, Rows},
+    math::{FeatureWeights, Lane, Precision, add_feature_masses, add_scaled, dot, ln_in_place},
+};
+
+/// Keeps the logarithm of a maximum-likelihood rate finite.
+pub(crate) const SMALLEST_RATE: f64 = 1e-12;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Law {
+    Multinomial,
+    Poisson,
+}
+
+/// One column's slots.
+#[derive(Debug, Clone)]
+pub(crate) struct Span {
+    pub slots: Range<usize>,
+    pub law: Law,
+}
+
+impl Span {
+    /// The discrete columns, then the count columns.
+    pub fn all(layout: &Layout) -> impl Iterator<Item = Self> {
+        let discrete = (0..layout.n_discrete()).map(|column| {
+            let features = layout.level_features(column);
+            Self { slots: features.start + column..features.end + column + 1, law: Law::Multinomial }
+        });
+        let counts = (layout.n_features()..).step_by(2).take(layout.n_counts);
+        discrete.chain(counts.map(|start| Self { slots: start..start + 2, law: Law::Poisson }))
+    }
+
+    pub fn n_parameters(&self) -> usize {
+        self.slots.len() - 1
+    }
+
+    #[inline]
+    pub fn of<'a, T>(&self, all: &'a [T]) -> &'a [T] {
+        &all[self.slots.clone()]
+    }
+
+    #[inline]
+    pub fn of_mut<'a, T>(&self, all: &'a mut [T]) -> &'a mut [T] {
+        &mut all[self.slots.clone()]
+    }
+
+    /// How many of the tallied rows have a value in this column.
+    #[inline]
+    pub fn rows(&self, tallies: &[f64]) -> f64 {
+        match self.law {
+            Law::Multinomial => self.of(tallies).iter().sum(),
+            Law::Poisson => tallies[self.slots.end - 1],
+        }
+    }
+}
+
+pub(crate) fn n_slots(layout: &Layout) -> usize {
+    layout.n_features() + 2 * layout.n_counts
+}
+
+/// One component's parameters.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rates {
+    pub values: Vec<f64>,
+    /// Per column. Where it is false, the values are those of the column's shared background.
+    pub own: Vec<bool>,
+}
+
+impl Rates {
+    pub fn plain(layout: &Layout, values: Vec<f64>) -> Self {
+        Self { values, own: vec![true; layout.n_discrete() + layout.n_counts] }
+    }
+
+    pub fn n_own_parameters(&self, layout: &Layout) -> usize {
+        Span::all(layout).zip(&self.own).map(|(span, &own)| usize::from(own) * span.n_parameters()).sum()
+    }
+
+    pub fn n_own_columns(&self) -> usize {
+        self.own.iter().filter(|&&own| own).count()
+    }
+}
+
+/// What each tally is multiplied by in the log-likelihood.
+pub(crate) fn coefficients(layout: &Layout, values: &[f64]) -> Vec<f64> {
+    let mut coefficients = values.to_vec();
+    ln_in_place(&mut coefficients);
+    for mean in (layout.n_features()..values.len()).step_by(2) {
+        coefficients[mean + 1] = -values[mean];
+    }
+    coefficients
+}
+
+/// Whether every component has its own parameters for every column, so that nothing was chosen.
+pub(crate) fn is_plain(components: &[Rates]) -> bool {
+    components.iter().all(|rates| rates.own.iter().all(|&own| own))
+}
+
+pub(crate) fn overhead(layout: &Layout, components: &[Rates], sizes: &[f64]) -> Overhead {
+    let mut overhead = Overhead::default();
+    if is_plain(components) {
+        return overhead;
+    }
+    for (column, span) in Span::all(layout).enumerate() {
+        let users = components.iter().zip(sizes).filter(|(rates, _)| !rates.own[column]);
+        if let Some(rows) = users.map(|(_, &size)| size).reduce(|a, b| a + b) {
+            overhead.shared_parameters += span.n_parameters();
+            overhead.penalty += laplace_penalty(span.n_parameters(), rows);
+        }
+    }
+    overhead.penalty += choices_penalty(components);
+    overhead
+}
+
+/// The charge for saying which columns are each component's own.
+pub(crate) fn choices_penalty(components: &[Rates]) -> f64 {
+    let penalty = |rates: &Rates| choice_penalty(rates.own.len(), rates.n_own_columns());
+    if is_plain(components) { 0.0 } else { components.iter().map(penalty).sum() }
+}
+
+/// The tallies behind each column's background: those of the components that use it.
+pub(crate) fn background_tallies(spans: &[Span], components: &[Rates], tallies: &[Vec<f64>]) -> Vec<f64> {
+    let mut pooled = vec![0.0; tallies[0].len()];
+    for (rates, tallies) in components.iter().zip(tallies) {
+        for (span, _) in spans.iter().zip(&rates.own).filter(|(_, own)| !**own) {
+            add_scaled(span.of_mut(&mut pooled), 1.0, span.of(tallies));
+        }
+    }
+    pooled
+}
+
+/// How rates are estimated.
+#[derive(Debug, Clone)]
+pub(crate) struct RateFamily {
+    pub layout: std::sync::Arc<Layout>,
+    pub spans: Vec<Span>,
+    /// The whole table's rates, which are also the tallies of the pseudo-row.
+    pub overall: Vec<f64>,
+    pub pseudo_rows: f64,
+}
+
+impl RateFamily {
+    /// Takes the tallies of the whole table. Without any, every level is equally likely.
+    pub fn new(layout: std::sync::Arc<Layout>, tallies: Option<&[f64]>) -> Self {
+        let spans: Vec<Span> = Span::all(&layout).collect();
+        let even = |span: &Span| if span.law == Law::Poisson { 1.0 } else { (span.slots.len() as f64).recip() };
+        let overall = spans.iter().flat_map(|span| span.slots.clone().map(|_| even(span))).collect();
+        let mut family = Self { layout, spans, overall, pseudo_rows: 0.0 };
+        if let Some(tallies) = tallies {
+            family.overall = family.estimate(tallies);
+            // A level that these rows lack must stay possible for rows that are held out.
+            for span in family.spans.iter().filter(|span| span.of(tallies).contains(&0.0)) {
+                let (rows, share) = (span.rows(tallies), even(span));
+                span.of_mut(&mut family.overall).iter_mut().for_each(|rate| *rate = (*rate * rows + share) / (rows + 1.0));
+            }
+        }
+        family
+    }
+
+    pub fn estimate(&self, tallies: &[f64]) -> Vec<f64> {
+        let mut values = self.overall.clone();
+        for span in &self.spans {
+            let rows = span.rows(tallies) + self.pseudo_rows;
+            if rows > 0.0 {
+                let share = rows.recip();
+                for (value, tally) in span.of_mut(&mut values).iter_mut().zip(span.of(tallies)) {
+                    *value = ((tally + self.pseudo_rows * *value) * share).max(SMALLEST_RATE);
+                }
+            }
+        }
+        values
+    }
+
+    /// The M-step, with each component's own columns held fixed.
+    pub fn update(&self, components: &mut [Rates], tallies: &[Vec<f64>]) {
+        let background =
+            (!is_plain(components)).then(|| self.estimate(&background_tallies(&self.spans, components, tallies)));
+        for (rates, tallies) in components.iter_mut().zip(tallies) {
+            rates.values = self.estimate(tallies);
+            let Some(background) = &background else { continue };
+            for (span, _) in self.spans.iter().zip(&rates.own).filter(|(_, own)| !**own) {
+                span.slots.clone().for_each(|slot| rates.values[slot] = background[slot]);
+            }
+        }
+    }
+
+    /// The log-likelihood of the pseudo-rows: one for each own parameter and each background in use.
+    pub fn log_prior(&self, components: &[Rates]) -> f64 {
+        if self.pseudo_rows == 0.0 {
+            return 0.0;
+        }
+        let (mut total, mut background_counted) = (0.0, vec![false; self.spans.len()]);
+        for rates in components {
+            let coefficients = coefficients(&self.layout, &rates.values);
+            for ((span, &own), counted) in self.spans.iter().zip(&rates.own).zip(&mut background_counted) {
+                if own || !std::mem::replace(counted, true) {
+                    total += dot(span.of(&self.overall), span.of(&coefficients));
+                }
+            }
+        }
+        self.pseudo_rows * total
+    }
+
+    /// Brings extrapolated values back inside their range. None falls below a tenth of `anchor`'s.
+    pub fn repair(&self, values: &mut [f64], anchor: &[f64]) {
+        values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value = value.max(0.1 * anchor));
+        for span in &self.spans {
+            let share = span.rows(values).recip();
+            span.of_mut(values).iter_mut().for_each(|value| *value = (*value * share).max(SMALLEST_RATE));
+        }
+    }
+}
+
+/// Parameters arranged for scoring one table's rows.
+pub(crate) struct RateScorer {
+    features: FeatureWeights,
+    /// Each component's offset plus its score for a row with every discrete column at level 0.
+    baselines: Vec<f64>,
+    /// Each component's coefficients for the count columns.
+    poisson: Vec<Vec<f64>>,
+}
+
+impl RateScorer {
+    pub fn new(rows: &Rows, components: &[Rates], offsets: &[f64], precision: Precision) -> Self {
+        let layout = &rows.layout;
+        let (mut weights, mut baselines, mut poisson) = (Vec::new(), offsets.to_vec(), Vec::new());
+        for (rates, baseline) in components.iter().zip(&mut baselines) {
+            let coefficients = coefficients(layout, &rates.values);
+            let mut by_feature = vec![0.0; layout.n_features()];
+            for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
+                let first = coefficients[span.slots.start];
+                *baseline += first;
+                for (feature, level) in layout.level_features(column).zip(&span.of(&coefficients)[1..]) {
+                    by_feature[feature] = level - first;
+                }
+                by_feature[layout.gap_feature(column)] = -first;
+            }
+            weights.push(by_feature);
+            poisson.push(coefficients[layout.n_features()..].to_vec());
+        }
+        Self { features: FeatureWeights::new(&weights, &rows.indicators, rows.len, precision), baselines, poisson }
+    }
+
+    /// Sets the scores of a block.
+    pub fn score(&self, rows: &Rows, block: Range<usize>, scores: &mut [Lane]) {
+        if rows.layout.n_discrete() == 0 {
+            scores.iter_mut().zip(&self.baselines).for_each(|(lane, &baseline)| lane.fill(baseline));
+        } else {
+            self.features.score(&rows.indicators, block.clone(), &self.baselines, scores);
+        }
+        if rows.layout.n_counts == 0 {
+            return;
+        }
+        let mut tallies = vec![0.0; 2 * rows.layout.n_counts];
+        for (at, row) in block.enumerate() {
+            tallies.fill(0.0);
+            add_counts(&mut tallies, rows.counts(row), 1.0);
+            let constant: f64 = tallies.iter().step_by(2).map(|&count| ln_factorial(count)).sum();
+            for (lane, coefficients) in scores.iter_mut().zip(&self.poisson) {
+                lane[at] += dot(&tallies, coefficients) - constant;
+            }
+        }
+    }
+}
+
+fn ln_factorial(count: f64) -> f64 {
+    static SMALL: LazyLock<Vec<f64>> =
+        LazyLock::new(|| (0..1024).map(statrs::function::factorial::ln_factorial).collect());
+    SMALL.get(count as usize).copied().unwrap_or_else(|| ln_gamma(count + 1.0))
+}
+
+fn add_counts(tallies: &mut [f64], counts: &[f64], mass: f64) {
+    for ([sum, rows], count) in tallies.as_chunks_mut().0.iter_mut().zip(counts) {
+        if !count.is_nan() {
+            *sum += mass * count;
+            *rows += mass;
+        }
+    }
+}
+
+/// One component's running sums, by feature.
+#[derive(Clone)]
+pub(crate) struct RateSums {
+    features: Vec<f64>,
+    counts: Vec<f64>,
+}
+
+impl RateSums {
+    pub fn new(layout: &Layout) -> Self {
+        Self { features: vec![0.0; layout.n_features().next_multiple_of(8)], counts: vec![0.0; 2 * layout.n_counts] }
+    }
+
+    /// Adds the rows `first + members[i]`, each with its mass.
+    pub fn gather(&mut self, rows: &Rows, first: usize, members: &[u8], masses: &[f64], precision: Precision) {
+        if !self.features.is_empty() {
+            add_feature_masses(&mut self.features, &rows.indicators, first, members, masses, precision);
+        }
+        if !self.counts.is_empty() {
+            for (&member, &mass) in members.iter().zip(masses) {
+                add_counts(&mut self.counts, rows.counts(first + usize::from(member)), mass);
+            }
+        }
+    }
+
+    /// The tallies by slot, given the total mass. Level 0 has whatever no feature has.
+    pub fn finish(&self, layout: &Layout, size: f64) -> Vec<f64> {
+        let mut tallies = vec![0.0; n_slots(layout)];
+        for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
+            let mut rest = size - self.features[layout.gap_feature(column)];
+            for (slot, feature) in span.slots.clone().skip(1).zip(layout.level_features(column)) {
+                tallies[slot] = self.features[feature];
+                rest -= self.features[feature];
+            }
+            tallies[span.slots.start] = rest.max(0.0);
+        }
+        tallies[layout.n_features()..].copy_from_slice(&self.counts);
+        tallies
+    }
+}

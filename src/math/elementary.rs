@@ -1,0 +1,134 @@
+//! Element-wise kernels. Their bodies have no branches, so the compiler vectorises them.
+
+use pulp::Simd;
+
+use super::{BLOCK, Lane};
+
+/// ln 2 in two parts, the first with enough trailing zeros that a multiple by an exponent is exact.
+const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xffff_ffff);
+const LN_2_LOW: f64 = (std::f64::consts::LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
+/// Adding this leaves a number's nearest integer in the low bits of the sum.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+#[inline(always)]
+fn polynomial<const N: usize>(x: f64, ascending: [f64; N]) -> f64 {
+    // Even and odd powers form two chains, which halves the latency.
+    let (square, mut even, mut odd) = (x * x, ascending[N - 2], ascending[N - 1]);
+    for pair in (0..N / 2 - 1).rev() {
+        even = even * square + ascending[2 * pair];
+        odd = odd * square + ascending[2 * pair + 1];
+    }
+    even + x * odd
+}
+
+/// `exp` of values in `-700.0..=700.0`.
+#[pulp::with_simd(exp_in_place = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn exp_with<'a, S: Simd>(_simd: S, values: &'a mut [f64]) {
+    const TAYLOR: [f64; 14] = {
+        let (mut terms, mut power) = ([1.0; 14], 1);
+        while power < 14 {
+            terms[power] = terms[power - 1] / power as f64;
+            power += 1;
+        }
+        terms
+    };
+    for value in values {
+        let rounded = *value * std::f64::consts::LOG2_E + ROUNDER;
+        let exponent = rounded - ROUNDER;
+        let rest = (*value - exponent * LN_2_HIGH) - exponent * LN_2_LOW;
+        *value = f64::from_bits(polynomial(rest, TAYLOR).to_bits().wrapping_add(rounded.to_bits() << 52));
+    }
+}
+
+/// `ln` of positive, normal values.
+#[pulp::with_simd(ln_in_place = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn ln_with<'a, S: Simd>(_simd: S, values: &'a mut [f64]) {
+    const ARTANH: [f64; 10] = {
+        let (mut terms, mut index) = ([0.0; 10], 0);
+        while index < 10 {
+            terms[index] = 2.0 / (2 * index + 1) as f64;
+            index += 1;
+        }
+        terms
+    };
+    const LOWEST_MANTISSA: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    for value in values {
+        let shifted = value.to_bits().wrapping_add(1f64.to_bits() - LOWEST_MANTISSA);
+        let exponent = f64::from_bits(ROUNDER.to_bits() + (shifted >> 52)) - (ROUNDER + 1023.0);
+        let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + LOWEST_MANTISSA);
+        let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+        *value = exponent * LN_2_HIGH + (ratio * polynomial(ratio * ratio, ARTANH) + exponent * LN_2_LOW);
+    }
+}
+
+/// Raises `tops` to each row's highest score.
+#[pulp::with_simd(raise_to = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn raise_with<'a, S: Simd>(_simd: S, tops: &'a mut [f64], scores: &'a [Lane]) {
+    for lane in scores {
+        for (top, &score) in tops.iter_mut().zip(lane) {
+            *top = if score > *top { score } else { *top };
+        }
+    }
+}
+
+/// The scores that come near their row's highest, listed lane by lane.
+pub(crate) struct Survivors {
+    /// Lane `c` has the entries `starts[c]..starts[c + 1]`.
+    pub starts: Vec<usize>,
+    pub rows: Vec<u8>,
+    /// The score less its row's highest.
+    pub values: Vec<f64>,
+}
+
+const _: () = assert!(BLOCK == 1 << u8::BITS, "a byte indexes a lane without a bounds check");
+
+impl Survivors {
+    pub fn new(lanes: usize) -> Self {
+        Self { starts: vec![0; lanes + 1], rows: vec![0; lanes * BLOCK], values: vec![0.0; lanes * BLOCK] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts[self.starts.len() - 1]
+    }
+
+    /// Lists the scores of the first `n_rows` rows that lie within `reach` of `tops`.
+    pub fn collect(&mut self, scores: &[Lane], tops: &Lane, n_rows: usize, reach: f64) {
+        collect_survivors(self, scores, tops, n_rows, reach);
+    }
+}
+
+#[pulp::with_simd(collect_survivors = pulp::Arch::new())]
+#[inline(always)]
+pub(super) fn collect_with<'a, S: Simd>(
+    _simd: S,
+    survivors: &'a mut Survivors,
+    scores: &'a [Lane],
+    tops: &'a Lane,
+    n_rows: usize,
+    reach: f64,
+) {
+    let Survivors { starts, rows, values } = survivors;
+    let (rows, values) = (&mut rows[..], &mut values[..]);
+    let mut next = 0;
+    for (lane, end) in scores.iter().zip(&mut starts[1..]) {
+        for word in 0..n_rows.div_ceil(64) {
+            let first = word * 64;
+            let mut near = 0u64;
+            for (bit, (score, top)) in lane[first..][..64].iter().zip(&tops[first..][..64]).enumerate() {
+                near |= u64::from(score - top > -reach) << bit;
+            }
+            near &= u64::MAX >> (first + 64).saturating_sub(n_rows);
+            while near != 0 {
+                let row = (first as u32 + near.trailing_zeros()) as u8;
+                rows[next] = row;
+                values[next] = lane[usize::from(row)] - tops[usize::from(row)];
+                next += 1;
+                near &= near - 1;
+            }
+        }
+        *end = next;
+    }
+}

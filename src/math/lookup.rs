@@ -1,0 +1,176 @@
+//! The product of a 0/1 matrix and per-component weights, by table lookup.
+//!
+//! For packed bits the table holds the sum of the weights for every value of a byte, so eight
+//! columns cost one vector addition. For lists it holds each feature's weights.
+
+use std::ops::Range;
+
+use pulp::Simd;
+
+use super::{Lane, Precision, Real};
+use crate::data::Indicators;
+
+/// Components that share a table. Their sums fit in registers.
+const WIDEST_TILE: usize = 32;
+const CACHE_LINE: usize = 64;
+/// A table by whole bytes pays when it is reused often and stays in the second-level cache.
+const BYTE_TABLE_ROWS: usize = 2048;
+const BYTE_TABLE_SIZE: usize = 512 << 10;
+
+pub(crate) enum FeatureWeights {
+    Single(Vec<Tile<f32>>),
+    Double(Vec<Tile<f64>>),
+}
+
+impl FeatureWeights {
+    /// `weights[c][f]` is what feature `f` adds to component `c`'s score.
+    pub fn new(weights: &[Vec<f64>], indicators: &Indicators, n_rows: usize, precision: Precision) -> Self {
+        let tiles = weights.chunks(WIDEST_TILE);
+        match precision {
+            Precision::Single => Self::Single(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect()),
+            Precision::Double => Self::Double(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect()),
+        }
+    }
+
+    /// Sets each component's lane to its offset plus the weights of each row's features.
+    pub fn score(&self, indicators: &Indicators, rows: Range<usize>, offsets: &[f64], scores: &mut [Lane]) {
+        score_tiles(self, indicators, rows, offsets, scores);
+    }
+}
+
+pub(crate) struct Tile<T> {
+    /// Entries of `lanes` numbers each, from `start`, which is aligned to a cache line.
+    table: Vec<T>,
+    start: usize,
+    lanes: usize,
+    /// Features that one lookup covers: 8 or 4 for packed bits, 1 for lists.
+    span: usize,
+}
+
+impl<T: Real> Tile<T> {
+    fn new(weights: &[Vec<f64>], indicators: &Indicators, n_rows: usize) -> Self {
+        let lanes = weights.len().next_multiple_of(8);
+        let (span, entries) = match *indicators {
+            Indicators::Sparse { .. } => (1, weights[0].len()),
+            Indicators::Dense { width, .. } => {
+                let fits = width * 256 * lanes * size_of::<T>() <= BYTE_TABLE_SIZE;
+                if fits && n_rows >= BYTE_TABLE_ROWS { (8, width * 256) } else { (4, width * 32) }
+            }
+        };
+        let mut table = vec![T::default(); entries * lanes + CACHE_LINE];
+        let start = table.as_ptr().align_offset(CACHE_LINE).min(CACHE_LINE);
+        fill_table(&mut table[start..][..entries * lanes], weights, lanes, span);
+        Self { table, start, lanes, span }
+    }
+
+    #[inline(always)]
+    fn score<const LANES: usize>(
+        &self,
+        indicators: &Indicators,
+        rows: Range<usize>,
+        offsets: &[f64],
+        scores: &mut [Lane],
+    ) {
+        let entries = self.table[self.start..].as_chunks::<LANES>().0;
+        // Sums come out row by row and scores lie component by component: turn eight rows at a time.
+        let mut sums = [[T::default(); LANES]; 8];
+        for (group, first) in rows.clone().step_by(8).enumerate() {
+            for (sum, row) in sums.iter_mut().zip(first..rows.end) {
+                *sum = self.sum(entries, indicators, row);
+            }
+            for (component, (lane, offset)) in scores.iter_mut().zip(offsets).enumerate().take(LANES) {
+                for (score, sum) in lane[group * 8..][..8].iter_mut().zip(&sums) {
+                    *score = offset + sum[component].into();
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sum<const LANES: usize>(&self, entries: &[[T; LANES]], indicators: &Indicators, row: usize) -> [T; LANES] {
+        let mut sum = [T::default(); LANES];
+        match indicators {
+            Indicators::Dense { width, bytes } if self.span == 8 => {
+                for (table, &byte) in entries.as_chunks::<256>().0.iter().zip(&bytes[row * width..][..*width]) {
+                    sum = add(sum, &table[usize::from(byte)]);
+                }
+            }
+            Indicators::Dense { width, bytes } => {
+                for (table, &byte) in entries.as_chunks::<32>().0.iter().zip(&bytes[row * width..][..*width]) {
+                    sum = add(sum, &add(table[usize::from(byte & 15)], &table[16 + usize::from(byte >> 4)]));
+                }
+            }
+            Indicators::Sparse { starts, features } => {
+                for &feature in &features[starts[row]..starts[row + 1]] {
+                    sum = add(sum, &entries[feature as usize]);
+                }
+            }
+        }
+        sum
+    }
+}
+
+#[inline(always)]
+fn add<T: Real, const LANES: usize>(mut sum: [T; LANES], entry: &[T; LANES]) -> [T; LANES] {
+    for lane in 0..LANES {
+        sum[lane] = sum[lane] + entry[lane];
+    }
+    sum
+}
+
+#[pulp::with_simd(fill_table = pulp::Arch::new())]
+#[inline(always)]
+fn fill_with<'a, S: Simd, T: Real>(_simd: S, table: &'a mut [T], weights: &'a [Vec<f64>], lanes: usize, span: usize) {
+    let entry_of = |feature: usize| if span == 1 { feature } else { ((feature / span) << span) + (1 << (feature % span)) };
+    for feature in 0..weights[0].len() {
+        let Some(entry) = table.get_mut(entry_of(feature) * lanes..(entry_of(feature) + 1) * lanes) else { break };
+        entry.iter_mut().zip(weights).for_each(|(cell, weights)| *cell = T::narrow(weights[feature]));
+    }
+    if span == 1 {
+        return;
+    }
+    // Every other entry is that of its highest bit plus that of the remaining bits.
+    for group in table.as_chunks_mut::<8>().0.chunks_exact_mut((lanes / 8) << span) {
+        for bit in 1..span {
+            let (lower, upper) = group.split_at_mut((lanes / 8) << bit);
+            let (highest, upper) = upper.split_at_mut(lanes / 8);
+            for ((sum, rest), highest) in upper.iter_mut().zip(&lower[lanes / 8..]).zip(highest.iter().cycle()) {
+                *sum = add(*rest, highest);
+            }
+        }
+    }
+}
+
+#[pulp::with_simd(score_tiles = pulp::Arch::new())]
+#[inline(always)]
+pub(super) fn score_with<'a, S: Simd>(
+    _simd: S,
+    weights: &'a FeatureWeights,
+    indicators: &'a Indicators,
+    rows: Range<usize>,
+    offsets: &'a [f64],
+    scores: &'a mut [Lane],
+) {
+    match weights {
+        FeatureWeights::Single(tiles) => score_each(tiles, indicators, rows, offsets, scores),
+        FeatureWeights::Double(tiles) => score_each(tiles, indicators, rows, offsets, scores),
+    }
+}
+
+#[inline(always)]
+fn score_each<T: Real>(
+    tiles: &[Tile<T>],
+    indicators: &Indicators,
+    rows: Range<usize>,
+    offsets: &[f64],
+    scores: &mut [Lane],
+) {
+    for ((tile, offsets), scores) in tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE)) {
+        match tile.lanes {
+            8 => tile.score::<8>(indicators, rows.clone(), offsets, scores),
+            16 => tile.score::<16>(indicators, rows.clone(), offsets, scores),
+            24 => tile.score::<24>(indicators, rows.clone(), offsets, scores),
+            _ => tile.score::<WIDEST_TILE>(indicators, rows.clone(), offsets, scores),
+        }
+    }
+}

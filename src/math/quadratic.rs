@@ -1,0 +1,120 @@
+//! Mahalanobis distances and scatter matrices, with one row in each vector lane.
+
+use pulp::Simd;
+
+use super::{Factor, Lane, Symmetric, dot};
+
+/// Vectors of rows in flight: enough independent sums to hide the latency of a fused multiply-add.
+const VECTORS: usize = 4;
+
+#[inline(always)]
+fn vectors<S: Simd>(lane: &Lane, group: usize) -> [S::f64s; VECTORS] {
+    S::as_simd_f64s(lane).0.as_chunks().0[group]
+}
+
+/// Subtracts `½ (x − mean)ᵀ Σ⁻¹ (x − mean)` from the scores of the first `n_rows` rows of `columns`.
+#[pulp::with_simd(subtract_half_distances = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn distances_with<'a, S: Simd>(
+    simd: S,
+    scores: &'a mut Lane,
+    columns: &'a [Lane],
+    n_rows: usize,
+    mean: &'a [f64],
+    factor: &'a Factor,
+) {
+    let order = mean.len();
+    let whitened_mean: Vec<f64> = match factor.inverse.is_full() {
+        true => factor.whitener.chunks_exact(order).map(|row| dot(row, mean)).collect(),
+        false => factor.whitener.iter().zip(mean).map(|(scale, mean)| scale * mean).collect(),
+    };
+    let groups = S::as_mut_simd_f64s(scores).0.as_chunks_mut::<VECTORS>().0;
+    for (group, scores) in groups.iter_mut().enumerate().take(n_rows.div_ceil(VECTORS * S::F64_LANES)) {
+        let mut squares = [simd.splat_f64s(0.0); VECTORS];
+        if factor.inverse.is_full() {
+            // Two rows of the whitener at a time share each load of the data.
+            for (pair, rows) in factor.whitener.chunks_exact(2 * order).enumerate() {
+                let (upper, lower) = rows.split_at(order);
+                let mut first = [simd.splat_f64s(-whitened_mean[2 * pair]); VECTORS];
+                let mut second = [simd.splat_f64s(-whitened_mean[2 * pair + 1]); VECTORS];
+                for ((column, &upper), &lower) in columns[..2 * pair + 2].iter().zip(upper).zip(lower) {
+                    let values = vectors::<S>(column, group);
+                    first = multiply_add(simd, [simd.splat_f64s(upper); VECTORS], values, first);
+                    second = multiply_add(simd, [simd.splat_f64s(lower); VECTORS], values, second);
+                }
+                squares = multiply_add(simd, second, second, multiply_add(simd, first, first, squares));
+            }
+            if order % 2 == 1 {
+                let mut last = [simd.splat_f64s(-whitened_mean[order - 1]); VECTORS];
+                for (column, &entry) in columns.iter().zip(&factor.whitener[(order - 1) * order..]) {
+                    last = multiply_add(simd, [simd.splat_f64s(entry); VECTORS], vectors::<S>(column, group), last);
+                }
+                squares = multiply_add(simd, last, last, squares);
+            }
+        } else {
+            for ((column, &scale), &mean) in columns.iter().zip(&factor.whitener).zip(&whitened_mean) {
+                let (scale, shift) = ([simd.splat_f64s(scale); VECTORS], [simd.splat_f64s(-mean); VECTORS]);
+                let whitened = multiply_add(simd, scale, vectors::<S>(column, group), shift);
+                squares = multiply_add(simd, whitened, whitened, squares);
+            }
+        }
+        *scores = multiply_add(simd, [simd.splat_f64s(-0.5); VECTORS], squares, *scores);
+    }
+}
+
+#[inline(always)]
+fn multiply_add<S: Simd>(
+    simd: S,
+    left: [S::f64s; VECTORS],
+    right: [S::f64s; VECTORS],
+    mut sums: [S::f64s; VECTORS],
+) -> [S::f64s; VECTORS] {
+    for index in 0..VECTORS {
+        sums[index] = simd.mul_add_e_f64s(left[index], right[index], sums[index]);
+    }
+    sums
+}
+
+/// Adds `Σ mass·x` to `sums` and `Σ mass·x·xᵀ` to the lower triangle of `scatter`, over the first
+/// `masses.len()` rows of `columns`.
+#[pulp::with_simd(add_outer_products = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn products_with<'a, S: Simd>(
+    simd: S,
+    sums: &'a mut [f64],
+    scatter: &'a mut Symmetric,
+    columns: &'a [Lane],
+    masses: &'a [f64],
+) {
+    let (order, n_vectors) = (columns.len(), masses.len().div_ceil(S::F64_LANES));
+    let (mut padded, mut weighted): (Lane, Lane) = ([0.0; _], [0.0; _]);
+    padded[..masses.len()].copy_from_slice(masses);
+    let masses = &S::as_simd_f64s(&padded).0[..n_vectors];
+    let weighted = &mut S::as_mut_simd_f64s(&mut weighted).0[..n_vectors];
+    let column = |index: usize| &S::as_simd_f64s(&columns[index.min(order - 1)]).0[..n_vectors];
+    for row in 0..order {
+        let (mut sum, mut square) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+        for ((weighted, &mass), &value) in weighted.iter_mut().zip(masses).zip(column(row)) {
+            *weighted = simd.mul_f64s(mass, value);
+            sum = simd.add_f64s(sum, *weighted);
+            square = simd.mul_add_e_f64s(*weighted, value, square);
+        }
+        sums[row] += simd.reduce_sum_f64s(sum);
+        scatter.add_at(row, row, simd.reduce_sum_f64s(square));
+        if !scatter.is_full() {
+            continue;
+        }
+        for (group, targets) in scatter.values_mut()[row * order..][..row].chunks_mut(VECTORS).enumerate() {
+            let first = group * VECTORS;
+            let others = [column(first), column(first + 1), column(first + 2), column(first + 3)];
+            let mut products = [simd.splat_f64s(0.0); VECTORS];
+            for at in 0..n_vectors {
+                let values = [others[0][at], others[1][at], others[2][at], others[3][at]];
+                products = multiply_add(simd, [weighted[at]; VECTORS], values, products);
+            }
+            for (target, product) in targets.iter_mut().zip(products) {
+                *target += simd.reduce_sum_f64s(product);
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! A symmetric matrix that is either full or known to be diagonal.
+
+use serde::{Deserialize, Serialize};
+
+use super::{add_scaled, dot};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Symmetric {
+    order: usize,
+    /// The diagonal alone, or every row in full.
+    values: Vec<f64>,
+}
+
+impl Symmetric {
+    pub fn zeros(order: usize, full: bool) -> Self {
+        Self { order, values: vec![0.0; if full { order * order } else { order }] }
+    }
+
+    /// Takes `order` values as a diagonal and `order²` as a full matrix.
+    pub fn from_values(order: usize, values: Vec<f64>) -> Option<Self> {
+        let matrix = Self { order, values };
+        let mirrored = |row| (0..row).all(|column| matrix.get(row, column) == matrix.get(column, row));
+        let sized = [order, order * order].contains(&matrix.values.len());
+        (sized && (!matrix.is_full() || (0..order).all(mirrored))).then_some(matrix)
+    }
+
+    pub fn from_diagonal(values: Vec<f64>) -> Self {
+        Self { order: values.len(), values }
+    }
+
+    pub fn order(&self) -> usize {
+        self.order
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.values.len() > self.order
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub(super) fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        match self.is_full() {
+            true => self.values[row * self.order + column],
+            false if row == column => self.values[row],
+            false => 0.0,
+        }
+    }
+
+    fn diagonal_step(&self) -> usize {
+        if self.is_full() { self.order + 1 } else { 1 }
+    }
+
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().step_by(self.diagonal_step()).copied()
+    }
+
+    pub fn diagonal_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        let step = self.diagonal_step();
+        self.values.iter_mut().step_by(step)
+    }
+
+    pub fn to_diagonal(&self) -> Self {
+        Self::from_diagonal(self.diagonal().collect())
+    }
+
+    pub fn scaled(mut self, factor: f64) -> Self {
+        self.values.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
+    /// `diag(factors) · self · diag(factors)`.
+    pub fn stretched(mut self, factors: &[f64]) -> Self {
+        self.update(|row, column, value| value * (factors[row] * factors[column]));
+        self
+    }
+
+    /// Adds a multiple of `other`, of which a diagonal matrix takes only the diagonal.
+    pub fn add_scaled(&mut self, factor: f64, other: &Self) {
+        if self.is_full() == other.is_full() {
+            add_scaled(&mut self.values, factor, &other.values);
+        } else {
+            self.diagonal_mut().zip(other.diagonal()).for_each(|(sum, value)| *sum += factor * value);
+        }
+    }
+
+    /// Adds `factor · vector · vectorᵀ`.
+    pub fn add_outer(&mut self, factor: f64, vector: &[f64]) {
+        self.update(|row, column, value| value + factor * (vector[row] * vector[column]));
+    }
+
+    /// Adds to one stored entry, and not to its mirror image.
+    pub fn add_at(&mut self, row: usize, column: usize, value: f64) {
+        match self.is_full() {
+            true => self.values[row * self.order + column] += value,
+            false if row == column => self.values[row] += value,
+            false => {}
+        }
+    }
+
+    /// Copies the lower triangle over the upper.
+    pub fn mirror_lower(&mut self) {
+        if !self.is_full() {
+            return;
+        }
+        for row in 0..self.order {
+            for column in 0..row {
+                self.values[column * self.order + row] = self.values[row * self.order + column];
+            }
+        }
+    }
+
+    /// The trace of `self · other`.
+    pub fn trace_with(&self, other: &Self) -> f64 {
+        if self.is_full() == other.is_full() {
+            dot(&self.values, &other.values)
+        } else {
+            self.diagonal().zip(other.diagonal()).map(|(a, b)| a * b).sum()
+        }
+    }
+
+    #[inline]
+    fn update(&mut self, new: impl Fn(usize, usize, f64) -> f64) {
+        if self.is_full() {
+            for (row, values) in self.values.chunks_exact_mut(self.order).enumerate() {
+                values.iter_mut().enumerate().for_each(|(column, value)| *value = new(row, column, *value));
+            }
+        } else {
+            self.values.iter_mut().enumerate().for_each(|(row, value)| *value = new(row, row, *value));
+        }
+    }
+}
