@@ -6,6 +6,8 @@ mod keywords;
 mod data;
 mod error;
 mod family;
+mod criteria;
+mod pass;
 mod limits;
 mod math;
 

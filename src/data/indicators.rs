@@ -44,6 +44,28 @@ impl Indicators {
         }
     }
 
+    /// How many features one of two rows has and the other lacks.
+    pub fn distance(&self, first: usize, second: usize) -> usize {
+        match self {
+            Self::Dense { .. } => {
+                let ((words, rest), (other_words, other_rest)) = (self.row_bytes(first).as_chunks(), self.row_bytes(second).as_chunks());
+                let words = words.iter().zip(other_words).map(|(&a, &b)| u64::from_le_bytes(a) ^ u64::from_le_bytes(b));
+                let rest = rest.iter().zip(other_rest).map(|(a, b)| u64::from(a ^ b));
+                words.chain(rest).map(|word| word.count_ones() as usize).sum()
+            }
+            Self::Sparse { starts, features } => {
+                let [ours, theirs] = [first, second].map(|row| &features[starts[row]..starts[row + 1]]);
+                let (mut a, mut b, mut shared) = (0, 0, 0);
+                while let (Some(left), Some(right)) = (ours.get(a), theirs.get(b)) {
+                    shared += usize::from(left == right);
+                    a += usize::from(left <= right);
+                    b += usize::from(left >= right);
+                }
+                ours.len() + theirs.len() - 2 * shared
+            }
+        }
+    }
+
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
             &Self::Dense { width, .. } => {

@@ -33,6 +33,13 @@ impl Mixture {
         Self { weights, rates: pick(&self.rates, components), normals: pick(&self.normals, components) }
     }
 
+    /// Adds components that together take `weight`. The weights need scaling afterwards.
+    pub fn append(&mut self, other: &Self, weight: f64) {
+        self.weights.extend(other.weights.iter().map(|share| share * weight));
+        self.rates.extend_from_slice(&other.rates);
+        self.normals.extend_from_slice(&other.normals);
+    }
+
     pub fn n_own_parameters(&self, layout: &Layout, component: usize) -> usize {
         self.rates[component].n_own_parameters(layout) + self.normals[component].n_own_parameters()
     }
@@ -80,11 +87,6 @@ impl Statistics {
     pub fn merge(&mut self, other: &Self) {
         (0..self.tallies.len()).for_each(|component| self.absorb(component, other, component));
     }
-
-    pub fn append(&mut self, other: Self) {
-        self.tallies.extend(other.tallies);
-        self.moments.extend(other.moments);
-    }
 }
 
 /// How a mixture is estimated from statistics.
@@ -104,7 +106,7 @@ impl Families {
     }
 
     pub fn smooths(&self) -> bool {
-        self.rates.pseudo_rows > 0.0
+        self.rates.smooths
     }
 
     /// One component with the overall rates and standard normal columns.

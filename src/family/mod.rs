@@ -15,6 +15,7 @@ pub(crate) mod rates;
 pub(crate) use covariance::{Form, NormalFamily};
 pub(crate) use mixture::{Families, Mixture, Statistics};
 pub(crate) use normal::{Moments, Normal};
+pub(crate) use ownership::choice_penalty;
 pub(crate) use rates::{Law, RateFamily, Rates, Span};
 
 /// FIC's charge for parameters that are estimated from `rows` rows.

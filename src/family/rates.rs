@@ -64,6 +64,13 @@ impl Span {
             Law::Poisson => tallies[self.slots.end - 1],
         }
     }
+
+    /// Turns this column's tallies into rates.
+    #[inline]
+    fn normalise(&self, tallies: &mut [f64]) {
+        let rows = self.rows(tallies);
+        self.of_mut(tallies).iter_mut().for_each(|tally| *tally = (*tally / rows).max(SMALLEST_RATE));
+    }
 }
 
 pub(crate) fn n_slots(layout: &Layout) -> usize {
@@ -145,9 +152,12 @@ pub(crate) fn background_tallies(spans: &[Span], components: &[Rates], tallies: 
 pub(crate) struct RateFamily {
     pub layout: std::sync::Arc<Layout>,
     pub spans: Vec<Span>,
-    /// The whole table's rates, which are also the tallies of the pseudo-row.
+    /// The whole table's rates.
     pub overall: Vec<f64>,
-    pub pseudo_rows: f64,
+    /// The tallies of one average row. They are the conjugate prior whose posterior mean a smoothed
+    /// rate is. A count column's is cut to one event, or a large mean would swamp a small one.
+    pub pseudo_row: Vec<f64>,
+    pub smooths: bool,
 }
 
 impl RateFamily {
@@ -156,7 +166,7 @@ impl RateFamily {
         let spans: Vec<Span> = Span::all(&layout).collect();
         let even = |span: &Span| if span.law == Law::Poisson { 1.0 } else { (span.slots.len() as f64).recip() };
         let overall = spans.iter().flat_map(|span| span.slots.clone().map(|_| even(span))).collect();
-        let mut family = Self { layout, spans, overall, pseudo_rows: 0.0 };
+        let mut family = Self { layout, spans, overall, pseudo_row: Vec::new(), smooths: false };
         if let Some(tallies) = tallies {
             family.overall = family.estimate(tallies);
             // A level that these rows lack must stay possible for rows that are held out.
@@ -165,18 +175,24 @@ impl RateFamily {
                 span.of_mut(&mut family.overall).iter_mut().for_each(|rate| *rate = (*rate * rows + share) / (rows + 1.0));
             }
         }
+        family.pseudo_row = family.overall.clone();
+        for span in &family.spans {
+            let events = family.overall[span.slots.start].max(1.0);
+            span.of_mut(&mut family.pseudo_row).iter_mut().for_each(|tally| *tally /= events);
+        }
         family
     }
 
     pub fn estimate(&self, tallies: &[f64]) -> Vec<f64> {
-        let mut values = self.overall.clone();
+        let mut values = tallies.to_vec();
+        if self.smooths {
+            add_scaled(&mut values, 1.0, &self.pseudo_row);
+        }
         for span in &self.spans {
-            let rows = span.rows(tallies) + self.pseudo_rows;
-            if rows > 0.0 {
-                let share = rows.recip();
-                for (value, tally) in span.of_mut(&mut values).iter_mut().zip(span.of(tallies)) {
-                    *value = ((tally + self.pseudo_rows * *value) * share).max(SMALLEST_RATE);
-                }
+            if span.rows(&values) > 0.0 {
+                span.normalise(&mut values);
+            } else {
+                span.of_mut(&mut values).copy_from_slice(span.of(&self.overall));
             }
         }
         values
@@ -197,7 +213,7 @@ impl RateFamily {
 
     /// The log-likelihood of the pseudo-rows: one for each own parameter and each background in use.
     pub fn log_prior(&self, components: &[Rates]) -> f64 {
-        if self.pseudo_rows == 0.0 {
+        if !self.smooths {
             return 0.0;
         }
         let (mut total, mut background_counted) = (0.0, vec![false; self.spans.len()]);
@@ -205,20 +221,17 @@ impl RateFamily {
             let coefficients = coefficients(&self.layout, &rates.values);
             for ((span, &own), counted) in self.spans.iter().zip(&rates.own).zip(&mut background_counted) {
                 if own || !std::mem::replace(counted, true) {
-                    total += dot(span.of(&self.overall), span.of(&coefficients));
+                    total += dot(span.of(&self.pseudo_row), span.of(&coefficients));
                 }
             }
         }
-        self.pseudo_rows * total
+        total
     }
 
     /// Brings extrapolated values back inside their range. None falls below a tenth of `anchor`'s.
     pub fn repair(&self, values: &mut [f64], anchor: &[f64]) {
         values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value = value.max(0.1 * anchor));
-        for span in &self.spans {
-            let share = span.rows(values).recip();
-            span.of_mut(values).iter_mut().for_each(|value| *value = (*value * share).max(SMALLEST_RATE));
-        }
+        self.spans.iter().for_each(|span| span.normalise(values));
     }
 }
 

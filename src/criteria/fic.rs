@@ -1,0 +1,41 @@
+use serde::Serialize;
+
+use crate::{
+    data::Layout,
+    family::{Mixture, laplace_penalty},
+};
+
+/// The factorised information criterion, term by term. Higher is better.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Fic {
+    /// The log-likelihood of all rows.
+    pub log_likelihood: f64,
+    /// `(K − 1)/2 · ln N`, for the components' weights.
+    pub weight_penalty: f64,
+    /// `Σ D_c/2 · ln N_c`, for each component's own parameters.
+    pub component_penalty: f64,
+    /// For shared parameters, and for choosing which components share them.
+    pub structure_penalty: f64,
+    /// Free parameters of every kind.
+    pub n_parameters: usize,
+}
+
+impl Fic {
+    pub(crate) fn new(layout: &Layout, mixture: &Mixture, sizes: &[f64], log_likelihood: f64) -> Self {
+        let overhead = mixture.overhead(layout, sizes);
+        let own: Vec<usize> = (0..mixture.len()).map(|component| mixture.n_own_parameters(layout, component)).collect();
+        Self {
+            log_likelihood,
+            weight_penalty: laplace_penalty(mixture.len() - 1, sizes.iter().sum()),
+            component_penalty: own.iter().zip(sizes).map(|(&count, &size)| laplace_penalty(count, size)).sum(),
+            structure_penalty: overhead.penalty,
+            n_parameters: mixture.len() - 1 + own.iter().sum::<usize>() + overhead.shared_parameters,
+        }
+    }
+
+    /// The log-likelihood less the three penalties.
+    pub fn value(&self) -> f64 {
+        self.log_likelihood - self.weight_penalty - self.component_penalty - self.structure_penalty
+    }
+}

@@ -1,0 +1,6 @@
+//! FIC, BIC and their kin.
+
+pub(crate) mod evidence;
+mod fic;
+
+pub use fic::Fic;

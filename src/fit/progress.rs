@@ -1,0 +1,109 @@
+//! Telling the caller how far a fit has come, and letting it stop the fit.
+
+use std::{
+    fmt,
+    ops::ControlFlow,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use crate::{Error, Result};
+
+/// What a fit is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Running its starts.
+    Searching,
+    /// Finishing the best start on all rows.
+    Finishing,
+    /// Fitting each number of components in turn.
+    Comparing,
+    /// Refitting on each fold of the rows.
+    Validating,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Searching => "searching",
+            Self::Finishing => "finishing",
+            Self::Comparing => "comparing",
+            Self::Validating => "validating",
+        })
+    }
+}
+
+/// What the callback of [`Learner::progress`](crate::Learner::progress) is told after each pass over
+/// the rows.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What the fit is doing.
+    pub stage: Stage,
+    /// Starts, counts or folds of this stage that are finished.
+    pub done: usize,
+    /// The most that this stage has.
+    pub total: usize,
+    /// Passes so far, in all stages.
+    pub passes: usize,
+    /// Components in the pass just made.
+    pub n_components: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Callback(pub Arc<dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync>);
+
+impl fmt::Debug for Callback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Callback")
+    }
+}
+
+pub(crate) struct Monitor {
+    callback: Option<Callback>,
+    /// The stage, with how much of it is done and its total.
+    stage: Mutex<(Stage, usize, usize)>,
+    passes: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl Monitor {
+    pub fn new(callback: Option<Callback>) -> Self {
+        Self { callback, stage: Mutex::new((Stage::Searching, 0, 1)), passes: 0.into(), cancelled: false.into() }
+    }
+
+    fn with_stage<T>(&self, act: impl FnOnce(&mut (Stage, usize, usize)) -> T) -> T {
+        act(&mut self.stage.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Stages only move forward, so the fits inside a comparison do not restart its count.
+    pub fn begin(&self, stage: Stage, total: usize) {
+        self.with_stage(|state| {
+            if stage as u8 >= state.0 as u8 && state.0 != Stage::Validating {
+                *state = (stage, 0, total);
+            }
+        });
+    }
+
+    pub fn advance(&self, stage: Stage) {
+        self.with_stage(|state| state.1 = state.2.min(state.1 + usize::from(state.0 == stage)));
+    }
+
+    pub fn passes(&self) -> usize {
+        self.passes.load(Relaxed)
+    }
+
+    pub fn count_pass(&self, n_components: usize) -> Result<()> {
+        let passes = self.passes.fetch_add(1, Relaxed) + 1;
+        if let Some(Callback(callback)) = self.callback.as_ref().filter(|_| !self.cancelled.load(Relaxed)) {
+            let (stage, done, total) = self.with_stage(|state| *state);
+            if callback(&Progress { stage, done, total, passes, n_components }).is_break() {
+                self.cancelled.store(true, Relaxed);
+            }
+        }
+        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,172 @@
+//! The V-step, a block of rows at a time.
+
+use std::ops::Range;
+
+use crate::{
+    data::Rows,
+    family::{Mixture, normal::Workspace, rates::RateScorer},
+    math::{BLOCK, Lane, Precision, Survivors, exp_in_place, ln_in_place, raise_to},
+};
+
+/// Rows are split into at most this many tasks, of at least this many blocks. The split depends on
+/// the rows alone, so sums are rounded alike at any thread count.
+const MOST_TASKS: usize = 64;
+const FEWEST_BLOCKS: usize = 8;
+
+/// A mixture, ready to score one table.
+pub(crate) struct Scorer<'a> {
+    pub rows: &'a Rows,
+    pub mixture: &'a Mixture,
+    pub precision: Precision,
+    rates: RateScorer,
+}
+
+/// The rows of one block and their memberships. Those that round to 0 are not listed.
+pub(crate) struct Block {
+    pub rows: Range<usize>,
+    /// `ln α_c + ln p(x | c)`, with any shrinkage.
+    pub scores: Vec<Lane>,
+    pub tops: Lane,
+    /// Each row's log-sum-exp of its scores.
+    pub log_likelihoods: Lane,
+    memberships: Survivors,
+    masses: Vec<f64>,
+    pub(super) workspace: Workspace,
+}
+
+/// The rows of a block that belong in some part to one component.
+#[derive(Clone, Copy)]
+pub(crate) struct Members<'a> {
+    /// Positions within the block.
+    pub rows: &'a [u8],
+    pub shares: &'a [f64],
+    /// Each share times its row's weight.
+    pub masses: &'a [f64],
+}
+
+impl<'a> Scorer<'a> {
+    /// Scores by the ordinary posterior.
+    pub fn new(rows: &'a Rows, mixture: &'a Mixture, precision: Precision) -> Self {
+        Self::shrinking(rows, mixture, &vec![0.0; mixture.len()], precision)
+    }
+
+    /// `shrinkage` is subtracted from each component's scores.
+    pub fn shrinking(rows: &'a Rows, mixture: &'a Mixture, shrinkage: &[f64], precision: Precision) -> Self {
+        let offsets: Vec<f64> = mixture.weights.iter().zip(shrinkage).map(|(weight, loss)| weight.ln() - loss).collect();
+        Self { rows, mixture, precision, rates: RateScorer::new(rows, &mixture.rates, &offsets, precision) }
+    }
+
+    /// Visits every block. Each task folds its blocks into a fresh state, and tasks merge in row order.
+    pub fn fold<State, Output: Send>(
+        &self,
+        start: impl Fn() -> State + Sync,
+        visit: impl Fn(&mut State, &mut Block) + Sync,
+        finish: impl Fn(State) -> Output + Sync,
+        merge: impl Fn(&mut Output, Output) + Sync,
+    ) -> Output {
+        let task = |blocks: Range<usize>| {
+            let (mut state, mut block) = (start(), Block::new(self.mixture.len(), self.rows.layout.n_reals));
+            for index in blocks {
+                self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
+                block.normalise(self.rows, self.precision);
+                visit(&mut state, &mut block);
+            }
+            finish(state)
+        };
+        let n_blocks = self.rows.len.div_ceil(BLOCK);
+        halve(0..n_blocks, n_blocks.div_ceil(MOST_TASKS).max(FEWEST_BLOCKS), &task, &merge)
+    }
+
+    /// Collects what `visit` pushes for every block, in row order.
+    pub fn collect<T: Send>(&self, visit: impl Fn(&mut Vec<T>, &Block) + Sync) -> Vec<T> {
+        self.fold(Vec::new, |items, block| visit(items, block), |items| items, |all, next| all.extend(next))
+    }
+
+    fn score(&self, block: &mut Block, rows: Range<usize>) {
+        self.rates.score(self.rows, rows.clone(), &mut block.scores);
+        block.workspace.score(self.rows, rows.clone(), &self.mixture.normals, &mut block.scores);
+        block.rows = rows;
+    }
+}
+
+fn halve<Output: Send>(
+    blocks: Range<usize>,
+    per_task: usize,
+    task: &(impl Fn(Range<usize>) -> Output + Sync),
+    merge: &(impl Fn(&mut Output, Output) + Sync),
+) -> Output {
+    if blocks.len() <= per_task {
+        return task(blocks);
+    }
+    let middle = blocks.start.midpoint(blocks.end);
+    let (mut first, second) = rayon::join(
+        || halve(blocks.start..middle, per_task, task, merge),
+        || halve(middle..blocks.end, per_task, task, merge),
+    );
+    merge(&mut first, second);
+    first
+}
+
+impl Block {
+    fn new(n_components: usize, n_reals: usize) -> Self {
+        Self {
+            rows: 0..0,
+            scores: vec![[0.0; BLOCK]; n_components],
+            tops: [0.0; BLOCK],
+            log_likelihoods: [0.0; BLOCK],
+            memberships: Survivors::new(n_components),
+            masses: vec![0.0; n_components * BLOCK],
+            workspace: Workspace::new(n_reals),
+        }
+    }
+
+    /// The softmax of each row's scores. Most memberships round to 0, so only the rest pay for an `exp`.
+    fn normalise(&mut self, rows: &Rows, precision: Precision) {
+        let n_rows = self.rows.len();
+        self.tops.fill(f64::NEG_INFINITY);
+        raise_to(&mut self.tops[..n_rows], &self.scores);
+        self.memberships.collect(&self.scores, &self.tops, n_rows, precision.negligible());
+        let count = self.memberships.len();
+        let (members, shares) = (&self.memberships.rows[..count], &mut self.memberships.values[..count]);
+        exp_in_place(shares);
+        let totals = &mut self.log_likelihoods;
+        totals.fill(0.0);
+        members.iter().zip(&*shares).for_each(|(&row, share)| totals[usize::from(row)] += share);
+        let (mut scales, mut weights): (Lane, Lane) = ([0.0; _], [1.0; _]);
+        scales.iter_mut().zip(&totals[..n_rows]).for_each(|(scale, total)| *scale = total.recip());
+        if let Some(given) = &rows.weights {
+            weights[..n_rows].copy_from_slice(&given[self.rows.clone()]);
+        }
+        for ((&row, share), mass) in members.iter().zip(shares).zip(&mut self.masses) {
+            *share *= scales[usize::from(row)];
+            *mass = *share * weights[usize::from(row)];
+        }
+        ln_in_place(&mut totals[..n_rows]);
+        totals.iter_mut().zip(&self.tops).for_each(|(total, top)| *total += top);
+    }
+
+    pub fn members(&self, component: usize) -> Members<'_> {
+        Members::of(&self.memberships, &self.masses, component)
+    }
+
+    pub(super) fn members_and_workspace(&mut self, component: usize) -> (Members<'_>, &mut Workspace) {
+        (Members::of(&self.memberships, &self.masses, component), &mut self.workspace)
+    }
+
+    /// The most probable component of the row at this position in the block.
+    pub fn best(&self, at: usize) -> usize {
+        self.scores.iter().position(|lane| lane[at] == self.tops[at]).unwrap_or(0)
+    }
+}
+
+impl<'a> Members<'a> {
+    fn of(memberships: &'a Survivors, masses: &'a [f64], component: usize) -> Self {
+        let span = memberships.starts[component]..memberships.starts[component + 1];
+        Self { rows: &memberships.rows[span.clone()], shares: &memberships.values[span.clone()], masses: &masses[span] }
+    }
+
+    /// Each member's position in the block, share and mass.
+    pub fn iter(self) -> impl Iterator<Item = (usize, f64, f64)> + 'a {
+        self.rows.iter().zip(self.shares).zip(self.masses).map(|((&row, &share), &mass)| (row.into(), share, mass))
+    }
+}

@@ -1,0 +1,93 @@
+//! Seeded samples of rows, from which the search takes its starts and its proposals.
+
+use std::borrow::Cow;
+
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use serde::{Deserialize, Serialize};
+
+use super::Scorer;
+use crate::{data::Rows, family::Mixture, math::Precision};
+
+/// A membership under this adds nothing that a proposal could use.
+const FAINT: f64 = 0.01;
+
+/// One of a seed's independent random streams.
+pub(crate) fn random_stream(seed: u64, stream: u64) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(stream);
+    random
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Draw<'a> {
+    /// This share of the table.
+    Uniform { share: f64, seed: u64 },
+    /// For each component, its share of the rows that it holds, weighted by membership.
+    Members { mixture: Cow<'a, Mixture>, shares: Vec<f64>, seed: u64 },
+    /// For each component, this many of its least likely rows.
+    Misfits { mixture: Cow<'a, Mixture>, counts: Vec<usize> },
+}
+
+impl Draw<'_> {
+    pub fn run(&self, rows: &Rows) -> Vec<Rows> {
+        let picks = match self {
+            &Self::Uniform { share, seed } => {
+                let mut random = random_stream(seed, 0);
+                vec![(0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, &mut random)).collect()]
+            }
+            Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed),
+            Self::Misfits { mixture, counts } => misfits(rows, mixture, counts),
+        };
+        picks.into_iter().map(|picks| rows.select(picks)).collect()
+    }
+}
+
+type Picks = Vec<(usize, f64)>;
+
+/// Keeps `share` of a row's weight on average. A heavy row is thinned as its repeats would be.
+fn thin(row: usize, weight: f64, share: f64, random: &mut ChaCha8Rng) -> Option<(usize, f64)> {
+    let kept = match (share >= 1.0, weight > 1.0) {
+        (true, _) => weight,
+        (false, true) => (weight * share + random.random::<f64>()).floor(),
+        (false, false) => weight * (share + random.random::<f64>()).floor(),
+    };
+    (kept > 0.0).then_some((row, kept))
+}
+
+fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
+    Scorer::new(rows, mixture, Precision::Single).fold(
+        || vec![Picks::new(); mixture.len()],
+        |picks, block| {
+            let mut random = random_stream(seed, block.rows.start as u64);
+            for (component, picks) in picks.iter_mut().enumerate() {
+                let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
+                picks.extend(members.filter_map(|(at, _, mass)| thin(block.rows.start + at, mass, shares[component], &mut random)));
+            }
+        },
+        |picks| picks,
+        |all, next| all.iter_mut().zip(next).for_each(|(all, next)| all.extend(next)),
+    )
+}
+
+fn misfits(rows: &Rows, mixture: &Mixture, counts: &[usize]) -> Vec<Picks> {
+    let keep_worst = |mut found: Vec<Vec<(f64, usize)>>| {
+        for (found, &count) in found.iter_mut().zip(counts).filter(|(found, count)| found.len() > **count) {
+            found.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            found.truncate(count);
+        }
+        found
+    };
+    let found = Scorer::new(rows, mixture, Precision::Single).fold(
+        || vec![Vec::new(); mixture.len()],
+        |found, block| {
+            for (component, found) in found.iter_mut().enumerate() {
+                let held = block.members(component).iter().filter(|&(_, share, _)| share > 0.5);
+                found.extend(held.map(|(at, ..)| (block.log_likelihoods[at], block.rows.start + at)));
+            }
+        },
+        keep_worst,
+        |all, next| all.iter_mut().zip(next).for_each(|(all, next)| all.extend(next)),
+    );
+    let weigh = |found: Vec<(f64, usize)>| found.into_iter().map(|(_, row)| (row, rows.weight(row))).collect();
+    keep_worst(found).into_iter().map(weigh).collect()
+}

@@ -1,0 +1,34 @@
+//! Passes over rows. The fit sees its data only through a [`Source`], whose answers merge, so
+//! threads and the partitions of a cluster serve the same loop.
+
+mod block;
+mod draw;
+mod totals;
+
+pub(crate) use block::{Block, Scorer};
+pub(crate) use draw::{Draw, random_stream};
+pub(crate) use totals::{Gatherer, Pass, Review, Totals};
+
+use crate::{Result, data::Rows};
+
+pub(crate) trait Source: Sync {
+    /// How many rows a pass reads.
+    fn n_stored(&self) -> usize;
+    fn pass(&self, pass: &Pass<'_>) -> Result<Totals>;
+    /// One set of rows, or one for each component.
+    fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>>;
+}
+
+impl Source for Rows {
+    fn n_stored(&self) -> usize {
+        self.len
+    }
+
+    fn pass(&self, pass: &Pass<'_>) -> Result<Totals> {
+        Ok(pass.run(self))
+    }
+
+    fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>> {
+        Ok(draw.run(self))
+    }
+}
