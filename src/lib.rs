@@ -6,6 +6,9 @@ mod keywords;
 mod data;
 mod error;
 mod limits;
+mod losses;
+mod math;
 
 pub use data::{Column, ColumnType};
 pub use error::{Error, Place, Result};
+pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
