@@ -7,5 +7,5 @@ mod data;
 mod error;
 mod limits;
 
-pub use data::{Column, ColumnType};
+pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};

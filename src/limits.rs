@@ -1,5 +1,6 @@
 //! The most that fabmix accepts. `docs/input.md` states the same numbers.
 
+pub(crate) const ROWS: usize = 2_000_000_000;
 pub(crate) const COLUMNS: usize = 200_000;
 pub(crate) const LEVELS: usize = 1_000;
 pub(crate) const COMPONENTS: usize = 500;

@@ -1,10 +1,25 @@
 //! From a file to packed rows.
 
+mod encoder;
+mod features;
+mod frame;
+mod guess;
 mod indicators;
+mod lexicon;
+mod read;
+mod roles;
 mod rows;
 mod schema;
+mod table;
+mod wording;
 
+pub(crate) use encoder::Encoder;
+pub use frame::{Frame, FrameColumn};
+pub use guess::SetAside;
 pub(crate) use indicators::Indicators;
+pub use read::{Format, Reader};
+pub use roles::Roles;
 pub(crate) use rows::Rows;
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
+pub use table::Table;

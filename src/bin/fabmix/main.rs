@@ -1,3 +1,6 @@
 //! The `fabmix` command line.
 
+mod input;
+mod text;
+
 fn main() {}

@@ -1,0 +1,145 @@
+//! The options that say how a table is read, and what its columns are for.
+
+use std::{io, path::Path};
+
+use clap::Args;
+use fabmix::{Format, Frame, Reader, Result, Roles};
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Reading the file")]
+pub struct ReadArgs {
+    /// The kind of file: csv, tsv, parquet, mtx or baskets [default: found from the file]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// The character between cells, or `tab` or `space` [default: found from the file]
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    delimiter: Option<char>,
+
+    /// The decimal mark, `.` or `,` [default: found from the file]
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    decimal: Option<char>,
+
+    /// The encoding of a file that is not Unicode, such as windows-1252 or shift_jis
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+
+    /// Values that mean a gap in every column, beside empty cells, NA, NaN, null and ?
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    missing: Vec<String>,
+
+    /// The first row holds the columns' names, even if it looks like data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+
+    /// The first row is data; the columns are named x0, x1, …
+    #[arg(long)]
+    no_header: bool,
+
+    /// The number of lines above the table [default: a title is found and skipped]
+    #[arg(long, value_name = "LINES")]
+    skip: Option<usize>,
+
+    /// Read a line of nothing but delimiters as a row of gaps, instead of skipping it
+    #[arg(long)]
+    keep_empty_rows: bool,
+}
+
+impl ReadArgs {
+    /// Reads a file, or standard input for `-`.
+    pub fn read(&self, data: &Path) -> Result<Frame> {
+        let mut reader = Reader::new().missing(&self.missing).keep_empty_rows(self.keep_empty_rows);
+        reader = self.format.into_iter().fold(reader, Reader::format);
+        reader = self.delimiter.into_iter().fold(reader, Reader::delimiter);
+        reader = self.decimal.into_iter().fold(reader, Reader::decimal);
+        reader = self.encoding.iter().fold(reader, Reader::encoding);
+        reader = self.skip.into_iter().fold(reader, Reader::skip);
+        if self.header || self.no_header {
+            reader = reader.header(self.header);
+        }
+        if data == Path::new("-") { reader.read_from(io::stdin().lock()) } else { reader.read(data) }
+    }
+
+    /// Like [`Self::read`], but a row with nothing in it is always kept, so that it gets its answer.
+    pub fn read_every_row(&self, data: &Path) -> Result<Frame> {
+        Self { keep_empty_rows: true, ..self.clone() }.read(data)
+    }
+}
+
+fn character(word: &str) -> Result<char, &'static str> {
+    match word {
+        "tab" | r"\t" => Ok('\t'),
+        "space" => Ok(' '),
+        "comma" => Ok(','),
+        "semicolon" => Ok(';'),
+        "point" => Ok('.'),
+        _ => word.parse().map_err(|_| "give one character, or tab, space, comma, semicolon or point"),
+    }
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Columns (lists take ranges, as in A:F)")]
+pub struct RoleArgs {
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B")]
+    ignore: Vec<String>,
+
+    /// Columns to fit, leaving out the others
+    #[arg(long, value_name = "A,B")]
+    columns: Vec<String>,
+
+    /// Identifiers: left out of the fit, and copied into the assignments
+    #[arg(long, value_name = "A,B")]
+    id: Vec<String>,
+
+    /// Outside variables: left out of the fit, and summarised per component
+    #[arg(long, value_name = "A,B")]
+    describe: Vec<String>,
+
+    /// Known labels: left out of the fit, and scored by adjusted Rand index
+    #[arg(long, value_name = "A")]
+    truth: Option<String>,
+
+    /// Row weights: a row of weight w counts as w rows
+    #[arg(long, value_name = "A")]
+    weights: Option<String>,
+
+    /// Override the guess with binary, categorical, gaussian or count; without names, for every column
+    #[arg(long = "type", value_name = "[A,B=]TYPE")]
+    types: Vec<String>,
+
+    /// Make gaps in binary and categorical columns a level of their own
+    #[arg(long)]
+    gaps_as_level: bool,
+}
+
+impl RoleArgs {
+    pub fn roles(&self) -> Result<Roles> {
+        let mut roles = Roles::new()
+            .ignore(&self.ignore)
+            .columns(&self.columns)
+            .id(&self.id)
+            .describe(&self.describe)
+            .gaps_as_level(self.gaps_as_level);
+        roles = self.truth.iter().fold(roles, Roles::truth);
+        roles = self.weights.iter().fold(roles, Roles::weights);
+        self.types.iter().try_fold(roles, |roles, setting| with_types(roles, setting))
+    }
+}
+
+/// Applies `gaussian`, `A,B=count`, or several of them with commas between.
+fn with_types(mut roles: Roles, setting: &str) -> Result<Roles> {
+    let mut names = Vec::new();
+    for part in setting.split(',') {
+        if let Some((name, column_type)) = part.rsplit_once('=') {
+            names.push(name);
+            roles = roles.column_type([std::mem::take(&mut names).join(",")], column_type.trim().parse()?);
+        } else {
+            names.push(part);
+        }
+    }
+    if !names.is_empty() {
+        roles = roles.all_types(names.join(",").trim().parse()?);
+    }
+    Ok(roles)
+}

@@ -1,0 +1,64 @@
+//! Makes text from a user's file safe to show and to save.
+
+use std::borrow::Cow;
+
+/// Text for a terminal, with control characters and changes of writing direction spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for character in text.chars() {
+        if is_unprintable(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
+    }
+    shown.into()
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A CSV cell that a spreadsheet will not run: what could be a formula gets an apostrophe in front,
+/// which fabmix drops again on reading. Numbers are left alone.
+pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
+    let start = text.trim_start();
+    let is_number = || start.trim_end_matches('%').replace(',', ".").parse().is_ok_and(f64::is_finite);
+    if start.starts_with(['=', '+', '-', '@']) && !is_number() {
+        format!("'{start}").into()
+    } else {
+        text.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_are_spelled_out() {
+        assert_eq!(printable("\x1b[31mred\n\u{202e}\u{9b}"), r"\u{1b}[31mred\n\u{202e}\u{9b}");
+        assert_eq!(printable("Zürich 泵"), "Zürich 泵");
+    }
+
+    #[test]
+    fn numbers_and_words_are_left_alone() {
+        for text in ["-1.5", "+3", "-1e-5", "-2,5", "-5%", "yes", "a=b", ""] {
+            assert_eq!(spreadsheet_safe(text), text);
+        }
+    }
+
+    #[test]
+    fn formulas_are_disarmed_and_read_back() {
+        for text in ["=1+1", "-1+1", "@SUM(A1)", "+cmd", "-inf", "-"] {
+            assert_eq!(spreadsheet_safe(text), format!("'{text}"));
+            let file = format!("a\n{}\n", spreadsheet_safe(text));
+            let frame = fabmix::Reader::new().read_from(file.as_bytes()).unwrap();
+            assert_eq!(frame.column("a").unwrap().text(0).unwrap(), text);
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Matches a model's columns to a frame, and packs its rows.
+
+use std::{borrow::Cow, ops::Range, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::{
+    Coding, Layout, Rows,
+    features::{self, Source},
+    frame::{Cells, Coded, Word},
+    guess::{abridge, not_a_number},
+    lexicon::{Key, Lexicon, Value, answer, fold, normalise},
+    wording::{count, list, quote},
+};
+use crate::{Column, Error, Frame, FrameColumn, Place, Result};
+
+/// The square of a packed number must stay finite.
+const LARGEST_PACKED: f64 = 1e150;
+const ROWS_PER_TASK: usize = 1024;
+
+pub(crate) struct Encoder<'a> {
+    layout: Arc<Layout>,
+    discrete: Vec<Source<'a>>,
+    counts: Vec<Numbers<'a>>,
+    reals: Vec<Numbers<'a>>,
+    notes: Vec<String>,
+}
+
+impl<'a> Encoder<'a> {
+    /// Checks every cell, so that packing cannot fail.
+    pub fn new(columns: &[Column], frame: &'a Frame) -> Result<Self> {
+        let layout = Arc::new(Layout::of(columns));
+        let (mut discrete, mut counts, mut reals, mut notes) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (found, note) = find_columns(columns, frame)?;
+        notes.extend(note);
+        for (column, cells) in columns.iter().zip(found) {
+            match column.coding {
+                Coding::Count => counts.push(Numbers { cells, center: 0.0, scale: 1.0 }),
+                Coding::Gaussian { center, scale } => reals.push(Numbers { cells, center, scale }),
+                Coding::Binary { gap_level, .. } | Coding::Categorical { gap_level, .. } => {
+                    let first = layout.level_features(discrete.len()).start;
+                    let gap = if gap_level {
+                        first + column.levels().len() - 2
+                    } else {
+                        layout.gap_feature(discrete.len())
+                    };
+                    let (source, note) = Matcher::new(column.levels(), first, gap).source(cells, frame);
+                    discrete.push(source);
+                    notes.extend(note);
+                }
+            }
+        }
+        let checks = counts
+            .par_iter()
+            .map(|numbers| numbers.check(true))
+            .chain(reals.par_iter().map(|numbers| numbers.check(false)));
+        checks.find_first(Result::is_err).transpose()?;
+        Ok(Self { layout, discrete, counts, reals, notes: abridge(notes).collect() })
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Packs rows of the frame as they are: in order, and without weights.
+    pub fn pack(&self, rows: Range<usize>) -> Rows {
+        Rows {
+            layout: self.layout.clone(),
+            len: rows.len(),
+            indicators: features::pack(&self.discrete, rows.clone()),
+            counts: pack_numbers(&self.counts, rows.clone()),
+            reals: pack_numbers(&self.reals, rows),
+            weights: None,
+        }
+    }
+}
+
+/// Each column's cells, or `None` for an item that no row of a sparse frame has, and a note on items
+/// that the model lacks.
+fn find_columns<'a>(
+    columns: &[Column],
+    frame: &'a Frame,
+) -> Result<(Vec<Option<FrameColumn<'a>>>, Option<String>)> {
+    let mut positions: Vec<Option<usize>> =
+        columns.iter().map(|column| frame.exact_position(column.name())).collect();
+    if positions.contains(&None) {
+        let taken: HashSet<usize> = positions.iter().flatten().copied().collect();
+        let spare = (0..frame.names().len()).filter(|index| !taken.contains(index));
+        let mut spare: HashMap<String, usize> =
+            spare.map(|index| (fold(&frame.names()[index]), index)).collect();
+        for (position, column) in positions.iter_mut().zip(columns) {
+            *position = position.or_else(|| spare.remove(&fold(column.name())));
+        }
+    }
+    let absent: Vec<&str> =
+        columns.iter().zip(&positions).filter(|pair| pair.1.is_none()).map(|pair| pair.0.name()).collect();
+    let mut note = None;
+    if !absent.is_empty() && !frame.is_sparse() {
+        let problem =
+            format!("the model needs {}, which the table lacks; {}", list(&absent), frame.suggest(absent[0]));
+        return Err(Error::data(Place::default(), problem));
+    } else if !absent.is_empty() && absent.len() == columns.len() {
+        note = Some(format!("No row has any of the model's items, which are {}.", list(&absent)));
+    }
+    Ok((positions.into_iter().map(|position| position.map(|index| frame.column_at(index))).collect(), note))
+}
+
+/// Finds the feature that a word sets in one discrete column.
+struct Matcher<'m> {
+    levels: &'m [String],
+    by_name: HashMap<&'m str, usize>,
+    by_key: HashMap<Key, usize>,
+    first_feature: usize,
+    gap_feature: usize,
+}
+
+impl<'m> Matcher<'m> {
+    fn new(levels: &'m [String], first_feature: usize, gap_feature: usize) -> Self {
+        let lexicon = Lexicon::default();
+        let by_name = levels.iter().map(String::as_str).zip(0..).collect();
+        let by_key = levels.iter().map(|level| Key::new(level, lexicon.value(level))).zip(0..).collect();
+        Self { levels, by_name, by_key, first_feature, gap_feature }
+    }
+
+    fn level(&self, word: &Word) -> Option<usize> {
+        let by_key = || self.by_key.get(&Key::new(&word.text, word.value));
+        // A number's name can mislead: `1.000` is a thousand where commas mark decimals.
+        let by_name = || self.by_name.get(normalise(&word.text).as_str());
+        let found =
+            if word.value == Value::Text { by_name().or_else(by_key) } else { by_key().or_else(by_name) };
+        found.copied().or_else(|| {
+            // A model of no/yes also understands FALSE/TRUE and 0/1.
+            let says = word
+                .value
+                .number()
+                .map_or_else(|| answer(&word.text), |number| answer(&number.to_string()))?;
+            let answers: Vec<_> = self.levels.iter().take(3).map(|level| answer(level)).collect();
+            (answers == [Some(false), Some(true)]).then_some(says.into())
+        })
+    }
+
+    /// `None` for the first level, which has no feature.
+    fn feature(&self, word: &Word) -> Option<usize> {
+        match self.level(word).filter(|_| word.value != Value::Gap) {
+            Some(level) => level.checked_sub(1).map(|offset| self.first_feature + offset),
+            None => Some(self.gap_feature),
+        }
+    }
+
+    /// The column's features, and a note on any values that are not among the levels.
+    fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<String>) {
+        let bits = Word::zero_and_one();
+        let ones = match column.map(|column| column.cells()) {
+            Some(Cells::Ones(rows)) => Some(&rows[..]),
+            Some(_) => None,
+            None => Some(&[][..]),
+        };
+        if let (Some(rows), Some(0), Some(level @ 1..)) = (ones, self.level(&bits[0]), self.level(&bits[1])) {
+            return (Source::Ones { rows, feature: self.first_feature + level - 1 }, None);
+        }
+        let zeros = || Cow::Owned(Coded { words: bits[..1].to_vec(), ..Coded::default() });
+        let coded = column.map_or_else(zeros, |column| column.coded(usize::MAX));
+        let features = coded.words.iter().map(|word| self.feature(word)).collect();
+        let note = column.and_then(|column| self.note_unseen(column, &coded, frame.n_rows()));
+        (Source::Coded { coded, features }, note)
+    }
+
+    fn note_unseen(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<String> {
+        let is_unseen: Vec<bool> =
+            coded.words.iter().map(|word| word.value != Value::Gap && self.level(word).is_none()).collect();
+        if !is_unseen.contains(&true) {
+            return None;
+        }
+        let mut rows = (0..n_rows).filter(|&row| is_unseen[coded.codes.get(row)]);
+        let first = rows.next()?;
+        let (place, word, cells) =
+            (column.place(first), quote(&column.written(first)), count(rows.count() + 1, "cell"));
+        Some(format!(
+            "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
+        ))
+    }
+}
+
+/// A count or Gaussian column.
+struct Numbers<'a> {
+    /// `None` for a column of zeros.
+    cells: Option<FrameColumn<'a>>,
+    center: f64,
+    scale: f64,
+}
+
+impl Numbers<'_> {
+    #[inline]
+    fn packed(&self, row: usize) -> f64 {
+        let number = self.cells.map_or(Some(0.0), |cells| cells.value(row).number());
+        // Adding 0 turns -0 into 0, so that equal rows have equal bits.
+        number.map_or(f64::NAN, |number| (number - self.center) / self.scale + 0.0)
+    }
+
+    fn check(&self, is_count: bool) -> Result<()> {
+        let Some(cells) = self.cells else { return Ok(()) };
+        (0..cells.n_rows()).try_for_each(|row| match cells.value(row) {
+            Value::Text => Err(not_a_number(cells, row)),
+            Value::Number(number) if is_count && (number < 0.0 || number.fract() != 0.0) => Err(cells.fault(
+                row,
+                "is not a count, which is a whole number from 0 up; correct it, or pass it to --missing",
+            )),
+            Value::Number(number) if (number - self.center).abs() > LARGEST_PACKED * self.scale => {
+                Err(cells.fault(row, "is too large to compute with; correct it, or pass it to --missing"))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+fn pack_numbers(columns: &[Numbers<'_>], rows: Range<usize>) -> Vec<f64> {
+    let mut packed = vec![0.0; rows.len() * columns.len()];
+    packed.par_chunks_mut(ROWS_PER_TASK * columns.len().max(1)).enumerate().for_each(|(task, packed)| {
+        for (row, cells) in (rows.start + task * ROWS_PER_TASK..).zip(packed.chunks_mut(columns.len())) {
+            cells.iter_mut().zip(columns).for_each(|(cell, column)| *cell = column.packed(row));
+        }
+    });
+    packed
+}

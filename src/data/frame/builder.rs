@@ -1,0 +1,118 @@
+//! Collects a column's cells, in the most compact storage that they allow.
+
+use foldhash::HashMap;
+
+use super::{Cells, Coded, Listed, Word};
+use crate::{
+    data::lexicon::{Lexicon, Value, tidy},
+    limits,
+};
+
+/// Past this many spellings, a new number shows that the column is a measurement.
+const MOST_NUMBERS: usize = 128;
+/// Leaves room for several spellings of every level.
+pub(crate) const MOST_WORDS: usize = 4 * limits::LEVELS;
+const UNSEEN: u8 = u8::MAX;
+
+pub(crate) struct ColumnBuilder<'a> {
+    lexicon: &'a Lexicon,
+    coded: Coded,
+    /// Takes over from `coded` once there are too many spellings.
+    listed: Option<Listed>,
+    by_text: HashMap<Box<str>, usize>,
+    by_number: HashMap<u64, usize>,
+    by_character: [u8; 256],
+}
+
+impl<'a> ColumnBuilder<'a> {
+    pub fn new(lexicon: &'a Lexicon) -> Self {
+        let (by_text, by_number) = Default::default();
+        Self {
+            lexicon,
+            coded: Coded::default(),
+            listed: None,
+            by_text,
+            by_number,
+            by_character: [UNSEEN; 256],
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        match &mut self.listed {
+            Some(listed) => listed.push(tidy(text), self.lexicon),
+            None => _ = self.push_word(text),
+        }
+    }
+
+    /// Takes a finite number, or NaN for a gap.
+    pub fn push_number(&mut self, number: f64) {
+        let is_gap = number.is_nan() || self.lexicon.is_missing_code(number);
+        if let Some(listed) = &mut self.listed {
+            listed.push_number(if is_gap { f64::NAN } else { number });
+        } else if let Some(&code) = self.by_number.get(&number.to_bits()) {
+            self.coded.codes.push(code);
+        } else if let Some(code) = self.push_word(&if is_gap { String::new() } else { number.to_string() }) {
+            self.by_number.insert(number.to_bits(), code);
+        }
+    }
+
+    /// Takes one ASCII character for each cell. Any other byte stands for the next of `longer`.
+    pub fn push_characters(&mut self, characters: &[u8], mut longer: impl Iterator<Item: AsRef<str>>) {
+        for block in characters.chunks(64) {
+            let mut codes = [0; 64];
+            for (code, &character) in codes.iter_mut().zip(block) {
+                *code = self.by_character[usize::from(character)];
+            }
+            if codes.iter().fold(0, |most, &code| code.max(most)) != UNSEEN {
+                self.coded.codes.push_block(&codes, block.len());
+                continue;
+            }
+            for &character in block {
+                if character.is_ascii() {
+                    self.push_character(character);
+                } else if let Some(text) = longer.next() {
+                    self.push(text.as_ref());
+                }
+            }
+        }
+    }
+
+    pub fn finish(self) -> Cells {
+        self.listed.map_or(Cells::Coded(self.coded), Cells::Listed)
+    }
+
+    fn push_character(&mut self, character: u8) {
+        let known = self.by_character[usize::from(character)];
+        let mut buffer = [0; 4];
+        let text = char::from(character).encode_utf8(&mut buffer);
+        if known != UNSEEN {
+            self.coded.codes.push(known.into());
+        } else if self.listed.is_some() {
+            self.push(text);
+        } else if let Some(code) = self.push_word(text) {
+            self.by_character[usize::from(character)] = code.try_into().unwrap_or(UNSEEN);
+        }
+    }
+
+    /// Returns the word's code, unless it was one too many.
+    fn push_word(&mut self, text: &str) -> Option<usize> {
+        if let Some(&code) = self.by_text.get(text) {
+            self.coded.codes.push(code);
+            return Some(code);
+        }
+        let word = Word { text: tidy(text).into(), value: self.lexicon.value(tidy(text)) };
+        let code = self.coded.words.len();
+        let most = if word.value == Value::Text { MOST_WORDS } else { MOST_NUMBERS };
+        self.coded.words.push(word);
+        self.coded.codes.push(code);
+        self.by_text.insert(text.into(), code);
+        if code < most {
+            return Some(code);
+        }
+        let mut listed = Listed::new(self.lexicon);
+        (0..self.coded.codes.len()).for_each(|row| listed.push(&self.coded.word(row).text, self.lexicon));
+        *self = Self { listed: Some(listed), ..Self::new(self.lexicon) };
+        None
+    }
+}

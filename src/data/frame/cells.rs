@@ -1,0 +1,151 @@
+//! The three ways in which a column's cells are stored.
+
+use std::borrow::Cow;
+
+use super::Codes;
+use crate::data::lexicon::{Lexicon, Value};
+
+#[derive(Debug)]
+pub(crate) enum Cells {
+    Coded(Coded),
+    Listed(Listed),
+    /// The ascending rows that hold 1. The others hold 0.
+    Ones(Vec<u32>),
+}
+
+impl Cells {
+    #[inline]
+    pub fn value(&self, row: usize) -> Value {
+        match self {
+            Self::Coded(coded) => coded.word(row).value,
+            Self::Listed(listed) => listed.value(row),
+            Self::Ones(rows) => Value::Number(rows.binary_search(&(row as u32)).is_ok().into()),
+        }
+    }
+
+    pub fn written(&self, row: usize) -> Cow<'_, str> {
+        match self {
+            Self::Coded(coded) => Cow::Borrowed(&coded.word(row).text),
+            Self::Listed(listed) => listed.written(row),
+            Self::Ones(_) => Cow::Borrowed(if self.value(row) == Value::Number(1.0) { "1" } else { "0" }),
+        }
+    }
+}
+
+/// One spelling, and what it means.
+#[derive(Debug, Clone)]
+pub(crate) struct Word {
+    pub text: Box<str>,
+    pub value: Value,
+}
+
+impl Word {
+    pub fn zero_and_one() -> Vec<Self> {
+        [0u8, 1].map(|bit| Self { text: bit.to_string().into(), value: Value::Number(bit.into()) }).into()
+    }
+}
+
+/// A column with few spellings: each row holds the position of its own.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Coded {
+    pub words: Vec<Word>,
+    pub codes: Codes,
+}
+
+impl Coded {
+    #[inline]
+    pub fn word(&self, row: usize) -> &Word {
+        &self.words[self.codes.get(row)]
+    }
+}
+
+/// A column with many spellings: numbers, and the text of only those cells that a number and a
+/// count of decimals would not give back.
+#[derive(Debug, Default)]
+pub(crate) struct Listed {
+    /// NaN for a gap or for text.
+    numbers: Vec<f64>,
+    /// The digits after the decimal mark, or one of the constants below.
+    forms: Vec<u8>,
+    /// The row of each spelled-out cell, and where it ends in `spellings`.
+    spelled: Vec<(usize, usize)>,
+    spellings: String,
+    decimal_comma: bool,
+}
+
+/// A number in its shortest form, or an empty cell.
+const SHORTEST: u8 = u8::MAX;
+/// A number or a gap that is spelled out.
+const SPELLED: u8 = u8::MAX - 1;
+const TEXT: u8 = u8::MAX - 2;
+/// Every decimal with this many digits survives a trip through `f64`.
+const EXACT_DIGITS: usize = 15;
+
+impl Listed {
+    pub fn new(lexicon: &Lexicon) -> Self {
+        Self { decimal_comma: lexicon.decimal_mark() == b',', ..Self::default() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str, lexicon: &Lexicon) {
+        let value = lexicon.value(text);
+        let form = match value {
+            Value::Number(_) => form_of(text.as_bytes(), lexicon.decimal_mark()),
+            Value::Gap if text.is_empty() => SHORTEST,
+            Value::Gap => SPELLED,
+            Value::Text => TEXT,
+        };
+        if matches!(form, SPELLED | TEXT) {
+            self.spellings.push_str(text);
+            self.spelled.push((self.numbers.len(), self.spellings.len()));
+        }
+        self.numbers.push(value.number().unwrap_or(f64::NAN));
+        self.forms.push(form);
+    }
+
+    pub fn push_number(&mut self, number: f64) {
+        self.numbers.push(number);
+        self.forms.push(SHORTEST);
+    }
+
+    #[inline]
+    fn value(&self, row: usize) -> Value {
+        match self.numbers[row] {
+            number if !number.is_nan() => Value::Number(number),
+            _ if self.forms[row] == TEXT => Value::Text,
+            _ => Value::Gap,
+        }
+    }
+
+    fn written(&self, row: usize) -> Cow<'_, str> {
+        let number = self.numbers[row];
+        let text = match self.forms[row] {
+            SPELLED | TEXT => {
+                let index = self.spelled.partition_point(|&(earlier, _)| earlier < row);
+                let start = index.checked_sub(1).map_or(0, |previous| self.spelled[previous].1);
+                return Cow::Borrowed(&self.spellings[start..self.spelled[index].1]);
+            }
+            SHORTEST if number.is_nan() => return Cow::Borrowed(""),
+            SHORTEST => number.to_string(),
+            decimals => format!("{number:.*}", decimals.into()),
+        };
+        Cow::Owned(if self.decimal_comma { text.replace('.', ",") } else { text })
+    }
+}
+
+/// How to give back a cell that holds a number.
+#[inline]
+fn form_of(text: &[u8], decimal_mark: u8) -> u8 {
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let whole = unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    if whole == 0 || (whole > 1 && unsigned[0] == b'0') {
+        return SPELLED;
+    }
+    match &unsigned[whole..] {
+        [] if whole <= EXACT_DIGITS => 0,
+        [mark, decimals @ ..] if *mark == decimal_mark && decimals.iter().all(u8::is_ascii_digit) => {
+            if whole + decimals.len() <= EXACT_DIGITS { decimals.len() as u8 } else { SHORTEST }
+        }
+        _ => SPELLED,
+    }
+}

@@ -1,0 +1,278 @@
+//! Named columns as they were read, before any has a type.
+
+mod builder;
+mod cells;
+mod codes;
+mod column;
+
+use std::{path::Path, sync::Arc};
+
+use foldhash::HashMap;
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+pub(crate) use builder::{ColumnBuilder, MOST_WORDS};
+pub(crate) use cells::{Cells, Coded, Listed, Word};
+pub(crate) use codes::Codes;
+pub use column::FrameColumn;
+
+use super::{
+    Reader,
+    lexicon::{Lexicon, fold, normalise},
+    wording::{list, quote},
+};
+use crate::{Error, Place, Result, limits};
+
+/// Named columns as they were read, before any has a type. Clones share the cells.
+///
+/// ```
+/// let frame = fabmix::Frame::new(3)
+///     .push_numbers("height", [1.72, f64::NAN, 1.65])?
+///     .push_labels("smoker", &["no".into(), "yes".into()], [Some(1), Some(0), None])?;
+/// assert_eq!(frame.column("smoker").unwrap().text(0).unwrap(), "yes");
+/// # Ok::<(), fabmix::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Frame {
+    n_rows: usize,
+    names: Vec<String>,
+    positions: HashMap<String, usize>,
+    cells: Vec<Arc<Cells>>,
+    lines: Arc<Lines>,
+    notes: Vec<String>,
+    /// Only the ones were listed, so a column that is absent holds zeros.
+    sparse: bool,
+}
+
+impl Frame {
+    /// A frame that has no columns yet.
+    pub fn new(n_rows: usize) -> Self {
+        Self { n_rows, ..Self::default() }
+    }
+
+    /// Reads a file with the default [`Reader`].
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Reader::new().read(path)
+    }
+
+    /// Names an array's columns `x0`, `x1`, … NaN is a gap, and infinity an error.
+    pub fn from_array(array: ArrayView2<'_, f64>) -> Result<Self> {
+        check_size(array.nrows(), array.ncols())?;
+        let frame = Self::new(array.nrows());
+        let columns: Vec<Result<Cells>> = (0..array.ncols())
+            .into_par_iter()
+            .map(|index| frame.collect_numbers(&format!("x{index}"), array.column(index).iter().copied()))
+            .collect();
+        (0..).zip(columns).try_fold(frame, |frame, (index, cells)| frame.push(&format!("x{index}"), cells?))
+    }
+
+    /// A 0/1 matrix in compressed sparse row form: row `r` has its ones in the columns
+    /// `column_indices[row_starts[r]..row_starts[r + 1]]`, in any order.
+    pub fn from_sparse(
+        names: impl IntoIterator<Item: AsRef<str>>,
+        row_starts: &[usize],
+        column_indices: &[u32],
+    ) -> Result<Self> {
+        let names: Vec<_> = names.into_iter().take(limits::COLUMNS + 1).collect();
+        let n_rows = row_starts.len().saturating_sub(1);
+        check_size(n_rows, names.len())?;
+        let mut columns = vec![Vec::new(); names.len()];
+        for (row, span) in (0u32..).zip(row_starts.windows(2)) {
+            let fault = |problem| Error::data(Self::default().place(row as usize), problem);
+            let indices = column_indices.get(span[0]..span[1]);
+            for &index in indices.ok_or_else(|| fault("row starts must ascend within the column indices"))? {
+                let ones =
+                    columns.get_mut(index as usize).ok_or_else(|| fault("a column index has no name"))?;
+                if ones.last() != Some(&row) {
+                    ones.push(row);
+                }
+            }
+        }
+        Self::from_ones(n_rows, names.into_iter().zip(columns))
+    }
+
+    /// Adds a column of numbers, with NaN for a gap.
+    pub fn push_numbers(self, name: impl AsRef<str>, numbers: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let cells = self.collect_numbers(name.as_ref(), numbers.into_iter())?;
+        self.push(name.as_ref(), cells)
+    }
+
+    /// Adds a column of positions in `levels`, with `None` for a gap. The levels mean what they would
+    /// in a CSV file: `2.5` is a number, and `NA` a gap.
+    pub fn push_labels(
+        self,
+        name: impl AsRef<str>,
+        levels: &[String],
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Self> {
+        let cells = self.collect(name.as_ref(), codes.into_iter(), |column, code| {
+            let level = code.map_or(Some(""), |code| levels.get(code as usize).map(String::as_str));
+            level.map(|level| column.push(level)).ok_or("the code is past the last level")
+        })?;
+        self.push(name.as_ref(), cells)
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The columns' names, in order. No two are equal.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// What the reader assumed or left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The column of this name or, failing that, the only one whose name differs just in letter case.
+    pub fn column(&self, name: &str) -> Option<FrameColumn<'_>> {
+        self.position(name).map(|index| self.column_at(index))
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = FrameColumn<'_>> {
+        (0..self.names.len()).map(|index| self.column_at(index))
+    }
+
+    pub(crate) fn from_ones(
+        n_rows: usize,
+        columns: impl IntoIterator<Item = (impl AsRef<str>, Vec<u32>)>,
+    ) -> Result<Self> {
+        let frame = Self { sparse: true, ..Self::new(n_rows) };
+        columns
+            .into_iter()
+            .try_fold(frame, |frame, (name, ones)| frame.push(name.as_ref(), Cells::Ones(ones)))
+    }
+
+    pub(crate) fn push(mut self, name: &str, cells: Cells) -> Result<Self> {
+        check_size(self.n_rows, self.names.len() + 1)?;
+        let name = normalise(name);
+        if self.positions.insert(name.clone(), self.names.len()).is_some() {
+            let problem = format!("two columns are named {}; rename one", quote(&name));
+            return Err(Error::data(Place::default(), problem));
+        }
+        self.names.push(name);
+        self.cells.push(Arc::new(cells));
+        Ok(self)
+    }
+
+    pub(crate) fn with_lines(self, lines: Lines) -> Self {
+        Self { lines: Arc::new(lines), ..self }
+    }
+
+    pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+
+    pub(crate) fn without_last_row(self) -> Self {
+        Self { n_rows: self.n_rows - 1, ..self }
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.sparse
+    }
+
+    pub(crate) fn column_at(&self, index: usize) -> FrameColumn<'_> {
+        FrameColumn { frame: self, name: &self.names[index], cells: &self.cells[index] }
+    }
+
+    pub(crate) fn exact_position(&self, name: &str) -> Option<usize> {
+        self.positions.get(&normalise(name)).copied()
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.exact_position(name).or_else(|| {
+            let wanted = fold(name);
+            let mut alike = (0..self.names.len()).filter(|&index| fold(&self.names[index]) == wanted);
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
+    /// Helps someone who asked for a column that is not there.
+    pub(crate) fn suggest(&self, name: &str) -> String {
+        let distance = |other: &str| strsim::osa_distance(&fold(name), &fold(other));
+        let comparable = self.names.iter().filter(|other| other.len().max(name.len()) < 200);
+        match comparable.min_by_key(|other| distance(other)) {
+            Some(nearest) if distance(nearest) <= name.len() / 3 => {
+                format!("did you mean {}?", quote(nearest))
+            }
+            _ => format!("the columns are {}", list(&self.names)),
+        }
+    }
+
+    pub(crate) fn place(&self, row: usize) -> Place {
+        let line = self.lines.of(row);
+        Place { line, row: line.is_none().then_some(row as u64 + 1), column: None }
+    }
+
+    fn collect_numbers(&self, name: &str, numbers: impl Iterator<Item = f64>) -> Result<Cells> {
+        self.collect(name, numbers, |column, number| {
+            if number.is_infinite() {
+                return Err("infinity cannot be modelled; replace it with a number, or NaN for a gap");
+            }
+            column.push_number(number);
+            Ok(())
+        })
+    }
+
+    fn collect<T>(
+        &self,
+        name: &str,
+        mut cells: impl Iterator<Item = T>,
+        push: impl Fn(&mut ColumnBuilder<'_>, T) -> Result<(), &'static str>,
+    ) -> Result<Cells> {
+        check_size(self.n_rows, 1)?;
+        let fault =
+            |row, problem| Error::data(Place { column: Some(name.into()), ..self.place(row) }, problem);
+        let lexicon = Lexicon::default();
+        let mut column = ColumnBuilder::new(&lexicon);
+        for row in 0..self.n_rows {
+            let cell = cells.next().ok_or_else(|| fault(row, "the column is shorter than the frame"))?;
+            push(&mut column, cell).map_err(|problem| fault(row, problem))?;
+        }
+        match cells.next() {
+            Some(_) => Err(fault(self.n_rows, "the column is longer than the frame")),
+            None => Ok(column.finish()),
+        }
+    }
+}
+
+pub(crate) fn check_size(n_rows: usize, n_columns: usize) -> Result<()> {
+    let (what, limit, remedy) = if n_columns > limits::COLUMNS {
+        ("columns", limits::COLUMNS, "leave some out, and check that each row is an observation")
+    } else if n_rows > limits::ROWS {
+        ("rows", limits::ROWS, "fit a sample of them")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Limit { what: what.into(), limit, remedy })
+}
+
+/// The line of a text file on which each row starts, kept only where it is not the next line.
+#[derive(Debug, Default)]
+pub(crate) struct Lines {
+    jumps: Vec<(usize, u64)>,
+}
+
+impl Lines {
+    #[inline]
+    pub fn record(&mut self, row: usize, line: u64) {
+        if self.jumps.last().is_none_or(|&(from, at)| at + (row - from) as u64 != line) {
+            self.jumps.push((row, line));
+        }
+    }
+
+    /// Appends lines and rows that were counted from the start of a later piece of the file.
+    pub fn append(&mut self, later: &Self, rows_before: usize, lines_before: u64) {
+        later.jumps.iter().for_each(|&(row, line)| self.record(rows_before + row, lines_before + line));
+    }
+
+    fn of(&self, row: usize) -> Option<u64> {
+        let (from, at) = self.jumps[..self.jumps.partition_point(|&(from, _)| from <= row)].last()?;
+        Some(at + (row - from) as u64)
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds Gaussian columns that earlier ones determine. They add no information, and they would make
+//! every full covariance singular.
+
+use foldhash::HashSet;
+
+use crate::FrameColumn;
+
+/// The search costs the cube of the number of columns, so only this many are searched.
+const MOST_COLUMNS: usize = 400;
+/// Rounding is allowed for only while it is this small against a column's standard deviation.
+const MOST_ROUNDING: f64 = 0.01;
+const MOST_DECIMALS: i32 = 12;
+
+pub(super) struct Gaussian<'a> {
+    pub column: FrameColumn<'a>,
+    pub center: f64,
+    pub scale: f64,
+}
+
+impl Gaussian<'_> {
+    fn standardised(&self, row: usize) -> Option<f64> {
+        self.column.number(row).map(|number| (number - self.center) / self.scale)
+    }
+
+    /// How far the last digit of the file or of a float may be off, in standard deviations.
+    fn rounding(&self, rows: &[usize]) -> Rounding {
+        let numbers = || rows.iter().filter_map(|&row| self.column.number(row));
+        let largest = numbers().fold(0.0, |largest: f64, number| largest.max(number.abs()));
+        let is_rounded_to = |&power: &f64| numbers().all(|number| (number * power).round() / power == number);
+        let digit = match (0..=MOST_DECIMALS).map(|decimals| 10f64.powi(decimals)).find(is_rounded_to) {
+            Some(1.0) => 0.0,
+            Some(power) => 0.5 / power,
+            None if numbers().all(|number| f64::from(number as f32) == number) => {
+                largest * f64::from(f32::EPSILON)
+            }
+            None => 0.0,
+        };
+        // Spreadsheets and R write fifteen significant digits.
+        Rounding { float: 1e-14 * largest / self.scale + 1e-13, digit: digit / self.scale }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Rounding {
+    float: f64,
+    digit: f64,
+}
+
+/// A column as a linear function of the columns up to it, on the sample.
+struct Combination {
+    values: Vec<f64>,
+    coefficients: Vec<f64>,
+}
+
+/// Each determined column, with those that determine it. Relations are found on a sample of the
+/// complete rows, by Gram-Schmidt, and then checked on every row that `counts`.
+pub(super) fn determined(
+    columns: &[Gaussian<'_>],
+    counts: impl Fn(usize) -> bool,
+) -> Vec<(usize, Vec<usize>)> {
+    let columns = &columns[..columns.len().min(MOST_COLUMNS)];
+    let rows = if columns.len() > 1 { sample(columns, &counts) } else { Vec::new() };
+    if rows.len() < 2 * columns.len() + 5 {
+        return Vec::new();
+    }
+    let roundings: Vec<Rounding> = columns.iter().map(|column| column.rounding(&rows)).collect();
+    let (mut basis, mut means, mut found) = (Vec::<Combination>::new(), Vec::new(), Vec::new());
+    for (index, column) in columns.iter().enumerate() {
+        let mut values: Vec<f64> = rows.iter().filter_map(|&row| column.standardised(row)).collect();
+        means.push(values.iter().sum::<f64>() / rows.len() as f64);
+        values.iter_mut().for_each(|value| *value -= means[index]);
+        let mut coefficients = vec![0.0; index + 1];
+        coefficients[index] = 1.0;
+        for earlier in &basis {
+            let share = dot(&values, &earlier.values);
+            subtract(&mut values, share, &earlier.values);
+            subtract(&mut coefficients, share, &earlier.coefficients);
+        }
+        let slack = |part: fn(&Rounding) -> f64| -> f64 {
+            2.0 * coefficients
+                .iter()
+                .zip(&roundings)
+                .map(|(weight, rounding)| weight.abs() * part(rounding))
+                .sum::<f64>()
+        };
+        let (float, digit) = (slack(|rounding| rounding.float), slack(|rounding| rounding.digit));
+        let tolerance = (float + if digit <= MOST_ROUNDING { digit } else { 0.0 }).min(MOST_ROUNDING);
+        if values.iter().any(|residual| residual.abs() > tolerance) {
+            let length = dot(&values, &values).sqrt();
+            values.iter_mut().chain(&mut coefficients).for_each(|value| *value /= length);
+            basis.push(Combination { values, coefficients });
+            continue;
+        }
+        let terms: Vec<usize> = (0..=index).filter(|&term| coefficients[term].abs() > float).collect();
+        let holds = |row| {
+            let parts = terms
+                .iter()
+                .map(|&term| Some(coefficients[term] * (columns[term].standardised(row)? - means[term])));
+            parts.sum::<Option<f64>>().is_none_or(|residual| residual.abs() <= 2.0 * tolerance)
+        };
+        let causes: Vec<usize> = (0..index).filter(|&term| coefficients[term].abs() > tolerance).collect();
+        if !causes.is_empty() && (0..column.column.n_rows()).filter(|&row| counts(row)).all(holds) {
+            found.push((index, causes));
+        }
+    }
+    found
+}
+
+/// Distinct complete rows from all over the table.
+fn sample(columns: &[Gaussian<'_>], counts: impl Fn(usize) -> bool) -> Vec<usize> {
+    let (n_rows, wanted) = (columns[0].column.n_rows(), 2 * columns.len() + 300);
+    let stride = n_rows.div_ceil(wanted);
+    let spread = (0..stride).flat_map(|offset| (offset..n_rows).step_by(stride));
+    let mut seen = HashSet::default();
+    let is_new = |&row: &usize| {
+        let cells: Option<Vec<u64>> =
+            columns.iter().map(|gaussian| gaussian.column.number(row).map(f64::to_bits)).collect();
+        cells.is_some_and(|cells| seen.insert(cells))
+    };
+    spread.filter(|&row| counts(row)).take(100 * wanted).filter(is_new).take(wanted).collect()
+}
+
+fn dot(one: &[f64], other: &[f64]) -> f64 {
+    one.iter().zip(other).map(|(one, other)| one * other).sum()
+}
+
+fn subtract(target: &mut [f64], share: f64, part: &[f64]) {
+    target.iter_mut().zip(part).for_each(|(target, part)| *target -= share * part);
+}

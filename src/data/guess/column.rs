@@ -1,0 +1,179 @@
+//! Decides the type of one column.
+
+use super::{
+    MOST_CATEGORIES, Reason, Weighted, labels,
+    levels::Levels,
+    strays::{self, not_a_number},
+};
+use crate::{
+    ColumnType, Error, Place, Result,
+    data::{
+        Coding,
+        lexicon::{ANSWERS, Value, fold},
+        wording::{list, quote},
+    },
+    limits,
+};
+
+const GAP_LEVEL: &str = "(missing)";
+
+/// A column's coding, or why it has none.
+pub(super) type Verdict = std::result::Result<Coding, Reason>;
+
+pub(super) struct Guesser<'a> {
+    pub cells: Weighted<'a>,
+    pub gaps_as_level: bool,
+    pub notes: Vec<String>,
+}
+
+impl Guesser<'_> {
+    /// `named` is the type given for this column, and `general` the one given for all.
+    pub fn decide(&mut self, named: Option<ColumnType>, general: Option<ColumnType>) -> Result<Verdict> {
+        if let Some(column_type) = named {
+            return self.force(column_type, true);
+        }
+        if labels::is_named_as_id(self.cells) {
+            return Ok(Err(Reason::Identifier));
+        }
+        let guess = self.guess();
+        match (general, &guess) {
+            (None, _) | (_, Ok(Err(Reason::Identifier | Reason::Dates | Reason::FreeText))) => guess,
+            (Some(column_type), _) => {
+                self.notes.clear();
+                self.force(column_type, false)
+            }
+        }
+    }
+
+    fn guess(&mut self) -> Result<Verdict> {
+        let cells = self.cells;
+        if cells.has_many_numbers() && strays::is_all_numbers(cells)? {
+            return labels::of_numbers(cells).map_or_else(|| self.gaussian(), |reason| Ok(Err(reason)));
+        }
+        let levels = Levels::of(cells, false);
+        if levels.levels.iter().any(|level| level.number.is_none()) {
+            strays::check_notation(cells, &levels)?;
+            if levels.len() > 2 {
+                self.notes.extend(strays::check_words(cells, &levels).or_else(|error| {
+                    if levels.len() > 2 * MOST_CATEGORIES { Ok(None) } else { Err(error) }
+                })?);
+            }
+            if let Some(reason) = labels::of_text(cells, &levels) {
+                self.notes.clear();
+                return Ok(Err(reason));
+            }
+            if levels.len() > MOST_CATEGORIES
+                && levels.mostly(|name| name.starts_with(|first: char| first.is_ascii_digit()))
+            {
+                self.notes.push(format!(
+                    "{} is read as {} levels, such as {}; if these are amounts, remove the units.",
+                    quote(cells.column.name()),
+                    levels.len(),
+                    quote(&levels.levels[levels.len() - 1].name),
+                ));
+            }
+        } else if levels.len() > 2 && !cells.is_whole() {
+            return self.gaussian();
+        }
+        Ok(self.discrete(&levels, levels.names(), None))
+    }
+
+    fn force(&mut self, column_type: ColumnType, by_name: bool) -> Result<Verdict> {
+        let cells = self.cells;
+        if matches!(column_type, ColumnType::Gaussian | ColumnType::Count) {
+            if let Some(row) = cells.rows().find(|&row| cells.column.value(row) == Value::Text) {
+                return Err(not_a_number(cells.column, row));
+            }
+            if cells.numbers().next().is_none() {
+                return Ok(Err(Reason::Empty));
+            }
+            return if column_type == ColumnType::Count { Ok(Ok(Coding::Count)) } else { self.gaussian() };
+        }
+        let levels = Levels::of(cells, by_name && column_type == ColumnType::Categorical);
+        if column_type == ColumnType::Binary && levels.len() > 2 {
+            let mut by_weight: Vec<_> = levels.levels.iter().collect();
+            by_weight.sort_by(|one, other| other.weight.total_cmp(&one.weight));
+            let usual = list(&[&by_weight[0].name, &by_weight[1].name]);
+            let problem = format!(
+                "is a third value beside {usual}, and a binary column has two; correct it, pass it to --missing, \
+                 or make the column categorical with --type"
+            );
+            return Err(cells.column.fault(strays::first_row(cells, &by_weight[2..]), problem));
+        }
+        if !levels.complete
+            || levels.len() + usize::from(self.gaps_as_level && levels.has_gaps) > limits::LEVELS
+        {
+            let what = format!("levels in column {}", quote(cells.column.name()));
+            return Err(Error::Limit {
+                what,
+                limit: limits::LEVELS,
+                remedy: "merge rare levels, or leave it out with --ignore",
+            });
+        }
+        let mut names = levels.names();
+        // A constant 0 or yes has an obvious second level.
+        if let [only] = &names[..]
+            && !(self.gaps_as_level && levels.has_gaps)
+            && let Some(pair) = ANSWERS.iter().find(|pair| pair.contains(&fold(only).as_str()))
+        {
+            names = pair
+                .iter()
+                .map(|&word| if word == fold(only) { only.clone() } else { word.into() })
+                .collect();
+        }
+        Ok(self.discrete(&levels, names, Some(column_type)))
+    }
+
+    fn discrete(&mut self, levels: &Levels, mut names: Vec<String>, forced: Option<ColumnType>) -> Verdict {
+        if let Some([kept, other]) = &levels.merged {
+            let (name, kept, other) = (self.cells.column.name(), quote(kept), quote(other));
+            self.notes.push(format!(
+                "In {}, {other} is read as {kept}; --type {name}=categorical keeps such spellings apart.",
+                quote(name)
+            ));
+        }
+        // A table that was sampled from a model spells its gap level out.
+        let spelled = names.iter().position(|name| name == GAP_LEVEL);
+        let gap_level = self.gaps_as_level && !names.is_empty() && (levels.has_gaps || spelled.is_some());
+        if gap_level {
+            names.retain(|name| name != GAP_LEVEL);
+            names.push(GAP_LEVEL.into());
+        }
+        match &names[..] {
+            [] => Err(Reason::Empty),
+            [_] if levels.has_gaps => Err(Reason::OneAnswer),
+            [_] => Err(Reason::Constant),
+            [zero, one] if forced != Some(ColumnType::Categorical) => {
+                Ok(Coding::Binary { levels: [zero.clone(), one.clone()], gap_level })
+            }
+            _ if names.len() > limits::LEVELS => Err(Reason::FreeText),
+            _ => Ok(Coding::Categorical { levels: names, gap_level }),
+        }
+    }
+
+    /// Works with differences from one of the values, in units of the largest, so that neither a
+    /// huge offset nor an extreme scale costs precision.
+    fn gaussian(&self) -> Result<Verdict> {
+        let cells = self.cells;
+        let origin = cells.numbers().next().map_or(0.0, |(number, _)| number);
+        let unit =
+            cells.numbers().fold(0.0, |largest: f64, (number, _)| largest.max((number - origin).abs()));
+        if unit == 0.0 {
+            return Ok(Err(Reason::Constant));
+        }
+        let scaled = || cells.numbers().map(|(number, weight)| ((number - origin) / unit, weight));
+        let (total, sum) =
+            scaled().fold((0.0, 0.0), |(total, sum), (value, weight)| (total + weight, sum + weight * value));
+        let mean = sum / total;
+        let variance = scaled().map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>() / total;
+        let (center, scale) = (origin + mean * unit, variance.sqrt() * unit);
+        if !(scale.is_normal() && (2.0 * unit).is_finite()) {
+            let place = Place { column: Some(cells.column.name().into()), ..Place::default() };
+            return Err(Error::data(
+                place,
+                "the numbers are too large or too small to compute with; rescale them",
+            ));
+        }
+        Ok(Ok(Coding::Gaussian { center, scale }))
+    }
+}

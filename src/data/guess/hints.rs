@@ -1,0 +1,117 @@
+//! Notes on columns that are fitted as guessed, though the user may have meant something else.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::HashSet;
+
+use super::{MOST_CATEGORIES, Weighted};
+use crate::{
+    Column, ColumnType,
+    data::{
+        lexicon::fold,
+        wording::{list, quote},
+    },
+};
+
+const FREQUENCIES: [&str; 9] =
+    ["freq", "frequency", "count", "counts", "n", "weight", "weights", "wt", "wgt"];
+const LABELS: [&str; 9] =
+    ["class", "target", "label", "labels", "truth", "cluster", "species", "group", "component"];
+/// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
+const FEWEST_RISING: usize = 50;
+
+/// A fitted column.
+pub(super) struct Fitted<'a> {
+    pub column: &'a Column,
+    pub cells: Weighted<'a>,
+    pub is_guessed: bool,
+}
+
+impl Fitted<'_> {
+    fn is_named(&self, names: &[&str]) -> bool {
+        names.contains(&fold(self.column.name()).as_str())
+    }
+
+    fn could_weigh(&self) -> bool {
+        self.cells.rows().all(|row| self.cells.column.number(row).is_some_and(|number| number >= 0.0))
+    }
+
+    fn is_whole_gaussian(&self) -> bool {
+        self.is_guessed && self.column.column_type() == ColumnType::Gaussian && self.cells.is_whole()
+    }
+
+    fn range(&self) -> (f64, f64) {
+        let widen = |(low, high): (f64, f64), (number, _)| (low.min(number), high.max(number));
+        self.cells.numbers().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+    }
+}
+
+pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<String> {
+    let by_name = fitted.iter().find(|one| one.is_guessed && one.is_named(&FREQUENCIES) && one.could_weigh());
+    let name = by_name.or_else(|| beside_distinct_rows(fitted))?.column.name();
+    Some(format!(
+        "{} is fitted as a variable; if it says how often each row occurs, pass --weights {name}.",
+        quote(name)
+    ))
+}
+
+/// The only column that is not discrete, if it holds counts and no two rows agree in the others.
+fn beside_distinct_rows<'a>(fitted: &'a [Fitted<'a>]) -> Option<&'a Fitted<'a>> {
+    let (numeric, discrete): (Vec<_>, Vec<_>) = fitted.iter().partition(|one| one.column.levels().is_empty());
+    let [only] = numeric[..] else { return None };
+    let mut seen = HashSet::default();
+    let is_new = |row| {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        discrete.iter().for_each(|one| one.cells.column.written(row).hash(&mut hasher));
+        seen.insert(hasher.finish())
+    };
+    let judged = 1_000_000 / fitted.len();
+    (only.is_whole_gaussian() && only.could_weigh() && only.cells.rows().take(judged).all(is_new))
+        .then_some(only)
+}
+
+pub(super) fn label(fitted: &[Fitted<'_>]) -> Option<String> {
+    let name = fitted.iter().find(|one| one.is_named(&LABELS))?.column.name();
+    Some(format!("{} is fitted as a variable; if it holds known labels, pass --truth {name}.", quote(name)))
+}
+
+pub(super) fn rising(fitted: &[Fitted<'_>]) -> Option<String> {
+    let rises = |one: &&Fitted<'_>| {
+        let numbers = || one.cells.numbers().map(|(number, _)| number);
+        one.is_whole_gaussian()
+            && numbers().is_sorted_by(|one, next| one < next)
+            && numbers().count() >= FEWEST_RISING
+    };
+    let name = fitted.iter().find(rises)?.column.name();
+    Some(format!(
+        "{} rises in every row and is fitted as a variable; if it identifies rows, pass --id {name}.",
+        quote(name)
+    ))
+}
+
+/// Whole-number columns of one scale, of which some have few enough values to be categorical.
+pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<String> {
+    let is_short = |range: &(f64, f64)| range.1 - range.0 <= 10.0 * MOST_CATEGORIES as f64;
+    let gaussian: Vec<_> = fitted
+        .iter()
+        .filter(|one| one.is_whole_gaussian())
+        .map(|one| (one, one.range()))
+        .filter(|one| is_short(&one.1))
+        .collect();
+    let mut pairs =
+        fitted.iter().filter(|one| one.is_guessed && one.column.levels().len() > 2).filter_map(|one| {
+            let levels: Vec<f64> = one.column.levels().iter().map_while(|level| level.parse().ok()).collect();
+            let (low, high) = (levels.first()?, levels.last()?);
+            let shares_scale =
+                |(from, to): (f64, f64)| high.min(to) - low.max(from) >= 0.4 * (high.max(to) - low.min(from));
+            Some((one.column.name(), gaussian.iter().find(|other| shares_scale(other.1))?.0.column.name()))
+        });
+    let (first, other) = pairs.next()?;
+    let names: Vec<&str> = std::iter::once(first).chain(pairs.map(|pair| pair.0)).collect();
+    Some(format!(
+        "With at most {MOST_CATEGORIES} values, {} came out categorical, while {} on a like scale is Gaussian; \
+         --type makes them alike (gaussian, count or categorical).",
+        list(&names),
+        quote(other),
+    ))
+}

@@ -1,0 +1,160 @@
+//! The distinct values of a column, with their spellings merged, in order.
+
+use std::{borrow::Cow, cmp::Ordering};
+
+use foldhash::HashMap;
+
+use super::Weighted;
+use crate::data::{
+    frame::{Cells, Coded, MOST_WORDS, Word},
+    lexicon::{Key, Value, answer, fold, normalise},
+};
+
+/// Words that count as 1, though they may sort before their opposites.
+const POSITIVES: [&str; 4] = ["+", "agree", "high", "good"];
+
+#[derive(Debug)]
+pub(super) struct Level {
+    pub name: String,
+    pub number: Option<f64>,
+    pub weight: f64,
+    /// The heaviest spelling.
+    pub written: Box<str>,
+}
+
+pub(super) struct Levels {
+    /// In natural order. Only rows that weigh something count.
+    pub levels: Vec<Level>,
+    pub has_gaps: bool,
+    /// False when there were too many to count them all.
+    pub complete: bool,
+    /// Two words that were taken for one.
+    pub merged: Option<[String; 2]>,
+}
+
+impl Levels {
+    /// With `keep_case`, words other than yes and no are merged only if they are written alike.
+    pub fn of(cells: Weighted<'_>, keep_case: bool) -> Self {
+        let (words, weights, complete) = weigh_words(cells);
+        let mut heaviest_first: Vec<(&Word, f64)> =
+            words.iter().zip(weights).filter(|word| word.1 > 0.0).collect();
+        heaviest_first.sort_by(|one, other| other.1.total_cmp(&one.1));
+        let mut found = Self { levels: Vec::new(), has_gaps: false, complete, merged: None };
+        let mut positions = HashMap::default();
+        for (word, weight) in heaviest_first {
+            if word.value == Value::Gap {
+                found.has_gaps = true;
+                continue;
+            }
+            let name = name_of(word);
+            let is_word = word.value == Value::Text && answer(&name).is_none();
+            let key =
+                if keep_case && is_word { Key::Text(name.clone()) } else { Key::new(&word.text, word.value) };
+            let position = *positions.entry(key).or_insert(found.levels.len());
+            match found.levels.get_mut(position) {
+                Some(level) => {
+                    level.weight += weight;
+                    if is_word && level.name != name {
+                        found.merged.get_or_insert([level.name.clone(), name]);
+                    }
+                }
+                None => found.levels.push(Level {
+                    name,
+                    number: word.value.number(),
+                    weight,
+                    written: word.text.clone(),
+                }),
+            }
+        }
+        found.levels.sort_by(|one, other| match (one.number, other.number) {
+            (Some(one), Some(other)) if one != other => one.total_cmp(&other),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
+            _ => natural_order(&one.name, &other.name),
+        });
+        if let [first, second] = &found.levels[..]
+            && first.number.is_none()
+            && is_the_positive(&fold(&first.name), &fold(&second.name))
+        {
+            found.levels.swap(0, 1);
+        }
+        found
+    }
+
+    pub fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.levels.iter().map(|level| level.name.clone()).collect()
+    }
+
+    /// Whether more than half of the levels pass a test.
+    pub fn mostly(&self, test: impl Fn(&str) -> bool) -> bool {
+        2 * self.levels.iter().filter(|level| test(&level.name)).count() > self.len()
+    }
+}
+
+/// A column's spellings, the weight of each, and whether that is all of them.
+fn weigh_words(cells: Weighted<'_>) -> (Cow<'_, [Word]>, Vec<f64>, bool) {
+    let n_rows = cells.column.n_rows();
+    if let Cells::Ones(rows) = cells.column.cells() {
+        let ones = rows.iter().map(|&row| cells.weight(row as usize)).sum();
+        return (Word::zero_and_one().into(), vec![cells.total_weight - ones, ones], true);
+    }
+    let coded = cells.column.coded(MOST_WORDS);
+    let Coded { words, codes } = coded.as_ref();
+    let end = codes.len().min(n_rows);
+    let mut weights = vec![0.0; words.len()];
+    if cells.weights.is_none() && words.len() <= 64 {
+        for (code, weight) in weights.iter_mut().enumerate() {
+            let blocks = (0..end).step_by(64).map(|start| codes.matches(code, start, end));
+            *weight = blocks.map(u64::count_ones).sum::<u32>().into();
+        }
+    } else {
+        (0..end).for_each(|row| weights[codes.get(row)] += cells.weight(row));
+    }
+    let words = match coded {
+        Cow::Borrowed(coded) => Cow::Borrowed(&coded.words[..]),
+        Cow::Owned(coded) => Cow::Owned(coded.words),
+    };
+    (words, weights, end == n_rows)
+}
+
+/// `1.0` and `1,0` are both named `1`, while codes and amounts such as `007` and `5%` stay as written.
+fn name_of(word: &Word) -> String {
+    let is_plain = word.text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
+    match (word.value, Key::new(&word.text, word.value)) {
+        (Value::Number(number), Key::Number(_)) if is_plain && !is_zero_padded(&word.text) => {
+            (number + 0.0).to_string()
+        }
+        _ => normalise(&word.text),
+    }
+}
+
+pub(super) fn is_zero_padded(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+fn is_the_positive(word: &str, other: &str) -> bool {
+    let negates = ["not ", "non-", "non", "no ", "un", "dis", "in"]
+        .iter()
+        .any(|not| other.strip_prefix(not) == Some(word));
+    let says_no = answer(other) == Some(false) && other.len() > 1 || other == "none";
+    negates || says_no || (POSITIVES.contains(&word) && answer(other) != Some(true))
+}
+
+/// Alphabetical order, but with runs of digits by their value: `q2` before `q10`.
+pub(crate) fn natural_order(one: &str, other: &str) -> Ordering {
+    fn runs(text: &str) -> impl Iterator<Item = (bool, usize, Vec<u8>)> {
+        text.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()).map(|run| {
+            if run[0].is_ascii_digit() {
+                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                (false, digits.len(), digits.to_vec())
+            } else {
+                (true, 0, run.to_ascii_lowercase())
+            }
+        })
+    }
+    runs(one).cmp(runs(other)).then_with(|| one.cmp(other))
+}

@@ -1,0 +1,253 @@
+//! Decides which of a frame's columns are fitted, and as what. Nothing here packs rows.
+
+mod collinear;
+mod column;
+mod hints;
+mod labels;
+mod levels;
+mod strays;
+mod weighted;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use self::{
+    collinear::Gaussian,
+    column::Guesser,
+    hints::Fitted,
+    weighted::{Weighted, read_weights},
+};
+pub(crate) use self::{levels::natural_order, strays::not_a_number};
+use super::{
+    Coding,
+    read::no_rows,
+    roles::Role,
+    wording::{list, quote},
+};
+use crate::{Column, Error, Frame, FrameColumn, Place, Result, Roles};
+
+/// Whole numbers with at most this many values are categorical.
+const MOST_CATEGORIES: usize = 12;
+/// Notes on single columns past this many are only counted.
+const MOST_COLUMN_NOTES: usize = 10;
+
+/// A column that is neither fitted nor described, and holds neither weights nor known labels.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SetAside {
+    name: String,
+    reason: Reason,
+}
+
+impl SetAside {
+    /// The name in the table's header.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Why, in a word or two: `ignored`, `identifier`, `constant`, `dates`, …
+    pub fn reason(&self) -> &'static str {
+        self.reason.words().0
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reason {
+    Ignored,
+    Identifier,
+    Constant,
+    OneAnswer,
+    Empty,
+    Dates,
+    FreeText,
+    Determined,
+}
+
+impl Reason {
+    /// The reason, and what to do about it.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Ignored => ("ignored", ""),
+            Self::Identifier => {
+                ("identifier", " Identifiers go into the assignments; --type fits one instead.")
+            }
+            Self::Constant => ("constant", ""),
+            Self::OneAnswer => ("constant but for gaps", " If a gap means no, pass --gaps-as-level."),
+            Self::Empty => ("empty", ""),
+            Self::Dates => ("dates", " To fit dates, turn them into numbers, or pass --type."),
+            Self::FreeText => {
+                ("free text", " To fit text with many values, make it categorical with --type.")
+            }
+            Self::Determined => ("determined by others", ""),
+        }
+    }
+}
+
+/// What becomes of each of a frame's columns.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Plan {
+    pub columns: Vec<Column>,
+    pub described: Vec<Column>,
+    pub identifiers: Vec<String>,
+    pub truth: Option<String>,
+    pub set_aside: Vec<SetAside>,
+    /// One for each of the frame's rows.
+    pub weights: Option<Vec<f64>>,
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(frame: &Frame, options: &Roles) -> Result<Self> {
+        if frame.n_rows() == 0 {
+            return Err(no_rows());
+        }
+        let roles = options.resolve(frame)?;
+        let having = |test: fn(&Role) -> bool| {
+            frame.columns().zip(&roles).filter(move |pair| test(pair.1)).map(|pair| pair.0)
+        };
+        let weights = having(|role| role.weights).next().map(read_weights).transpose()?;
+        let peers: Vec<FrameColumn<'_>> = having(|role| !role.weights).collect();
+        let total_weight = weights.as_ref().map_or(frame.n_rows() as f64, |weights| weights.iter().sum());
+        let is_alone = having(|role| role.is_fitted()).count() == 1;
+        let weigh = |index| Weighted {
+            column: frame.column_at(index),
+            weights: weights.as_deref(),
+            total_weight,
+            peers: &peers,
+            is_alone,
+        };
+
+        let guesses: Vec<_> = (roles.par_iter().enumerate())
+            .map(|(index, role)| {
+                let mut guesser =
+                    Guesser { cells: weigh(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };
+                let verdict = if role.is_fitted() || role.described {
+                    guesser.decide(role.column_type, options.all_types.filter(|_| role.is_fitted()))
+                } else {
+                    Ok(Err(Reason::Ignored))
+                };
+                verdict.map(|verdict| (verdict, guesser.notes))
+            })
+            .collect();
+        let (mut verdicts, notes): (Vec<_>, Vec<_>) = guesses.into_iter().collect::<Result<_>>()?;
+        let mut notes = notes.concat();
+        notes.extend(set_aside_determined(frame, &roles, weights.as_deref(), &mut verdicts));
+
+        let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
+        let mut plan = Self { truth, notes: frame.notes().to_vec(), ..Self::default() };
+        let mut positions = Vec::new();
+        for (index, verdict) in verdicts.into_iter().enumerate() {
+            positions.extend((roles[index].is_fitted() && verdict.is_ok()).then_some(index));
+            plan.place(frame.names()[index].clone(), roles[index], verdict);
+        }
+        if plan.columns.is_empty() {
+            return Err(plan.nothing_to_fit(frame.n_rows()));
+        }
+        let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
+            .map(|(column, index)| {
+                let is_guessed = roles[index].column_type.or(options.all_types).is_none();
+                Fitted { column, cells: weigh(index), is_guessed }
+            })
+            .collect();
+        let hints = [
+            weights.is_none().then(|| hints::frequency(&fitted)).flatten(),
+            (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),
+            hints::rising(&fitted),
+            hints::split_scale(&fitted),
+        ];
+        plan.note_set_aside(&having(|role| role.id).map(|column| column.name()).collect::<Vec<_>>());
+        plan.notes.extend(abridge(notes).chain(hints.into_iter().flatten()));
+        Ok(Self { weights, ..plan })
+    }
+
+    fn place(&mut self, name: String, role: Role, verdict: column::Verdict) {
+        if role.id || verdict == Err(Reason::Identifier) {
+            self.identifiers.push(name.clone());
+        }
+        match verdict {
+            Ok(coding) if role.described => self.described.push(Column { name, coding }),
+            Ok(coding) => self.columns.push(Column { name, coding }),
+            Err(_) if role.id => self.set_aside.push(SetAside { name, reason: Reason::Identifier }),
+            Err(Reason::Ignored) if role.has_other_use() => {}
+            Err(reason) => self.set_aside.push(SetAside { name, reason }),
+        }
+    }
+
+    fn set_aside_by_reason(&self) -> BTreeMap<Reason, Vec<&str>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        self.set_aside.iter().for_each(|column| groups.entry(column.reason).or_default().push(column.name()));
+        groups
+    }
+
+    /// Notes what was set aside without being asked for.
+    fn note_set_aside(&mut self, named_identifiers: &[&str]) {
+        let mut notes = Vec::new();
+        for (reason, mut names) in self.set_aside_by_reason() {
+            names.retain(|name| !named_identifiers.contains(name));
+            if !(names.is_empty() || matches!(reason, Reason::Ignored | Reason::Determined)) {
+                let (why, remedy) = reason.words();
+                notes.push(format!("Set aside ({why}): {}.{remedy}", list(&names)));
+            }
+        }
+        self.notes.extend(notes);
+    }
+
+    fn nothing_to_fit(&self, n_rows: usize) -> Error {
+        let groups = self.set_aside_by_reason();
+        let reasons: Vec<String> =
+            groups.iter().map(|(reason, names)| format!("{}: {}", reason.words().0, list(names))).collect();
+        let problem = if n_rows == 1 {
+            "the table has only one row, so there are no groups to find; give more rows".to_owned()
+        } else if groups.keys().eq([&Reason::Constant]) {
+            "all rows are equal (every column is constant), so there are no groups to find".to_owned()
+        } else if groups.is_empty() {
+            "no column is left to fit; leave at least one without another role".to_owned()
+        } else {
+            let remedy =
+                if groups.contains_key(&Reason::OneAnswer) { "--gaps-as-level" } else { "--delimiter" };
+            format!(
+                "no column is left to fit ({}); name a column's type with --type, or see {remedy}",
+                reasons.join("; ")
+            )
+        };
+        Error::data(Place::default(), problem)
+    }
+}
+
+/// Overrules the Gaussian columns that others determine, and returns a note on each.
+fn set_aside_determined(
+    frame: &Frame,
+    roles: &[Role],
+    weights: Option<&[f64]>,
+    verdicts: &mut [column::Verdict],
+) -> Vec<String> {
+    let (positions, gaussians): (Vec<usize>, Vec<Gaussian<'_>>) = (verdicts.iter().enumerate())
+        .filter_map(|(index, verdict)| match *verdict {
+            Ok(Coding::Gaussian { center, scale }) if roles[index].is_fitted() => {
+                Some((index, Gaussian { column: frame.column_at(index), center, scale }))
+            }
+            _ => None,
+        })
+        .unzip();
+    let name = |index: usize| gaussians[index].column.name();
+    let mut notes = Vec::new();
+    for (index, causes) in
+        collinear::determined(&gaussians, |row| weights.is_none_or(|weights| weights[row] > 0.0))
+    {
+        verdicts[positions[index]] = Err(Reason::Determined);
+        let causes: Vec<&str> = causes.into_iter().map(name).collect();
+        notes.push(format!(
+            "Set aside {}, which is a linear function of {}.",
+            quote(name(index)),
+            list(&causes)
+        ));
+    }
+    notes
+}
+
+/// Keeps a wide table's notes on single columns from burying the rest.
+pub(super) fn abridge(notes: Vec<String>) -> impl Iterator<Item = String> {
+    let more = notes.len().saturating_sub(MOST_COLUMN_NOTES);
+    let count = (more > 0).then(|| format!("Notes like these on other columns are left out: {more} more."));
+    notes.into_iter().take(MOST_COLUMN_NOTES).chain(count)
+}

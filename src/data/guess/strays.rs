@@ -1,0 +1,127 @@
+//! Finds words that do not belong in a column of numbers or of yes/no answers.
+
+use super::{
+    Weighted,
+    levels::{Level, Levels},
+};
+use crate::{
+    Error, FrameColumn, Result,
+    data::{
+        lexicon::{Lexicon, Value, answer},
+        wording::quote,
+    },
+};
+
+/// Words in at most this share of a column are slips. More of them may be answers of their own.
+const RARE: f64 = 0.05;
+
+/// The error for text where a number must be.
+pub(crate) fn not_a_number(column: FrameColumn<'_>, row: usize) -> Error {
+    let text = column.written(row);
+    let problem = if text.parse::<f64>().is_ok_and(f64::is_infinite) {
+        "is infinite, which cannot be modelled; correct it, or pass it to --missing to make it a gap"
+    } else if needs_decimal_mark(&text) {
+        "depends on the decimal mark, which the file leaves unclear; pass --decimal , or --decimal . \
+         (or --type if the values are labels)"
+    } else if is_accounting_negative(&text) {
+        "is not read as a number; write negative numbers with a minus sign in front"
+    } else if row < 3 {
+        "is not a number; correct it, pass it to --missing if it means a gap, or --ignore the column \
+         (delete a row of units, and --skip any lines above the header)"
+    } else {
+        "is not a number; correct it, pass it to --missing if it means a gap, or --ignore the column"
+    };
+    column.fault(row, problem)
+}
+
+fn needs_decimal_mark(text: &str) -> bool {
+    [b'.', b','].iter().any(|&mark| Lexicon::new(Some(mark), &[]).value(text).number().is_some())
+}
+
+fn is_accounting_negative(text: &str) -> bool {
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    bracketed.or(text.strip_suffix('-')).is_some_and(needs_decimal_mark)
+}
+
+/// Whether a column with many numbers holds nothing else. It fails if it holds a few words, and is
+/// false if it is text of which some happens to be digits, as ticket numbers are.
+pub(super) fn is_all_numbers(cells: Weighted<'_>) -> Result<bool> {
+    let is_text = |&row: &usize| cells.column.value(row) == Value::Text;
+    let Some(first) = cells.rows().find(is_text) else { return Ok(true) };
+    let words: f64 = cells.rows().filter(is_text).map(|row| cells.weight(row)).sum();
+    let numbers: f64 = cells.numbers().map(|(_, weight)| weight).sum();
+    let spellings: foldhash::HashSet<_> =
+        cells.rows().filter(is_text).take(1000).map(|row| cells.column.written(row)).collect();
+    let is_varied = spellings.len() > super::MOST_CATEGORIES && words > 2.0 * RARE * numbers;
+    if is_varied { Ok(false) } else { Err(not_a_number(cells.column, first)) }
+}
+
+/// Fails if a column's words are numbers that could not be read.
+pub(super) fn check_notation(cells: Weighted<'_>, levels: &Levels) -> Result<()> {
+    let words: Vec<&Level> = levels.levels.iter().filter(|level| level.number.is_none()).collect();
+    let is_unread = |level: &&&Level| {
+        needs_decimal_mark(&level.name)
+            || (levels.len() > super::MOST_CATEGORIES && is_accounting_negative(&level.name))
+    };
+    let unread: Vec<&Level> = words.iter().filter(is_unread).copied().collect();
+    if levels.len() > 2 && 2 * unread.len() > words.len() {
+        Err(not_a_number(cells.column, first_row(cells, &unread)))
+    } else {
+        Ok(())
+    }
+}
+
+/// Fails if a few words would make a column categorical, and returns a note if many do.
+pub(super) fn check_words(cells: Weighted<'_>, levels: &Levels) -> Result<Option<String>> {
+    let heaviest = |says| {
+        let answers = levels.levels.iter().filter(|level| answer(&level.name) == Some(says));
+        answers.max_by(|one, other| one.weight.total_cmp(&other.weight))
+    };
+    let numbers: Vec<&Level> = levels.levels.iter().filter(|level| level.number.is_some()).collect();
+    let (kind, usual) = match (heaviest(false), heaviest(true)) {
+        (Some(no), Some(yes)) if no.number.is_none() || yes.number.is_none() => {
+            ("yes/no answers", vec![no, yes])
+        }
+        _ if numbers.len() > 1 => ("numbers", numbers),
+        _ => return Ok(lone_third_value(cells, levels)),
+    };
+    let strays: Vec<&Level> =
+        levels.levels.iter().filter(|level| usual.iter().all(|usual| usual.name != level.name)).collect();
+    let weigh = |levels: &[&Level]| levels.iter().map(|level| level.weight).sum::<f64>();
+    let (odd, rest) = (weigh(&strays), weigh(&usual));
+    if strays.is_empty() || odd >= rest {
+        return Ok(None);
+    }
+    let (column, row) = (cells.column, first_row(cells, &strays));
+    let is_measured = usual.iter().any(|level| level.number.is_some_and(|number| number.fract() != 0.0));
+    if is_measured || column.written(row).parse::<f64>().is_ok_and(f64::is_infinite) {
+        Err(not_a_number(column, row))
+    } else if odd <= (RARE * (odd + rest)).max(1.0) {
+        let name = column.name();
+        Err(column.fault(row, format!(
+            "stands among {kind}; correct it, pass it to --missing if it means a gap, or keep it as a level with --type {name}=categorical"
+        )))
+    } else {
+        let (place, word) = (column.place(row), quote(&column.written(row)));
+        Ok(Some(format!(
+            "{place}{word} stands among {kind} and is read as a level; pass it to --missing if it means a gap."
+        )))
+    }
+}
+
+/// A note on a value that alone keeps a column from being binary, and may be a slip.
+fn lone_third_value(cells: Weighted<'_>, levels: &Levels) -> Option<String> {
+    let lone = levels
+        .levels
+        .iter()
+        .find(|level| level.weight <= 1.0 && level.weight <= RARE * cells.total_weight)?;
+    (levels.len() == 3).then(|| {
+        let place = cells.column.place(first_row(cells, &[lone]));
+        format!("{place}{} occurs once and makes a third level; correct it, or pass it to --missing, if it is a slip.", quote(&lone.name))
+    })
+}
+
+pub(super) fn first_row(cells: Weighted<'_>, levels: &[&Level]) -> usize {
+    let wanted: foldhash::HashSet<&str> = levels.iter().map(|level| &*level.written).collect();
+    cells.rows().find(|&row| wanted.contains(&*cells.column.written(row))).unwrap_or(0)
+}

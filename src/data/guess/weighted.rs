@@ -1,0 +1,77 @@
+//! A column as the guess sees it: with row weights, and without the rows that weigh nothing.
+
+use super::MOST_CATEGORIES;
+use crate::{Error, FrameColumn, Place, Result, data::frame::Cells};
+
+#[derive(Clone, Copy)]
+pub(super) struct Weighted<'a> {
+    pub column: FrameColumn<'a>,
+    pub weights: Option<&'a [f64]>,
+    pub total_weight: f64,
+    /// The columns in which two rows must agree to be repeats: all but the weights.
+    pub peers: &'a [FrameColumn<'a>],
+    /// No other column is to be fitted, so this one is not meant as an identifier.
+    pub is_alone: bool,
+}
+
+impl Weighted<'_> {
+    #[inline]
+    pub fn weight(self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = usize> {
+        (0..self.column.n_rows()).filter(move |&row| self.weight(row) > 0.0)
+    }
+
+    /// Each number, with its weight.
+    pub fn numbers(self) -> impl Iterator<Item = (f64, f64)> {
+        self.rows().filter_map(move |row| Some((self.column.value(row).number()?, self.weight(row))))
+    }
+
+    pub fn is_whole(self) -> bool {
+        let is_whole = |number: f64| number.fract() == 0.0;
+        let all_words_are = match self.column.cells() {
+            Cells::Coded(coded) => coded.words.iter().filter_map(|word| word.value.number()).all(is_whole),
+            Cells::Ones(_) => true,
+            Cells::Listed(_) => false,
+        };
+        all_words_are || self.numbers().all(|(number, _)| is_whole(number))
+    }
+
+    /// Whether there are too many distinct numbers for a categorical column.
+    pub fn has_many_numbers(self) -> bool {
+        let could_have = match self.column.cells() {
+            Cells::Coded(coded) => {
+                coded.words.iter().filter_map(|word| word.value.number()).count() > MOST_CATEGORIES
+            }
+            Cells::Ones(_) => false,
+            Cells::Listed(_) => true,
+        };
+        let mut seen = Vec::new();
+        could_have
+            && self.numbers().any(|(number, _)| {
+                if !seen.contains(&number) {
+                    seen.push(number);
+                }
+                seen.len() > MOST_CATEGORIES
+            })
+    }
+}
+
+pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
+    let weight = |row| match column.number(row) {
+        Some(weight) if weight >= 0.0 => Ok(weight),
+        _ if column.text(row).is_none() => {
+            Err(Error::data(column.place(row), "the weight is missing; give one, or 0 to leave the row out"))
+        }
+        _ => Err(column.fault(row, "is not a weight; give a number from 0 up")),
+    };
+    let weights: Vec<f64> = (0..column.n_rows()).map(weight).collect::<Result<_>>()?;
+    let problem = match weights.iter().sum::<f64>() {
+        0.0 => "every weight is 0; give some rows a weight",
+        1e18.. => "the weights add up to more rows than can be counted; rescale them",
+        _ => return Ok(weights),
+    };
+    Err(Error::data(Place { column: Some(column.name().into()), ..Place::default() }, problem))
+}

@@ -1,0 +1,99 @@
+//! Reads one basket of item names per line.
+
+use foldhash::HashMap;
+
+use super::{
+    Reader,
+    chunks::{Chunks, as_text},
+    dialect,
+    records::Records,
+};
+use crate::{
+    Frame, Result,
+    data::{
+        frame::{Lines, check_size},
+        guess::natural_order,
+        lexicon::{Lexicon, Value, fold, tidy},
+        wording::count,
+    },
+};
+
+pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
+    let mut n_lines = options.skip.unwrap_or(0) as u64;
+    let head = as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?;
+    let delimiter = options.delimiter_byte().unwrap_or_else(|| find_delimiter(head));
+    let mut items = Items { lexicon: Lexicon::new(None, &options.missing), ..Items::default() };
+    let (mut n_rows, mut n_empty, mut lines) = (0, 0, Lines::default());
+    let mut in_header = options.header == Some(true);
+    while let Some(chunk) = chunks.next(delimiter)? {
+        let mut records = Records::new(as_text(&chunk).map_err(|fault| fault.after(n_lines))?, delimiter);
+        while !records.rest().is_empty() {
+            let line = n_lines + records.line;
+            let basket = records.record(usize::MAX).map_err(|fault| fault.after(n_lines))?;
+            if std::mem::take(&mut in_header) {
+                continue;
+            }
+            if !options.keep_empty_rows && basket.iter().all(|item| tidy(item).is_empty()) {
+                n_empty += 1;
+                continue;
+            }
+            for item in &basket {
+                items.add(tidy(item), n_rows as u32);
+                check_size(n_rows, items.columns.len())?;
+            }
+            lines.record(n_rows, line);
+            n_rows += 1;
+        }
+        n_lines += records.line - 1;
+    }
+    items.columns.sort_by(|(one, _), (other, _)| natural_order(one, other));
+    let note = format!(
+        "Skipped {}; --keep-empty-rows reads such lines as empty baskets.",
+        count(n_empty, "empty line")
+    );
+    Ok(Frame::from_ones(n_rows, items.columns)?.with_lines(lines).with_notes((n_empty > 0).then_some(note)))
+}
+
+/// The delimiter that splits the most lines. Items are parted by spaces only if nothing else does.
+fn find_delimiter(text: &str) -> u8 {
+    let n_split =
+        |delimiter| dialect::sample(text, delimiter).iter().filter(|line| line.cells.len() > 1).count();
+    let counts = [b',', b'|', b';', b'\t'].map(|delimiter| (n_split(delimiter), delimiter));
+    counts
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .max_by_key(|&(count, _)| count)
+        .map_or(b' ', |best| best.1)
+}
+
+#[derive(Default)]
+struct Items {
+    lexicon: Lexicon,
+    /// Each item's name, and the rows that hold it.
+    columns: Vec<(String, Vec<u32>)>,
+    /// `None` for padding such as `NA`.
+    by_spelling: HashMap<String, Option<usize>>,
+    by_folded: HashMap<String, usize>,
+}
+
+impl Items {
+    fn add(&mut self, item: &str, row: u32) {
+        let column = self.by_spelling.get(item).copied().unwrap_or_else(|| self.learn(item));
+        if let Some((_, rows)) = column.map(|column| &mut self.columns[column])
+            && rows.last() != Some(&row)
+        {
+            rows.push(row);
+        }
+    }
+
+    fn learn(&mut self, item: &str) -> Option<usize> {
+        let column = (self.lexicon.value(item) != Value::Gap).then(|| {
+            *self.by_folded.entry(fold(item)).or_insert_with(|| {
+                self.columns.push((item.to_owned(), Vec::new()));
+                self.columns.len() - 1
+            })
+        });
+        self.by_spelling.insert(item.to_owned(), column);
+        column
+    }
+}

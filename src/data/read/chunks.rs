@@ -1,0 +1,104 @@
+//! Cuts a stream of text into pieces of bounded size that end where a record does.
+
+use std::{io::Read, path::Path};
+
+use super::records::{Fault, count_lines, last_record_end};
+use crate::{Error, Result, limits};
+
+/// Small enough to stay in a core's cache while it is parsed.
+const CHUNK_BYTES: usize = 1 << 20;
+/// A delimiter that no text holds, for formats that have none.
+pub(super) const NO_DELIMITER: u8 = b'\n';
+
+pub(super) struct Chunks<'a> {
+    source: Box<dyn Read + 'a>,
+    path: &'a Path,
+    pending: Vec<u8>,
+    exhausted: bool,
+}
+
+impl<'a> Chunks<'a> {
+    pub fn new(source: impl Read + 'a, path: &'a Path) -> Self {
+        Self { source: Box::new(source), path, pending: Vec::new(), exhausted: false }
+    }
+
+    /// The first whole lines of what is left, which stay unread.
+    pub fn peek(&mut self) -> Result<&[u8]> {
+        self.fill(CHUNK_BYTES)?;
+        // A very wide table still shows a few rows.
+        while !self.exhausted && self.pending.len() <= limits::LINE_BYTES && count_lines(&self.pending) < 16 {
+            self.fill(self.pending.len() + CHUNK_BYTES)?;
+        }
+        let whole_lines = memchr::memrchr2(b'\n', b'\r', &self.pending).map(|at| at + 1);
+        let end = if self.exhausted { self.pending.len() } else { whole_lines.ok_or_else(line_too_long)? };
+        Ok(&self.pending[..end])
+    }
+
+    /// Drops bytes that [`Self::peek`] showed.
+    pub fn consume(&mut self, length: usize) {
+        self.pending.drain(..length);
+    }
+
+    /// Drops lines without parsing them, so that they may hold anything.
+    pub fn skip_lines(&mut self, mut count: usize) -> Result<()> {
+        while count > 0 && !self.peek()?.is_empty() {
+            let whole_lines = self.peek()?.len();
+            // One byte more shows whether a final CR is half of a CRLF.
+            self.fill(whole_lines + 1)?;
+            let mut length = 0;
+            while count > 0 && length < whole_lines {
+                let rest = &self.pending[length..];
+                let line = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len() - 1);
+                length += line + 1 + usize::from(rest[line..].starts_with(b"\r\n"));
+                count -= 1;
+            }
+            self.consume(length);
+        }
+        Ok(())
+    }
+
+    pub fn next(&mut self, delimiter: u8) -> Result<Option<Vec<u8>>> {
+        let mut wanted = CHUNK_BYTES;
+        loop {
+            self.fill(wanted)?;
+            if self.exhausted {
+                return Ok(Some(std::mem::take(&mut self.pending)).filter(|rest| !rest.is_empty()));
+            }
+            if let Some(end) = last_record_end(&self.pending, delimiter) {
+                let rest = self.pending.split_off(end);
+                return Ok(Some(std::mem::replace(&mut self.pending, rest)));
+            }
+            if self.pending.len() > limits::LINE_BYTES {
+                return Err(line_too_long());
+            }
+            wanted = (2 * self.pending.len()).min(limits::LINE_BYTES + 1);
+        }
+    }
+
+    fn fill(&mut self, length: usize) -> Result<()> {
+        let wanted = length.saturating_sub(self.pending.len());
+        if wanted > 0 && !self.exhausted {
+            self.pending.reserve_exact(wanted);
+            let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
+            self.exhausted = read.map_err(|source| Error::io(self.path, source))? < wanted;
+        }
+        Ok(())
+    }
+}
+
+fn line_too_long() -> Error {
+    Error::Limit {
+        what: "bytes in one line".into(),
+        limit: limits::LINE_BYTES,
+        remedy: "check that the file is a table, and that every quotation mark is closed",
+    }
+}
+
+pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Fault> {
+    std::str::from_utf8(bytes).map_err(|error| Fault {
+        line: count_lines(&bytes[..error.valid_up_to()]) + 1,
+        problem:
+            "the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save it as UTF-8"
+                .into(),
+    })
+}

@@ -1,0 +1,147 @@
+//! One chunk of delimited text, split into columns.
+
+use std::borrow::Cow;
+
+use super::{
+    chunks::as_text,
+    records::{Fault, Records, count_lines},
+};
+use crate::data::{
+    frame::{ColumnBuilder, Lines},
+    lexicon::tidy,
+    wording::count,
+};
+
+/// Stands for a cell that is longer than one character.
+const LONGER: u8 = u8::MAX;
+
+/// What every row of a file looks like.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub delimiter: u8,
+    pub n_columns: usize,
+    /// Columns past this many have no name, and rows may stop short of them.
+    pub n_required: usize,
+    pub keep_empty_rows: bool,
+}
+
+pub(super) struct Grid<'a> {
+    /// A byte for each cell, column by column, with a space for an empty one.
+    characters: Vec<u8>,
+    stride: usize,
+    longer: Vec<Vec<Cow<'a, str>>>,
+    pub n_rows: usize,
+    pub n_lines: u64,
+    pub lines: Lines,
+    /// Rows of bare delimiters that were left out.
+    pub n_empty: usize,
+}
+
+impl<'a> Grid<'a> {
+    pub fn split(chunk: &'a [u8], shape: Shape) -> Result<Self, Fault> {
+        let mut records = Records::new(as_text(chunk)?, shape.delimiter);
+        // A row takes a line, and a byte for each column. An odd stride spreads columns over the cache.
+        let stride = ((count_lines(chunk) as usize).min(chunk.len() / shape.n_required.max(1)) + 2) | 1;
+        let mut grid = Self {
+            characters: vec![b' '; stride * shape.n_columns],
+            stride,
+            longer: vec![Vec::new(); shape.n_columns],
+            n_rows: 0,
+            n_lines: 0,
+            lines: Lines::default(),
+            n_empty: 0,
+        };
+        while !records.rest().is_empty() {
+            let line = records.line;
+            if grid.read_row(&mut records, shape)? {
+                grid.lines.record(grid.n_rows, line);
+                grid.n_rows += 1;
+            }
+        }
+        grid.n_lines = records.line - 1;
+        Ok(grid)
+    }
+
+    pub fn pour(&self, column: usize, builder: &mut ColumnBuilder<'_>) {
+        let characters = &self.characters[column * self.stride..][..self.n_rows];
+        builder.push_characters(characters, self.longer[column].iter());
+    }
+
+    /// Returns whether the record counts as a row.
+    fn read_row(&mut self, records: &mut Records<'a>, shape: Shape) -> Result<bool, Fault> {
+        let (line, starts_quoted) = (records.line, records.rest().starts_with(b"\""));
+        let (mut column, mut extent) = (0, 0);
+        loop {
+            let run = self.read_characters(records, column, shape);
+            if run > 0 {
+                column += run;
+                extent = column;
+            }
+            let (field, is_last) = records.field()?;
+            if !tidy(&field).is_empty() {
+                extent = column + 1;
+                if column < shape.n_columns {
+                    self.store(column, field);
+                }
+            }
+            column += 1;
+            if is_last {
+                break;
+            }
+        }
+        let is_complete = column >= shape.n_required;
+        if extent == 0 {
+            // In a table of one column, `""` is how a gap is told from a blank line.
+            let keep = is_complete && if column == 1 { starts_quoted } else { shape.keep_empty_rows };
+            self.n_empty += usize::from(!keep && is_complete && column > 1);
+            return Ok(keep);
+        }
+        if is_complete && extent <= shape.n_columns {
+            return Ok(true);
+        }
+        let remedy =
+            if is_complete { "quote any cell that holds the delimiter" } else { "complete or delete it" };
+        let problem = format!(
+            "this row has {} where {} are expected; {remedy}, or see --delimiter, --skip and --format baskets",
+            count(column, "cell"),
+            shape.n_required,
+        );
+        Err(Fault { line, problem })
+    }
+
+    /// Takes cells of one character four at a time, as far as they go, and returns how many.
+    #[inline]
+    fn read_characters(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
+        const LANES: u64 = 0x0001_0001_0001_0001;
+        if shape.delimiter == b' ' {
+            return 0;
+        }
+        let delimiters = LANES * u64::from(shape.delimiter);
+        let mut column = first;
+        for &eight in records.rest().as_chunks::<8>().0.iter().take(shape.n_columns.saturating_sub(first) / 4)
+        {
+            let word = u64::from_le_bytes(eight);
+            let (cells, separators) = (word & (LANES * 0xff), word >> 8 & (LANES * 0xff));
+            // Adding carries into a lane's ninth bit when its cell is at least `0`, or is no delimiter.
+            let carries = (cells + LANES * (0x100 - u64::from(b'0'))) & ((cells ^ delimiters) + LANES * 0xff);
+            if separators != delimiters || carries & LANES << 8 != LANES << 8 {
+                break;
+            }
+            let targets = &mut self.characters[column * self.stride + self.n_rows..][..3 * self.stride + 1];
+            (0..4).for_each(|cell| targets[cell * self.stride] = eight[2 * cell]);
+            column += 4;
+        }
+        records.position += 2 * (column - first);
+        column - first
+    }
+
+    #[inline]
+    fn store(&mut self, column: usize, field: Cow<'a, str>) {
+        self.characters[column * self.stride + self.n_rows] = if let &[character] = field.as_bytes() {
+            character
+        } else {
+            self.longer[column].push(field);
+            LONGER
+        };
+    }
+}

@@ -1,0 +1,232 @@
+//! Tells a file's header from titles above it, units below it, and data.
+
+use foldhash::HashSet;
+
+use super::dialect::{Record, usual_width};
+use crate::data::{
+    lexicon::{Lexicon, Value, answer, normalise},
+    wording::{list, quote},
+};
+
+const MOST_TITLES: usize = 30;
+/// Survey tools put the question and an internal name below each column's name.
+const MOST_SUBHEADINGS: usize = 2;
+/// A row is judged on this many of its cells.
+const JUDGED_COLUMNS: usize = 100;
+/// The name of a first column that has none, as pandas and R write row names.
+const INDEX_NAME: &str = "row_id";
+
+pub(super) struct Header {
+    /// Empty where a column has no name.
+    pub names: Vec<String>,
+    /// The position in the sample of the last record that is not data.
+    pub last_record: Option<usize>,
+    pub notes: Vec<String>,
+}
+
+impl Header {
+    /// `records` is not empty. With `find_start`, titles may come first.
+    pub fn find(
+        records: &[Record<'_>],
+        lexicon: &Lexicon,
+        has_header: Option<bool>,
+        find_start: bool,
+    ) -> Self {
+        let top = Top { records, lexicon, width: usual_width(records).0 };
+        let start = if find_start { top.start() } else { 0 };
+        let first = &records[start];
+        let mut notes = Vec::new();
+        if start > 0 {
+            let (line, title) = (first.line, quote(records[0].cell(records[0].filled().next().unwrap_or(0))));
+            notes.push(format!(
+                "The lines above line {line} ({title}) are taken for a title; --skip sets how many to skip."
+            ));
+        }
+        if !has_header.unwrap_or_else(|| !top.is_data(start)) {
+            if has_header.is_none() {
+                notes.push(format!(
+                    "Line {} looks like data, so the columns are named x0, x1, …; pass --header if it holds their names.",
+                    first.line
+                ));
+            }
+            let rows = &records[start..];
+            let extent = rows.iter().filter_map(|row| row.filled().next_back()).max().unwrap_or(0) + 1;
+            let names = (0..first.cells.len())
+                .map(|index| if index < extent { format!("x{index}") } else { String::new() });
+            return Self { names: names.collect(), last_record: start.checked_sub(1), notes };
+        }
+        let mut last = start;
+        while last - start < MOST_SUBHEADINGS && top.is_subheading(last + 1) {
+            last += 1;
+            notes.push(format!(
+                "Line {} holds units or labels, not data, and is skipped.",
+                records[last].line
+            ));
+        }
+        let mut names: Vec<String> = first.cells.iter().map(|name| normalise(name)).collect();
+        if lacks_index_name(names.len(), &records[last + 1..]) {
+            notes.push("The header is one name short, so the first column is taken for row names.".into());
+            names.insert(0, String::new());
+        }
+        if names[0].is_empty() {
+            names[0] = INDEX_NAME.into();
+        }
+        Self { names, last_record: Some(last), notes }
+    }
+}
+
+/// R's `write.table` gives its row names no place in the header.
+fn lacks_index_name(n_names: usize, rows: &[Record<'_>]) -> bool {
+    rows.len() > 1
+        && rows.iter().all(|row| row.cells.len() == n_names + 1)
+        && rows.iter().any(|row| !row.cell(n_names).is_empty())
+        && all_distinct(rows.iter().map(|row| row.cell(0)))
+}
+
+fn all_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::default();
+    cells.all(|cell| seen.insert(cell))
+}
+
+/// Names unnamed columns by position, and numbers those that share a name, with a note.
+pub(super) fn make_unique(names: &mut [String]) -> Option<String> {
+    let mut taken: HashSet<String> = names.iter().cloned().collect();
+    let mut uses = foldhash::HashMap::default();
+    let mut renamed = Vec::new();
+    for (index, name) in names.iter_mut().enumerate() {
+        let stem = if name.is_empty() { format!("x{index}") } else { name.clone() };
+        let count = uses.entry(stem.clone()).or_insert(0);
+        if *count > 0 || name.is_empty() {
+            *name = stem.clone();
+            while !taken.insert(name.clone()) {
+                *count += 1;
+                *name = format!("{stem}.{count}");
+            }
+            renamed.push(name.clone());
+        }
+        *count += 1;
+    }
+    let note = format!("Columns with no name or a repeated one are called {}.", list(&renamed));
+    (!renamed.is_empty()).then_some(note)
+}
+
+/// The first records of a file.
+struct Top<'a> {
+    records: &'a [Record<'a>],
+    lexicon: &'a Lexicon,
+    width: usize,
+}
+
+/// How the cells of a record compare with those below them.
+#[derive(Default)]
+struct Evidence {
+    /// Words above numbers or above yes/no answers.
+    misfits: usize,
+    /// Words that never recur, above others that do.
+    strangers: usize,
+    /// Words that recur.
+    repeats: usize,
+    numbers: Vec<f64>,
+    /// Numbers that never recur.
+    lone_numbers: usize,
+}
+
+impl Top<'_> {
+    /// The record that is the header, or else the first row.
+    fn start(&self) -> usize {
+        let body = &self.records[self.records.len() / 2..];
+        let in_use = |&column: &usize| body.iter().any(|record| !record.cell(column).is_empty());
+        let used: Vec<usize> = (0..self.width).filter(in_use).collect();
+        let names_all = |index: usize| {
+            let record = &self.records[index];
+            let shift = usize::from(lacks_index_name(record.cells.len(), &self.records[index + 1..]));
+            let is_title = record.cells.len() == 1 && self.width > 1;
+            !is_title
+                && used.iter().all(|&column| column == 0 || !record.cell(column - shift).is_empty())
+                && all_distinct(record.filled().map(|column| record.cell(column)))
+        };
+        let candidates = 0..self.records.len().min(MOST_TITLES);
+        let is_set_off = |index: usize| {
+            self.records[index].follows_blank && names_all(index) && self.is_subheading(index) && index > 0
+        };
+        let before_data = candidates.clone().take_while(|&index| {
+            let record = &self.records[index];
+            record.filled().count() <= 2 || !self.is_data(index)
+        });
+        if let Some(index) = before_data.filter(|&index| is_set_off(index)).last() {
+            return index;
+        }
+        let is_title = |record: &Record<'_>| {
+            let is_lone_word = record.filled().eq([0]) && self.lexicon.value(record.cell(0)) == Value::Text;
+            is_lone_word && self.width > 1 && (record.cells.len() == 1 || used.len() > 2)
+        };
+        let first = candidates.clone().find(|&index| !is_title(&self.records[index])).unwrap_or(0);
+        let reaches_data =
+            |index: usize| self.records[index].cells.len() == self.width && self.is_data(index);
+        let header =
+            candidates.skip(first).take_while(|&index| !reaches_data(index)).find(|&index| names_all(index));
+        header.filter(|&index| index == first || self.is_heading(index)).unwrap_or(first)
+    }
+
+    fn is_data(&self, index: usize) -> bool {
+        let Evidence { misfits, strangers, repeats, numbers, lone_numbers } = self.evidence(index);
+        // Positions (0, 1, 2, …) and years serve as names too.
+        let counts_up = numbers.len() > 1
+            && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+            && (lone_numbers > 0 || numbers.len() > 5)
+            && (numbers[0] == 0.0 || numbers[0] == 1.0 || (1900.0..2100.0).contains(&numbers[0]));
+        misfits == 0 && repeats + numbers.len() > strangers && !counts_up
+    }
+
+    /// Whether there is a positive sign that the record names what is below it.
+    fn is_heading(&self, index: usize) -> bool {
+        let evidence = self.evidence(index);
+        evidence.misfits + evidence.strangers > evidence.repeats + evidence.numbers.len()
+    }
+
+    /// Whether a record has words above columns of numbers or answers, and nothing that looks like data.
+    fn is_subheading(&self, index: usize) -> bool {
+        let Some(record) = self.records.get(index) else { return false };
+        let Evidence { misfits, repeats, numbers, .. } = self.evidence(index);
+        let is_bracketed = record.filled().all(|column| record.cell(column).starts_with(['(', '[']));
+        let has_digits = record
+            .filled()
+            .all(|column| record.cell(column).starts_with(|first: char| first.is_ascii_digit()));
+        numbers.is_empty() && repeats == 0 && !has_digits && (misfits > 1 || (misfits == 1 && is_bracketed))
+    }
+
+    fn evidence(&self, index: usize) -> Evidence {
+        let mut evidence = Evidence::default();
+        let record = &self.records[index];
+        let is_number = |cell: &str| self.lexicon.value(cell).number().is_some();
+        for column in record.filled().take(JUDGED_COLUMNS) {
+            let cell = record.cell(column);
+            let below = self.records[index + 1..].iter().map(|record| record.cell(column));
+            let below: Vec<&str> = below.filter(|cell| self.lexicon.value(cell) != Value::Gap).collect();
+            let mostly = |test: &dyn Fn(&str) -> bool| {
+                let judged = &below[..below.len().min(20)];
+                2 * judged.iter().filter(|cell| test(cell)).count() > judged.len()
+            };
+            let is_answer = |cell: &str| answer(cell).is_some();
+            match self.lexicon.value(cell) {
+                Value::Gap => {}
+                Value::Number(number) => {
+                    evidence.numbers.push(number);
+                    evidence.lone_numbers += usize::from(!below.contains(&cell));
+                }
+                Value::Text if mostly(&is_number) => evidence.misfits += 1,
+                Value::Text if !is_answer(cell) && mostly(&is_answer) && !below.contains(&cell) => {
+                    evidence.misfits += 1
+                }
+                Value::Text if below.iter().any(|other| other.eq_ignore_ascii_case(cell)) => {
+                    evidence.repeats += 1
+                }
+                Value::Text => {
+                    let distinct: HashSet<&str> = below.iter().copied().collect();
+                    evidence.strangers += usize::from(!below.is_empty() && 2 * distinct.len() <= below.len());
+                }
+            }
+        }
+        evidence
+    }
+}

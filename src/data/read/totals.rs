@@ -1,0 +1,83 @@
+//! Finds the row of totals that a spreadsheet has below its data.
+
+use crate::{
+    Frame, FrameColumn,
+    data::lexicon::{Value, fold},
+};
+
+const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
+const MEANS: [&str; 2] = ["mean", "average"];
+/// In fewer rows, an unlabelled last row could be the sum of the others by chance.
+const FEWEST_UNLABELLED: usize = 6;
+
+/// Leaves out a last row that sums up the others, with a note.
+pub(super) fn without_totals(frame: Frame) -> Frame {
+    let Some(last @ 2..) = frame.n_rows().checked_sub(1) else { return frame };
+    let numbers: Vec<_> = frame.columns().filter(|column| column.number(last).is_some()).collect();
+    let label = frame.columns().find(|column| column.value(last) == Value::Text).and_then(|column| {
+        let written = column.written(last);
+        let label = fold(written.trim_end_matches(':'));
+        let is_known = TOTALS.contains(&label.as_str()) || MEANS.contains(&label.as_str());
+        (is_known && (0..last).all(|row| column.written(row) != written)).then_some(label)
+    });
+    let place = frame.place(last);
+    let is_summary = match &label {
+        Some(label) if MEANS.contains(&label.as_str()) => {
+            !numbers.is_empty() && numbers.iter().all(|&column| Above::of(column, last).averages_to_last())
+        }
+        Some(_) => {
+            let is_alone = frame.columns().filter(|column| column.value(last) != Value::Gap).count() == 1;
+            (is_alone && frame.names().len() > 1)
+                || numbers.iter().any(|&column| Above::of(column, last).adds_to_last())
+        }
+        None => {
+            // One column may be a counter, and a sum of zeros or of one number shows nothing.
+            let mut misses = 0;
+            let sums = numbers.iter().map(|&column| Above::of(column, last)).take_while(|above| {
+                misses += usize::from(!above.adds_to_last());
+                misses <= 1
+            });
+            let telling =
+                sums.filter(|above| above.adds_to_last() && above.last.abs() > 2.0 * above.largest).count();
+            last >= FEWEST_UNLABELLED && misses <= 1 && telling >= 2 + misses
+        }
+    };
+    if is_summary {
+        frame.without_last_row().with_notes([format!("{place}this row sums up the others, and is skipped.")])
+    } else if label.is_some_and(|label| TOTALS.contains(&label.as_str())) {
+        frame.with_notes([format!(
+            "{place}this row is labelled as a total but read as data; delete it if it is one."
+        )])
+    } else {
+        frame
+    }
+}
+
+/// The numbers above a column's last.
+struct Above {
+    sum: f64,
+    count: f64,
+    largest: f64,
+    last: f64,
+}
+
+impl Above {
+    fn of(column: FrameColumn<'_>, last: usize) -> Self {
+        let mut above =
+            Self { sum: 0.0, count: 0.0, largest: 0.0, last: column.number(last).unwrap_or(f64::NAN) };
+        for number in (0..last).filter_map(|row| column.number(row)) {
+            above.sum += number;
+            above.count += 1.0;
+            above.largest = above.largest.max(number.abs());
+        }
+        above
+    }
+
+    fn adds_to_last(&self) -> bool {
+        (self.sum - self.last).abs() <= 1e-4 * self.sum.abs()
+    }
+
+    fn averages_to_last(&self) -> bool {
+        (self.sum / self.count - self.last).abs() <= 5e-3 * self.largest
+    }
+}

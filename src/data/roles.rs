@@ -1,0 +1,181 @@
+//! What each column of a frame is for.
+
+use super::wording::quote;
+use crate::{ColumnType, Error, Frame, Result};
+
+/// Says what columns are for, where the guess should not decide.
+///
+/// Every list takes names and ranges: `A:F` is `A`, `F` and the columns between them. One entry
+/// may hold several with commas between, as on the command line.
+///
+/// ```
+/// use fabmix::{ColumnType, Roles};
+///
+/// let roles = Roles::new().ignore(["q7:q9"]).truth("species").column_type(["visits"], ColumnType::Count);
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Roles {
+    ignore: Vec<String>,
+    columns: Vec<String>,
+    id: Vec<String>,
+    describe: Vec<String>,
+    truth: Option<String>,
+    weights: Option<String>,
+    types: Vec<(String, ColumnType)>,
+    pub(super) all_types: Option<ColumnType>,
+    pub(super) gaps_as_level: bool,
+}
+
+impl Roles {
+    /// Leaves every column to the guess.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds columns to leave out.
+    pub fn ignore(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.ignore.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds columns to fit, and leaves out those that have no role.
+    pub fn columns(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.columns.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds identifiers, which are left out of the fit and copied into the assignments.
+    pub fn id(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.id.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds outside variables, which are left out of the fit and summarised per component.
+    pub fn describe(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.describe.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// The column of known labels, which is left out of the fit and scored against it.
+    pub fn truth(self, name: impl Into<String>) -> Self {
+        Self { truth: Some(name.into()), ..self }
+    }
+
+    /// The column of weights. A row of weight w counts as w rows.
+    pub fn weights(self, name: impl Into<String>) -> Self {
+        Self { weights: Some(name.into()), ..self }
+    }
+
+    /// Overrides the guess for some columns. A later call overrides an earlier one.
+    pub fn column_type(
+        mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+        column_type: ColumnType,
+    ) -> Self {
+        self.types.extend(names.into_iter().map(|name| (name.into(), column_type)));
+        self
+    }
+
+    /// Overrides the guess for every fitted column that [`Self::column_type`] does not name.
+    /// Identifiers, dates and free text are still set aside.
+    pub fn all_types(self, column_type: ColumnType) -> Self {
+        Self { all_types: Some(column_type), ..self }
+    }
+
+    /// Whether a gap in a binary or categorical column is a level of its own, named `(missing)`.
+    pub fn gaps_as_level(self, gaps_as_level: bool) -> Self {
+        Self { gaps_as_level, ..self }
+    }
+
+    /// The role of each of a frame's columns.
+    pub(super) fn resolve(&self, frame: &Frame) -> Result<Vec<Role>> {
+        let mut roles =
+            vec![Role { ignored: !self.columns.is_empty(), ..Role::default() }; frame.names().len()];
+        let mut mark = |names: &[String], set: &dyn Fn(&mut Role)| {
+            names.iter().try_for_each(|name| {
+                find_all(frame, name).map(|found| found.into_iter().for_each(|index| set(&mut roles[index])))
+            })
+        };
+        mark(&self.columns, &|role| role.ignored = false)?;
+        mark(&self.ignore, &|role| role.ignored = true)?;
+        mark(&self.id, &|role| role.id = true)?;
+        mark(&self.describe, &|role| role.described = true)?;
+        for (name, column_type) in &self.types {
+            mark(std::slice::from_ref(name), &|role| role.column_type = Some(*column_type))?;
+        }
+        let single = |name: &String| frame.position(name).ok_or_else(|| unknown(frame, name));
+        if let Some(name) = &self.truth {
+            roles[single(name)?].truth = true;
+        }
+        if let Some(name) = &self.weights {
+            let role = &mut roles[single(name)?];
+            role.weights = true;
+            if role.truth {
+                return Err(Error::option("--weights", format!("{} is also given to --truth", quote(name))));
+            }
+        }
+        Ok(roles)
+    }
+}
+
+/// What was asked for one column. It is fitted if none of the flags is set.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Role {
+    pub ignored: bool,
+    pub id: bool,
+    pub described: bool,
+    pub truth: bool,
+    pub weights: bool,
+    pub column_type: Option<ColumnType>,
+}
+
+impl Role {
+    pub fn has_other_use(self) -> bool {
+        self.id || self.described || self.truth || self.weights
+    }
+
+    pub fn is_fitted(self) -> bool {
+        !self.ignored && !self.has_other_use()
+    }
+}
+
+/// The columns that a list stands for. Commas part its entries, unless they are within a name.
+fn find_all(frame: &Frame, list: &str) -> Result<Vec<usize>> {
+    /// A name is looked for across at most this many commas.
+    const MOST_COMMAS: usize = 8;
+    let parts: Vec<&str> = list.split(',').collect();
+    let (mut rest, mut found) = (&parts[..], Vec::new());
+    while let [first, ..] = rest {
+        let joined = |length: usize| Some((length, frame.exact_position(&rest[..length].join(","))?));
+        let (length, columns) = match (2..=rest.len().min(MOST_COMMAS + 1)).rev().find_map(joined) {
+            Some((length, index)) => (length, index..=index),
+            None => (1, find(frame, first)?),
+        };
+        found.extend(columns);
+        rest = &rest[length..];
+    }
+    Ok(found)
+}
+
+/// The columns that a name or a range stands for. A name may itself hold a colon.
+fn find(frame: &Frame, name: &str) -> Result<std::ops::RangeInclusive<usize>> {
+    if let Some(index) = frame.position(name) {
+        return Ok(index..=index);
+    }
+    let mut unmatched = name;
+    for (colon, _) in name.match_indices(':') {
+        let (from, to) = (&name[..colon], &name[colon + 1..]);
+        match (frame.position(from), frame.position(to)) {
+            (Some(from), Some(to)) => return Ok(from.min(to)..=from.max(to)),
+            (Some(_), None) => unmatched = to,
+            (None, Some(_)) => unmatched = from,
+            (None, None) => {}
+        }
+    }
+    Err(unknown(frame, unmatched))
+}
+
+fn unknown(frame: &Frame, name: &str) -> Error {
+    Error::UnknownColumn { name: name.to_owned(), hint: frame.suggest(name) }
+}
