@@ -9,6 +9,6 @@ mod limits;
 mod losses;
 mod math;
 
-pub use data::{Column, ColumnType};
+pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
