@@ -1,17 +1,45 @@
 //! Mixture models that choose their own number of groups.
+//!
+//! A [`Frame`] holds columns as they were read. [`Roles`] make it a [`Table`] with typed columns, a
+//! [`Learner`] fits a [`Model`] to that, and the model assigns the rows of any frame.
+//!
+//! ```
+//! use fabmix::{Frame, Learner, Table};
+//! use ndarray::Array2;
+//!
+//! // Two groups of 20 rows, with opposite answers to 6 questions.
+//! let answers = Array2::from_shape_fn((40, 6), |(row, column)| f64::from((row < 20) == (column < 3)));
+//! let model = Learner::new().fit(&Table::from_array(answers.view())?)?;
+//! assert_eq!(model.n_components(), 2);
+//!
+//! let groups = model.predict(&Frame::from_array(answers.view())?)?;
+//! assert!(groups[0] == groups[19] && groups[0] != groups[20]);
+//! # Ok::<(), fabmix::Error>(())
+//! ```
+//!
+//! [`BetaBernoulli`] gives the conjugate losses of plain counts. The library never prints; what a
+//! reader should know comes back as notes.
 
 #[macro_use]
 mod keywords;
 
+mod criteria;
 mod data;
 mod error;
 mod family;
-mod criteria;
-mod pass;
+mod fit;
 mod limits;
 mod losses;
 mod math;
+mod model;
+mod pass;
+mod staged;
 
+pub use criteria::Fic;
 pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};
+pub use fit::{Covariance, Learner, Method, Progress, Stage, Structure};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
+pub use model::{Assignments, Batch, Component, Estimate, Fill, Mark, Model, Profile, SearchRecord, Share};
+#[doc(hidden)]
+pub use staged::StagedFile;

@@ -1,10 +1,10 @@
 //! Exact conjugate evidence, where FIC uses the Laplace approximation.
 
-use statrs::function::gamma::ln_gamma;
-
 use crate::{
     family::{Families, Law, Mixture, Span, Statistics, choice_penalty, laplace_penalty, rates},
-    math::{Factor, Symmetric, dot},
+    losses::dirichlet_free_energy,
+    math::{Factor, Symmetric, dot, special::ln_rising},
+    pass::Totals,
 };
 
 /// What a component's own parameters truly cost: how far their evidence lies under their fitted
@@ -39,8 +39,21 @@ pub(crate) fn component_cost(families: &Families, mixture: &Mixture, statistics:
 fn free_energy(span: &Span, tallies: &[f64], prior: &[f64]) -> f64 {
     let (tallies, prior) = (span.of(tallies), span.of(prior));
     match span.law {
-        Law::Multinomial => ln_rising(prior.iter().sum(), tallies.iter().sum()) - tallies.iter().zip(prior).map(|(t, p)| ln_rising(*p, *t)).sum::<f64>(),
+        Law::Multinomial => dirichlet_free_energy(tallies, prior),
         Law::Poisson => (prior[0] + tallies[0]) * (prior[1] + tallies[1]).ln() - prior[0] * prior[1].ln() - ln_rising(prior[0], tallies[0]),
     }
 }
-fn ln_rising(a: f64, n: f64) -> f64 { ln_gamma(a+n) - ln_gamma(a) }
+
+/// The bound that FIC approximates, for a table of binary columns: every rate and the weights are
+/// integrated out under their conjugate priors, where FIC charges a Laplace term.
+pub(crate) fn exact_bound(families: &Families, mixture: &Mixture, totals: &Totals, prior: crate::Prior) -> f64 {
+    let (spans, tallies) = (&families.rates.spans, &totals.statistics.tallies);
+    let background = rates::background_tallies(spans, &mixture.rates, tallies);
+    let energy = |span: &Span, tallies: &[f64]| dirichlet_free_energy(span.of(tallies), &[prior.b(), prior.a()]);
+    let own = mixture.rates.iter().zip(tallies).flat_map(|(rates, tallies)| {
+        spans.iter().zip(&rates.own).filter(|(_, own)| **own).map(|(span, _)| energy(span, tallies))
+    });
+    let rates: f64 = own.chain(spans.iter().map(|span| energy(span, &background))).sum();
+    let weights = dirichlet_free_energy(&totals.statistics.sizes(), &vec![1.0; mixture.len()]);
+    totals.review.entropy - rates - weights - rates::choices_penalty(&mixture.rates)
+}

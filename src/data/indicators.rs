@@ -34,6 +34,14 @@ impl Indicators {
         }
     }
 
+    /// No row has a feature from this one on.
+    pub fn reach(&self) -> usize {
+        match self {
+            Self::Dense { width, .. } => 8 * width,
+            Self::Sparse { .. } => usize::MAX,
+        }
+    }
+
     /// A row as stored: two rows of one matrix are equal when these are.
     pub fn row_bytes(&self, row: usize) -> &[u8] {
         match self {

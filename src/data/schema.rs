@@ -81,6 +81,11 @@ impl Column {
             Coding::Gaussian { .. } | Coding::Count => &[],
         }
     }
+
+    /// Whether the last level stands for a gap.
+    pub(crate) fn has_gap_level(&self) -> bool {
+        matches!(self.coding, Coding::Binary { gap_level: true, .. } | Coding::Categorical { gap_level: true, .. })
+    }
 }
 
 /// The shape of a packed row. Columns keep their order within each of its three parts: discrete

@@ -13,6 +13,7 @@ mod ownership;
 pub(crate) mod rates;
 
 pub(crate) use covariance::{Form, NormalFamily};
+pub(crate) use gaps::Conditional;
 pub(crate) use mixture::{Families, Mixture, Statistics};
 pub(crate) use normal::{Moments, Normal};
 pub(crate) use ownership::choice_penalty;

@@ -45,6 +45,8 @@ pub(crate) struct Fitted {
     pub score: f64,
     pub iterations: usize,
     pub converged: bool,
+    /// Whether the climb could drop components.
+    pub count: Count,
 }
 
 impl Fitted {
@@ -58,6 +60,16 @@ impl Fitted {
 
     pub fn sizes(&self) -> Vec<f64> {
         self.totals.statistics.sizes()
+    }
+
+    /// Whether this is better than `holder` by more than `margin`.
+    pub fn beats(&self, holder: &Self, margin: f64) -> bool {
+        (self.unsupported.is_empty(), self.score) > (holder.unsupported.is_empty(), holder.score + margin)
+    }
+
+    /// Orders fits from the best to the worst.
+    pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
+        other.unsupported.is_empty().cmp(&self.unsupported.is_empty()).then(other.score.total_cmp(&self.score))
     }
 
     /// The log-likelihood lost if the other components take this one's rows as they stand.
@@ -119,7 +131,7 @@ impl Climber<'_> {
             }
             _ => fic.value(),
         };
-        let mut fitted = Fitted { lineage, totals, fic, unsupported: Vec::new(), score, iterations: 0, converged: false };
+        let mut fitted = Fitted { lineage, totals, fic, unsupported: Vec::new(), score, iterations: 0, converged: false, count: self.count };
         let refuted = |component: usize| {
             let cost = evidence::component_cost(self.families, fitted.mixture(), &fitted.totals.statistics, component);
             fitted.removal_loss(component) < cost + laplace_penalty(1, self.n_rows)
@@ -127,12 +139,6 @@ impl Climber<'_> {
         let unsupported = |&component: &usize| sizes[component] < self.floor || (self.method == Method::Fab && refuted(component));
         fitted.unsupported = (0..sizes.len()).filter(|_| sizes.len() > 1).filter(unsupported).collect();
         Ok(fitted)
-    }
-
-    /// Whether `challenger` is better than `holder` by more than `margin`.
-    pub fn prefers(&self, challenger: &Fitted, holder: &Fitted, margin: f64) -> bool {
-        let sound = |fitted: &Fitted| self.method == Method::Em || fitted.unsupported.is_empty();
-        (sound(challenger), challenger.score) > (sound(holder), holder.score + margin)
     }
 
     fn expect(&self, mixture: &Mixture) -> Result<Expectation> {

@@ -7,9 +7,15 @@ mod problem;
 mod progress;
 mod proposal;
 mod search;
+mod solve;
 mod start;
 
 pub(crate) use climb::{Count, Fitted};
+pub(crate) use history::{Lineage, Trace};
+pub(crate) use learner::PriorChoice;
+pub(crate) use progress::Monitor;
+pub(crate) use search::Ladder;
 pub use learner::{Covariance, Learner, Method, Structure};
-pub(crate) use problem::{Problem, Solution};
+pub(crate) use problem::Problem;
+pub(crate) use solve::Solution;
 pub use progress::{Progress, Stage};

@@ -74,13 +74,13 @@ fn split_one(local: &Climber<'_>, rows: &Rows, mixture: &Mixture, parent: usize,
             _ => Some(seeded(rows, local.families, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
         };
         let Some(pair) = start.map(|start| local.fit(Lineage::new(start))).transpose()?.flatten() else { continue };
-        if best.as_ref().is_none_or(|best| local.prefers(&pair, best, 0.0)) {
+        if best.as_ref().is_none_or(|best| pair.beats(best, 0.0)) {
             best = Some(pair);
         }
     }
     Ok(best.map(|pair| {
         let gain = pair.score - whole.score;
-        let gain = if local.prefers(&pair, &whole, 0.0) { gain } else { gain.min(0.0) };
+        let gain = if pair.beats(&whole, 0.0) { gain } else { gain.min(0.0) };
         let mut children = pair.lineage.mixture;
         let differs: Vec<bool> = children.rates[0].own.iter().zip(&children.rates[1].own).map(|(a, b)| a | b).collect();
         for (rates, normal) in children.rates.iter_mut().zip(&mut children.normals) {

@@ -26,8 +26,8 @@ const MOST_MOVES: usize = 60;
 pub(crate) struct Ladder(pub BTreeMap<usize, Fitted>);
 
 impl Ladder {
-    pub fn offer(&mut self, climber: &Climber<'_>, fitted: &Fitted) {
-        if self.0.get(&fitted.len()).is_none_or(|holder| climber.prefers(fitted, holder, 0.0)) {
+    pub fn offer(&mut self, fitted: &Fitted) {
+        if self.0.get(&fitted.len()).is_none_or(|holder| fitted.beats(holder, 0.0)) {
             self.0.insert(fitted.len(), fitted.clone());
         }
     }
@@ -46,7 +46,7 @@ pub(crate) struct Search<'a> {
 impl Search<'_> {
     pub fn fit(&mut self, start: Lineage) -> Result<Option<Fitted>> {
         let fitted = self.climber.fit(start)?;
-        fitted.iter().for_each(|fitted| self.ladder.offer(&self.climber, fitted));
+        fitted.iter().for_each(|fitted| self.ladder.offer(fitted));
         Ok(fitted)
     }
 
@@ -55,7 +55,7 @@ impl Search<'_> {
         let margin = (3.0 * self.climber.tolerance * self.climber.n_rows).max(1e-3);
         let margin = if challenger.len() == holder.len() { margin } else { 0.0 };
         self.counts.contains(&challenger.len())
-            && (!self.counts.contains(&holder.len()) || self.climber.prefers(challenger, holder, margin))
+            && (!self.counts.contains(&holder.len()) || challenger.beats(holder, margin))
     }
 
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
@@ -166,7 +166,18 @@ impl Search<'_> {
         Some(lineage)
     }
 
-    pub fn splits(&mut self, fitted: &Fitted) -> Result<Vec<proposal::Split>> {
+    /// Fits with one component more, from the most promising splits.
+    pub fn grow(&mut self, fitted: &Fitted) -> Result<Vec<Fitted>> {
+        let mut grown = Vec::new();
+        for split in self.splits(fitted)?.iter().take(self.breadth.max(1)) {
+            let mut start = fitted.lineage.clone();
+            split.apply(&mut start);
+            grown.extend(self.fit(start)?);
+        }
+        Ok(grown)
+    }
+
+    fn splits(&mut self, fitted: &Fitted) -> Result<Vec<proposal::Split>> {
         proposal::splits(&self.climber, fitted, self.breadth.clamp(1, 3), self.random.random())
     }
 

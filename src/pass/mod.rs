@@ -3,10 +3,12 @@
 
 mod block;
 mod draw;
+mod leave_out;
 mod totals;
 
 pub(crate) use block::{Block, Scorer};
 pub(crate) use draw::{Draw, random_stream};
+pub(crate) use leave_out::{LeaveOut, LeftOut};
 pub(crate) use totals::{Gatherer, Pass, Review, Totals};
 
 use crate::{Result, data::Rows};
@@ -17,6 +19,7 @@ pub(crate) trait Source: Sync {
     fn pass(&self, pass: &Pass<'_>) -> Result<Totals>;
     /// One set of rows, or one for each component.
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>>;
+    fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut>;
 }
 
 impl Source for Rows {
@@ -30,5 +33,9 @@ impl Source for Rows {
 
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>> {
         Ok(draw.run(self))
+    }
+
+    fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut> {
+        Ok(query.run(self))
     }
 }

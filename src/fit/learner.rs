@@ -1,0 +1,256 @@
+//! The options of a fit.
+
+use std::{ops::ControlFlow, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Monitor, Problem, Progress,
+    progress::Callback,
+};
+use crate::{
+    BetaBernoulli, Error, Loss, Model, Prior, Result, Table,
+    data::{Encoder, Rows},
+    limits,
+};
+
+/// How a mixture is learned.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Method {
+    /// FAB with smoothing, a search over components, and a structure for each.
+    #[default]
+    Fab,
+    /// FAB as Fujimaki and Morinaga published it.
+    Paper,
+    /// Maximum likelihood. Unless the count is given, BIC chooses it.
+    Em,
+}
+
+keywords!(Method, "--method", Fab = "fab", Paper = "paper", Em = "em");
+
+/// The covariance of a component's Gaussian columns.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Covariance {
+    /// Each component chooses, under [`Method::Fab`]. Under the other methods this is `Full`.
+    #[default]
+    Auto,
+    /// Its own variances and correlations.
+    Full,
+    /// Its own variances, and no correlations.
+    Diagonal,
+    /// One variance for all columns. The result depends on the columns' units.
+    Spherical,
+    /// One full covariance for all components.
+    Tied,
+}
+
+keywords!(Covariance, "--covariance", Auto = "auto", Full = "full", Diagonal = "diag", Spherical = "spherical", Tied = "tied");
+
+/// Which binary, categorical and count columns a component has its own parameters for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Structure {
+    /// Each component chooses, under [`Method::Fab`]. Under the other methods this is `Full`.
+    #[default]
+    Auto,
+    /// All of them.
+    Full,
+}
+
+keywords!(Structure, "--structure", Auto = "auto", Full = "full");
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum PriorChoice {
+    Given(Prior),
+    Fit(Loss),
+}
+
+/// The options of a fit. The defaults choose everything from the data.
+///
+/// ```
+/// use fabmix::{Frame, Learner, Roles, Table};
+///
+/// let frame = Frame::read("datasets/carcinoma.csv")?;
+/// let model = Learner::new().fit(&Table::new(&frame, &Roles::new())?)?;
+/// for component in model.components() {
+///     println!("{:.0} rows, marked by {:?}", component.size(), component.marks().first());
+/// }
+/// assert_eq!(model.probabilities(&frame)?.dim(), (118, model.n_components()));
+/// # Ok::<(), fabmix::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Learner {
+    pub(crate) method: Method,
+    pub(crate) components: Option<usize>,
+    pub(crate) max_components: Option<usize>,
+    pub(crate) covariance: Covariance,
+    pub(crate) structure: Structure,
+    pub(crate) prior: PriorChoice,
+    pub(crate) inverse_temperature: f64,
+    pub(crate) seed: u64,
+    pub(crate) restarts: Option<usize>,
+    pub(crate) max_iter: usize,
+    pub(crate) tolerance: f64,
+    threads: Option<usize>,
+    callback: Option<Callback>,
+}
+
+impl Default for Learner {
+    fn default() -> Self {
+        Self {
+            method: Method::default(),
+            components: None,
+            max_components: None,
+            covariance: Covariance::default(),
+            structure: Structure::default(),
+            prior: PriorChoice::Given(Prior::default()),
+            inverse_temperature: 1.0,
+            seed: 0,
+            restarts: None,
+            max_iter: 1000,
+            tolerance: 1e-8,
+            threads: None,
+            callback: None,
+        }
+    }
+}
+
+impl Learner {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How the mixture is learned.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Fits exactly this many components.
+    pub fn components(self, count: usize) -> Self {
+        Self { components: Some(count), ..self }
+    }
+
+    /// The most components to try. The default is 20.
+    pub fn max_components(self, count: usize) -> Self {
+        Self { max_components: Some(count), ..self }
+    }
+
+    /// The form of the covariances.
+    pub fn covariance(self, covariance: Covariance) -> Self {
+        Self { covariance, ..self }
+    }
+
+    /// Whether components may share a background for some columns.
+    pub fn structure(self, structure: Structure) -> Self {
+        Self { structure, ..self }
+    }
+
+    /// The prior behind each rate's posterior and losses. It does not change the fit.
+    pub fn prior(self, prior: Prior) -> Self {
+        Self { prior: PriorChoice::Given(prior), ..self }
+    }
+
+    /// Chooses the prior that minimises `loss` over all columns and components.
+    pub fn fit_prior(self, loss: Loss) -> Self {
+        Self { prior: PriorChoice::Fit(loss), ..self }
+    }
+
+    /// The power of the likelihood in each rate's posterior. It does not change the fit.
+    pub fn inverse_temperature(self, inverse_temperature: f64) -> Self {
+        Self { inverse_temperature, ..self }
+    }
+
+    /// The same seed gives the same model at any number of threads. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// How many starts to run. By default smaller tables get more.
+    pub fn restarts(self, count: usize) -> Self {
+        Self { restarts: Some(count), ..self }
+    }
+
+    /// The most iterations of any one run of the loop. The default is 1000.
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { max_iter, ..self }
+    }
+
+    /// The last run stops when it gains less than this, in nats per row; at 0 it makes every
+    /// iteration. The default is 1e-8.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Runs on a pool of this many threads, and not on rayon's current one.
+    pub fn threads(self, count: usize) -> Self {
+        Self { threads: Some(count), ..self }
+    }
+
+    /// Calls `callback` after each pass over the rows, from any thread. If it breaks, the fit ends
+    /// with [`Error::Cancelled`].
+    pub fn progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { callback: Some(Callback(Arc::new(callback))), ..self }
+    }
+
+    /// Learns a mixture. A fit that runs out of iterations is returned, with a note.
+    pub fn fit(&self, table: &Table) -> Result<Model> {
+        self.run(|monitor| {
+            let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
+            self.model(table, &problem, problem.solve()?)
+        })
+    }
+
+    pub(crate) fn model(&self, table: &Table, problem: &Problem<'_>, solution: super::Solution) -> Result<Model> {
+        // Leaving out a light row removes less than leaving out the sum of its repeats would.
+        let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
+        let unfolded = match light {
+            Some(weights) => {
+                let rows = Encoder::new(table.columns(), table.frame())?.pack(0..table.n_rows());
+                Some(Rows { weights: Some(weights.to_vec()), ..rows })
+            }
+            None => None,
+        };
+        let rows = unfolded.as_ref().unwrap_or(table.rows());
+        Model::new(problem, solution, table.columns(), table.n_rows(), table.notes(), rows)
+    }
+
+    pub(crate) fn most_components(&self) -> usize {
+        self.max_components.unwrap_or(20)
+    }
+
+    /// Checks the options, then does `work` on the right threads.
+    pub(crate) fn run<T: Send>(&self, work: impl FnOnce(&Monitor) -> Result<T> + Send) -> Result<T> {
+        self.check()?;
+        let monitor = Monitor::new(self.callback.clone());
+        let Some(threads) = self.threads else { return work(&monitor) };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.map_err(|error| Error::option("--threads", error.to_string()))?.install(|| work(&monitor))
+    }
+
+    fn check(&self) -> Result<()> {
+        let counts = [
+            ("--components", self.components, limits::COMPONENTS),
+            ("--max-components", self.max_components, limits::COMPONENTS),
+            ("--restarts", self.restarts, limits::RESTARTS),
+            ("--max-iter", Some(self.max_iter), limits::ITERATIONS),
+            ("--threads", self.threads, limits::THREADS),
+        ];
+        for (option, count, limit) in counts {
+            if let Some(count) = count.filter(|count| !(1..=limit).contains(count)) {
+                return Err(Error::option(option, format!("{count} is out of range; give a number from 1 to {limit}")));
+            }
+        }
+        if self.components.is_some() && self.max_components.is_some() {
+            return Err(Error::option("--components", "a fixed count leaves nothing for --max-components to bound; give one of them"));
+        }
+        if !(0.0..f64::INFINITY).contains(&self.tolerance) {
+            return Err(Error::option("--tol", format!("{} is out of range; give 0 or a small positive number", self.tolerance)));
+        }
+        BetaBernoulli::new(0.0, 0.0)?.inverse_temperature(self.inverse_temperature).map(drop)
+    }
+}

@@ -1,0 +1,192 @@
+//! A fitted mixture: what it says, what it predicts, and its file.
+
+mod component;
+mod file;
+mod impute;
+mod marks;
+mod predict;
+mod sample;
+mod summary;
+mod training;
+
+use std::sync::Arc;
+
+pub use component::{Component, Estimate, Profile, Share};
+pub use impute::Fill;
+pub use marks::Mark;
+use ndarray::Array1;
+pub use predict::{Assignments, Batch};
+pub(crate) use predict::agreement;
+pub use training::SearchRecord;
+use training::Training;
+
+use crate::{
+    Column, ColumnType, Fic, Prior, PriorFit, criteria,
+    data::Layout,
+    family::{Mixture, Span},
+};
+
+/// A fitted mixture. Its components are numbered from 0, largest first.
+///
+/// Its figures are those of the rows that it was fitted to, under the ordinary posterior, so
+/// [`Model::scores`] on those rows sums to [`Model::log_likelihood`].
+#[derive(Debug, Clone)]
+pub struct Model {
+    columns: Vec<Column>,
+    /// Where each column's parameters lie.
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) mixture: Mixture,
+    pub(crate) training: Training,
+}
+
+/// A column's place in its family.
+#[derive(Debug, Clone)]
+pub(crate) enum Slot {
+    /// Its position among the discrete and then the count columns.
+    Rate(usize, Span),
+    /// Its position among the Gaussian columns, and its center and scale.
+    Real { index: usize, center: f64, scale: f64 },
+}
+
+impl Slot {
+    fn all(columns: &[Column], layout: &Layout) -> Vec<Self> {
+        let spans: Vec<Span> = Span::all(layout).collect();
+        let (mut discrete, mut counts, mut reals) = (0.., layout.n_discrete().., 0..);
+        let slot = |column: &Column| {
+            let index = match column.column_type() {
+                ColumnType::Binary | ColumnType::Categorical => discrete.next(),
+                ColumnType::Count => counts.next(),
+                ColumnType::Gaussian => reals.next(),
+            }?;
+            Some(match column.coding {
+                crate::data::Coding::Gaussian { center, scale } => Self::Real { index, center, scale },
+                _ => Self::Rate(index, spans[index].clone()),
+            })
+        };
+        columns.iter().filter_map(slot).collect()
+    }
+}
+
+impl Model {
+    fn assemble(columns: Vec<Column>, mixture: Mixture, training: Training) -> Self {
+        let layout = Arc::new(Layout::of(&columns));
+        Self { slots: Slot::all(&columns, &layout), columns, layout, mixture, training }
+    }
+
+    /// The columns that were fitted.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The number of components.
+    pub fn n_components(&self) -> usize {
+        self.mixture.len()
+    }
+
+    /// The components, largest first.
+    pub fn components(&self) -> impl ExactSizeIterator<Item = Component<'_>> {
+        (0..self.n_components()).map(|index| Component { model: self, index })
+    }
+
+    /// Each component's share of the population.
+    pub fn weights(&self) -> Array1<f64> {
+        self.mixture.weights.clone().into()
+    }
+
+    /// The number of rows fitted, whatever they weigh.
+    pub fn n_rows(&self) -> usize {
+        self.training.n_rows
+    }
+
+    /// The sum of the rows' weights, which is the N of every criterion.
+    pub fn total_weight(&self) -> f64 {
+        self.training.total_weight
+    }
+
+    /// The number of free parameters.
+    pub fn n_parameters(&self) -> usize {
+        self.terms().n_parameters
+    }
+
+    /// The log-likelihood of all rows, in the columns' own units.
+    pub fn log_likelihood(&self) -> f64 {
+        self.training.log_likelihood
+    }
+
+    pub(crate) fn terms(&self) -> Fic {
+        Fic::new(&self.layout, &self.mixture, &self.training.sizes, self.log_likelihood())
+    }
+
+    /// FIC, term by term. `None` if a count was forced that leaves a component too few rows for it.
+    pub fn fic(&self) -> Option<Fic> {
+        self.training.has_fic.then(|| self.terms())
+    }
+
+    /// The Bayesian information criterion of this fit. Lower is better.
+    pub fn bic(&self) -> f64 {
+        criteria::bic(&self.terms(), self.total_weight())
+    }
+
+    /// Akaike's information criterion of this fit. Lower is better.
+    pub fn aic(&self) -> f64 {
+        criteria::aic(&self.terms())
+    }
+
+    /// How certain the memberships are, from 0 to 1. `None` for one component.
+    pub fn relative_entropy(&self) -> Option<f64> {
+        criteria::relative_entropy(self.training.entropy, self.n_components(), self.total_weight())
+    }
+
+    /// The size-weighted mean of [`Component::loocv`]. It tends to fall as components are added, so
+    /// it cannot choose their number.
+    pub fn loocv(&self) -> Option<f64> {
+        self.mean_by_size(Component::loocv)
+    }
+
+    /// The size-weighted mean of [`Component::categorical_loocv`].
+    pub fn categorical_loocv(&self) -> Option<f64> {
+        self.mean_by_size(Component::categorical_loocv)
+    }
+
+    fn mean_by_size<'a>(&'a self, value: fn(&Component<'a>) -> Option<f64>) -> Option<f64> {
+        self.components().map(|component| Some(value(&component)? * component.size() / self.total_weight())).sum()
+    }
+
+    /// What [`Self::loocv`] would be with all rows in one component.
+    pub fn single_component_loocv(&self) -> Option<f64> {
+        self.training.single_component_loocv
+    }
+
+    /// The prior behind the rates' posteriors and losses.
+    pub fn prior(&self) -> Prior {
+        self.training.prior
+    }
+
+    /// How the search for a prior ended, if one was asked for. Unless it found a proper minimum,
+    /// [`Self::prior`] is the default.
+    pub fn prior_fit(&self) -> Option<PriorFit> {
+        self.training.prior_fit
+    }
+
+    /// The power of the likelihood in the rates' posteriors.
+    pub fn inverse_temperature(&self) -> f64 {
+        self.training.inverse_temperature
+    }
+
+    /// The columns that separate nothing: every component uses their shared background.
+    pub fn background_columns(&self) -> impl Iterator<Item = &Column> {
+        let is_shared = |slot: &Slot| matches!(slot, Slot::Rate(index, _) if self.mixture.rates.iter().all(|rates| !rates.own[*index]));
+        self.columns.iter().zip(&self.slots).filter(move |(_, slot)| is_shared(slot)).map(|(column, _)| column)
+    }
+
+    /// How the fit was found.
+    pub fn search(&self) -> &SearchRecord {
+        &self.training.search
+    }
+
+    /// What a reader should know about the table and the fit.
+    pub fn notes(&self) -> &[String] {
+        &self.training.notes
+    }
+}

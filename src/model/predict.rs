@@ -1,0 +1,144 @@
+//! Assigning rows to components.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, s};
+
+use super::Model;
+use crate::{
+    Column, Frame, Result, Table,
+    criteria::Contingency,
+    data::{Encoder, Rows},
+    family::Mixture,
+    math::Precision,
+    pass::Scorer,
+};
+
+/// Probabilities held at once, so that a table of any length is assigned in bounded memory.
+const BATCH_CELLS: usize = 1 << 19;
+
+/// What a model makes of consecutive rows.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Batch {
+    /// Which rows of the frame these are.
+    pub rows: Range<usize>,
+    /// Each row's most probable component.
+    pub components: Array1<usize>,
+    /// By row and component.
+    pub probabilities: Array2<f64>,
+    /// Each row's log-likelihood. Low values mark unusual rows, among rows with the same gaps.
+    pub log_likelihoods: Array1<f64>,
+    /// In how many of the model's columns each row has a value.
+    pub answered: Array1<usize>,
+}
+
+/// A frame's rows, assigned one [`Batch`] at a time.
+pub struct Assignments<'a> {
+    mixture: &'a Mixture,
+    encoder: Encoder<'a>,
+    /// By feature: whether it stands for a gap, as such or as a level.
+    gap_features: Vec<bool>,
+    first_gap_feature: usize,
+    remaining: Range<usize>,
+}
+
+impl<'a> Assignments<'a> {
+    pub(crate) fn new(columns: &[Column], mixture: &'a Mixture, frame: &'a Frame) -> Result<Self> {
+        let discrete = || columns.iter().filter(|column| !column.levels().is_empty());
+        let levels = discrete().flat_map(|column| (1..column.levels().len()).map(|level| column.has_gap_level() && level + 1 == column.levels().len()));
+        let gap_features: Vec<bool> = levels.chain(discrete().map(|_| true)).collect();
+        let first_gap_feature = gap_features.iter().position(|&gap| gap).unwrap_or(0);
+        Ok(Self { mixture, encoder: Encoder::new(columns, frame)?, gap_features, first_gap_feature, remaining: 0..frame.n_rows() })
+    }
+
+    /// What was assumed in matching the frame to the model, such as unseen levels taken as gaps.
+    pub fn notes(&self) -> &[String] {
+        self.encoder.notes()
+    }
+
+    /// The next batch, with its packed rows.
+    pub(crate) fn next_with_rows(&mut self) -> Option<(Batch, Rows)> {
+        let count = self.mixture.len();
+        let first = self.remaining.start;
+        self.remaining.start = self.remaining.end.min(first + BATCH_CELLS / count.max(8));
+        let range = Some(first..self.remaining.start).filter(|range| !range.is_empty())?;
+        let rows = self.encoder.pack(range.clone());
+        let blocks = Scorer::new(&rows, self.mixture, Precision::Double).collect(|blocks, block| {
+            let mut shares = Array2::zeros((block.rows.len(), count));
+            (0..count).for_each(|c| block.members(c).iter().for_each(|(at, share, _)| shares[[at, c]] = share));
+            let verdict = |(at, row)| (block.best(at), block.log_likelihoods[at], self.answered(&rows, row));
+            blocks.push((block.rows.clone(), shares, block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>()));
+        });
+        let mut probabilities = Array2::zeros((rows.len, count));
+        blocks.iter().for_each(|(range, shares, _)| probabilities.slice_mut(s![range.clone(), ..]).assign(shares));
+        let verdicts = || blocks.iter().flat_map(|(.., verdicts)| verdicts);
+        let batch = Batch {
+            rows: range,
+            components: verdicts().map(|verdict| verdict.0).collect(),
+            probabilities,
+            log_likelihoods: verdicts().map(|verdict| verdict.1).collect(),
+            answered: verdicts().map(|verdict| verdict.2).collect(),
+        };
+        Some((batch, rows))
+    }
+
+    fn answered(&self, rows: &Rows, row: usize) -> usize {
+        let mut answered = rows.layout.n_discrete();
+        if self.first_gap_feature < rows.indicators.reach() {
+            rows.indicators.for_each_feature(row, |feature| answered -= usize::from(self.gap_features[feature]));
+        }
+        answered + rows.counts(row).iter().chain(rows.reals(row)).filter(|value| !value.is_nan()).count()
+    }
+}
+
+impl Iterator for Assignments<'_> {
+    type Item = Batch;
+
+    fn next(&mut self) -> Option<Batch> {
+        self.next_with_rows().map(|(batch, _)| batch)
+    }
+}
+
+impl Model {
+    /// Assigns a frame's rows in batches. Columns are matched by name, and others are ignored.
+    pub fn assign<'a>(&'a self, frame: &'a Frame) -> Result<Assignments<'a>> {
+        Assignments::new(&self.columns, &self.mixture, frame)
+    }
+
+    /// Each row's most probable component.
+    pub fn predict(&self, frame: &Frame) -> Result<Array1<usize>> {
+        Ok(self.assign(frame)?.flat_map(|batch| batch.components).collect())
+    }
+
+    /// The probability of each row (first axis) being in each component.
+    pub fn probabilities(&self, frame: &Frame) -> Result<Array2<f64>> {
+        let mut probabilities = Array2::zeros((frame.n_rows(), self.n_components()));
+        self.assign(frame)?.for_each(|batch| probabilities.slice_mut(s![batch.rows, ..]).assign(&batch.probabilities));
+        Ok(probabilities)
+    }
+
+    /// Each row's log-likelihood.
+    pub fn scores(&self, frame: &Frame) -> Result<Array1<f64>> {
+        Ok(self.assign(frame)?.flat_map(|batch| batch.log_likelihoods).collect())
+    }
+
+    /// The adjusted Rand index against the table's known labels, on the rows that have one: 1 for the
+    /// same groups, about 0 for unrelated ones. `None` without such rows.
+    pub fn adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
+        agreement(&self.columns, &self.mixture, table)
+    }
+}
+
+pub(crate) fn agreement(columns: &[Column], mixture: &Mixture, table: &Table) -> Result<Option<f64>> {
+    let Some(truth) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
+    let mut contingency = Contingency::default();
+    for batch in Assignments::new(columns, mixture, table.frame())? {
+        for (row, &component) in batch.rows.zip(&batch.components) {
+            if let Some(label) = truth.text(row) {
+                contingency.add(&label, component, table.row_weights().map_or(1.0, |weights| weights[row]));
+            }
+        }
+    }
+    Ok(contingency.adjusted_rand_index())
+}

@@ -1,0 +1,90 @@
+//! A model's figures as JSON.
+
+use rayon::prelude::*;
+use serde_json::{Map, Value, json};
+
+use super::{Component, Model, training::sum_of_defined};
+use crate::{Column, ColumnType, Losses};
+
+/// Marks listed for each component.
+const MARKS: usize = 10;
+
+fn names<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<&'a str> {
+    columns.map(Column::name).collect()
+}
+
+impl Model {
+    /// Everything that `fabmix fit --json` prints about the model, at full precision.
+    pub fn summary(&self) -> Value {
+        let (terms, search) = (self.terms(), self.search());
+        let columns = self.columns.iter().map(|column| match column.levels() {
+            [] => json!({ "name": column.name(), "type": column.column_type() }),
+            levels => json!({ "name": column.name(), "type": column.column_type(), "levels": levels }),
+        });
+        let components: Vec<Component<'_>> = self.components().collect();
+        let mut summary = json!({
+            "n_rows": self.n_rows(),
+            "total_weight": self.total_weight(),
+            "n_components": self.n_components(),
+            "n_parameters": terms.n_parameters,
+            "log_likelihood": terms.log_likelihood,
+            "fic": self.fic().map(|fic| fic.value()),
+            "weight_penalty": terms.weight_penalty,
+            "component_penalty": terms.component_penalty,
+            "structure_penalty": terms.structure_penalty,
+            "bic": self.bic(),
+            "aic": self.aic(),
+            "relative_entropy": self.relative_entropy(),
+            "loocv": self.loocv(),
+            "categorical_loocv": self.categorical_loocv(),
+            "single_component_loocv": self.single_component_loocv(),
+            "prior": self.prior(),
+            "prior_fit": self.prior_fit(),
+            "inverse_temperature": self.inverse_temperature(),
+            "method": search.method,
+            "seed": search.seed,
+            "initial_components": search.initial_components,
+            "starts": search.starts,
+            "starts_agreed": search.starts_agreed,
+            "iterations": search.iterations,
+            "converged": search.converged,
+            "notes": self.notes(),
+            "columns": columns.collect::<Value>(),
+            "background_columns": names(self.background_columns()),
+        });
+        summary["components"] = Value::Array(components.par_iter().map(Component::summary).collect());
+        summary
+    }
+}
+
+impl Component<'_> {
+    fn summary(&self) -> Value {
+        let parameters: Map<String, Value> = self.profiles().map(|profile| (profile.column.name().to_owned(), json!(profile))).collect();
+        let summed = |loss: fn(&Losses) -> f64| sum_of_defined(self.losses_of(ColumnType::Binary).map(loss));
+        let losses = self.loocv().map(|loocv| Losses {
+            free_energy: summed(|losses| losses.free_energy).unwrap_or_default(),
+            training_loss: summed(|losses| losses.training_loss).unwrap_or_default(),
+            loocv,
+            iscv: summed(|losses| losses.iscv).unwrap_or_default(),
+            waic: summed(|losses| losses.waic).unwrap_or_default(),
+        });
+        // A diagonal covariance is already there as each column's `sd`.
+        let is_full = self.model.mixture.normals[self.index].covariance().is_full();
+        let covariance = is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
+        let mut summary = json!({
+            "weight": self.weight(),
+            "size": self.size(),
+            "n_parameters": self.n_parameters(),
+            "mean_membership": self.mean_membership(),
+            "loocv": self.loocv(),
+            "categorical_loocv": self.categorical_loocv(),
+            "losses": losses,
+            "own_columns": names(self.own_columns()),
+            "marks": self.marks().iter().take(MARKS).collect::<Vec<_>>(),
+            "covariance_form": self.covariance_form(),
+            "covariance": covariance,
+        });
+        summary["parameters"] = Value::Object(parameters);
+        summary
+    }
+}

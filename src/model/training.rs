@@ -1,0 +1,150 @@
+//! What a model remembers of the rows that it was fitted to.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Model;
+use crate::{
+    Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
+    fit::{Fitted, PriorChoice, Problem, Solution, Trace},
+    losses::{ColumnTally, Tally, fit_prior_to},
+    pass::{LeaveOut, Source},
+};
+
+/// Iterations kept for drawing how the weights moved.
+const TRACE_POINTS: usize = 120;
+
+/// How a fit was found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SearchRecord {
+    /// The method.
+    pub method: Method,
+    /// The seed.
+    pub seed: u64,
+    /// Whether the number of components was given.
+    pub fixed_count: bool,
+    /// The components that each start began with; under [`Method::Em`], the most that were tried.
+    pub initial_components: usize,
+    /// The number of starts.
+    pub starts: usize,
+    /// The starts that ended at the best start's count or, where the count was fixed, at its optimum.
+    pub starts_agreed: usize,
+    /// Iterations of the last run of the loop, on all rows.
+    pub iterations: usize,
+    /// Whether that run met its tolerance.
+    pub converged: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Training {
+    pub n_rows: usize,
+    pub total_weight: f64,
+    pub log_likelihood: f64,
+    pub has_fic: bool,
+    pub entropy: f64,
+    pub sizes: Vec<f64>,
+    /// For each component, the mean membership of the rows assigned to it, if there are any.
+    pub certainties: Vec<Option<f64>>,
+    pub tallies: Vec<Vec<f64>>,
+    pub prior: Prior,
+    pub prior_fit: Option<PriorFit>,
+    pub inverse_temperature: f64,
+    /// By component and discrete column.
+    pub losses: Vec<Vec<Losses>>,
+    pub single_component_loocv: Option<f64>,
+    pub search: SearchRecord,
+    pub trace: Trace,
+    pub notes: Vec<String>,
+}
+
+impl Model {
+    /// `rows` are those of the problem, with the weights that leaving one out should see.
+    pub(crate) fn new(problem: &Problem<'_>, solution: Solution, columns: &[Column], n_rows: usize, table_notes: &[String], rows: &dyn Source) -> Result<Self> {
+        let options = &problem.options;
+        let fitted = problem.report(&solution.best)?;
+        let (layout, statistics, review) = (problem.families.layout(), &fitted.totals.statistics, &fitted.totals.review);
+        let mut notes = [table_notes, &fit_notes(problem, &fitted)].concat();
+
+        let mut cells = vec![Vec::new(); fitted.len()];
+        if layout.n_discrete() > 0 {
+            let query = LeaveOut { mixture: std::borrow::Cow::Borrowed(fitted.mixture()), tallies: (&statistics.tallies).into() };
+            cells = rows.leave_out(&query)?.into_tallies(layout);
+        }
+        let beta = options.inverse_temperature;
+        let (prior, prior_fit) = match options.prior {
+            PriorChoice::Given(prior) => (prior, None),
+            PriorChoice::Fit(_) if layout.n_discrete() == 0 => {
+                notes.push("there is no prior to fit, as no column is binary or categorical".to_owned());
+                (Prior::default(), None)
+            }
+            PriorChoice::Fit(loss) => {
+                let found = fit_prior_to(&cells.iter().flatten().collect::<Vec<_>>(), beta, loss)?;
+                notes.extend(found.note().map(|note| format!("{note}; the losses use Beta(1, 1)")));
+                (found.prior().unwrap_or_default(), Some(found))
+            }
+        };
+        let discrete = columns.iter().filter(|column| !column.levels().is_empty()).zip(&problem.families.rates.spans);
+        let undivided = discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary).map(|(_, span)| {
+            let levels = span.of(&problem.tallies).iter().map(|&count| Tally::plain(count)).collect();
+            ColumnTally { levels, total: Tally::plain(span.rows(&problem.tallies)) }.losses(prior, beta).loocv
+        });
+
+        let training = Training {
+            n_rows,
+            total_weight: problem.n_rows,
+            log_likelihood: fitted.totals.log_likelihood,
+            has_fic: problem.has_fic(&fitted),
+            entropy: review.entropy,
+            sizes: fitted.sizes(),
+            certainties: review.certainty.iter().zip(&review.assigned).map(|(sum, &rows)| (rows > 0.0).then(|| sum / rows)).collect(),
+            tallies: statistics.tallies.clone(),
+            prior,
+            prior_fit,
+            inverse_temperature: beta,
+            losses: cells.par_iter().map(|cells| cells.iter().map(|cell| cell.losses(prior, beta)).collect()).collect(),
+            single_component_loocv: sum_of_defined(undivided),
+            search: SearchRecord {
+                method: options.method,
+                seed: options.seed,
+                fixed_count: options.components.is_some(),
+                initial_components: solution.initial_components,
+                starts: solution.starts,
+                starts_agreed: solution.starts_agreed,
+                iterations: fitted.iterations,
+                converged: fitted.converged,
+            },
+            trace: fitted.lineage.trace(TRACE_POINTS),
+            notes,
+        };
+        Ok(Self::assemble(columns.to_vec(), fitted.lineage.mixture, training))
+    }
+}
+
+/// A column in which a component has no rows adds nothing. `None` without any column.
+pub(super) fn sum_of_defined(losses: impl Iterator<Item = f64>) -> Option<f64> {
+    losses.map(|loss| if loss.is_nan() { 0.0 } else { loss }).reduce(|sum, loss| sum + loss)
+}
+
+fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<String> {
+    let (options, count) = (&problem.options, fitted.len());
+    let mut notes = Vec::new();
+    if options.components.is_none() && count == options.most_components() {
+        notes.push(format!("the answer reached the limit of {count} components, so the data probably supports more; raise --max-components"));
+    }
+    if !fitted.converged && options.tolerance > 0.0 {
+        notes.push(format!("the fit had not converged after {} iterations; raise --max-iter or --tol", fitted.iterations));
+    } else if !fitted.converged {
+        notes.push(format!("the fit made all {} iterations, and with --tol 0 it is not tested for convergence", fitted.iterations));
+    }
+    if !problem.has_fic(fitted) {
+        notes.push(format!("FIC is undefined, as a component holds fewer than {} rows; ask for fewer components", problem.fic_floor()));
+    } else if !fitted.unsupported.is_empty() {
+        let components: Vec<String> = fitted.unsupported.iter().map(usize::to_string).collect();
+        notes.push(format!("the rows give too little evidence for component {}; without --components it would be dropped", components.join(" and ")));
+    }
+    if fitted.lineage.collapses > 0 {
+        notes.push(format!("components dropped because their covariance turned singular: {}", fitted.lineage.collapses));
+    }
+    notes
+}

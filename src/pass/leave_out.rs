@@ -1,0 +1,149 @@
+//! What leaving each row out would remove from each component's counts.
+//!
+//! The answer does not depend on the prior, so one pass serves any number of them. A large count
+//! needs only a few power sums of the memberships; a small one lists the rows that matter to it.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::Scorer;
+use crate::{
+    data::{Layout, Rows},
+    family::{Mixture, Span, rates::RateSums},
+    losses::{ColumnTally, Tally},
+    math::{Lane, Precision, add_scaled},
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LeaveOut<'a> {
+    pub mixture: Cow<'a, Mixture>,
+    /// Each component's tallies over all rows.
+    pub tallies: Cow<'a, [Vec<f64>]>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LeftOut {
+    /// By component and power, the tallies weighted by that power of what is removed.
+    powers: Vec<Vec<Vec<f64>>>,
+    listed: Vec<Listed>,
+}
+
+/// A row that is a large part of one count: a level's, or without one the column's total.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Listed {
+    component: usize,
+    column: usize,
+    level: Option<usize>,
+    mass: f64,
+    removed: f64,
+}
+
+/// Above how much removed a row is listed, in one component.
+struct Thresholds {
+    /// By feature: its column, level and threshold.
+    features: Vec<(usize, usize, f64)>,
+    /// The columns whose level 0 is thin, with the thresholds for that level and for the total.
+    thin_columns: Vec<(usize, f64, f64)>,
+    lowest: f64,
+}
+
+impl Thresholds {
+    fn new(layout: &Layout, tallies: &[f64]) -> Self {
+        let (mut features, mut thin_columns) = (Vec::new(), Vec::new());
+        for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
+            let counts = span.of(tallies);
+            features.extend(counts.iter().enumerate().skip(1).map(|(level, count)| (column, level, count / Tally::THIN)));
+            if counts[0] < Tally::THIN {
+                thin_columns.push((column, counts[0] / Tally::THIN, span.rows(tallies) / Tally::THIN));
+            }
+        }
+        let all = features.iter().map(|feature| feature.2).chain(thin_columns.iter().map(|column| column.1));
+        Self { lowest: all.fold(f64::INFINITY, f64::min), features, thin_columns }
+    }
+}
+
+impl LeaveOut<'_> {
+    pub fn run(&self, rows: &Rows) -> LeftOut {
+        let layout = &*rows.layout;
+        let thresholds: Vec<Thresholds> = self.tallies.iter().map(|tallies| Thresholds::new(layout, tallies)).collect();
+        let no_sums = vec![vec![(0.0, RateSums::new(layout)); Tally::POWERS]; self.mixture.len()];
+        Scorer::new(rows, &self.mixture, Precision::Double).fold(
+            || (no_sums.clone(), Vec::new(), vec![usize::MAX; layout.n_features()]),
+            |(sums, listed, seen_in), block| {
+                for (component, (sums, thresholds)) in sums.iter_mut().zip(&thresholds).enumerate() {
+                    let members = block.members(component);
+                    let (mut terms, mut removals): (Lane, Lane) = ([0.0; _], [0.0; _]);
+                    for (index, (at, share, mass)) in members.iter().enumerate() {
+                        let (row, removed) = (block.rows.start + at, share.min(mass));
+                        (terms[index], removals[index]) = (mass, removed);
+                        if removed > thresholds.lowest {
+                            let list = |column, level| listed.push(Listed { component, column, level, mass, removed });
+                            list_row(rows, row, removed, thresholds, seen_in, list);
+                        }
+                    }
+                    let terms = &mut terms[..members.rows.len()];
+                    for (size, sums) in sums {
+                        *size += terms.iter().sum::<f64>();
+                        sums.gather(rows, block.rows.start, members.rows, terms, Precision::Double);
+                        terms.iter_mut().zip(removals).for_each(|(term, removed)| *term *= removed);
+                    }
+                }
+            },
+            |(sums, listed, _)| {
+                let finish = |sums: Vec<(f64, RateSums)>| sums.iter().map(|(size, sums)| sums.finish(layout, *size)).collect();
+                LeftOut { powers: sums.into_iter().map(finish).collect(), listed }
+            },
+            LeftOut::merge,
+        )
+    }
+}
+
+/// Costs a step for each of the row's features and each thin column, however many columns there are.
+fn list_row(rows: &Rows, row: usize, removed: f64, thresholds: &Thresholds, seen_in: &mut [usize], mut list: impl FnMut(usize, Option<usize>)) {
+    rows.indicators.for_each_feature(row, |feature| {
+        seen_in[feature] = row;
+        if let Some(&(column, level, _)) = thresholds.features.get(feature).filter(|feature| removed > feature.2) {
+            list(column, Some(level));
+        }
+    });
+    for &(column, first_level, total) in &thresholds.thin_columns {
+        if removed > first_level && seen_in[rows.layout.gap_feature(column)] != row {
+            if !seen_in[rows.layout.level_features(column)].contains(&row) {
+                list(column, Some(0));
+            }
+            if removed > total {
+                list(column, None);
+            }
+        }
+    }
+}
+
+impl LeftOut {
+    pub fn merge(&mut self, other: Self) {
+        for (ours, theirs) in self.powers.iter_mut().flatten().zip(other.powers.iter().flatten()) {
+            add_scaled(ours, 1.0, theirs);
+        }
+        self.listed.extend(other.listed);
+    }
+
+    /// By component and discrete column.
+    pub fn into_tallies(self, layout: &Layout) -> Vec<Vec<ColumnTally>> {
+        let tally = |moments: [f64; Tally::POWERS]| Tally { count: moments[0], moments, listed: Vec::new() };
+        let column = |powers: &[Vec<f64>], span: Span| ColumnTally {
+            levels: span.slots.clone().map(|slot| tally(std::array::from_fn(|power| powers[power][slot]))).collect(),
+            total: tally(std::array::from_fn(|power| span.rows(&powers[power]))),
+        };
+        let columns = |powers: &Vec<Vec<f64>>| Span::all(layout).take(layout.n_discrete()).map(|span| column(powers, span)).collect();
+        let mut tallies: Vec<Vec<ColumnTally>> = self.powers.iter().map(columns).collect();
+        for Listed { component, column, level, mass, removed } in self.listed {
+            let column = &mut tallies[component][column];
+            let tally = level.map_or(&mut column.total, |level| &mut column.levels[level]);
+            tally.listed.push((mass, removed));
+            for (power, moment) in (0..).zip(&mut tally.moments) {
+                *moment = (*moment - mass * removed.powi(power)).max(0.0);
+            }
+        }
+        tallies
+    }
+}
