@@ -47,12 +47,14 @@ impl<'a> ColumnBuilder<'a> {
 
     /// Takes a finite number, or NaN for a gap.
     pub fn push_number(&mut self, number: f64) {
-        let is_gap = number.is_nan() || self.lexicon.is_missing_code(number);
-        if let Some(listed) = &mut self.listed {
-            listed.push_number(if is_gap { f64::NAN } else { number });
+        let text = || if number.is_nan() { String::new() } else { number.to_string() };
+        if self.lexicon.is_missing_code(number) {
+            self.push(&text());
+        } else if let Some(listed) = &mut self.listed {
+            listed.push_number(number);
         } else if let Some(&code) = self.by_number.get(&number.to_bits()) {
             self.coded.codes.push(code);
-        } else if let Some(code) = self.push_word(&if is_gap { String::new() } else { number.to_string() }) {
+        } else if let Some(code) = self.push_word(&text()) {
             self.by_number.insert(number.to_bits(), code);
         }
     }

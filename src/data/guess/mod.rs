@@ -150,7 +150,7 @@ impl Plan {
             })
             .collect();
         let hints = [
-            weights.is_none().then(|| hints::frequency(&fitted)).flatten(),
+            (weights.is_none() && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
             (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),
             hints::rising(&fitted),
             hints::split_scale(&fitted),

@@ -42,10 +42,8 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
         batch = added.and(following)?;
     }
     if body.n_empty > 0 {
-        let rows = count(body.n_empty, "row");
-        notes.push(format!(
-            "Skipped {rows} of nothing but delimiters; --keep-empty-rows reads such rows as gaps."
-        ));
+        let rows = count(body.n_empty, "empty row");
+        notes.push(format!("Skipped {rows}; --keep-empty-rows reads such rows as gaps."));
     }
 
     let is_blank = |cells: &Cells| matches!(cells, Cells::Coded(coded) if coded.words.iter().all(|word| word.text.is_empty()));
@@ -91,7 +89,7 @@ impl Preamble {
             None => dialect::decimal_mark(&records, delimiter),
         };
         let lexicon = Lexicon::new(decimal_mark, &options.missing);
-        let Header { names, last_record, mut notes } =
+        let Header { mut names, last_record, mut notes } =
             Header::find(&records, &lexicon, options.header, options.skip.is_none());
         check_size(0, names.len())?;
         notes.extend(decimal_note);
@@ -102,12 +100,14 @@ impl Preamble {
             cursor.record(0).map_err(|fault| fault.after(0))?;
             n_lines = cursor.line - 1;
         }
+        let rows = &records[last_record.map_or(0, |last| last + 1)..];
+        let named = names.iter().rposition(|name| !name.is_empty());
+        let filled = rows.iter().filter_map(|row| row.filled().next_back()).max();
+        names.truncate(named.max(filled).unwrap_or(0) + 1);
+        let (n_columns, n_cells) = (names.len(), dialect::usual_width(rows).0.max(names.len()));
+        let shape = Shape { delimiter, n_columns, n_cells, keep_empty_rows: options.keep_empty_rows };
         let length = cursor.position;
         chunks.consume(length);
-
-        let n_required = names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
-        let shape =
-            Shape { delimiter, n_columns: names.len(), n_required, keep_empty_rows: options.keep_empty_rows };
         Ok(Self { shape, lexicon, names, n_lines, notes })
     }
 }

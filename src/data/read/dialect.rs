@@ -126,12 +126,12 @@ pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>
         }
     }
     if commas.len() > points {
-        // Decimal commas are usual with other delimiters. Here `1,2` may be a list of ticked boxes.
+        // Decimal commas are usual with semicolons. Elsewhere `1,2` may be a list of ticked boxes.
         let note = format!(
             "{} is read as a number with a decimal comma; if not, pass --decimal .",
             quote(commas[0])
         );
-        (Some(b','), (delimiter == b',').then_some(note))
+        (Some(b','), (delimiter != b';').then_some(note))
     } else if points > 0 {
         (Some(b'.'), None)
     } else {

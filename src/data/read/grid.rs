@@ -20,8 +20,8 @@ const LONGER: u8 = u8::MAX;
 pub(super) struct Shape {
     pub delimiter: u8,
     pub n_columns: usize,
-    /// Columns past this many have no name, and rows may stop short of them.
-    pub n_required: usize,
+    /// The cells in a row: more than there are columns, if rows end in delimiters.
+    pub n_cells: usize,
     pub keep_empty_rows: bool,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Grid<'a> {
     pub fn split(chunk: &'a [u8], shape: Shape) -> Result<Self, Fault> {
         let mut records = Records::new(as_text(chunk)?, shape.delimiter);
         // A row takes a line, and a byte for each column. An odd stride spreads columns over the cache.
-        let stride = ((count_lines(chunk) as usize).min(chunk.len() / shape.n_required.max(1)) + 2) | 1;
+        let stride = ((count_lines(chunk) as usize).min(chunk.len() / shape.n_columns) + 2) | 1;
         let mut grid = Self {
             characters: vec![b' '; stride * shape.n_columns],
             stride,
@@ -89,22 +89,28 @@ impl<'a> Grid<'a> {
                 break;
             }
         }
-        let is_complete = column >= shape.n_required;
         if extent == 0 {
+            let is_row = column >= shape.n_columns;
             // In a table of one column, `""` is how a gap is told from a blank line.
-            let keep = is_complete && if column == 1 { starts_quoted } else { shape.keep_empty_rows };
-            self.n_empty += usize::from(!keep && is_complete && column > 1);
+            let keep = is_row && (shape.keep_empty_rows || (column == 1 && starts_quoted));
+            self.n_empty += usize::from(is_row && !keep);
             return Ok(keep);
         }
-        if is_complete && extent <= shape.n_columns {
+        // Any other count may mean that cells have slipped into the wrong columns.
+        if extent <= shape.n_columns
+            && (column == shape.n_cells || (column == extent && column == shape.n_columns))
+        {
             return Ok(true);
         }
-        let remedy =
-            if is_complete { "quote any cell that holds the delimiter" } else { "complete or delete it" };
+        let expected = if extent > shape.n_columns { shape.n_columns } else { shape.n_cells };
+        let remedy = if column > expected {
+            "quote any cell that holds the delimiter"
+        } else {
+            "complete or delete it"
+        };
         let problem = format!(
-            "this row has {} where {} are expected; {remedy}, or see --delimiter, --skip and --format baskets",
+            "this row has {} where the table has {expected}; {remedy}, or see --delimiter, --skip and --format baskets",
             count(column, "cell"),
-            shape.n_required,
         );
         Err(Fault { line, problem })
     }

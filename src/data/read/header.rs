@@ -14,7 +14,7 @@ const MOST_SUBHEADINGS: usize = 2;
 /// A row is judged on this many of its cells.
 const JUDGED_COLUMNS: usize = 100;
 /// The name of a first column that has none, as pandas and R write row names.
-const INDEX_NAME: &str = "row_id";
+pub(super) const INDEX_NAME: &str = "row_id";
 
 pub(super) struct Header {
     /// Empty where a column has no name.
@@ -54,6 +54,14 @@ impl Header {
             let names = (0..first.cells.len())
                 .map(|index| if index < extent { format!("x{index}") } else { String::new() });
             return Self { names: names.collect(), last_record: start.checked_sub(1), notes };
+        }
+        if has_header.is_none()
+            && 2 * top.evidence(start).numbers.len() >= first.cells.len().min(JUDGED_COLUMNS)
+        {
+            notes.push(format!(
+                "The numbers on line {} are taken for column names; pass --no-header if they are data.",
+                first.line
+            ));
         }
         let mut last = start;
         while last - start < MOST_SUBHEADINGS && top.is_subheading(last + 1) {
@@ -175,7 +183,14 @@ impl Top<'_> {
             && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
             && (lone_numbers > 0 || numbers.len() > 5)
             && (numbers[0] == 0.0 || numbers[0] == 1.0 || (1900.0..2100.0).contains(&numbers[0]));
-        misfits == 0 && repeats + numbers.len() > strangers && !counts_up
+        // So do a, b, c, …, even above cells that hold the same letters.
+        let cells = &self.records[index].cells;
+        let spells_alphabet = cells.len() > 1
+            && cells
+                .iter()
+                .zip('a'..='z')
+                .all(|(cell, letter)| cell.eq_ignore_ascii_case(&letter.to_string()));
+        misfits == 0 && repeats + numbers.len() > strangers && !counts_up && !spells_alphabet
     }
 
     /// Whether there is a positive sign that the record names what is below it.

@@ -95,7 +95,9 @@ impl Matrix {
                 }
             }
             _ => {
-                return Err("holds a value other than 0 or 1; save counts and measurements as CSV or Parquet");
+                return Err(
+                    "holds a value other than 0 or 1; save counts and measurements as CSV or Parquet",
+                );
             }
         }
         Ok(())
