@@ -11,6 +11,8 @@ mod roles;
 mod rows;
 mod schema;
 mod table;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 pub(crate) use encoder::Encoder;

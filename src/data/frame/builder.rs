@@ -22,6 +22,8 @@ pub(crate) struct ColumnBuilder<'a> {
     by_text: HashMap<Box<str>, usize>,
     by_number: HashMap<u64, usize>,
     by_character: [u8; 256],
+    /// The characters whose codes are 0 and 1, or bytes that text never holds.
+    first_two: [u8; 2],
 }
 
 impl<'a> ColumnBuilder<'a> {
@@ -34,6 +36,7 @@ impl<'a> ColumnBuilder<'a> {
             by_text,
             by_number,
             by_character: [UNSEEN; 256],
+            first_two: [0xfe; 2],
         }
     }
 
@@ -62,11 +65,7 @@ impl<'a> ColumnBuilder<'a> {
     /// Takes one ASCII character for each cell. Any other byte stands for the next of `longer`.
     pub fn push_characters(&mut self, characters: &[u8], mut longer: impl Iterator<Item: AsRef<str>>) {
         for block in characters.chunks(64) {
-            let mut codes = [0; 64];
-            for (code, &character) in codes.iter_mut().zip(block) {
-                *code = self.by_character[usize::from(character)];
-            }
-            if codes.iter().fold(0, |most, &code| code.max(most)) != UNSEEN {
+            if let Some(codes) = self.known_codes(block) {
                 self.coded.codes.push_block(&codes, block.len());
                 continue;
             }
@@ -84,6 +83,24 @@ impl<'a> ColumnBuilder<'a> {
         self.listed.map_or(Cells::Coded(self.coded), Cells::Listed)
     }
 
+    /// The codes of up to 64 characters, if all have been seen before.
+    #[inline]
+    fn known_codes(&self, block: &[u8]) -> Option<[u8; 64]> {
+        let mut codes = [0; 64];
+        // Comparisons vectorise where look-ups do not, and most columns have two values.
+        if let (Some(block), [zero, one]) = (block.first_chunk::<64>(), self.first_two)
+            && block.iter().fold(true, |all, &character| all & ((character == zero) | (character == one)))
+        {
+            codes.iter_mut().zip(block).for_each(|(code, &character)| *code = (character == one).into());
+            return Some(codes);
+        }
+        codes
+            .iter_mut()
+            .zip(block)
+            .for_each(|(code, &character)| *code = self.by_character[usize::from(character)]);
+        (codes.iter().fold(0, |most, &code| code.max(most)) != UNSEEN).then_some(codes)
+    }
+
     fn push_character(&mut self, character: u8) {
         let known = self.by_character[usize::from(character)];
         let mut buffer = [0; 4];
@@ -94,6 +111,9 @@ impl<'a> ColumnBuilder<'a> {
             self.push(text);
         } else if let Some(code) = self.push_word(text) {
             self.by_character[usize::from(character)] = code.try_into().unwrap_or(UNSEEN);
+            if let Some(slot) = self.first_two.get_mut(code) {
+                *slot = character;
+            }
         }
     }
 

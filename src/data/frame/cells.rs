@@ -88,9 +88,17 @@ impl Listed {
 
     #[inline]
     pub fn push(&mut self, text: &str, lexicon: &Lexicon) {
+        if let Some((number, decimals)) = short_decimal(text.as_bytes(), lexicon.decimal_mark())
+            && !lexicon.is_missing_code(number)
+        {
+            self.numbers.push(number);
+            self.forms.push(decimals);
+            return;
+        }
         let value = lexicon.value(text);
         let form = match value {
-            Value::Number(_) => form_of(text.as_bytes(), lexicon.decimal_mark()),
+            Value::Number(_) if is_long_decimal(text, lexicon.decimal_mark()) => SHORTEST,
+            Value::Number(_) => SPELLED,
             Value::Gap if text.is_empty() => SHORTEST,
             Value::Gap => SPELLED,
             Value::Text => TEXT,
@@ -133,19 +141,34 @@ impl Listed {
     }
 }
 
-/// How to give back a cell that holds a number.
+/// Reads the commonest form of a number, such as `-12.50`, with its count of decimals. The digits
+/// and the power of ten are both exact, so their quotient is correctly rounded.
 #[inline]
-fn form_of(text: &[u8], decimal_mark: u8) -> u8 {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let whole = unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    if whole == 0 || (whole > 1 && unsigned[0] == b'0') {
-        return SPELLED;
+fn short_decimal(text: &[u8], decimal_mark: u8) -> Option<(f64, u8)> {
+    const POWERS: [f64; EXACT_DIGITS] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let is_negative = text.first() == Some(&b'-');
+    let text = &text[is_negative.into()..];
+    let is_padded = matches!(text, [b'0', b'0'..=b'9', ..]);
+    if text.len() > EXACT_DIGITS || is_padded || !text.first()?.is_ascii_digit() {
+        return None;
     }
-    match &unsigned[whole..] {
-        [] if whole <= EXACT_DIGITS => 0,
-        [mark, decimals @ ..] if *mark == decimal_mark && decimals.iter().all(u8::is_ascii_digit) => {
-            if whole + decimals.len() <= EXACT_DIGITS { decimals.len() as u8 } else { SHORTEST }
+    let (mut digits, mut decimals) = (0, 0);
+    for (index, &byte) in text.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = 10 * digits + i64::from(byte - b'0');
+        } else if byte == decimal_mark && decimals == 0 && index + 1 < text.len() {
+            decimals = text.len() - index - 1;
+        } else {
+            return None;
         }
-        _ => SPELLED,
     }
+    let sign = 1.0 - 2.0 * f64::from(is_negative);
+    Some((sign * digits as f64 / POWERS[decimals], decimals as u8))
+}
+
+/// Whether a number is a float written in full, which its shortest form gives back well enough.
+fn is_long_decimal(text: &str, decimal_mark: u8) -> bool {
+    let others = text.bytes().filter(|byte| !byte.is_ascii_digit()).skip_while(|&byte| byte == b'-');
+    text.len() > EXACT_DIGITS && others.eq([decimal_mark])
 }

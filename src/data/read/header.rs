@@ -99,20 +99,21 @@ fn all_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
 /// Names unnamed columns by position, and numbers those that share a name, with a note.
 pub(super) fn make_unique(names: &mut [String]) -> Option<String> {
     let mut taken: HashSet<String> = names.iter().cloned().collect();
-    let mut uses = foldhash::HashMap::default();
+    let mut suffixes = foldhash::HashMap::default();
     let mut renamed = Vec::new();
     for (index, name) in names.iter_mut().enumerate() {
-        let stem = if name.is_empty() { format!("x{index}") } else { name.clone() };
-        let count = uses.entry(stem.clone()).or_insert(0);
-        if *count > 0 || name.is_empty() {
-            *name = stem.clone();
-            while !taken.insert(name.clone()) {
-                *count += 1;
-                *name = format!("{stem}.{count}");
-            }
-            renamed.push(name.clone());
+        if !name.is_empty() && !suffixes.contains_key(name) {
+            suffixes.insert(name.clone(), 0);
+            continue;
         }
-        *count += 1;
+        let stem = if name.is_empty() { format!("x{index}") } else { name.clone() };
+        name.clone_from(&stem);
+        while !taken.insert(name.clone()) {
+            let suffix = suffixes.entry(stem.clone()).or_insert(0);
+            *suffix += 1;
+            *name = format!("{stem}.{suffix}");
+        }
+        renamed.push(name.clone());
     }
     let note = format!("Columns with no name or a repeated one are called {}.", list(&renamed));
     (!renamed.is_empty()).then_some(note)

@@ -83,7 +83,11 @@ impl<'a> Records<'a> {
     #[inline(always)]
     fn unquoted(&mut self) -> &'a str {
         let (start, rest) = (self.position, self.rest());
-        self.position += rest.iter().position(|&byte| ends_field(byte, self.delimiter)).unwrap_or(rest.len());
+        let mut length = plain_prefix(rest, self.delimiter);
+        while rest.get(length).is_some_and(|&byte| !ends_field(byte, self.delimiter)) {
+            length += 1;
+        }
+        self.position += length;
         &self.text[start..self.position]
     }
 
@@ -118,6 +122,23 @@ const UNCLOSED_QUOTE: &str =
 #[inline(always)]
 fn ends_field(byte: u8, delimiter: u8) -> bool {
     byte == delimiter || byte == b'\n' || byte == b'\r' || (byte == b'\t' && delimiter == b' ')
+}
+
+/// Skips, eight at a time, bytes that are neither the delimiter nor control characters.
+#[inline(always)]
+fn plain_prefix(text: &[u8], delimiter: u8) -> usize {
+    const BYTES: u64 = 0x0101_0101_0101_0101;
+    // Sets the top bit of the first byte that is below `bound`, and of none before it.
+    let below = |word: u64, bound: u8| word.wrapping_sub(BYTES * u64::from(bound)) & !word & (BYTES << 7);
+    let mut length = 0;
+    for &eight in text.as_chunks().0 {
+        let word = u64::from_le_bytes(eight);
+        match below(word ^ (BYTES * u64::from(delimiter)), 1) | below(word, b' ') {
+            0 => length += 8,
+            found => return length + found.trailing_zeros() as usize / 8,
+        }
+    }
+    length
 }
 
 #[inline]

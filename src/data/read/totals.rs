@@ -30,17 +30,7 @@ pub(super) fn without_totals(frame: Frame) -> Frame {
             (is_alone && frame.names().len() > 1)
                 || numbers.iter().any(|&column| Above::of(column, last).adds_to_last())
         }
-        None => {
-            // One column may be a counter, and a sum of zeros or of one number shows nothing.
-            let mut misses = 0;
-            let sums = numbers.iter().map(|&column| Above::of(column, last)).take_while(|above| {
-                misses += usize::from(!above.adds_to_last());
-                misses <= 1
-            });
-            let telling =
-                sums.filter(|above| above.adds_to_last() && above.last.abs() > 2.0 * above.largest).count();
-            last >= FEWEST_UNLABELLED && misses <= 1 && telling >= 2 + misses
-        }
+        None => last >= FEWEST_UNLABELLED && holds_sums(&numbers, last),
     };
     if is_summary {
         frame.without_last_row().with_notes([format!("{place}this row sums up the others, and is skipped.")])
@@ -53,6 +43,18 @@ pub(super) fn without_totals(frame: Frame) -> Frame {
     }
 }
 
+/// Whether several of the last numbers are sums. One column may be a counter instead, and a sum of
+/// zeros or of one large number shows nothing.
+fn holds_sums(columns: &[FrameColumn<'_>], last: usize) -> bool {
+    // A look at the first rows spares almost every table the pass over all of them.
+    if columns.iter().filter(|&&column| Above::within(column, last.min(64), last).is_dwarfed()).count() < 2 {
+        return false;
+    }
+    let (sums, others): (Vec<_>, Vec<_>) =
+        columns.iter().map(|&column| Above::of(column, last)).partition(Above::adds_to_last);
+    others.len() <= 1 && sums.iter().filter(|above| above.is_dwarfed()).count() >= 2 + others.len()
+}
+
 /// The numbers above a column's last.
 struct Above {
     sum: f64,
@@ -63,14 +65,22 @@ struct Above {
 
 impl Above {
     fn of(column: FrameColumn<'_>, last: usize) -> Self {
+        Self::within(column, last, last)
+    }
+
+    fn within(column: FrameColumn<'_>, n_rows: usize, last: usize) -> Self {
         let mut above =
             Self { sum: 0.0, count: 0.0, largest: 0.0, last: column.number(last).unwrap_or(f64::NAN) };
-        for number in (0..last).filter_map(|row| column.number(row)) {
+        for number in (0..n_rows).filter_map(|row| column.number(row)) {
             above.sum += number;
             above.count += 1.0;
             above.largest = above.largest.max(number.abs());
         }
         above
+    }
+
+    fn is_dwarfed(&self) -> bool {
+        self.last.abs() > 2.0 * self.largest
     }
 
     fn adds_to_last(&self) -> bool {
