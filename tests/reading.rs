@@ -68,6 +68,7 @@ fn dialects_need_no_flag_and_no_note() {
 fn lines_that_are_not_data_are_skipped_with_a_note() {
     let files = [
         (format!("Survey 2024\n{CLEAN}"), "--skip"),
+        (format!("# made by, hand, today\n# second try\n{CLEAN}"), "--skip"),
         (format!("Survey,,\n,,\n{CLEAN}"), "--skip"),
         (format!("Exported:,2024-01-31\nRows:,4\n\n{CLEAN}"), "--skip"),
         (format!("Body,Money and habits,\n{CLEAN}"), "--skip"),
@@ -100,6 +101,8 @@ fn headers_are_told_from_data() {
         ("land,2019,2020\nPeru,1.5,2.5\nChad,3.5,1.5\n", "land,2019,2020", 2),
         ("a,b\na,b\nb,a\n", "a,b", 2),
         ("x,y\ny,n\nn,y\n", "x,y", 2),
+        (",u,v\n,5,6\n,7,8\n", "u,v", 2),
+        ("u,v\ninf,inf\n5,6\n7,8\n", "u,v", 3),
         (",u,v\n0,5,6\n1,7,8\n", "row_id,u,v", 2),
         ("\"u\" \"v\"\n\"1\" 5 6\n\"2\" 7 8\n", "row_id,u,v", 2),
         ("u,u,,v\n1,5,3,4\n5,6,7,8\n", "u,u.1,x2,v", 2),

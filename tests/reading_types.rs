@@ -85,6 +85,10 @@ fn labels_of_rows_are_set_aside_however_rows_repeat() {
         assert_eq!(verdict(&(file.clone() + &rows.repeat(4)), Roles::new()), expected);
     }
     assert_eq!(verdict("u,v\n0.5,1\n0.1,2\n0.7,3\n0.2,4\n", Roles::new()), "categorical 1|2|3|4");
+    assert_eq!(
+        verdict("colour,pet\nred,dog\nblue,cat\ngreen,fox\n", Roles::new()),
+        "categorical cat|dog|fox"
+    );
 }
 
 #[test]

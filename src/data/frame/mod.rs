@@ -23,6 +23,9 @@ use super::{
 };
 use crate::{Error, Place, Result, limits};
 
+/// The name of a first column that has none, as pandas and R write row names.
+pub(crate) const INDEX_NAME: &str = "row_id";
+
 /// Named columns as they were read, before any has a type. Clones share the cells.
 ///
 /// ```

@@ -8,7 +8,11 @@ use super::{
     MOST_CATEGORIES, Reason, Weighted,
     levels::{Levels, is_zero_padded},
 };
-use crate::{FrameColumn, data::lexicon::fold, limits};
+use crate::{
+    FrameColumn,
+    data::{frame::INDEX_NAME, lexicon::fold},
+    limits,
+};
 
 const ID_WORDS: [&str; 3] = ["id", "uuid", "guid"];
 /// Names of an identifier if its values all differ. Otherwise they may well be measurements.
@@ -30,9 +34,12 @@ fn words_of(name: &str) -> Vec<String> {
 /// Whether a column's name calls it an identifier, and its values do not say otherwise.
 pub(super) fn is_named_as_id(cells: Weighted<'_>) -> bool {
     let name = cells.column.name();
+    if name == INDEX_NAME || name == "Unnamed: 0" {
+        return true;
+    }
     let words = words_of(name);
     let is_id_word = |word: Option<&String>| word.is_some_and(|word| ID_WORDS.contains(&word.as_str()));
-    let says_id = is_id_word(words.last()) || is_id_word(words.first()) || name == "Unnamed: 0";
+    let says_id = is_id_word(words.last()) || is_id_word(words.first());
     if !(says_id || KEY_NAMES.contains(&fold(name).as_str())) || !cells.is_whole() {
         return false;
     }
@@ -58,7 +65,7 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
     let is_key = || {
         all_within(LONG_KEY..1e20) || cells.rows().take(1000).any(|row| is_zero_padded(&column.written(row)))
     };
-    (!cells.is_alone && (is_counter(column) || is_key()) && names_its_rows(cells))
+    (!cells.is_needed && (is_counter(column) || is_key()) && names_its_rows(cells))
         .then_some(Reason::Identifier)
 }
 
@@ -101,9 +108,12 @@ pub(super) fn of_text(cells: Weighted<'_>, levels: &Levels) -> Option<Reason> {
         true
     } else if n_levels > MOST_CATEGORIES {
         let is_rare = cells.total_weight < 2.0 * n_levels as f64;
-        is_rare || (!cells.is_alone && !has_distinct_rows(cells, 2 * n_levels))
+        is_rare || (!cells.is_needed && !has_distinct_rows(cells, 2 * n_levels))
     } else {
-        n_levels > 2 && !cells.is_alone && cells.total_weight < 3.0 * n_levels as f64 && names_its_rows(cells)
+        n_levels > 2
+            && !cells.is_needed
+            && cells.total_weight < 3.0 * n_levels as f64
+            && names_its_rows(cells)
     };
     let is_prose = || levels.mostly(|text| text.split_whitespace().count() > 4);
     // A few namesakes do not stop names from being identifiers.

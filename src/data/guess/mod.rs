@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::{
     collinear::Gaussian,
-    column::Guesser,
+    column::{Guesser, Verdict},
     hints::Fitted,
     weighted::{Weighted, read_weights},
 };
@@ -108,29 +108,22 @@ impl Plan {
         let weights = having(|role| role.weights).next().map(read_weights).transpose()?;
         let peers: Vec<FrameColumn<'_>> = having(|role| !role.weights).collect();
         let total_weight = weights.as_ref().map_or(frame.n_rows() as f64, |weights| weights.iter().sum());
-        let is_alone = having(|role| role.is_fitted()).count() == 1;
-        let weigh = |index| Weighted {
+        let weigh = |index, is_needed| Weighted {
             column: frame.column_at(index),
             weights: weights.as_deref(),
             total_weight,
             peers: &peers,
-            is_alone,
+            is_needed,
         };
 
-        let guesses: Vec<_> = (roles.par_iter().enumerate())
-            .map(|(index, role)| {
-                let mut guesser =
-                    Guesser { cells: weigh(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };
-                let verdict = if role.is_fitted() || role.described {
-                    guesser.decide(role.column_type, options.all_types.filter(|_| role.is_fitted()))
-                } else {
-                    Ok(Err(Reason::Ignored))
-                };
-                verdict.map(|verdict| (verdict, guesser.notes))
-            })
-            .collect();
-        let (mut verdicts, notes): (Vec<_>, Vec<_>) = guesses.into_iter().collect::<Result<_>>()?;
-        let mut notes = notes.concat();
+        let (mut verdicts, mut notes) = decide_all(&roles, options, |index| weigh(index, false))?;
+        if roles
+            .iter()
+            .zip(&verdicts)
+            .all(|(role, verdict)| !role.is_fitted() || *verdict == Err(Reason::Identifier))
+        {
+            (verdicts, notes) = decide_all(&roles, options, |index| weigh(index, true))?;
+        }
         notes.extend(set_aside_determined(frame, &roles, weights.as_deref(), &mut verdicts));
 
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
@@ -146,7 +139,7 @@ impl Plan {
         let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
             .map(|(column, index)| {
                 let is_guessed = roles[index].column_type.or(options.all_types).is_none();
-                Fitted { column, cells: weigh(index), is_guessed }
+                Fitted { column, cells: weigh(index, false), is_guessed }
             })
             .collect();
         let hints = [
@@ -160,7 +153,7 @@ impl Plan {
         Ok(Self { weights, ..plan })
     }
 
-    fn place(&mut self, name: String, role: Role, verdict: column::Verdict) {
+    fn place(&mut self, name: String, role: Role, verdict: Verdict) {
         if role.id || verdict == Err(Reason::Identifier) {
             self.identifiers.push(name.clone());
         }
@@ -214,12 +207,33 @@ impl Plan {
     }
 }
 
+/// A verdict on each column by itself, and the notes on all.
+fn decide_all<'a>(
+    roles: &[Role],
+    options: &Roles,
+    cells: impl Fn(usize) -> Weighted<'a> + Sync,
+) -> Result<(Vec<Verdict>, Vec<String>)> {
+    let decide = |(index, role): (usize, &Role)| {
+        if !(role.is_fitted() || role.described) {
+            return Ok((Err(Reason::Ignored), Vec::new()));
+        }
+        let mut guesser =
+            Guesser { cells: cells(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };
+        let verdict = guesser.decide(role.column_type, options.all_types.filter(|_| role.is_fitted()))?;
+        Ok((verdict, guesser.notes))
+    };
+    // Collected first, so that the error is that of the first column at any thread count.
+    let outcomes: Vec<Result<_>> = roles.par_iter().enumerate().map(decide).collect();
+    let (verdicts, notes): (_, Vec<_>) = outcomes.into_iter().collect::<Result<_>>()?;
+    Ok((verdicts, notes.concat()))
+}
+
 /// Overrules the Gaussian columns that others determine, and returns a note on each.
 fn set_aside_determined(
     frame: &Frame,
     roles: &[Role],
     weights: Option<&[f64]>,
-    verdicts: &mut [column::Verdict],
+    verdicts: &mut [Verdict],
 ) -> Vec<String> {
     let (positions, gaussians): (Vec<usize>, Vec<Gaussian<'_>>) = (verdicts.iter().enumerate())
         .filter_map(|(index, verdict)| match *verdict {

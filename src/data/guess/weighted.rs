@@ -10,8 +10,8 @@ pub(super) struct Weighted<'a> {
     pub total_weight: f64,
     /// The columns in which two rows must agree to be repeats: all but the weights.
     pub peers: &'a [FrameColumn<'a>],
-    /// No other column is to be fitted, so this one is not meant as an identifier.
-    pub is_alone: bool,
+    /// Nothing else could be fitted, so this column is an identifier only if that is beyond doubt.
+    pub is_needed: bool,
 }
 
 impl Weighted<'_> {

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::dialect::{Record, usual_width};
 use crate::data::{
+    frame::INDEX_NAME,
     lexicon::{Lexicon, Value, answer, normalise},
     wording::{list, quote},
 };
@@ -13,8 +14,6 @@ const MOST_TITLES: usize = 30;
 const MOST_SUBHEADINGS: usize = 2;
 /// A row is judged on this many of its cells.
 const JUDGED_COLUMNS: usize = 100;
-/// The name of a first column that has none, as pandas and R write row names.
-pub(super) const INDEX_NAME: &str = "row_id";
 
 pub(super) struct Header {
     /// Empty where a column has no name.
@@ -66,9 +65,12 @@ impl Header {
         let mut last = start;
         while last - start < MOST_SUBHEADINGS && top.is_subheading(last + 1) {
             last += 1;
+            let (line, cells) =
+                (records[last].line, records[last].filled().map(|column| records[last].cell(column)));
             notes.push(format!(
-                "Line {} holds units or labels, not data, and is skipped.",
-                records[last].line
+                "Line {line} holds units or labels ({}) and is skipped; if it is the header, pass --skip {}.",
+                list(&cells.collect::<Vec<_>>()),
+                line - 1
             ));
         }
         let mut names: Vec<String> = first.cells.iter().map(|name| normalise(name)).collect();
@@ -76,9 +78,7 @@ impl Header {
             notes.push("The header is one name short, so the first column is taken for row names.".into());
             names.insert(0, String::new());
         }
-        if names[0].is_empty() {
-            names[0] = INDEX_NAME.into();
-        }
+
         Self { names, last_record: Some(last), notes }
     }
 }
@@ -98,6 +98,9 @@ fn all_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
 
 /// Names unnamed columns by position, and numbers those that share a name, with a note.
 pub(super) fn make_unique(names: &mut [String]) -> Option<String> {
+    if let Some(first) = names.first_mut().filter(|first| first.is_empty()) {
+        *first = INDEX_NAME.into();
+    }
     let mut taken: HashSet<String> = names.iter().cloned().collect();
     let mut suffixes = foldhash::HashMap::default();
     let mut renamed = Vec::new();
@@ -165,16 +168,25 @@ impl Top<'_> {
         if let Some(index) = before_data.filter(|&index| is_set_off(index)).last() {
             return index;
         }
-        let is_title = |record: &Record<'_>| {
-            let is_lone_word = record.filled().eq([0]) && self.lexicon.value(record.cell(0)) == Value::Text;
-            is_lone_word && self.width > 1 && (record.cells.len() == 1 || used.len() > 2)
-        };
-        let first = candidates.clone().find(|&index| !is_title(&self.records[index])).unwrap_or(0);
+        let first = candidates.clone().find(|&index| !self.is_title(index, used.len())).unwrap_or(0);
         let reaches_data =
             |index: usize| self.records[index].cells.len() == self.width && self.is_data(index);
         let header =
             candidates.skip(first).take_while(|&index| !reaches_data(index)).find(|&index| names_all(index));
         header.filter(|&index| index == first || self.is_heading(index)).unwrap_or(first)
+    }
+
+    /// Whether a record is a lone word or a comment, in a table that uses `n_used` columns.
+    fn is_title(&self, index: usize, n_used: usize) -> bool {
+        let record = &self.records[index];
+        let is_lone_word = record.filled().eq([0]) && self.lexicon.value(record.cell(0)) == Value::Text;
+        // NumPy writes the header itself as a comment.
+        let is_comment = record.cell(0).starts_with("# ")
+            && self
+                .records
+                .get(index + 1)
+                .is_some_and(|next| next.cell(0).starts_with('#') || self.is_heading(index + 1));
+        is_comment || (is_lone_word && self.width > 1 && (record.cells.len() == 1 || n_used > 2))
     }
 
     fn is_data(&self, index: usize) -> bool {
@@ -205,10 +217,15 @@ impl Top<'_> {
         let Some(record) = self.records.get(index) else { return false };
         let Evidence { misfits, repeats, numbers, .. } = self.evidence(index);
         let is_bracketed = record.filled().all(|column| record.cell(column).starts_with(['(', '[']));
-        let has_digits = record
-            .filled()
-            .all(|column| record.cell(column).starts_with(|first: char| first.is_ascii_digit()));
-        numbers.is_empty() && repeats == 0 && !has_digits && (misfits > 1 || (misfits == 1 && is_bracketed))
+        // A data row may be spoilt too: by `12 kg`, `inf` or `#DIV/0!`.
+        let is_spoilt = record.filled().map(|column| record.cell(column)).all(|cell| {
+            cell.starts_with(|first: char| first.is_ascii_digit() || "#<>".contains(first))
+                || cell.parse::<f64>().is_ok()
+        });
+        let has_gap_word =
+            record.filled().any(|column| self.lexicon.value(record.cell(column)) == Value::Gap);
+        let is_data = !numbers.is_empty() || repeats > 0 || is_spoilt || has_gap_word;
+        !is_data && (misfits > 1 || (misfits == 1 && is_bracketed))
     }
 
     fn evidence(&self, index: usize) -> Evidence {

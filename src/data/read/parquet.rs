@@ -15,11 +15,11 @@ use parquet::{
 };
 use rayon::prelude::*;
 
-use super::header::{INDEX_NAME, make_unique};
+use super::header::make_unique;
 use crate::{
     Error, Frame, Place, Result,
     data::{
-        frame::{Cells, ColumnBuilder, check_size},
+        frame::{Cells, ColumnBuilder, INDEX_NAME, check_size},
         lexicon::{Lexicon, normalise},
         wording::list,
     },

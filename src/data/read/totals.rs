@@ -50,9 +50,15 @@ fn holds_sums(columns: &[FrameColumn<'_>], last: usize) -> bool {
     if columns.iter().filter(|&&column| Above::within(column, last.min(64), last).is_dwarfed()).count() < 2 {
         return false;
     }
-    let (sums, others): (Vec<_>, Vec<_>) =
-        columns.iter().map(|&column| Above::of(column, last)).partition(Above::adds_to_last);
-    others.len() <= 1 && sums.iter().filter(|above| above.is_dwarfed()).count() >= 2 + others.len()
+    let (mut n_telling, mut n_others) = (0, 0);
+    for above in columns.iter().map(|&column| Above::of(column, last)) {
+        n_telling += usize::from(above.adds_to_last() && above.is_dwarfed());
+        n_others += usize::from(!above.adds_to_last());
+        if n_others > 1 {
+            return false;
+        }
+    }
+    n_telling >= 2 + n_others
 }
 
 /// The numbers above a column's last.
@@ -80,7 +86,7 @@ impl Above {
     }
 
     fn is_dwarfed(&self) -> bool {
-        self.last.abs() > 2.0 * self.largest
+        self.largest > 0.0 && self.last.abs() > 2.0 * self.largest
     }
 
     fn adds_to_last(&self) -> bool {
