@@ -23,6 +23,7 @@
 #[macro_use]
 mod keywords;
 
+mod compare;
 mod criteria;
 mod data;
 mod error;
@@ -35,6 +36,7 @@ mod model;
 mod pass;
 mod staged;
 
+pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Validation};
 pub use criteria::Fic;
 pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};

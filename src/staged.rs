@@ -26,12 +26,17 @@ impl StagedFile {
     fn open(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Self { writer: BufWriter::new(File::create(path)?), temporary: None, target: path.into() });
+            return Ok(Self {
+                writer: BufWriter::new(File::create(path)?),
+                temporary: None,
+                target: path.into(),
+            });
         }
         let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
         let folder = target.parent().unwrap_or(&target);
         let create = |path: &Path| File::create_new(path);
-        let (file, temporary) = tempfile::Builder::new().prefix(".fabmix").make_in(folder, create)?.into_parts();
+        let (file, temporary) =
+            tempfile::Builder::new().prefix(".fabmix").make_in(folder, create)?.into_parts();
         if let Some(metadata) = existing {
             file.set_permissions(metadata.permissions())?;
         }
@@ -51,7 +56,8 @@ impl StagedFile {
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let name = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.target.display()));
+        let name =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.target.display()));
         self.writer.write(bytes).map_err(name)
     }
 

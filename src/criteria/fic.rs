@@ -24,11 +24,16 @@ pub struct Fic {
 impl Fic {
     pub(crate) fn new(layout: &Layout, mixture: &Mixture, sizes: &[f64], log_likelihood: f64) -> Self {
         let overhead = mixture.overhead(layout, sizes);
-        let own: Vec<usize> = (0..mixture.len()).map(|component| mixture.n_own_parameters(layout, component)).collect();
+        let own: Vec<usize> =
+            (0..mixture.len()).map(|component| mixture.n_own_parameters(layout, component)).collect();
         Self {
             log_likelihood,
             weight_penalty: laplace_penalty(mixture.len() - 1, sizes.iter().sum()),
-            component_penalty: own.iter().zip(sizes).map(|(&count, &size)| laplace_penalty(count, size)).sum(),
+            component_penalty: own
+                .iter()
+                .zip(sizes)
+                .map(|(&count, &size)| laplace_penalty(count, size))
+                .sum(),
             structure_penalty: overhead.penalty,
             n_parameters: mixture.len() - 1 + own.iter().sum::<usize>() + overhead.shared_parameters,
         }

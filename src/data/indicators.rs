@@ -56,8 +56,12 @@ impl Indicators {
     pub fn distance(&self, first: usize, second: usize) -> usize {
         match self {
             Self::Dense { .. } => {
-                let ((words, rest), (other_words, other_rest)) = (self.row_bytes(first).as_chunks(), self.row_bytes(second).as_chunks());
-                let words = words.iter().zip(other_words).map(|(&a, &b)| u64::from_le_bytes(a) ^ u64::from_le_bytes(b));
+                let ((words, rest), (other_words, other_rest)) =
+                    (self.row_bytes(first).as_chunks(), self.row_bytes(second).as_chunks());
+                let words = words
+                    .iter()
+                    .zip(other_words)
+                    .map(|(&a, &b)| u64::from_le_bytes(a) ^ u64::from_le_bytes(b));
                 let rest = rest.iter().zip(other_rest).map(|(a, b)| u64::from(a ^ b));
                 words.chain(rest).map(|word| word.count_ones() as usize).sum()
             }

@@ -10,12 +10,14 @@ mod read;
 mod roles;
 mod rows;
 mod schema;
+mod select;
 mod table;
 #[cfg(test)]
 mod tests;
 mod wording;
 
 pub(crate) use encoder::Encoder;
+pub(crate) use frame::check_size;
 pub use frame::{Frame, FrameColumn};
 pub use guess::SetAside;
 pub(crate) use indicators::Indicators;
@@ -24,4 +26,5 @@ pub use roles::Roles;
 pub(crate) use rows::Rows;
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
+pub(crate) use select::Labels;
 pub use table::Table;

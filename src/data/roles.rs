@@ -141,7 +141,7 @@ impl Role {
 }
 
 /// The columns that a list stands for. Commas part its entries, unless they are within a name.
-fn find_all(frame: &Frame, list: &str) -> Result<Vec<usize>> {
+pub(super) fn find_all(frame: &Frame, list: &str) -> Result<Vec<usize>> {
     /// A name is looked for across at most this many commas.
     const MOST_COMMAS: usize = 8;
     let parts: Vec<&str> = list.split(',').collect();

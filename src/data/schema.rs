@@ -84,7 +84,10 @@ impl Column {
 
     /// Whether the last level stands for a gap.
     pub(crate) fn has_gap_level(&self) -> bool {
-        matches!(self.coding, Coding::Binary { gap_level: true, .. } | Coding::Categorical { gap_level: true, .. })
+        matches!(
+            self.coding,
+            Coding::Binary { gap_level: true, .. } | Coding::Categorical { gap_level: true, .. }
+        )
     }
 }
 
@@ -119,7 +122,10 @@ impl Layout {
             Coding::Gaussian { scale, .. } => Some(scale),
             _ => None,
         });
-        Self { scales: scales.collect(), ..Self::new(levels, count(ColumnType::Count), count(ColumnType::Gaussian)) }
+        Self {
+            scales: scales.collect(),
+            ..Self::new(levels, count(ColumnType::Count), count(ColumnType::Gaussian))
+        }
     }
 
     pub fn n_discrete(&self) -> usize {

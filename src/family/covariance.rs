@@ -27,8 +27,15 @@ pub(crate) enum Form {
 }
 
 keywords!(
-    Form, "form", Full = "full", Diag = "diag", Spherical = "spherical", Tied = "tied", Scaled = "scaled",
-    ScaledDiag = "scaled-diag", TiedCorrelation = "tied-correlation"
+    Form,
+    "form",
+    Full = "full",
+    Diag = "diag",
+    Spherical = "spherical",
+    Tied = "tied",
+    Scaled = "scaled",
+    ScaledDiag = "scaled-diag",
+    TiedCorrelation = "tied-correlation"
 );
 
 impl Form {
@@ -99,7 +106,7 @@ struct Shared {
 impl NormalFamily {
     /// The scatter of the pseudo-row: the pooled covariance within components.
     pub fn pseudo_row(&self, moments: &[Moments]) -> Symmetric {
-        let mut pooled = Symmetric::zeros(self.scales.len(), self.full);
+        let mut pooled = Symmetric::zeros(self.scales.len(), moments[0].scatter.is_full());
         let rows: f64 = moments.iter().map(|moments| moments.size).sum();
         moments.iter().for_each(|moments| pooled.add_scaled(rows.recip(), &moments.scatter));
         // The variance of rounding keeps it positive definite when every scatter is singular.
@@ -134,8 +141,11 @@ impl NormalFamily {
             Form::Full => scatter.matrix.clone(),
             Form::Spherical => {
                 let squares = self.scales.iter().map(|scale| scale * scale);
-                let total: f64 = scatter.matrix.diagonal().zip(squares.clone()).map(|(entry, unit)| entry * unit).sum();
-                Symmetric::from_diagonal(squares.map(|unit| total / self.scales.len() as f64 / unit).collect())
+                let total: f64 =
+                    scatter.matrix.diagonal().zip(squares.clone()).map(|(entry, unit)| entry * unit).sum();
+                Symmetric::from_diagonal(
+                    squares.map(|unit| total / self.scales.len() as f64 / unit).collect(),
+                )
             }
             _ => scatter.matrix.to_diagonal(),
         };
@@ -144,7 +154,12 @@ impl NormalFamily {
 
     /// The M-step, with each component's form held fixed. Fails with a component whose covariance is
     /// singular.
-    pub fn update(&self, components: &mut [Normal], moments: &[Moments], pseudo_row: Option<&Symmetric>) -> Result<(), usize> {
+    pub fn update(
+        &self,
+        components: &mut [Normal],
+        moments: &[Moments],
+        pseudo_row: Option<&Symmetric>,
+    ) -> Result<(), usize> {
         if self.scales.is_empty() {
             return Ok(());
         }
@@ -153,7 +168,8 @@ impl NormalFamily {
         for form in Form::CHOICES.into_iter().filter(|form| form.is_shared()) {
             let users: Vec<usize> = (0..components.len()).filter(|&c| components[c].form == form).collect();
             let Some(&first) = users.first() else { continue };
-            let mut stretches: Vec<_> = components.iter().map(|normal| stretch_of(form, normal.covariance())).collect();
+            let mut stretches: Vec<_> =
+                components.iter().map(|normal| stretch_of(form, normal.covariance())).collect();
             let shared = Shared::fit(form, &users, &scatters, &mut stretches, 1).ok_or(first)?;
             users.iter().for_each(|&c| covariances[c] = Some(shared.matrix.clone().stretched(&stretches[c])));
         }
@@ -176,7 +192,12 @@ impl NormalFamily {
 
     /// Picks the forms that maximise FIC at fixed memberships, and says whether any changed. One
     /// shared form at most is in use; each component takes it or a form of its own.
-    pub fn choose_forms(&self, components: &mut [Normal], moments: &[Moments], pseudo_row: &Symmetric) -> bool {
+    pub fn choose_forms(
+        &self,
+        components: &mut [Normal],
+        moments: &[Moments],
+        pseudo_row: &Symmetric,
+    ) -> bool {
         let (order, everyone) = (self.scales.len(), (0..components.len()).collect::<Vec<_>>());
         if order == 0 {
             return false;
@@ -187,15 +208,19 @@ impl NormalFamily {
         let own_option = |form: Form, c: usize| {
             let possible = form == Form::Diag || (self.full && order > 1 && sizes[c] >= order as f64 + 1.0);
             let factor = possible.then(|| Factor::new(&self.own_covariance(form, &scatters[c]))).flatten();
-            let fit = factor.map_or(f64::NEG_INFINITY, |factor| log_likelihood(&factor, &moments[c].scatter, sizes[c]));
+            let fit = factor
+                .map_or(f64::NEG_INFINITY, |factor| log_likelihood(&factor, &moments[c].scatter, sizes[c]));
             (form, fit - penalty(form, c))
         };
         let all = |form| everyone.iter().map(|&c| own_option(form, c)).collect::<Vec<_>>();
         let (diagonal, full) = (all(Form::Diag), all(Form::Full));
         let own = better_of(&diagonal, &full);
         let mut plans = vec![diagonal, full, own.clone()];
-        for form in Form::CHOICES.into_iter().filter(|form| form.is_shared() && (self.full || !form.is_full())) {
-            let current: Vec<usize> = everyone.iter().copied().filter(|&c| components[c].form == form).collect();
+        for form in
+            Form::CHOICES.into_iter().filter(|form| form.is_shared() && (self.full || !form.is_full()))
+        {
+            let current: Vec<usize> =
+                everyone.iter().copied().filter(|&c| components[c].form == form).collect();
             let partial = (1..everyone.len()).contains(&current.len()).then_some(current);
             for mut users in std::iter::once(everyone.clone()).chain(partial) {
                 let mut stretches: Vec<_> = (everyone.iter())
@@ -213,7 +238,8 @@ impl NormalFamily {
                     };
                     let sharing: Vec<_> = everyone.iter().map(option).collect();
                     let mixed = better_of(&own, &sharing);
-                    let willing: Vec<usize> = everyone.iter().copied().filter(|&c| mixed[c].0 == form).collect();
+                    let willing: Vec<usize> =
+                        everyone.iter().copied().filter(|&c| mixed[c].0 == form).collect();
                     plans.push(sharing);
                     if willing.len() > 1 {
                         plans.push(mixed);
@@ -228,7 +254,11 @@ impl NormalFamily {
         let value = |plan: &Vec<(Form, f64)>| {
             let (forms, values): (Vec<Form>, Vec<f64>) = plan.iter().copied().unzip();
             // The margin stops a tie from switching back and forth.
-            let margin = if forms.iter().zip(&*components).all(|(&form, normal)| form == normal.form) { 1e-3 } else { 0.0 };
+            let margin = if forms.iter().zip(&*components).all(|(&form, normal)| form == normal.form) {
+                1e-3
+            } else {
+                0.0
+            };
             values.iter().sum::<f64>() - Form::overhead(&forms, &sizes, order).penalty + margin
         };
         let best = &plans[crate::math::arg_max(plans.iter().map(value))];
@@ -237,7 +267,9 @@ impl NormalFamily {
             // The update reads each stretch off the current covariance, so start those from the scatters.
             for ((normal, &(form, _)), scatter) in components.iter_mut().zip(best).zip(&scatters) {
                 normal.form = form;
-                if let Some(start) = Normal::new(normal.mean.clone(), form, self.own_covariance(Form::Diag, scatter)) {
+                if let Some(start) =
+                    Normal::new(normal.mean.clone(), form, self.own_covariance(Form::Diag, scatter))
+                {
                     *normal = start;
                 }
             }
@@ -250,7 +282,11 @@ impl NormalFamily {
 const SHARING_ROUNDS: usize = 3;
 
 fn better_of(first: &[(Form, f64)], second: &[(Form, f64)]) -> Vec<(Form, f64)> {
-    first.iter().zip(second).map(|(&first, &second)| if second.1 > first.1 { second } else { first }).collect()
+    first
+        .iter()
+        .zip(second)
+        .map(|(&first, &second)| if second.1 > first.1 { second } else { first })
+        .collect()
 }
 
 /// The log-likelihood of `rows` rows with this scatter, without its constant.
@@ -274,12 +310,20 @@ fn unstretched(scatter: &Symmetric, stretch: &[f64]) -> Symmetric {
 
 impl Shared {
     /// Alternates between the common matrix and the users' stretches. Each step raises the likelihood.
-    fn fit(form: Form, users: &[usize], scatters: &[Scatter], stretches: &mut [Vec<f64>], rounds: usize) -> Option<Self> {
+    fn fit(
+        form: Form,
+        users: &[usize],
+        scatters: &[Scatter],
+        stretches: &mut [Vec<f64>],
+        rounds: usize,
+    ) -> Option<Self> {
         let rows: f64 = users.iter().map(|&c| scatters[c].rows).sum();
         let mut fitted = None;
         for _ in 0..if form == Form::Tied { 1 } else { rounds } {
             let mut matrix = Symmetric::zeros(stretches[0].len(), form.is_full());
-            users.iter().for_each(|&c| matrix.add_scaled(rows.recip(), &unstretched(&scatters[c].matrix, &stretches[c])));
+            users.iter().for_each(|&c| {
+                matrix.add_scaled(rows.recip(), &unstretched(&scatters[c].matrix, &stretches[c]))
+            });
             let shared = Self { form, factor: Factor::new(&matrix)?, matrix };
             users.iter().for_each(|&c| shared.adapt(&mut stretches[c], &scatters[c]));
             fitted = Some(shared);
@@ -301,7 +345,8 @@ impl Shared {
                     let all: f64 = products.zip(&shrink).map(|((a, b), shrink)| a * b * shrink).sum();
                     let square = inverse.get(column, column) * scatter.matrix.get(column, column);
                     let linear = all - square * shrink[column];
-                    shrink[column] = ((linear * linear + 4.0 * square * scatter.rows).sqrt() - linear) / (2.0 * square);
+                    shrink[column] =
+                        ((linear * linear + 4.0 * square * scatter.rows).sqrt() - linear) / (2.0 * square);
                     stretch[column] = shrink[column].recip();
                 }
             }

@@ -37,7 +37,8 @@ impl Conditional {
         let (precision, count, order) = (&normal.factor().inverse, self.gaps.len(), self.values.len());
         self.root.clear();
         self.coupled = precision.is_full() && {
-            self.root.extend(self.gaps.iter().flat_map(|&a| self.gaps.iter().map(move |&b| precision.get(a, b))));
+            self.root
+                .extend(self.gaps.iter().flat_map(|&a| self.gaps.iter().map(move |&b| precision.get(a, b))));
             cholesky_in_place(&mut self.root, count).is_some()
         };
         self.means.clear();
@@ -45,13 +46,19 @@ impl Conditional {
             self.root.clear();
             self.root.extend(self.gaps.iter().map(|&gap| precision.get(gap, gap).sqrt().recip()));
             self.means.extend(self.gaps.iter().map(|&gap| normal.mean[gap]));
-            return self.root.iter().zip(&self.means).map(|(spread, mean)| 0.5 * (mean / spread).powi(2) + spread.ln()).sum();
+            return self
+                .root
+                .iter()
+                .zip(&self.means)
+                .map(|(spread, mean)| 0.5 * (mean / spread).powi(2) + spread.ln())
+                .sum();
         }
         invert_lower_in_place(&mut self.root, count);
         self.residuals.clear();
         self.residuals.extend(self.values.iter().zip(&normal.mean).map(|(value, mean)| value - mean));
         self.slopes.clear();
-        self.slopes.extend(self.gaps.iter().map(|gap| dot(&precision.values()[gap * order..], &self.residuals)));
+        self.slopes
+            .extend(self.gaps.iter().map(|gap| dot(&precision.values()[gap * order..], &self.residuals)));
         self.means.resize(count, 0.0);
         let mut correction = 0.0;
         for (index, row) in self.root.chunks_exact(count.max(1)).enumerate() {
@@ -70,7 +77,10 @@ impl Conditional {
     /// Adds a multiple of the conditional covariance to the lower triangle of `target`.
     pub fn add_covariance(&self, target: &mut Symmetric, mass: f64) {
         if !self.coupled {
-            self.gaps.iter().zip(&self.root).for_each(|(&gap, spread)| target.add_at(gap, gap, mass * spread * spread));
+            self.gaps
+                .iter()
+                .zip(&self.root)
+                .for_each(|(&gap, spread)| target.add_at(gap, gap, mass * spread * spread));
             return;
         }
         let count = self.gaps.len();

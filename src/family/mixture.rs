@@ -46,7 +46,8 @@ impl Mixture {
 
     pub fn overhead(&self, layout: &Layout, sizes: &[f64]) -> Overhead {
         let forms: Vec<Form> = self.normals.iter().map(|normal| normal.form).collect();
-        let (rates, normals) = (rates::overhead(layout, &self.rates, sizes), Form::overhead(&forms, sizes, layout.n_reals));
+        let (rates, normals) =
+            (rates::overhead(layout, &self.rates, sizes), Form::overhead(&forms, sizes, layout.n_reals));
         Overhead {
             shared_parameters: rates.shared_parameters + normals.shared_parameters,
             penalty: rates.penalty + normals.penalty,
@@ -122,7 +123,12 @@ impl Families {
     }
 
     /// The M-step at a fixed structure. Fails with a component whose covariance is singular.
-    pub fn update(&self, mixture: &mut Mixture, statistics: &Statistics, pseudo_row: Option<&Symmetric>) -> Result<(), usize> {
+    pub fn update(
+        &self,
+        mixture: &mut Mixture,
+        statistics: &Statistics,
+        pseudo_row: Option<&Symmetric>,
+    ) -> Result<(), usize> {
         let sizes = statistics.sizes();
         let total: f64 = sizes.iter().sum();
         mixture.weights = sizes.iter().map(|size| (size / total).max(rates::SMALLEST_RATE)).collect();
@@ -131,16 +137,25 @@ impl Families {
     }
 
     /// Lets each component choose its structure, and says whether any changed. An update must follow.
-    pub fn restructure(&self, mixture: &mut Mixture, statistics: &Statistics, pseudo_row: &Symmetric, count_is_fixed: bool) -> bool {
+    pub fn restructure(
+        &self,
+        mixture: &mut Mixture,
+        statistics: &Statistics,
+        pseudo_row: &Symmetric,
+        count_is_fixed: bool,
+    ) -> bool {
         let sizes: Vec<f64> = statistics.sizes().iter().map(|size| size.max(1.0)).collect();
         let distinct = count_is_fixed && self.layout().n_reals == 0;
-        let columns = self.chooses_columns && self.rates.choose_columns(&mut mixture.rates, &statistics.tallies, &sizes, distinct);
-        let forms = self.chooses_forms && self.normals.choose_forms(&mut mixture.normals, &statistics.moments, pseudo_row);
+        let columns = self.chooses_columns
+            && self.rates.choose_columns(&mut mixture.rates, &statistics.tallies, &sizes, distinct);
+        let forms = self.chooses_forms
+            && self.normals.choose_forms(&mut mixture.normals, &statistics.moments, pseudo_row);
         columns || forms
     }
 
     pub fn log_prior(&self, mixture: &Mixture, pseudo_row: Option<&Symmetric>) -> f64 {
-        self.rates.log_prior(&mixture.rates) + pseudo_row.map_or(0.0, |row| NormalFamily::log_prior(&mixture.normals, row))
+        self.rates.log_prior(&mixture.rates)
+            + pseudo_row.map_or(0.0, |row| NormalFamily::log_prior(&mixture.normals, row))
     }
 
     /// A linear combination of mixtures with the structure of the last, whose factors sum to 1. `None`
@@ -159,8 +174,11 @@ impl Families {
             self.rates.repair(&mut blended.rates[c].values, &anchor.rates[c].values);
             let normal = &anchor.normals[c];
             let mut covariance = Symmetric::zeros(normal.mean.len(), normal.covariance().is_full());
-            terms.iter().for_each(|&(factor, mixture)| covariance.add_scaled(factor, mixture.normals[c].covariance()));
-            blended.normals[c] = Normal::new(combine(&|mixture| &mixture.normals[c].mean), normal.form, covariance)?;
+            terms.iter().for_each(|&(factor, mixture)| {
+                covariance.add_scaled(factor, mixture.normals[c].covariance())
+            });
+            blended.normals[c] =
+                Normal::new(combine(&|mixture| &mixture.normals[c].mean), normal.form, covariance)?;
         }
         let total: f64 = blended.weights.iter().sum();
         blended.weights.iter_mut().for_each(|weight| *weight /= total);

@@ -29,7 +29,12 @@ impl Normal {
     /// Independent columns of equal variance, which is raised if it is not positive.
     pub fn round(mean: Vec<f64>, form: Form, variance: f64) -> Self {
         let variances = vec![variance.max(f64::EPSILON); mean.len()];
-        Self { factor: Factor::of_variances(&variances), covariance: Symmetric::from_diagonal(variances), mean, form }
+        Self {
+            factor: Factor::of_variances(&variances),
+            covariance: Symmetric::from_diagonal(variances),
+            mean,
+            form,
+        }
     }
 
     pub fn covariance(&self) -> &Symmetric {
@@ -80,7 +85,8 @@ impl Moments {
     pub fn merge(&mut self, other: &Self) {
         if other.size > 0.0 {
             let share = other.size / (self.size + other.size);
-            let shift: Vec<f64> = other.mean.iter().zip(&self.mean).map(|(theirs, ours)| theirs - ours).collect();
+            let shift: Vec<f64> =
+                other.mean.iter().zip(&self.mean).map(|(theirs, ours)| theirs - ours).collect();
             self.scatter.add_scaled(1.0, &other.scatter);
             self.scatter.add_outer(self.size * share, &shift);
             add_scaled(&mut self.mean, share, &shift);
@@ -102,7 +108,12 @@ pub(crate) struct Workspace {
 impl Workspace {
     pub fn new(order: usize) -> Self {
         let columns = vec![[0.0; BLOCK]; order];
-        Self { residuals: columns.clone(), columns, has_gaps: [false; BLOCK], conditional: Conditional::default() }
+        Self {
+            residuals: columns.clone(),
+            columns,
+            has_gaps: [false; BLOCK],
+            conditional: Conditional::default(),
+        }
     }
 
     /// Adds each component's log-density, in the columns' own units, to its scores.
@@ -148,7 +159,15 @@ impl NormalSums {
 
     /// Adds the rows `first + members[i]` of the block that `workspace` last scored. A gap adds its
     /// conditional mean and covariance under `normal`.
-    pub fn gather(&mut self, rows: &Rows, first: usize, members: &[u8], masses: &[f64], normal: &Normal, workspace: &mut Workspace) {
+    pub fn gather(
+        &mut self,
+        rows: &Rows,
+        first: usize,
+        members: &[u8],
+        masses: &[f64],
+        normal: &Normal,
+        workspace: &mut Workspace,
+    ) {
         let Workspace { columns, residuals, has_gaps, conditional } = workspace;
         if columns.is_empty() {
             return;
@@ -158,7 +177,8 @@ impl NormalSums {
                 *residual = column[usize::from(member)] - mean;
             }
         }
-        for (at, &member) in members.iter().enumerate().filter(|(_, member)| has_gaps[usize::from(**member)]) {
+        for (at, &member) in members.iter().enumerate().filter(|(_, member)| has_gaps[usize::from(**member)])
+        {
             conditional.load(rows.reals(first + usize::from(member)));
             conditional.solve(normal);
             conditional.means().for_each(|(column, mean)| residuals[column][at] = mean - normal.mean[column]);

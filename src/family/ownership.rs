@@ -19,7 +19,13 @@ pub(crate) fn choice_penalty(columns: usize, own: usize) -> f64 {
 impl RateFamily {
     /// Picks the own columns that maximise FIC at fixed memberships, and says whether any changed.
     /// With `distinct`, every component keeps a column, so that no two can coincide.
-    pub fn choose_columns(&self, components: &mut [Rates], tallies: &[Vec<f64>], sizes: &[f64], distinct: bool) -> bool {
+    pub fn choose_columns(
+        &self,
+        components: &mut [Rates],
+        tallies: &[Vec<f64>],
+        sizes: &[f64],
+        distinct: bool,
+    ) -> bool {
         if self.spans.is_empty() {
             return false;
         }
@@ -105,15 +111,17 @@ impl<'a> Choice<'a> {
         let coefficients = coefficients(&self.family.layout, &self.family.estimate(&pool.tallies));
         let mut ln_rows: Vec<f64> = pool.rows.iter().map(|rows| rows.max(1.0)).collect();
         crate::math::ln_in_place(&mut ln_rows);
-        let values = self.family.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
-            let fit = dot(span.of(&pool.tallies), span.of(&coefficients));
-            if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
-        });
+        let values =
+            self.family.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
+                let fit = dot(span.of(&pool.tallies), span.of(&coefficients));
+                if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
+            });
         values.collect()
     }
 
     fn value(&self, components: &[Rates]) -> f64 {
-        let owned = components.iter().zip(&self.own_values).flat_map(|(rates, values)| rates.own.iter().zip(values));
+        let owned =
+            components.iter().zip(&self.own_values).flat_map(|(rates, values)| rates.own.iter().zip(values));
         let own: f64 = owned.filter(|(own, _)| **own).map(|(_, value)| value).sum();
         own + self.pool_values(&self.pool(components)).iter().sum::<f64>() - choices_penalty(components)
     }
@@ -152,11 +160,13 @@ impl<'a> Choice<'a> {
             let mut changed = false;
             for (component, rates) in components.iter_mut().enumerate() {
                 let mut switched = pool.clone();
-                (0..n_columns).for_each(|column| self.shift(&mut switched, component, column, rates.own[column]));
+                (0..n_columns)
+                    .for_each(|column| self.shift(&mut switched, component, column, rates.own[column]));
                 let switched = self.pool_values(&switched);
                 let gain = |column: usize| {
                     let switching = switched[column] - current[column];
-                    self.own_values[component][column] + if rates.own[column] { -switching } else { switching }
+                    self.own_values[component][column]
+                        + if rates.own[column] { -switching } else { switching }
                 };
                 let own = best_subset(&(0..n_columns).map(gain).collect::<Vec<_>>(), self.fewest);
                 for column in (0..n_columns).filter(|&column| own[column] != rates.own[column]) {
@@ -178,7 +188,8 @@ impl<'a> Choice<'a> {
 fn best_subset(gains: &[f64], fewest: usize) -> Vec<bool> {
     let order = descending(gains);
     // One more column multiplies the number of subsets by this much.
-    let mut naming: Vec<f64> = (0..gains.len()).map(|own| (gains.len() - own) as f64 / (own + 1) as f64).collect();
+    let mut naming: Vec<f64> =
+        (0..gains.len()).map(|own| (gains.len() - own) as f64 / (own + 1) as f64).collect();
     crate::math::ln_in_place(&mut naming);
     let totals = order.iter().zip(naming).scan(0.0, |total, (&column, naming)| {
         *total += gains[column] - naming;

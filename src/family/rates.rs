@@ -164,7 +164,8 @@ impl RateFamily {
     /// Takes the tallies of the whole table. Without any, every level is equally likely.
     pub fn new(layout: std::sync::Arc<Layout>, tallies: Option<&[f64]>) -> Self {
         let spans: Vec<Span> = Span::all(&layout).collect();
-        let even = |span: &Span| if span.law == Law::Poisson { 1.0 } else { (span.slots.len() as f64).recip() };
+        let even =
+            |span: &Span| if span.law == Law::Poisson { 1.0 } else { (span.slots.len() as f64).recip() };
         let overall = spans.iter().flat_map(|span| span.slots.clone().map(|_| even(span))).collect();
         let mut family = Self { layout, spans, overall, pseudo_row: Vec::new(), smooths: false };
         if let Some(tallies) = tallies {
@@ -172,7 +173,9 @@ impl RateFamily {
             // A level that these rows lack must stay possible for rows that are held out.
             for span in family.spans.iter().filter(|span| span.of(tallies).contains(&0.0)) {
                 let (rows, share) = (span.rows(tallies), even(span));
-                span.of_mut(&mut family.overall).iter_mut().for_each(|rate| *rate = (*rate * rows + share) / (rows + 1.0));
+                span.of_mut(&mut family.overall)
+                    .iter_mut()
+                    .for_each(|rate| *rate = (*rate * rows + share) / (rows + 1.0));
             }
         }
         family.pseudo_row = family.overall.clone();
@@ -200,8 +203,8 @@ impl RateFamily {
 
     /// The M-step, with each component's own columns held fixed.
     pub fn update(&self, components: &mut [Rates], tallies: &[Vec<f64>]) {
-        let background =
-            (!is_plain(components)).then(|| self.estimate(&background_tallies(&self.spans, components, tallies)));
+        let background = (!is_plain(components))
+            .then(|| self.estimate(&background_tallies(&self.spans, components, tallies)));
         for (rates, tallies) in components.iter_mut().zip(tallies) {
             rates.values = self.estimate(tallies);
             let Some(background) = &background else { continue };
@@ -262,7 +265,11 @@ impl RateScorer {
             weights.push(by_feature);
             poisson.push(coefficients[layout.n_features()..].to_vec());
         }
-        Self { features: FeatureWeights::new(&weights, &rows.indicators, rows.len, precision), baselines, poisson }
+        Self {
+            features: FeatureWeights::new(&weights, &rows.indicators, rows.len, precision),
+            baselines,
+            poisson,
+        }
     }
 
     /// Sets the scores of a block.
@@ -311,11 +318,21 @@ pub(crate) struct RateSums {
 
 impl RateSums {
     pub fn new(layout: &Layout) -> Self {
-        Self { features: vec![0.0; layout.n_features().next_multiple_of(8)], counts: vec![0.0; 2 * layout.n_counts] }
+        Self {
+            features: vec![0.0; layout.n_features().next_multiple_of(8)],
+            counts: vec![0.0; 2 * layout.n_counts],
+        }
     }
 
     /// Adds the rows `first + members[i]`, each with its mass.
-    pub fn gather(&mut self, rows: &Rows, first: usize, members: &[u8], masses: &[f64], precision: Precision) {
+    pub fn gather(
+        &mut self,
+        rows: &Rows,
+        first: usize,
+        members: &[u8],
+        masses: &[f64],
+        precision: Precision,
+    ) {
         if !self.features.is_empty() {
             add_feature_masses(&mut self.features, &rows.indicators, first, members, masses, precision);
         }

@@ -69,7 +69,11 @@ impl Fitted {
 
     /// Orders fits from the best to the worst.
     pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
-        other.unsupported.is_empty().cmp(&self.unsupported.is_empty()).then(other.score.total_cmp(&self.score))
+        other
+            .unsupported
+            .is_empty()
+            .cmp(&self.unsupported.is_empty())
+            .then(other.score.total_cmp(&self.score))
     }
 
     /// The log-likelihood lost if the other components take this one's rows as they stand.
@@ -119,7 +123,8 @@ impl Climber<'_> {
     /// Scores a mixture as it stands.
     pub fn assess(&self, lineage: Lineage) -> Result<Fitted> {
         let mixture = &lineage.mixture;
-        let totals = self.pass(&Pass { review: true, ..Pass::new(mixture, self.precision, self.families.normals.full) })?;
+        let totals = self
+            .pass(&Pass { review: true, ..Pass::new(mixture, self.precision, self.families.normals.full) })?;
         let sizes = totals.statistics.sizes();
         let fic = Fic::new(self.families.layout(), mixture, &sizes, totals.log_likelihood);
         let score = match self.method {
@@ -131,12 +136,28 @@ impl Climber<'_> {
             }
             _ => fic.value(),
         };
-        let mut fitted = Fitted { lineage, totals, fic, unsupported: Vec::new(), score, iterations: 0, converged: false, count: self.count };
+        let mut fitted = Fitted {
+            lineage,
+            totals,
+            fic,
+            unsupported: Vec::new(),
+            score,
+            iterations: 0,
+            converged: false,
+            count: self.count,
+        };
         let refuted = |component: usize| {
-            let cost = evidence::component_cost(self.families, fitted.mixture(), &fitted.totals.statistics, component);
+            let cost = evidence::component_cost(
+                self.families,
+                fitted.mixture(),
+                &fitted.totals.statistics,
+                component,
+            );
             fitted.removal_loss(component) < cost + laplace_penalty(1, self.n_rows)
         };
-        let unsupported = |&component: &usize| sizes[component] < self.floor || (self.method == Method::Fab && refuted(component));
+        let unsupported = |&component: &usize| {
+            sizes[component] < self.floor || (self.method == Method::Fab && refuted(component))
+        };
         fitted.unsupported = (0..sizes.len()).filter(|_| sizes.len() > 1).filter(unsupported).collect();
         Ok(fitted)
     }
@@ -145,14 +166,17 @@ impl Climber<'_> {
         let layout = self.families.layout();
         let mut pass = Pass::new(mixture, self.precision, self.families.normals.full);
         if self.count == Count::Free {
-            let shrinkage = |c: usize| mixture.n_own_parameters(layout, c) as f64 / (2.0 * self.n_rows * mixture.weights[c]);
+            let shrinkage = |c: usize| {
+                mixture.n_own_parameters(layout, c) as f64 / (2.0 * self.n_rows * mixture.weights[c])
+            };
             pass.shrinkage = (0..mixture.len()).map(shrinkage).collect();
         }
         let Totals { log_likelihood: mut bound, statistics, .. } = self.pass(&pass)?;
         if self.count == Count::Free {
             // The shrinkage is the penalty's tangent at the old sizes. Put the penalty itself in its place.
             for (c, size) in statistics.sizes().into_iter().enumerate() {
-                bound += pass.shrinkage[c] * size - laplace_penalty(mixture.n_own_parameters(layout, c), size.max(self.floor));
+                bound += pass.shrinkage[c] * size
+                    - laplace_penalty(mixture.n_own_parameters(layout, c), size.max(self.floor));
             }
         }
         Ok(Expectation { statistics, bound })
@@ -163,7 +187,9 @@ impl Climber<'_> {
     fn too_small(&self, sizes: &[f64]) -> Vec<usize> {
         let largest = arg_max(sizes.iter().copied());
         let smallest = arg_max(sizes.iter().map(|size| -size));
-        let goes = |c: usize| sizes[c] < self.floor && (self.method == Method::Paper || c == smallest || sizes[c] < 1.0);
+        let goes = |c: usize| {
+            sizes[c] < self.floor && (self.method == Method::Paper || c == smallest || sizes[c] < 1.0)
+        };
         (0..sizes.len()).filter(|&c| self.count == Count::Free && c != largest && goes(c)).collect()
     }
 
@@ -268,7 +294,8 @@ impl Ascent<'_> {
         let mut reshaped = false;
         loop {
             if !dropped.is_empty() {
-                let kept: Vec<usize> = (0..self.lineage.mixture.len()).filter(|c| !dropped.contains(c)).collect();
+                let kept: Vec<usize> =
+                    (0..self.lineage.mixture.len()).filter(|c| !dropped.contains(c)).collect();
                 self.lineage.keep(&kept);
                 statistics = statistics.select(&kept);
                 reshaped = true;

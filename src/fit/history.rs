@@ -20,11 +20,23 @@ pub(crate) struct Lineage {
 
 impl Lineage {
     pub fn new(mixture: Mixture) -> Self {
-        Self { names: (0..mixture.len()).collect(), n_names: mixture.len(), snapshots: Vec::new(), collapses: 0, mixture }
+        Self {
+            names: (0..mixture.len()).collect(),
+            n_names: mixture.len(),
+            snapshots: Vec::new(),
+            collapses: 0,
+            mixture,
+        }
     }
 
     pub fn record(&mut self) {
-        self.snapshots.push(self.names.iter().zip(&self.mixture.weights).map(|(&name, &weight)| (name, weight as f32)).collect());
+        self.snapshots.push(
+            self.names
+                .iter()
+                .zip(&self.mixture.weights)
+                .map(|(&name, &weight)| (name, weight as f32))
+                .collect(),
+        );
     }
 
     pub fn keep(&mut self, components: &[usize]) {
@@ -34,7 +46,9 @@ impl Lineage {
 
     pub fn without(&self, removed: &[usize]) -> Self {
         let mut rest = self.clone();
-        rest.keep(&(0..self.mixture.len()).filter(|component| !removed.contains(component)).collect::<Vec<_>>());
+        rest.keep(
+            &(0..self.mixture.len()).filter(|component| !removed.contains(component)).collect::<Vec<_>>(),
+        );
         rest
     }
 
@@ -49,7 +63,9 @@ impl Lineage {
         if self.mixture.weights[parent] <= 0.0 {
             self.names[first_child] = self.names[parent];
             let places = (0..self.mixture.len()).filter(|&place| place != first_child);
-            self.keep(&places.map(|place| if place == parent { first_child } else { place }).collect::<Vec<_>>());
+            self.keep(
+                &places.map(|place| if place == parent { first_child } else { place }).collect::<Vec<_>>(),
+            );
         }
     }
 
@@ -66,11 +82,18 @@ impl Lineage {
         let mut names = self.names.clone();
         names.extend((0..self.n_names).filter(|name| !self.names.contains(name)));
         let weight = |name: usize, iteration: usize| {
-            let found = self.snapshots.get(iteration).and_then(|snapshot| snapshot.iter().find(|entry| entry.0 == name));
+            let found = self
+                .snapshots
+                .get(iteration)
+                .and_then(|snapshot| snapshot.iter().find(|entry| entry.0 == name));
             found.map_or(0.0, |entry| entry.1)
         };
-        let weights = names.iter().map(|&name| iterations.iter().map(|&at| weight(name, at)).collect::<Vec<_>>());
-        Trace { weights: weights.filter(|weights| weights.iter().any(|&weight| weight > 0.0)).collect(), iterations }
+        let weights =
+            names.iter().map(|&name| iterations.iter().map(|&at| weight(name, at)).collect::<Vec<_>>());
+        Trace {
+            weights: weights.filter(|weights| weights.iter().any(|&weight| weight > 0.0)).collect(),
+            iterations,
+        }
     }
 }
 

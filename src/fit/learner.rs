@@ -4,14 +4,12 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Monitor, Problem, Progress,
-    progress::Callback,
-};
+use super::{Monitor, Problem, Progress, progress::Callback};
 use crate::{
     BetaBernoulli, Error, Loss, Model, Prior, Result, Table,
     data::{Encoder, Rows},
     limits,
+    model::Origin,
 };
 
 /// How a mixture is learned.
@@ -47,7 +45,15 @@ pub enum Covariance {
     Tied,
 }
 
-keywords!(Covariance, "--covariance", Auto = "auto", Full = "full", Diagonal = "diag", Spherical = "spherical", Tied = "tied");
+keywords!(
+    Covariance,
+    "--covariance",
+    Auto = "auto",
+    Full = "full",
+    Diagonal = "diag",
+    Spherical = "spherical",
+    Tied = "tied"
+);
 
 /// Which binary, categorical and count columns a component has its own parameters for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -95,8 +101,9 @@ pub struct Learner {
     pub(crate) restarts: Option<usize>,
     pub(crate) max_iter: usize,
     pub(crate) tolerance: f64,
-    threads: Option<usize>,
-    callback: Option<Callback>,
+    pub(crate) folds: Option<usize>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) callback: Option<Callback>,
 }
 
 impl Default for Learner {
@@ -113,6 +120,7 @@ impl Default for Learner {
             restarts: None,
             max_iter: 1000,
             tolerance: 1e-8,
+            folds: None,
             threads: None,
             callback: None,
         }
@@ -186,6 +194,11 @@ impl Learner {
         Self { tolerance, ..self }
     }
 
+    /// Makes [`Self::compare`] score each fit on held-out rows, by cross-validation with this many folds.
+    pub fn folds(self, count: usize) -> Self {
+        Self { folds: Some(count), ..self }
+    }
+
     /// Runs on a pool of this many threads, and not on rayon's current one.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
@@ -201,11 +214,16 @@ impl Learner {
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
             let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
-            self.model(table, &problem, problem.solve()?)
+            self.model(table, &problem, &problem.solve()?)
         })
     }
 
-    pub(crate) fn model(&self, table: &Table, problem: &Problem<'_>, solution: super::Solution) -> Result<Model> {
+    pub(crate) fn model(
+        &self,
+        table: &Table,
+        problem: &Problem<'_>,
+        solution: &super::Solution,
+    ) -> Result<Model> {
         // Leaving out a light row removes less than leaving out the sum of its repeats would.
         let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
         let unfolded = match light {
@@ -216,7 +234,13 @@ impl Learner {
             None => None,
         };
         let rows = unfolded.as_ref().unwrap_or(table.rows());
-        Model::new(problem, solution, table.columns(), table.n_rows(), table.notes(), rows)
+        let origin = Origin {
+            columns: table.columns(),
+            identifiers: table.identifiers(),
+            n_rows: table.n_rows(),
+            notes: table.notes(),
+        };
+        Model::new(problem, solution, origin, rows)
     }
 
     pub(crate) fn most_components(&self) -> usize {
@@ -242,14 +266,23 @@ impl Learner {
         ];
         for (option, count, limit) in counts {
             if let Some(count) = count.filter(|count| !(1..=limit).contains(count)) {
-                return Err(Error::option(option, format!("{count} is out of range; give a number from 1 to {limit}")));
+                return Err(Error::option(
+                    option,
+                    format!("{count} is out of range; give a number from 1 to {limit}"),
+                ));
             }
         }
         if self.components.is_some() && self.max_components.is_some() {
-            return Err(Error::option("--components", "a fixed count leaves nothing for --max-components to bound; give one of them"));
+            return Err(Error::option(
+                "--components",
+                "a fixed count leaves nothing for --max-components to bound; give one of them",
+            ));
         }
         if !(0.0..f64::INFINITY).contains(&self.tolerance) {
-            return Err(Error::option("--tol", format!("{} is out of range; give 0 or a small positive number", self.tolerance)));
+            return Err(Error::option(
+                "--tol",
+                format!("{} is out of range; give 0 or a small positive number", self.tolerance),
+            ));
         }
         BetaBernoulli::new(0.0, 0.0)?.inverse_temperature(self.inverse_temperature).map(drop)
     }

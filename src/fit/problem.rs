@@ -40,7 +40,12 @@ pub(crate) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(options: &Learner, source: &'a dyn Source, layout: Arc<Layout>, monitor: &'a Monitor) -> Result<Self> {
+    pub fn new(
+        options: &Learner,
+        source: &'a dyn Source,
+        layout: Arc<Layout>,
+        monitor: &'a Monitor,
+    ) -> Result<Self> {
         let (order, adaptive) = (layout.n_reals, options.method == Method::Fab);
         let chooses_forms = adaptive && options.covariance == Covariance::Auto;
         let form = match options.covariance {
@@ -52,14 +57,20 @@ impl<'a> Problem<'a> {
         };
         if form.is_full() && order > limits::FULL_COVARIANCE {
             let what = format!("Gaussian columns under a {form} covariance");
-            return Err(Error::Limit { what, limit: limits::FULL_COVARIANCE, remedy: "use --covariance diag" });
+            return Err(Error::Limit {
+                what,
+                limit: limits::FULL_COVARIANCE,
+                remedy: "use --covariance diag",
+            });
         }
         let mut families = Families {
             rates: RateFamily::new(layout.clone(), None),
             normals: NormalFamily { scales: layout.scales.clone(), squared_steps: Vec::new(), full: false },
             form,
             chooses_forms: chooses_forms && order > 0,
-            chooses_columns: adaptive && options.structure == Structure::Auto && layout.n_discrete() + layout.n_counts > 0,
+            chooses_columns: adaptive
+                && options.structure == Structure::Auto
+                && layout.n_discrete() + layout.n_counts > 0,
         };
         let mut whole = source.pass(&Pass::new(&families.neutral(), Precision::Double, false))?.statistics;
         let (n_rows, tallies) = (whole.moments[0].size, whole.tallies.swap_remove(0));
@@ -84,7 +95,8 @@ impl<'a> Problem<'a> {
 
         families.rates = RateFamily { smooths: adaptive, ..RateFamily::new(layout, Some(&tallies)) };
         families.normals.squared_steps = squared_steps(&sample);
-        families.normals.full = form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && n_rows > order as f64);
+        families.normals.full =
+            form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && n_rows > order as f64);
         Ok(Self { options: options.clone(), source, monitor, families, n_rows, tallies, sample, is_sampled })
     }
 
@@ -98,6 +110,11 @@ impl<'a> Problem<'a> {
 
     pub fn has_fic(&self, fitted: &super::Fitted) -> bool {
         fitted.len() == 1 || fitted.sizes().iter().all(|&size| size >= self.fic_floor())
+    }
+
+    /// FIC, if the fit is one for which the search would believe it.
+    pub fn trusted_fic(&self, fitted: &super::Fitted) -> Option<f64> {
+        (self.has_fic(fitted) && fitted.unsupported.is_empty()).then(|| fitted.fic.value())
     }
 
     fn floor(&self, n_rows: f64) -> f64 {
@@ -122,14 +139,22 @@ impl<'a> Problem<'a> {
             floor: self.floor(self.n_rows),
             tolerance: self.options.tolerance,
             max_iter: self.options.max_iter,
-            precision: if self.source.n_stored() > 2 * SAMPLE_ROWS { Precision::Single } else { Precision::Double },
+            precision: if self.source.n_stored() > 2 * SAMPLE_ROWS {
+                Precision::Single
+            } else {
+                Precision::Double
+            },
         }
     }
 
     /// The loop on all rows, to a tolerance that is enough to compare fits.
     pub fn refiner(&self, count: Count) -> Climber<'_> {
         let tolerance = if self.is_sampled { REFINING_TOLERANCE } else { SEARCH_TOLERANCE };
-        Climber { tolerance: tolerance.max(self.options.tolerance), precision: Precision::Single, ..self.finisher(count) }
+        Climber {
+            tolerance: tolerance.max(self.options.tolerance),
+            precision: Precision::Single,
+            ..self.finisher(count)
+        }
     }
 
     /// The loop on the rows of the starts.
@@ -154,7 +179,8 @@ impl<'a> Problem<'a> {
 /// The square of the smallest step between two values of each Gaussian column.
 fn squared_steps(rows: &Rows) -> Vec<f64> {
     let step = |column: usize| {
-        let mut values: Vec<f64> = (0..rows.len).map(|row| rows.reals(row)[column]).filter(|value| !value.is_nan()).collect();
+        let mut values: Vec<f64> =
+            (0..rows.len).map(|row| rows.reals(row)[column]).filter(|value| !value.is_nan()).collect();
         values.sort_unstable_by(f64::total_cmp);
         // Steps at the last bits of a float are arithmetic noise, and not the data's resolution.
         let steps = values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 1e-13);

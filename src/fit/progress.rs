@@ -72,7 +72,12 @@ pub(crate) struct Monitor {
 
 impl Monitor {
     pub fn new(callback: Option<Callback>) -> Self {
-        Self { callback, stage: Mutex::new((Stage::Searching, 0, 1)), passes: 0.into(), cancelled: false.into() }
+        Self {
+            callback,
+            stage: Mutex::new((Stage::Searching, 0, 1)),
+            passes: 0.into(),
+            cancelled: false.into(),
+        }
     }
 
     fn with_stage<T>(&self, act: impl FnOnce(&mut (Stage, usize, usize)) -> T) -> T {
@@ -90,10 +95,6 @@ impl Monitor {
 
     pub fn advance(&self, stage: Stage) {
         self.with_stage(|state| state.1 = state.2.min(state.1 + usize::from(state.0 == stage)));
-    }
-
-    pub fn passes(&self) -> usize {
-        self.passes.load(Relaxed)
     }
 
     pub fn count_pass(&self, n_components: usize) -> Result<()> {

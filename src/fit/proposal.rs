@@ -44,13 +44,20 @@ impl Split {
 }
 
 /// The best split of each component from `attempts` starts, with the most promising first.
-pub(super) fn splits(climber: &Climber<'_>, fitted: &Fitted, attempts: usize, seed: u64) -> Result<Vec<Split>> {
+pub(super) fn splits(
+    climber: &Climber<'_>,
+    fitted: &Fitted,
+    attempts: usize,
+    seed: u64,
+) -> Result<Vec<Split>> {
     let stored = climber.source.n_stored() as f64;
     let shares = fitted.sizes().iter().map(|size| SPLIT_ROWS / size.min(stored)).collect();
-    let members = climber.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
+    let members =
+        climber.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
     let split = |(parent, rows): (usize, &Rows)| {
         let n_rows = rows.total_weight();
-        let local = Climber { source: rows, n_rows, count: Count::Fixed, max_iter: SPLIT_ITERATIONS, ..*climber };
+        let local =
+            Climber { source: rows, n_rows, count: Count::Fixed, max_iter: SPLIT_ITERATIONS, ..*climber };
         if rows.len < 2 || n_rows < 2.0 * climber.floor {
             return Ok(None);
         }
@@ -62,7 +69,14 @@ pub(super) fn splits(climber: &Climber<'_>, fitted: &Fitted, attempts: usize, se
     Ok(found)
 }
 
-fn split_one(local: &Climber<'_>, rows: &Rows, mixture: &Mixture, parent: usize, attempts: usize, seed: u64) -> Result<Option<Split>> {
+fn split_one(
+    local: &Climber<'_>,
+    rows: &Rows,
+    mixture: &Mixture,
+    parent: usize,
+    attempts: usize,
+    seed: u64,
+) -> Result<Option<Split>> {
     let mut random = random_stream(seed, u64::MAX - parent as u64);
     let mut alone = mixture.select(&[parent]);
     alone.rates[0].own.fill(true);
@@ -73,7 +87,9 @@ fn split_one(local: &Climber<'_>, rows: &Rows, mixture: &Mixture, parent: usize,
             0 => principal_halves(local, rows, whole.mixture(), random.random())?,
             _ => Some(seeded(rows, local.families, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
         };
-        let Some(pair) = start.map(|start| local.fit(Lineage::new(start))).transpose()?.flatten() else { continue };
+        let Some(pair) = start.map(|start| local.fit(Lineage::new(start))).transpose()?.flatten() else {
+            continue;
+        };
         if best.as_ref().is_none_or(|best| pair.beats(best, 0.0)) {
             best = Some(pair);
         }
@@ -82,7 +98,8 @@ fn split_one(local: &Climber<'_>, rows: &Rows, mixture: &Mixture, parent: usize,
         let gain = pair.score - whole.score;
         let gain = if pair.beats(&whole, 0.0) { gain } else { gain.min(0.0) };
         let mut children = pair.lineage.mixture;
-        let differs: Vec<bool> = children.rates[0].own.iter().zip(&children.rates[1].own).map(|(a, b)| a | b).collect();
+        let differs: Vec<bool> =
+            children.rates[0].own.iter().zip(&children.rates[1].own).map(|(a, b)| a | b).collect();
         for (rates, normal) in children.rates.iter_mut().zip(&mut children.normals) {
             rates.own = differs.iter().zip(&mixture.rates[parent].own).map(|(a, b)| a | b).collect();
             normal.form = mixture.normals[parent].form;
@@ -97,7 +114,10 @@ fn principal_halves(local: &Climber<'_>, rows: &Rows, whole: &Mixture, seed: u64
     let independent = Families { form: Form::Diag, ..local.families.clone() };
     let mut centre = whole.select(&[0, 0]);
     for normal in &mut centre.normals {
-        let Some(diagonal) = Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal()) else { return Ok(None) };
+        let Some(diagonal) = Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal())
+        else {
+            return Ok(None);
+        };
         *normal = diagonal;
     }
     let mut halves = centre.clone();
@@ -107,11 +127,17 @@ fn principal_halves(local: &Climber<'_>, rows: &Rows, whole: &Mixture, seed: u64
             statistics = local.pass(&Pass::new(&halves, Precision::Single, false))?.statistics;
         }
         independent.rates.update(&mut halves.rates, &statistics.tallies);
-        halves.normals.iter_mut().zip(&statistics.moments).for_each(|(normal, moments)| normal.mean.clone_from(&moments.mean));
+        halves
+            .normals
+            .iter_mut()
+            .zip(&statistics.moments)
+            .for_each(|(normal, moments)| normal.mean.clone_from(&moments.mean));
         let stretch = TURNING_DISTANCE / separation(&halves);
         let swapped = halves.select(&[1, 0]);
         let terms = [(0.5 * stretch, &halves), (-0.5 * stretch, &swapped), (1.0, &centre)];
-        let Some(turned) = stretch.is_finite().then(|| independent.blend(&terms)).flatten() else { return Ok(None) };
+        let Some(turned) = stretch.is_finite().then(|| independent.blend(&terms)).flatten() else {
+            return Ok(None);
+        };
         halves = turned;
     }
     halves.normals.iter_mut().for_each(|normal| normal.form = whole.normals[0].form);
@@ -120,9 +146,14 @@ fn principal_halves(local: &Climber<'_>, rows: &Rows, whole: &Mixture, seed: u64
 
 /// The Fisher distance between two components that differ in rates and means only.
 fn separation(pair: &Mixture) -> f64 {
-    let rates = pair.rates[0].values.iter().zip(&pair.rates[1].values).map(|(a, b)| 4.0 * (a.sqrt() - b.sqrt()).powi(2));
+    let rates = pair.rates[0]
+        .values
+        .iter()
+        .zip(&pair.rates[1].values)
+        .map(|(a, b)| 4.0 * (a.sqrt() - b.sqrt()).powi(2));
     let shifts = pair.normals[0].mean.iter().zip(&pair.normals[1].mean).map(|(a, b)| (a - b).powi(2));
-    let means = shifts.zip(pair.normals[0].covariance().diagonal()).map(|(square, variance)| square / variance);
+    let means =
+        shifts.zip(pair.normals[0].covariance().diagonal()).map(|(square, variance)| square / variance);
     rates.chain(means).sum::<f64>().sqrt()
 }
 
@@ -130,7 +161,10 @@ fn separation(pair: &Mixture) -> f64 {
 /// that the starts never saw is found among those rows.
 pub(super) fn births(climber: &Climber<'_>, fitted: &Fitted) -> Result<Lineage> {
     let (mixture, families, sizes) = (fitted.mixture(), climber.families, fitted.sizes());
-    let counts = sizes.iter().map(|size| (size * NEWBORN_SHARE).min(NEWBORN_ROWS).max(2.0 * climber.floor) as usize).collect();
+    let counts = sizes
+        .iter()
+        .map(|size| (size * NEWBORN_SHARE).min(NEWBORN_ROWS).max(2.0 * climber.floor) as usize)
+        .collect();
     let misfits = climber.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
     let mut lineage = fitted.lineage.clone();
     for (parent, rows) in misfits.iter().enumerate() {

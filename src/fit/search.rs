@@ -22,7 +22,7 @@ const FORCED_ITERATIONS: usize = 12;
 const MOST_MOVES: usize = 60;
 
 /// The best fit seen at each count.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ladder(pub BTreeMap<usize, Fitted>);
 
 impl Ladder {
@@ -80,8 +80,13 @@ impl Search<'_> {
         let (mixture, layout) = (fitted.mixture(), self.climber.families.layout());
         let gain = |(component, size): (usize, f64)| {
             let own = &mixture.rates[component];
-            let naming = if rates::is_plain(&mixture.rates) { 0.0 } else { choice_penalty(own.own.len(), own.n_own_columns()) };
-            let parameters = laplace_penalty(mixture.n_own_parameters(layout, component), size.max(self.climber.floor));
+            let naming = if rates::is_plain(&mixture.rates) {
+                0.0
+            } else {
+                choice_penalty(own.own.len(), own.n_own_columns())
+            };
+            let parameters =
+                laplace_penalty(mixture.n_own_parameters(layout, component), size.max(self.climber.floor));
             parameters + naming + laplace_penalty(1, self.climber.n_rows) - fitted.removal_loss(component)
         };
         fitted.sizes().into_iter().enumerate().map(gain).collect()
@@ -205,16 +210,23 @@ impl Search<'_> {
             return Ok(None);
         }
         let start = proposal::births(&self.climber, best)?;
-        let Some(grown) = (Climber { max_iter: INFANCY, ..self.climber }).fit(start)? else { return Ok(None) };
+        let Some(grown) = (Climber { max_iter: INFANCY, ..self.climber }).fit(start)? else {
+            return Ok(None);
+        };
         let gains = self.removal_gains(&grown);
         let newborn = grown.lineage.newer_than(&best.lineage);
-        let stillborn: Vec<usize> = newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.unsupported.contains(c)).collect();
+        let stillborn: Vec<usize> =
+            newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.unsupported.contains(c)).collect();
         // Twins on one class each look expendable, so a clear rise overall spares the strongest.
         let spared = (grown.score > best.score && stillborn.len() == newborn.len())
             .then(|| newborn.iter().copied().min_by(|&a, &b| gains[a].total_cmp(&gains[b])))
             .flatten();
         let removed: Vec<usize> = stillborn.into_iter().filter(|&c| Some(c) != spared).collect();
-        if removed.len() == newborn.len() { Ok(None) } else { self.challenge(grown.lineage.without(&removed), best) }
+        if removed.len() == newborn.len() {
+            Ok(None)
+        } else {
+            self.challenge(grown.lineage.without(&removed), best)
+        }
     }
 
     /// Memberships adapt to a structure and then favour it, so give every other one a fair trial.
@@ -229,7 +241,11 @@ impl Search<'_> {
             start.mixture.rates.iter_mut().for_each(|rates| rates.own.fill(true));
             starts.push(start);
         }
-        let usable = |form: &Form| families.chooses_forms && families.layout().n_reals > 0 && (families.normals.full || !form.is_full());
+        let usable = |form: &Form| {
+            families.chooses_forms
+                && families.layout().n_reals > 0
+                && (families.normals.full || !form.is_full())
+        };
         for form in Form::CHOICES.into_iter().filter(usable) {
             if best.mixture().normals.iter().any(|normal| normal.form != form) {
                 let mut start = best.lineage.clone();
@@ -240,7 +256,9 @@ impl Search<'_> {
         let forced = Families { chooses_columns: false, chooses_forms: false, ..families.clone() };
         for start in starts {
             let max_iter = FORCED_ITERATIONS.min(self.climber.max_iter);
-            let Some(adapted) = (Climber { families: &forced, max_iter, ..self.climber }).fit(start)? else { continue };
+            let Some(adapted) = (Climber { families: &forced, max_iter, ..self.climber }).fit(start)? else {
+                continue;
+            };
             if let Some(better) = self.challenge(adapted.lineage, best)? {
                 return Ok(Some(better));
             }

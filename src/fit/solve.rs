@@ -18,12 +18,15 @@ const BUDGET: f64 = 1e5;
 /// Fits within this many nats of the best are converged fully before one is chosen.
 const CLOSE: f64 = 2.0;
 /// Counts past the best one that are tried as well.
-pub(crate) const LOOKAHEAD: usize = 2;
+const LOOKAHEAD: usize = 2;
 
+#[derive(Clone)]
 pub(crate) struct Solution {
     pub best: Fitted,
     /// Fits to all rows at other counts.
     pub ladder: Ladder,
+    /// The counts at which those are fully converged.
+    pub finalists: Vec<usize>,
     pub initial_components: usize,
     pub starts: usize,
     /// The starts that reached the best start's count and score.
@@ -41,9 +44,16 @@ impl Problem<'_> {
 
     pub fn too_many(&self, count: usize) -> Error {
         Error::degenerate(match self.sample.len {
-            distinct if distinct < count => format!("{count} components need as many distinct rows, and there are {distinct}; ask for fewer"),
-            _ if count == 1 => "the covariance of the Gaussian columns is singular; use --method fab or --covariance diag".to_owned(),
-            _ => format!("with {count} components a covariance turned singular in every start; ask for fewer, or use --method fab or --covariance diag"),
+            distinct if distinct < count => format!(
+                "{count} components need as many distinct rows, and there are {distinct}; ask for fewer"
+            ),
+            _ if count == 1 => {
+                "the covariance of the Gaussian columns is singular; use --method fab or --covariance diag"
+                    .to_owned()
+            }
+            _ => format!(
+                "with {count} components a covariance turned singular in every start; ask for fewer, or use --method fab or --covariance diag"
+            ),
         })
     }
 
@@ -69,7 +79,11 @@ impl Problem<'_> {
     }
 
     /// Runs `work` for every start and lists what it returns, best first.
-    fn each_start(&self, n_starts: usize, work: impl Fn(usize) -> Result<Option<(Fitted, Ladder)>> + Sync) -> Result<Vec<(Fitted, Ladder)>> {
+    fn each_start(
+        &self,
+        n_starts: usize,
+        work: impl Fn(usize) -> Result<Option<(Fitted, Ladder)>> + Sync,
+    ) -> Result<Vec<(Fitted, Ladder)>> {
         self.monitor.begin(Stage::Searching, n_starts);
         let run = |start| work(start).inspect(|_| self.monitor.advance(Stage::Searching));
         let ends: Vec<_> = (0..n_starts).into_par_iter().map(run).collect::<Result<_>>()?;
@@ -82,10 +96,17 @@ impl Problem<'_> {
     fn start(&self, search: &mut Search<'_>, count: usize, index: usize) -> Option<Lineage> {
         if self.options.method != Method::Paper {
             let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
-            return Some(Lineage::new(seeded(&self.sample, &self.families, count, trials, &mut search.random)));
+            return Some(Lineage::new(seeded(
+                &self.sample,
+                &self.families,
+                count,
+                trials,
+                &mut search.random,
+            )));
         }
         let mut mixture = self.families.neutral().select(&vec![0; count]);
-        let statistics = random_memberships(&self.sample, &mixture, self.families.normals.full, search.random.random());
+        let statistics =
+            random_memberships(&self.sample, &mixture, self.families.normals.full, search.random.random());
         self.families.update(&mut mixture, &statistics, None).ok()?;
         Some(Lineage::new(mixture))
     }
@@ -108,26 +129,30 @@ impl Problem<'_> {
         })?;
         let mut best = ends.first().ok_or_else(|| self.too_many(1))?.0.clone();
         let starts_agreed = ends.iter().filter(|(end, _)| end.len() == best.len()).count();
-        let mut ladder = Ladder::default();
+        let (mut ladder, mut finalists) = (Ladder::default(), Vec::new());
         if !published {
             let mut search = self.search(self.refiner(Count::Free), 1..=most, starts);
             if self.is_sampled {
                 best = search.fit(best.lineage)?.ok_or_else(|| self.too_many(1))?;
                 best = search.improve(best)?;
             } else {
-                ends.iter().flat_map(|(_, ladder)| ladder.0.values()).for_each(|rung| search.ladder.offer(rung));
+                ends.iter()
+                    .flat_map(|(_, ladder)| ladder.0.values())
+                    .for_each(|rung| search.ladder.offer(rung));
                 best = self.look_ahead(&mut search, best)?;
             }
             ladder = search.ladder;
-            best = self.finish(best, &mut ladder)?;
+            let mut finished = self.finish(best, &mut ladder)?;
+            finalists = finished.iter().map(Fitted::len).collect();
+            best = finished.swap_remove(0);
         }
-        Ok(Solution { best, ladder, initial_components, starts, starts_agreed })
+        Ok(Solution { best, ladder, finalists, initial_components, starts, starts_agreed })
     }
 
     /// Tries the next counts without shrinkage, which can hold components that the free loop loses.
     fn look_ahead(&self, search: &mut Search<'_>, mut best: Fitted) -> Result<Fitted> {
         let mut count = best.len() + 1;
-        while count <= (best.len() + LOOKAHEAD).min(*search.counts.end()) {
+        while count <= self.past(best.len()) {
             self.fill_rung(&mut search.ladder, count)?;
             if let Some(better) = search.ladder.0.get(&count).filter(|rung| rung.beats(&best, 0.0)).cloned() {
                 best = search.improve(better)?;
@@ -154,23 +179,29 @@ impl Problem<'_> {
     /// Converges a fit on all rows. Its count stays, unless a component loses its support on the way.
     pub fn polish(&self, fitted: &Fitted, count: Count) -> Result<Fitted> {
         let finisher = self.finisher(count);
-        let Some(mut polished) = finisher.fit(fitted.lineage.clone())? else { return finisher.assess(fitted.lineage.clone()) };
+        let Some(mut polished) = finisher.fit(fitted.lineage.clone())? else {
+            return finisher.assess(fitted.lineage.clone());
+        };
         if count == Count::Free && !polished.unsupported.is_empty() {
             polished = self.search(finisher, 1..=polished.len(), 0).descend(polished, 1)?;
         }
         Ok(polished)
     }
 
-    fn finish(&self, best: Fitted, ladder: &mut Ladder) -> Result<Fitted> {
+    /// Converges the best fit and its close rivals at other counts, and lists them best first.
+    fn finish(&self, best: Fitted, ladder: &mut Ladder) -> Result<Vec<Fitted>> {
         let rivals = ladder.0.values().filter(|rung| rung.len() != best.len() && rung.beats(&best, -CLOSE));
         let finalists: Vec<&Fitted> = std::iter::once(&best).chain(rivals).collect();
-        let mut polished: Vec<Fitted> = finalists.par_iter().map(|fitted| self.polish(fitted, fitted.count)).collect::<Result<_>>()?;
-        for (before, after) in finalists.iter().map(|fitted| fitted.len()).collect::<Vec<_>>().into_iter().zip(&polished) {
+        let mut polished: Vec<Fitted> =
+            finalists.par_iter().map(|fitted| self.polish(fitted, fitted.count)).collect::<Result<_>>()?;
+        for (before, after) in
+            finalists.iter().map(|fitted| fitted.len()).collect::<Vec<_>>().into_iter().zip(&polished)
+        {
             ladder.0.remove(&before);
             ladder.offer(after);
         }
         polished.sort_by(Fitted::rank);
-        Ok(polished.swap_remove(0))
+        Ok(polished)
     }
 
     /// The best fit with exactly `count` components, or `None` if every start collapses. `below` is a
@@ -184,21 +215,26 @@ impl Problem<'_> {
         let plain = options.tolerance == 0.0 || options.method == Method::Paper;
         let explorer = if plain { self.finisher(Count::Fixed) } else { self.explorer(Count::Fixed) };
         let starts = if count == 1 { 1 } else { self.n_starts() };
-        let mut ends = self.each_start(starts, |index| {
-            let mut search = self.search(explorer, count..=count, index);
-            let searches = !plain && options.method == Method::Fab;
-            let spare = if searches && index % 2 == 1 { count.div_ceil(2) } else { 0 };
-            let start = self.start(&mut search, count + spare, index).filter(|start| start.mixture.len() >= count);
-            let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else { return Ok(None) };
-            if searches {
-                fitted = search.descend(fitted, count)?;
-                fitted = search.improve(fitted)?;
-            }
-            Ok((fitted.len() == count).then_some((fitted, Ladder::default())))
-        })?
-        .into_iter()
-        .map(|(fitted, _)| fitted)
-        .collect::<Vec<_>>();
+        let mut ends = self
+            .each_start(starts, |index| {
+                let mut search = self.search(explorer, count..=count, index);
+                let searches = !plain && options.method == Method::Fab;
+                let spare = if searches && index % 2 == 1 { count.div_ceil(2) } else { 0 };
+                let start = self
+                    .start(&mut search, count + spare, index)
+                    .filter(|start| start.mixture.len() >= count);
+                let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else {
+                    return Ok(None);
+                };
+                if searches {
+                    fitted = search.descend(fitted, count)?;
+                    fitted = search.improve(fitted)?;
+                }
+                Ok((fitted.len() == count).then_some((fitted, Ladder::default())))
+            })?
+            .into_iter()
+            .map(|(fitted, _)| fitted)
+            .collect::<Vec<_>>();
         let mut others = Vec::new();
         if !plain {
             let mut search = self.search(self.refiner(Count::Fixed), count..=count, starts);
@@ -207,11 +243,20 @@ impl Problem<'_> {
             }
             (ends, others) = (self.polish_leaders(ends)?, self.polish_leaders(others)?);
         }
-        let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else { return Ok(None) };
+        let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else {
+            return Ok(None);
+        };
         let margin = 0.01f64.max(1e-6 * self.n_rows);
         let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
         let collapsed = options.method == Method::Em && !best.unsupported.is_empty();
-        Ok((!collapsed).then(|| Solution { best, ladder: Ladder::default(), initial_components: count, starts, starts_agreed }))
+        Ok((!collapsed).then(|| Solution {
+            best,
+            ladder: Ladder::default(),
+            finalists: Vec::new(),
+            initial_components: count,
+            starts,
+            starts_agreed,
+        }))
     }
 
     /// Converges the fits that might still prove best, and drops the rest.
@@ -222,34 +267,49 @@ impl Problem<'_> {
             let n_close = fits.iter().take_while(|fitted| fitted.beats(&fits[0], -CLOSE)).count();
             let leaders: Vec<Fitted> = fits.drain(..n_close.max(1)).collect();
             let finisher = self.finisher(Count::Fixed);
-            let ends: Vec<_> = leaders.into_par_iter().map(|fitted| finisher.fit(fitted.lineage)).collect::<Result<_>>()?;
+            let ends: Vec<_> =
+                leaders.into_par_iter().map(|fitted| finisher.fit(fitted.lineage)).collect::<Result<_>>()?;
             polished.extend(ends.into_iter().flatten());
         }
         Ok(polished)
     }
 
-    fn solve_by_bic(&self) -> Result<Solution> {
-        let most = self.options.most_components();
-        let bic = |solution: &Solution| criteria::bic(&solution.best.fic, self.n_rows);
-        let mut best = self.solve_at(1, None)?.ok_or_else(|| self.too_many(1))?;
-        let mut last = best.best.clone();
+    /// The last count worth trying when `count` is the best so far.
+    pub fn past(&self, count: usize) -> usize {
+        (count + LOOKAHEAD).min(self.options.most_components())
+    }
+
+    /// Fits from one component up, each also starting from splits of the one before. They go to
+    /// `wanted` and then past the lowest BIC, but not beyond `most` or a count at which all starts fail.
+    pub fn likelihood_series(&self, wanted: usize, most: usize) -> Result<Vec<Solution>> {
         self.monitor.begin(Stage::Comparing, most);
-        while last.len() < most.min(best.best.len() + LOOKAHEAD + 1) {
+        let mut series: Vec<Solution> = Vec::new();
+        while series.len() < most.min(wanted.max(self.lowest_bic(&series) + 1 + LOOKAHEAD)) {
+            let Some(next) = self.solve_at(series.len() + 1, series.last().map(|last| &last.best))? else {
+                break;
+            };
+            series.push(Solution { best: self.report(&next.best)?, ..next });
             self.monitor.advance(Stage::Comparing);
-            let Some(next) = self.solve_at(last.len() + 1, Some(&last))? else { break };
-            last = next.best.clone();
-            if bic(&next) < bic(&best) {
-                best = next;
-            }
         }
-        Ok(Solution { initial_components: last.len(), ..best })
+        if series.is_empty() { Err(self.too_many(1)) } else { Ok(series) }
+    }
+
+    /// The position of the fit that BIC prefers.
+    pub fn lowest_bic(&self, series: &[Solution]) -> usize {
+        crate::math::arg_max(series.iter().map(|solution| -criteria::bic(&solution.best.fic, self.n_rows)))
+    }
+
+    fn solve_by_bic(&self) -> Result<Solution> {
+        let mut series = self.likelihood_series(1, self.options.most_components())?;
+        Ok(Solution { initial_components: series.len(), ..series.swap_remove(self.lowest_bic(&series)) })
     }
 
     /// The fit scored in double precision, with its components from the largest to the smallest.
     pub fn report(&self, fitted: &Fitted) -> Result<Fitted> {
         let mut lineage = fitted.lineage.clone();
         lineage.keep(&crate::math::descending(&fitted.sizes()));
-        let exact = Climber { precision: Precision::Double, ..self.finisher(fitted.count) }.assess(lineage)?;
+        let exact =
+            Climber { precision: Precision::Double, ..self.finisher(fitted.count) }.assess(lineage)?;
         Ok(Fitted { iterations: fitted.iterations, converged: fitted.converged, ..exact })
     }
 }

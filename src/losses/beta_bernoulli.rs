@@ -93,7 +93,7 @@ impl BetaBernoulli {
     pub(super) fn tally(&self) -> ColumnTally {
         ColumnTally {
             levels: vec![Tally::plain(self.failures), Tally::plain(self.successes)],
-            total: Tally::plain(self.failures + self.successes),
+            total: self.failures + self.successes,
         }
     }
 }

@@ -46,7 +46,7 @@ fn splits(amounts: &[f64]) -> Vec<Split> {
 impl Column {
     pub fn new(tally: &ColumnTally, inverse_temperature: f64) -> Self {
         let counts: Vec<f64> = tally.levels.iter().map(|level| level.count).collect();
-        let trials = tally.total.count;
+        let trials = tally.total;
         let levels = splits(&counts).into_iter().enumerate().filter_map(|(index, count)| {
             let share = Split { own: count.own / trials, rest: count.rest / trials };
             (share.own > 0.0).then(|| Level { index, count, share, rows: tally.levels[index].rows() })
@@ -86,12 +86,9 @@ impl Column {
         self.levels.iter().map(|level| term(level, self.pseudo_counts(level, prior))).sum()
     }
 
-    fn pseudo_counts(&self, level: &Level, (a, b): (f64, f64)) -> Split {
-        match (self.n_levels, level.index) {
-            (2, 0) => Split { own: b, rest: a },
-            (2, _) => Split { own: a, rest: b },
-            (n_levels, _) => Split { own: a.midpoint(b), rest: a.midpoint(b) * (n_levels - 1) as f64 },
-        }
+    fn pseudo_counts(&self, level: &Level, prior: (f64, f64)) -> Split {
+        let of = |index: usize| super::prior::level_pseudo_count(prior, index, self.n_levels);
+        Split { own: of(level.index), rest: of(usize::from(level.index == 0)) * (self.n_levels - 1) as f64 }
     }
 }
 
@@ -179,8 +176,7 @@ mod tests {
 
     #[test]
     fn three_levels_share_the_prior_equally() {
-        let tally =
-            ColumnTally { levels: [2.0, 0.0, 1.0].map(Tally::plain).into(), total: Tally::plain(3.0) };
+        let tally = ColumnTally { levels: [2.0, 0.0, 1.0].map(Tally::plain).into(), total: 3.0 };
         let losses = tally.losses(Prior::new(0.5, 1.5).unwrap(), 1.0);
         // The posterior is (3, 1, 2), and ψ₁(k) − ψ₁(6) = 1/k² + … + 1/5².
         let training = (2.0 * 2f64.ln() + 3f64.ln()) / 3.0;

@@ -32,6 +32,11 @@ impl Prior {
     pub fn b(self) -> f64 {
         self.1
     }
+
+    /// The pseudo-count of one level of a column.
+    pub(crate) fn of_level(self, level: usize, n_levels: usize) -> f64 {
+        level_pseudo_count((self.0, self.1), level, n_levels)
+    }
 }
 
 impl Default for Prior {
@@ -44,5 +49,14 @@ impl<'de> Deserialize<'de> for Prior {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (a, b) = Deserialize::deserialize(deserializer)?;
         Self::new(a, b).map_err(serde::de::Error::custom)
+    }
+}
+
+/// Of two levels the second gets a and the first b. Three or more each get the mean of the two.
+pub(super) fn level_pseudo_count((a, b): (f64, f64), level: usize, n_levels: usize) -> f64 {
+    match (n_levels, level) {
+        (2, 0) => b,
+        (2, _) => a,
+        _ => a.midpoint(b),
     }
 }

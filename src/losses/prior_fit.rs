@@ -103,7 +103,7 @@ pub(crate) fn fit_prior_to(
     inverse_temperature: f64,
     loss: Loss,
 ) -> Result<PriorFit> {
-    let counts = columns.iter().map(|column| column.total.count);
+    let counts = columns.iter().map(|column| column.total);
     let (trials, largest) = (counts.clone().sum::<f64>(), counts.fold(0.0, f64::max));
     if trials <= 0.0 {
         return Err(Error::degenerate("there are no trials to fit a prior to; give the prior as a0,b0"));
@@ -172,13 +172,13 @@ mod tests {
     fn categorical_columns_get_a_symmetric_prior_at_the_minimum() {
         let columns = [[9.0, 1.0, 3.0], [2.0, 12.0, 0.0], [4.0, 4.0, 11.0]].map(|counts| ColumnTally {
             levels: counts.map(Tally::plain).into(),
-            total: Tally::plain(counts.iter().sum()),
+            total: counts.iter().sum(),
         });
         let prior = fit_prior_to(&columns.each_ref(), 1.0, Loss::Loocv).unwrap().prior().unwrap();
         assert_eq!(prior.a(), prior.b());
         let loss = |factor: f64| -> f64 {
             let prior = Prior::new(factor * prior.a(), factor * prior.b()).unwrap();
-            columns.iter().map(|column| column.total.count * column.losses(prior, 1.0).loocv).sum()
+            columns.iter().map(|column| column.total * column.losses(prior, 1.0).loocv).sum()
         };
         assert!(loss(1.0) < loss(0.999).min(loss(1.001)));
     }

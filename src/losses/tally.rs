@@ -41,7 +41,7 @@ impl Tally {
 pub(crate) struct ColumnTally {
     pub levels: Vec<Tally>,
     /// All the levels together.
-    pub total: Tally,
+    pub total: f64,
 }
 
 impl ColumnTally {
@@ -78,15 +78,15 @@ mod tests {
         };
         let rows: Vec<Row> = (0..n_rows).map(row).collect();
         let levels = (0..n_levels).map(|level| tally(rows.iter().filter(move |row| row.0 == level)));
-        let column = ColumnTally { levels: levels.collect(), total: tally(rows.iter()) };
+        let column = ColumnTally { levels: levels.collect(), total: tally(rows.iter()).count };
         let prior = if n_levels == 2 { vec![1.5, 1.0] } else { vec![1.25; n_levels] };
-        let whole = prior.iter().sum::<f64>() + beta * column.total.count;
+        let whole = prior.iter().sum::<f64>() + beta * column.total;
         let by_definition = |scale: f64| {
             let loss = |&(level, mass, rho): &Row| {
                 let own = prior[level] + beta * column.levels[level].count;
                 -mass * ((own - scale * rho) / (whole - scale * rho)).ln()
             };
-            rows.iter().map(loss).sum::<f64>() / column.total.count
+            rows.iter().map(loss).sum::<f64>() / column.total
         };
         let losses = column.losses(Prior::new(1.0, 1.5).unwrap(), beta);
         [losses.loocv / by_definition(beta), losses.iscv / by_definition(1.0)].map(|x| (x - 1.0).abs())

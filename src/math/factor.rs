@@ -17,7 +17,8 @@ pub(crate) struct Factor {
 impl Factor {
     /// `None` unless the matrix is positive definite.
     pub fn new(matrix: &Symmetric) -> Option<Self> {
-        let factor = if matrix.is_full() { Self::of_full(matrix)? } else { Self::of_variances(matrix.values()) };
+        let factor =
+            if matrix.is_full() { Self::of_full(matrix)? } else { Self::of_variances(matrix.values()) };
         let sound = factor.pivots().zip(matrix.diagonal()).all(|(pivot, entry)| pivot > SINGULAR * entry);
         (sound && factor.ln_determinant.is_finite()).then_some(factor)
     }

@@ -27,8 +27,12 @@ impl FeatureWeights {
     pub fn new(weights: &[Vec<f64>], indicators: &Indicators, n_rows: usize, precision: Precision) -> Self {
         let tiles = weights.chunks(WIDEST_TILE);
         match precision {
-            Precision::Single => Self::Single(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect()),
-            Precision::Double => Self::Double(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect()),
+            Precision::Single => {
+                Self::Single(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect())
+            }
+            Precision::Double => {
+                Self::Double(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect())
+            }
         }
     }
 
@@ -87,16 +91,23 @@ impl<T: Real> Tile<T> {
     }
 
     #[inline(always)]
-    fn sum<const LANES: usize>(&self, entries: &[[T; LANES]], indicators: &Indicators, row: usize) -> [T; LANES] {
+    fn sum<const LANES: usize>(
+        &self,
+        entries: &[[T; LANES]],
+        indicators: &Indicators,
+        row: usize,
+    ) -> [T; LANES] {
         let mut sum = [T::default(); LANES];
         match indicators {
             Indicators::Dense { width, bytes } if self.span == 8 => {
-                for (table, &byte) in entries.as_chunks::<256>().0.iter().zip(&bytes[row * width..][..*width]) {
+                for (table, &byte) in entries.as_chunks::<256>().0.iter().zip(&bytes[row * width..][..*width])
+                {
                     sum = add(sum, &table[usize::from(byte)]);
                 }
             }
             Indicators::Dense { width, bytes } => {
-                for (table, &byte) in entries.as_chunks::<32>().0.iter().zip(&bytes[row * width..][..*width]) {
+                for (table, &byte) in entries.as_chunks::<32>().0.iter().zip(&bytes[row * width..][..*width])
+                {
                     sum = add(sum, &add(table[usize::from(byte & 15)], &table[16 + usize::from(byte >> 4)]));
                 }
             }
@@ -120,10 +131,20 @@ fn add<T: Real, const LANES: usize>(mut sum: [T; LANES], entry: &[T; LANES]) -> 
 
 #[pulp::with_simd(fill_table = pulp::Arch::new())]
 #[inline(always)]
-fn fill_with<'a, S: Simd, T: Real>(_simd: S, table: &'a mut [T], weights: &'a [Vec<f64>], lanes: usize, span: usize) {
-    let entry_of = |feature: usize| if span == 1 { feature } else { ((feature / span) << span) + (1 << (feature % span)) };
+fn fill_with<'a, S: Simd, T: Real>(
+    _simd: S,
+    table: &'a mut [T],
+    weights: &'a [Vec<f64>],
+    lanes: usize,
+    span: usize,
+) {
+    let entry_of = |feature: usize| {
+        if span == 1 { feature } else { ((feature / span) << span) + (1 << (feature % span)) }
+    };
     for feature in 0..weights[0].len() {
-        let Some(entry) = table.get_mut(entry_of(feature) * lanes..(entry_of(feature) + 1) * lanes) else { break };
+        let Some(entry) = table.get_mut(entry_of(feature) * lanes..(entry_of(feature) + 1) * lanes) else {
+            break;
+        };
         entry.iter_mut().zip(weights).for_each(|(cell, weights)| *cell = T::narrow(weights[feature]));
     }
     if span == 1 {
@@ -134,7 +155,9 @@ fn fill_with<'a, S: Simd, T: Real>(_simd: S, table: &'a mut [T], weights: &'a [V
         for bit in 1..span {
             let (lower, upper) = group.split_at_mut((lanes / 8) << bit);
             let (highest, upper) = upper.split_at_mut(lanes / 8);
-            for ((sum, rest), highest) in upper.iter_mut().zip(&lower[lanes / 8..]).zip(highest.iter().cycle()) {
+            for ((sum, rest), highest) in
+                upper.iter_mut().zip(&lower[lanes / 8..]).zip(highest.iter().cycle())
+            {
                 *sum = add(*rest, highest);
             }
         }
@@ -165,7 +188,9 @@ fn score_each<T: Real>(
     offsets: &[f64],
     scores: &mut [Lane],
 ) {
-    for ((tile, offsets), scores) in tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE)) {
+    for ((tile, offsets), scores) in
+        tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE))
+    {
         match tile.lanes {
             8 => tile.score::<8>(indicators, rows.clone(), offsets, scores),
             16 => tile.score::<16>(indicators, rows.clone(), offsets, scores),

@@ -47,7 +47,12 @@ pub(crate) fn distances_with<'a, S: Simd>(
             if order % 2 == 1 {
                 let mut last = [simd.splat_f64s(-whitened_mean[order - 1]); VECTORS];
                 for (column, &entry) in columns.iter().zip(&factor.whitener[(order - 1) * order..]) {
-                    last = multiply_add(simd, [simd.splat_f64s(entry); VECTORS], vectors::<S>(column, group), last);
+                    last = multiply_add(
+                        simd,
+                        [simd.splat_f64s(entry); VECTORS],
+                        vectors::<S>(column, group),
+                        last,
+                    );
                 }
                 squares = multiply_add(simd, last, last, squares);
             }

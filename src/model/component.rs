@@ -137,7 +137,12 @@ impl<'a> Component<'a> {
     /// The columns for which it has its own parameters. In the rest it is like everyone else.
     pub fn own_columns(&self) -> impl Iterator<Item = &'a Column> + use<'a> {
         let this = *self;
-        self.model.columns.iter().zip(&self.model.slots).filter(move |(_, slot)| this.owns(slot)).map(|(column, _)| column)
+        self.model
+            .columns
+            .iter()
+            .zip(&self.model.slots)
+            .filter(move |(_, slot)| this.owns(slot))
+            .map(|(column, _)| column)
     }
 
     /// The form of its covariance: `full`, `diag`, `spherical`, `tied`, `scaled`, `scaled-diag` or
@@ -148,8 +153,11 @@ impl<'a> Component<'a> {
 
     /// The covariance of the Gaussian columns, in their order.
     pub fn covariance(&self) -> Array2<f64> {
-        let (scales, covariance) = (&self.model.layout.scales, self.model.mixture.normals[self.index].covariance());
-        Array2::from_shape_fn((scales.len(), scales.len()), |(a, b)| covariance.get(a, b) * (scales[a] * scales[b]))
+        let (scales, covariance) =
+            (&self.model.layout.scales, self.model.mixture.normals[self.index].covariance());
+        Array2::from_shape_fn((scales.len(), scales.len()), |(a, b)| {
+            covariance.get(a, b) * (scales[a] * scales[b])
+        })
     }
 
     /// Its parameters, column by column.
@@ -184,8 +192,10 @@ impl<'a> Component<'a> {
     fn share(&self, column: &'a Column, span: &Span, level: usize) -> Share<'a> {
         let training = &self.model.training;
         let counts = span.of(&training.tallies[self.index]);
-        let parameter = |at: usize| training.prior.of_level(at, counts.len()) + training.inverse_temperature * counts[at];
-        let (a, b): (f64, f64) = (parameter(level), (0..counts.len()).filter(|&at| at != level).map(parameter).sum());
+        let parameter =
+            |at: usize| training.prior.of_level(at, counts.len()) + training.inverse_temperature * counts[at];
+        let (a, b): (f64, f64) =
+            (parameter(level), (0..counts.len()).filter(|&at| at != level).map(parameter).sum());
         Share {
             level: &column.levels()[level],
             rate: span.of(&self.model.mixture.rates[self.index].values)[level],

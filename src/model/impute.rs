@@ -31,11 +31,14 @@ impl Model {
         let cells: Vec<_> = self.columns.iter().map(|column| frame.column(column.name())).collect();
         let (mut fills, mut assignments) = (Vec::new(), self.assign(frame)?);
         while let Some((batch, rows)) = assignments.next_with_rows() {
-            for (at, row) in batch.rows.enumerate().filter(|&(at, _)| batch.answered[at] < self.columns.len()) {
+            for (at, row) in batch.rows.enumerate().filter(|&(at, _)| batch.answered[at] < self.columns.len())
+            {
                 let shares = batch.probabilities.row(at);
                 let reals = self.expected_reals(&rows, at, shares);
                 for ((column, slot), cells) in self.columns.iter().zip(&self.slots).zip(&cells) {
-                    if !column.has_gap_level() && cells.as_ref().is_some_and(|cells| cells.text(row).is_none()) {
+                    if !column.has_gap_level()
+                        && cells.as_ref().is_some_and(|cells| cells.text(row).is_none())
+                    {
                         fills.push(Fill { row, column, value: self.expected(column, slot, shares, &reals) });
                     }
                 }
@@ -60,7 +63,11 @@ impl Model {
             Slot::Real { index, center, scale } => (center + scale * reals[index]).to_string(),
             Slot::Rate(_, ref span) => {
                 let mut rates = vec![0.0; span.slots.len()];
-                self.mixture.rates.iter().zip(shares).for_each(|(own, &share)| add_scaled(&mut rates, share, span.of(&own.values)));
+                self.mixture
+                    .rates
+                    .iter()
+                    .zip(shares)
+                    .for_each(|(own, &share)| add_scaled(&mut rates, share, span.of(&own.values)));
                 match span.law {
                     Law::Multinomial => column.levels()[arg_max(rates)].clone(),
                     Law::Poisson => rates[0].round().to_string(),

@@ -51,7 +51,8 @@ impl<'a> Component<'a> {
 
     /// The other components, each with its share of their weight.
     fn others(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let others = self.model.mixture.weights.iter().copied().enumerate().filter(|&(other, _)| other != self.index);
+        let others =
+            self.model.mixture.weights.iter().copied().enumerate().filter(|&(other, _)| other != self.index);
         let total: f64 = others.clone().map(|(_, weight)| weight).sum();
         others.map(move |(other, weight)| (other, weight / total))
     }
@@ -77,10 +78,18 @@ impl<'a> Component<'a> {
         };
         let (mean, variance) = margin(self.index);
         let other_mean: f64 = self.others().map(|(other, share)| share * margin(other).0).sum();
-        let spread = |(other, share): (usize, f64)| share * (margin(other).1 + (margin(other).0 - other_mean).powi(2));
+        let spread =
+            |(other, share): (usize, f64)| share * (margin(other).1 + (margin(other).0 - other_mean).powi(2));
         let other_variance: f64 = self.others().map(spread).sum();
         let both = variance + other_variance;
-        let overlap = (2.0 * (variance * other_variance).sqrt() / both).sqrt() * (-0.25 * (mean - other_mean).powi(2) / both).exp();
-        Mark { column, level: None, value: center + scale * mean, elsewhere: center + scale * other_mean, strength: 1.0 - overlap }
+        let overlap = (2.0 * (variance * other_variance).sqrt() / both).sqrt()
+            * (-0.25 * (mean - other_mean).powi(2) / both).exp();
+        Mark {
+            column,
+            level: None,
+            value: center + scale * mean,
+            elsewhere: center + scale * other_mean,
+            strength: 1.0 - overlap,
+        }
     }
 }

@@ -15,8 +15,9 @@ pub use component::{Component, Estimate, Profile, Share};
 pub use impute::Fill;
 pub use marks::Mark;
 use ndarray::Array1;
-pub use predict::{Assignments, Batch};
 pub(crate) use predict::agreement;
+pub use predict::{Assignments, Batch};
+pub(crate) use training::Origin;
 pub use training::SearchRecord;
 use training::Training;
 
@@ -77,6 +78,11 @@ impl Model {
     /// The columns that were fitted.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// The names of the columns that identified the fitted rows.
+    pub fn identifiers(&self) -> &[String] {
+        &self.training.identifiers
     }
 
     /// The number of components.
@@ -150,7 +156,9 @@ impl Model {
     }
 
     fn mean_by_size<'a>(&'a self, value: fn(&Component<'a>) -> Option<f64>) -> Option<f64> {
-        self.components().map(|component| Some(value(&component)? * component.size() / self.total_weight())).sum()
+        self.components()
+            .map(|component| Some(value(&component)? * component.size() / self.total_weight()))
+            .sum()
     }
 
     /// What [`Self::loocv`] would be with all rows in one component.
@@ -177,7 +185,11 @@ impl Model {
     /// The columns that separate nothing: every component uses their shared background.
     pub fn background_columns(&self) -> impl Iterator<Item = &Column> {
         let is_shared = |slot: &Slot| matches!(slot, Slot::Rate(index, _) if self.mixture.rates.iter().all(|rates| !rates.own[*index]));
-        self.columns.iter().zip(&self.slots).filter(move |(_, slot)| is_shared(slot)).map(|(column, _)| column)
+        self.columns
+            .iter()
+            .zip(&self.slots)
+            .filter(move |(_, slot)| is_shared(slot))
+            .map(|(column, _)| column)
     }
 
     /// How the fit was found.

@@ -8,7 +8,7 @@ use super::Model;
 use crate::{
     Column, Frame, Result, Table,
     criteria::Contingency,
-    data::{Encoder, Rows},
+    data::{Encoder, Labels, Rows},
     family::Mixture,
     math::Precision,
     pass::Scorer,
@@ -46,10 +46,19 @@ pub struct Assignments<'a> {
 impl<'a> Assignments<'a> {
     pub(crate) fn new(columns: &[Column], mixture: &'a Mixture, frame: &'a Frame) -> Result<Self> {
         let discrete = || columns.iter().filter(|column| !column.levels().is_empty());
-        let levels = discrete().flat_map(|column| (1..column.levels().len()).map(|level| column.has_gap_level() && level + 1 == column.levels().len()));
+        let levels = discrete().flat_map(|column| {
+            (1..column.levels().len())
+                .map(|level| column.has_gap_level() && level + 1 == column.levels().len())
+        });
         let gap_features: Vec<bool> = levels.chain(discrete().map(|_| true)).collect();
         let first_gap_feature = gap_features.iter().position(|&gap| gap).unwrap_or(0);
-        Ok(Self { mixture, encoder: Encoder::new(columns, frame)?, gap_features, first_gap_feature, remaining: 0..frame.n_rows() })
+        Ok(Self {
+            mixture,
+            encoder: Encoder::new(columns, frame)?,
+            gap_features,
+            first_gap_feature,
+            remaining: 0..frame.n_rows(),
+        })
     }
 
     /// What was assumed in matching the frame to the model, such as unseen levels taken as gaps.
@@ -66,12 +75,19 @@ impl<'a> Assignments<'a> {
         let rows = self.encoder.pack(range.clone());
         let blocks = Scorer::new(&rows, self.mixture, Precision::Double).collect(|blocks, block| {
             let mut shares = Array2::zeros((block.rows.len(), count));
-            (0..count).for_each(|c| block.members(c).iter().for_each(|(at, share, _)| shares[[at, c]] = share));
+            (0..count)
+                .for_each(|c| block.members(c).iter().for_each(|(at, share, _)| shares[[at, c]] = share));
             let verdict = |(at, row)| (block.best(at), block.log_likelihoods[at], self.answered(&rows, row));
-            blocks.push((block.rows.clone(), shares, block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>()));
+            blocks.push((
+                block.rows.clone(),
+                shares,
+                block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>(),
+            ));
         });
         let mut probabilities = Array2::zeros((rows.len, count));
-        blocks.iter().for_each(|(range, shares, _)| probabilities.slice_mut(s![range.clone(), ..]).assign(shares));
+        blocks
+            .iter()
+            .for_each(|(range, shares, _)| probabilities.slice_mut(s![range.clone(), ..]).assign(shares));
         let verdicts = || blocks.iter().flat_map(|(.., verdicts)| verdicts);
         let batch = Batch {
             rows: range,
@@ -86,7 +102,8 @@ impl<'a> Assignments<'a> {
     fn answered(&self, rows: &Rows, row: usize) -> usize {
         let mut answered = rows.layout.n_discrete();
         if self.first_gap_feature < rows.indicators.reach() {
-            rows.indicators.for_each_feature(row, |feature| answered -= usize::from(self.gap_features[feature]));
+            rows.indicators
+                .for_each_feature(row, |feature| answered -= usize::from(self.gap_features[feature]));
         }
         answered + rows.counts(row).iter().chain(rows.reals(row)).filter(|value| !value.is_nan()).count()
     }
@@ -114,7 +131,8 @@ impl Model {
     /// The probability of each row (first axis) being in each component.
     pub fn probabilities(&self, frame: &Frame) -> Result<Array2<f64>> {
         let mut probabilities = Array2::zeros((frame.n_rows(), self.n_components()));
-        self.assign(frame)?.for_each(|batch| probabilities.slice_mut(s![batch.rows, ..]).assign(&batch.probabilities));
+        self.assign(frame)?
+            .for_each(|batch| probabilities.slice_mut(s![batch.rows, ..]).assign(&batch.probabilities));
         Ok(probabilities)
     }
 
@@ -132,13 +150,22 @@ impl Model {
 
 pub(crate) fn agreement(columns: &[Column], mixture: &Mixture, table: &Table) -> Result<Option<f64>> {
     let Some(truth) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
-    let mut contingency = Contingency::default();
+    Ok(contingency(columns, mixture, table, &Labels::new(truth))?.adjusted_rand_index())
+}
+
+pub(crate) fn contingency(
+    columns: &[Column],
+    mixture: &Mixture,
+    table: &Table,
+    labels: &Labels<'_>,
+) -> Result<Contingency> {
+    let mut cells = vec![vec![0.0; mixture.len()]; labels.names.len()];
     for batch in Assignments::new(columns, mixture, table.frame())? {
         for (row, &component) in batch.rows.zip(&batch.components) {
-            if let Some(label) = truth.text(row) {
-                contingency.add(&label, component, table.row_weights().map_or(1.0, |weights| weights[row]));
+            if let Some(label) = labels.of(row) {
+                cells[label][component] += table.row_weights().map_or(1.0, |weights| weights[row]);
             }
         }
     }
-    Ok(contingency.adjusted_rand_index())
+    Ok(Contingency { cells })
 }

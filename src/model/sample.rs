@@ -32,17 +32,25 @@ impl Model {
         let mut frame = Frame::new(n_rows);
         for (column, slot) in self.columns.iter().zip(&self.slots) {
             frame = match *slot {
-                Slot::Real { index, center, scale } => {
-                    frame.push_numbers(column.name(), reals.chunks_exact(order).map(|row| center + scale * row[index]))?
-                }
+                Slot::Real { index, center, scale } => frame.push_numbers(
+                    column.name(),
+                    reals.chunks_exact(order).map(|row| center + scale * row[index]),
+                )?,
                 Slot::Rate(_, ref span) => {
-                    let rates = components.iter().map(|&component| span.of(&self.mixture.rates[component].values));
+                    let rates =
+                        components.iter().map(|&component| span.of(&self.mixture.rates[component].values));
                     if span.law == Law::Poisson {
-                        let draw = |rates: &[f64]| Poisson::new(rates[0]).map_or(rates[0].round(), |law| random.sample(law));
+                        let draw = |rates: &[f64]| {
+                            Poisson::new(rates[0]).map_or(rates[0].round(), |law| random.sample(law))
+                        };
                         frame.push_numbers(column.name(), rates.map(draw))?
                     } else {
                         let n_answers = column.levels().len() - usize::from(column.has_gap_level());
-                        let draw = |rates: &[f64]| Some(choose(rates, random)).filter(|&level| level < n_answers).map(|level| level as u32);
+                        let draw = |rates: &[f64]| {
+                            Some(choose(rates, random))
+                                .filter(|&level| level < n_answers)
+                                .map(|level| level as u32)
+                        };
                         frame.push_labels(column.name(), &column.levels()[..n_answers], rates.map(draw))?
                     }
                 }

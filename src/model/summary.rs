@@ -59,7 +59,8 @@ impl Model {
 
 impl Component<'_> {
     fn summary(&self) -> Value {
-        let parameters: Map<String, Value> = self.profiles().map(|profile| (profile.column.name().to_owned(), json!(profile))).collect();
+        let parameters: Map<String, Value> =
+            self.profiles().map(|profile| (profile.column.name().to_owned(), json!(profile))).collect();
         let summed = |loss: fn(&Losses) -> f64| sum_of_defined(self.losses_of(ColumnType::Binary).map(loss));
         let losses = self.loocv().map(|loocv| Losses {
             free_energy: summed(|losses| losses.free_energy).unwrap_or_default(),
@@ -70,7 +71,8 @@ impl Component<'_> {
         });
         // A diagonal covariance is already there as each column's `sd`.
         let is_full = self.model.mixture.normals[self.index].covariance().is_full();
-        let covariance = is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
+        let covariance =
+            is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
         let mut summary = json!({
             "weight": self.weight(),
             "size": self.size(),

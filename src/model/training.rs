@@ -39,6 +39,7 @@ pub struct SearchRecord {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Training {
     pub n_rows: usize,
+    pub identifiers: Vec<String>,
     pub total_weight: f64,
     pub log_likelihood: f64,
     pub has_fic: bool,
@@ -58,17 +59,35 @@ pub(crate) struct Training {
     pub notes: Vec<String>,
 }
 
+/// What a model keeps of its table.
+pub(crate) struct Origin<'a> {
+    pub columns: &'a [Column],
+    pub identifiers: &'a [String],
+    pub n_rows: usize,
+    pub notes: &'a [String],
+}
+
 impl Model {
     /// `rows` are those of the problem, with the weights that leaving one out should see.
-    pub(crate) fn new(problem: &Problem<'_>, solution: Solution, columns: &[Column], n_rows: usize, table_notes: &[String], rows: &dyn Source) -> Result<Self> {
+    pub(crate) fn new(
+        problem: &Problem<'_>,
+        solution: &Solution,
+        origin: Origin<'_>,
+        rows: &dyn Source,
+    ) -> Result<Self> {
+        let Origin { columns, identifiers, n_rows, notes } = origin;
         let options = &problem.options;
         let fitted = problem.report(&solution.best)?;
-        let (layout, statistics, review) = (problem.families.layout(), &fitted.totals.statistics, &fitted.totals.review);
-        let mut notes = [table_notes, &fit_notes(problem, &fitted)].concat();
+        let (layout, statistics, review) =
+            (problem.families.layout(), &fitted.totals.statistics, &fitted.totals.review);
+        let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
 
         let mut cells = vec![Vec::new(); fitted.len()];
         if layout.n_discrete() > 0 {
-            let query = LeaveOut { mixture: std::borrow::Cow::Borrowed(fitted.mixture()), tallies: (&statistics.tallies).into() };
+            let query = LeaveOut {
+                mixture: std::borrow::Cow::Borrowed(fitted.mixture()),
+                tallies: (&statistics.tallies).into(),
+            };
             cells = rows.leave_out(&query)?.into_tallies(layout);
         }
         let beta = options.inverse_temperature;
@@ -84,25 +103,36 @@ impl Model {
                 (found.prior().unwrap_or_default(), Some(found))
             }
         };
-        let discrete = columns.iter().filter(|column| !column.levels().is_empty()).zip(&problem.families.rates.spans);
-        let undivided = discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary).map(|(_, span)| {
-            let levels = span.of(&problem.tallies).iter().map(|&count| Tally::plain(count)).collect();
-            ColumnTally { levels, total: Tally::plain(span.rows(&problem.tallies)) }.losses(prior, beta).loocv
-        });
+        let discrete =
+            columns.iter().filter(|column| !column.levels().is_empty()).zip(&problem.families.rates.spans);
+        let undivided =
+            discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary).map(|(_, span)| {
+                let levels = span.of(&problem.tallies).iter().map(|&count| Tally::plain(count)).collect();
+                ColumnTally { levels, total: span.rows(&problem.tallies) }.losses(prior, beta).loocv
+            });
 
         let training = Training {
             n_rows,
+            identifiers: identifiers.to_vec(),
             total_weight: problem.n_rows,
             log_likelihood: fitted.totals.log_likelihood,
             has_fic: problem.has_fic(&fitted),
             entropy: review.entropy,
             sizes: fitted.sizes(),
-            certainties: review.certainty.iter().zip(&review.assigned).map(|(sum, &rows)| (rows > 0.0).then(|| sum / rows)).collect(),
+            certainties: review
+                .certainty
+                .iter()
+                .zip(&review.assigned)
+                .map(|(sum, &rows)| (rows > 0.0).then(|| sum / rows))
+                .collect(),
             tallies: statistics.tallies.clone(),
             prior,
             prior_fit,
             inverse_temperature: beta,
-            losses: cells.par_iter().map(|cells| cells.iter().map(|cell| cell.losses(prior, beta)).collect()).collect(),
+            losses: cells
+                .par_iter()
+                .map(|cells| cells.iter().map(|cell| cell.losses(prior, beta)).collect())
+                .collect(),
             single_component_loocv: sum_of_defined(undivided),
             search: SearchRecord {
                 method: options.method,
@@ -133,18 +163,33 @@ fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<String> {
         notes.push(format!("the answer reached the limit of {count} components, so the data probably supports more; raise --max-components"));
     }
     if !fitted.converged && options.tolerance > 0.0 {
-        notes.push(format!("the fit had not converged after {} iterations; raise --max-iter or --tol", fitted.iterations));
+        notes.push(format!(
+            "the fit had not converged after {} iterations; raise --max-iter or --tol",
+            fitted.iterations
+        ));
     } else if !fitted.converged {
-        notes.push(format!("the fit made all {} iterations, and with --tol 0 it is not tested for convergence", fitted.iterations));
+        notes.push(format!(
+            "the fit made all {} iterations, and with --tol 0 it is not tested for convergence",
+            fitted.iterations
+        ));
     }
     if !problem.has_fic(fitted) {
-        notes.push(format!("FIC is undefined, as a component holds fewer than {} rows; ask for fewer components", problem.fic_floor()));
+        notes.push(format!(
+            "FIC is undefined, as a component holds fewer than {} rows; ask for fewer components",
+            problem.fic_floor()
+        ));
     } else if !fitted.unsupported.is_empty() {
         let components: Vec<String> = fitted.unsupported.iter().map(usize::to_string).collect();
-        notes.push(format!("the rows give too little evidence for component {}; without --components it would be dropped", components.join(" and ")));
+        notes.push(format!(
+            "the rows give too little evidence for component {}; without --components it would be dropped",
+            components.join(" and ")
+        ));
     }
     if fitted.lineage.collapses > 0 {
-        notes.push(format!("components dropped because their covariance turned singular: {}", fitted.lineage.collapses));
+        notes.push(format!(
+            "components dropped because their covariance turned singular: {}",
+            fitted.lineage.collapses
+        ));
     }
     notes
 }

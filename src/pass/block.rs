@@ -52,7 +52,8 @@ impl<'a> Scorer<'a> {
 
     /// `shrinkage` is subtracted from each component's scores.
     pub fn shrinking(rows: &'a Rows, mixture: &'a Mixture, shrinkage: &[f64], precision: Precision) -> Self {
-        let offsets: Vec<f64> = mixture.weights.iter().zip(shrinkage).map(|(weight, loss)| weight.ln() - loss).collect();
+        let offsets: Vec<f64> =
+            mixture.weights.iter().zip(shrinkage).map(|(weight, loss)| weight.ln() - loss).collect();
         Self { rows, mixture, precision, rates: RateScorer::new(rows, &mixture.rates, &offsets, precision) }
     }
 
@@ -162,11 +163,19 @@ impl Block {
 impl<'a> Members<'a> {
     fn of(memberships: &'a Survivors, masses: &'a [f64], component: usize) -> Self {
         let span = memberships.starts[component]..memberships.starts[component + 1];
-        Self { rows: &memberships.rows[span.clone()], shares: &memberships.values[span.clone()], masses: &masses[span] }
+        Self {
+            rows: &memberships.rows[span.clone()],
+            shares: &memberships.values[span.clone()],
+            masses: &masses[span],
+        }
     }
 
     /// Each member's position in the block, share and mass.
     pub fn iter(self) -> impl Iterator<Item = (usize, f64, f64)> + 'a {
-        self.rows.iter().zip(self.shares).zip(self.masses).map(|((&row, &share), &mass)| (row.into(), share, mass))
+        self.rows
+            .iter()
+            .zip(self.shares)
+            .zip(self.masses)
+            .map(|((&row, &share), &mass)| (row.into(), share, mass))
     }
 }

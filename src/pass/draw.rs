@@ -33,7 +33,9 @@ impl Draw<'_> {
         let picks = match self {
             &Self::Uniform { share, seed } => {
                 let mut random = random_stream(seed, 0);
-                vec![(0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, &mut random)).collect()]
+                vec![
+                    (0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, &mut random)).collect(),
+                ]
             }
             Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed),
             Self::Misfits { mixture, counts } => misfits(rows, mixture, counts),
@@ -61,7 +63,9 @@ fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Pic
             let mut random = random_stream(seed, block.rows.start as u64);
             for (component, picks) in picks.iter_mut().enumerate() {
                 let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
-                picks.extend(members.filter_map(|(at, _, mass)| thin(block.rows.start + at, mass, shares[component], &mut random)));
+                picks.extend(members.filter_map(|(at, _, mass)| {
+                    thin(block.rows.start + at, mass, shares[component], &mut random)
+                }));
             }
         },
         |picks| picks,
@@ -88,6 +92,7 @@ fn misfits(rows: &Rows, mixture: &Mixture, counts: &[usize]) -> Vec<Picks> {
         keep_worst,
         |all, next| all.iter_mut().zip(next).for_each(|(all, next)| all.extend(next)),
     );
-    let weigh = |found: Vec<(f64, usize)>| found.into_iter().map(|(_, row)| (row, rows.weight(row))).collect();
+    let weigh =
+        |found: Vec<(f64, usize)>| found.into_iter().map(|(_, row)| (row, rows.weight(row))).collect();
     keep_worst(found).into_iter().map(weigh).collect()
 }

@@ -29,12 +29,12 @@ pub(crate) struct LeftOut {
     listed: Vec<Listed>,
 }
 
-/// A row that is a large part of one count: a level's, or without one the column's total.
+/// A row that is a large part of one level's count.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Listed {
     component: usize,
     column: usize,
-    level: Option<usize>,
+    level: usize,
     mass: f64,
     removed: f64,
 }
@@ -43,8 +43,8 @@ struct Listed {
 struct Thresholds {
     /// By feature: its column, level and threshold.
     features: Vec<(usize, usize, f64)>,
-    /// The columns whose level 0 is thin, with the thresholds for that level and for the total.
-    thin_columns: Vec<(usize, f64, f64)>,
+    /// The columns whose level 0 is thin, with its threshold.
+    thin_columns: Vec<(usize, f64)>,
     lowest: f64,
 }
 
@@ -53,9 +53,11 @@ impl Thresholds {
         let (mut features, mut thin_columns) = (Vec::new(), Vec::new());
         for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
             let counts = span.of(tallies);
-            features.extend(counts.iter().enumerate().skip(1).map(|(level, count)| (column, level, count / Tally::THIN)));
+            features.extend(
+                counts.iter().enumerate().skip(1).map(|(level, count)| (column, level, count / Tally::THIN)),
+            );
             if counts[0] < Tally::THIN {
-                thin_columns.push((column, counts[0] / Tally::THIN, span.rows(tallies) / Tally::THIN));
+                thin_columns.push((column, counts[0] / Tally::THIN));
             }
         }
         let all = features.iter().map(|feature| feature.2).chain(thin_columns.iter().map(|column| column.1));
@@ -66,7 +68,8 @@ impl Thresholds {
 impl LeaveOut<'_> {
     pub fn run(&self, rows: &Rows) -> LeftOut {
         let layout = &*rows.layout;
-        let thresholds: Vec<Thresholds> = self.tallies.iter().map(|tallies| Thresholds::new(layout, tallies)).collect();
+        let thresholds: Vec<Thresholds> =
+            self.tallies.iter().map(|tallies| Thresholds::new(layout, tallies)).collect();
         let no_sums = vec![vec![(0.0, RateSums::new(layout)); Tally::POWERS]; self.mixture.len()];
         Scorer::new(rows, &self.mixture, Precision::Double).fold(
             || (no_sums.clone(), Vec::new(), vec![usize::MAX; layout.n_features()]),
@@ -78,7 +81,9 @@ impl LeaveOut<'_> {
                         let (row, removed) = (block.rows.start + at, share.min(mass));
                         (terms[index], removals[index]) = (mass, removed);
                         if removed > thresholds.lowest {
-                            let list = |column, level| listed.push(Listed { component, column, level, mass, removed });
+                            let list = |column, level| {
+                                listed.push(Listed { component, column, level, mass, removed })
+                            };
                             list_row(rows, row, removed, thresholds, seen_in, list);
                         }
                     }
@@ -91,7 +96,9 @@ impl LeaveOut<'_> {
                 }
             },
             |(sums, listed, _)| {
-                let finish = |sums: Vec<(f64, RateSums)>| sums.iter().map(|(size, sums)| sums.finish(layout, *size)).collect();
+                let finish = |sums: Vec<(f64, RateSums)>| {
+                    sums.iter().map(|(size, sums)| sums.finish(layout, *size)).collect()
+                };
                 LeftOut { powers: sums.into_iter().map(finish).collect(), listed }
             },
             LeftOut::merge,
@@ -100,21 +107,26 @@ impl LeaveOut<'_> {
 }
 
 /// Costs a step for each of the row's features and each thin column, however many columns there are.
-fn list_row(rows: &Rows, row: usize, removed: f64, thresholds: &Thresholds, seen_in: &mut [usize], mut list: impl FnMut(usize, Option<usize>)) {
+fn list_row(
+    rows: &Rows,
+    row: usize,
+    removed: f64,
+    thresholds: &Thresholds,
+    seen_in: &mut [usize],
+    mut list: impl FnMut(usize, usize),
+) {
     rows.indicators.for_each_feature(row, |feature| {
         seen_in[feature] = row;
-        if let Some(&(column, level, _)) = thresholds.features.get(feature).filter(|feature| removed > feature.2) {
-            list(column, Some(level));
+        if let Some(&(column, level, _)) =
+            thresholds.features.get(feature).filter(|feature| removed > feature.2)
+        {
+            list(column, level);
         }
     });
-    for &(column, first_level, total) in &thresholds.thin_columns {
-        if removed > first_level && seen_in[rows.layout.gap_feature(column)] != row {
-            if !seen_in[rows.layout.level_features(column)].contains(&row) {
-                list(column, Some(0));
-            }
-            if removed > total {
-                list(column, None);
-            }
+    for &(column, threshold) in &thresholds.thin_columns {
+        let mut features = rows.layout.level_features(column).chain([rows.layout.gap_feature(column)]);
+        if removed > threshold && features.all(|feature| seen_in[feature] != row) {
+            list(column, 0);
         }
     }
 }
@@ -131,14 +143,19 @@ impl LeftOut {
     pub fn into_tallies(self, layout: &Layout) -> Vec<Vec<ColumnTally>> {
         let tally = |moments: [f64; Tally::POWERS]| Tally { count: moments[0], moments, listed: Vec::new() };
         let column = |powers: &[Vec<f64>], span: Span| ColumnTally {
-            levels: span.slots.clone().map(|slot| tally(std::array::from_fn(|power| powers[power][slot]))).collect(),
-            total: tally(std::array::from_fn(|power| span.rows(&powers[power]))),
+            levels: span
+                .slots
+                .clone()
+                .map(|slot| tally(std::array::from_fn(|power| powers[power][slot])))
+                .collect(),
+            total: span.rows(&powers[0]),
         };
-        let columns = |powers: &Vec<Vec<f64>>| Span::all(layout).take(layout.n_discrete()).map(|span| column(powers, span)).collect();
+        let columns = |powers: &Vec<Vec<f64>>| {
+            Span::all(layout).take(layout.n_discrete()).map(|span| column(powers, span)).collect()
+        };
         let mut tallies: Vec<Vec<ColumnTally>> = self.powers.iter().map(columns).collect();
         for Listed { component, column, level, mass, removed } in self.listed {
-            let column = &mut tallies[component][column];
-            let tally = level.map_or(&mut column.total, |level| &mut column.levels[level]);
+            let tally = &mut tallies[component][column].levels[level];
             tally.listed.push((mass, removed));
             for (power, moment) in (0..).zip(&mut tally.moments) {
                 *moment = (*moment - mass * removed.powi(power)).max(0.0);

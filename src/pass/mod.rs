@@ -9,7 +9,7 @@ mod totals;
 pub(crate) use block::{Block, Scorer};
 pub(crate) use draw::{Draw, random_stream};
 pub(crate) use leave_out::{LeaveOut, LeftOut};
-pub(crate) use totals::{Gatherer, Pass, Review, Totals};
+pub(crate) use totals::{Gatherer, Pass, Totals};
 
 use crate::{Result, data::Rows};
 

@@ -47,15 +47,32 @@ pub(crate) struct Review {
 impl<'a> Pass<'a> {
     /// A pass under the ordinary posterior.
     pub fn new(mixture: &'a Mixture, precision: Precision, full_moments: bool) -> Self {
-        Self { shrinkage: vec![0.0; mixture.len()], mixture: Cow::Borrowed(mixture), precision, full_moments, review: false }
+        Self {
+            shrinkage: vec![0.0; mixture.len()],
+            mixture: Cow::Borrowed(mixture),
+            precision,
+            full_moments,
+            review: false,
+        }
     }
 
     pub fn run(&self, rows: &Rows) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
         scorer.fold(
-            || (Gatherer::new(&scorer, self.full_moments), 0.0, Review::new(if self.review { self.mixture.len() } else { 0 })),
+            || {
+                (
+                    Gatherer::new(&scorer, self.full_moments),
+                    0.0,
+                    Review::new(if self.review { self.mixture.len() } else { 0 }),
+                )
+            },
             |(gatherer, log_likelihood, review), block| {
-                *log_likelihood += block.rows.clone().zip(block.log_likelihoods).map(|(row, value)| rows.weight(row) * value).sum::<f64>();
+                *log_likelihood += block
+                    .rows
+                    .clone()
+                    .zip(block.log_likelihoods)
+                    .map(|(row, value)| rows.weight(row) * value)
+                    .sum::<f64>();
                 for component in 0..self.mixture.len() {
                     let first = block.rows.start;
                     let (members, workspace) = block.members_and_workspace(component);
@@ -65,7 +82,11 @@ impl<'a> Pass<'a> {
                     review.add(rows, block);
                 }
             },
-            |(gatherer, log_likelihood, review)| Totals { log_likelihood, statistics: gatherer.finish(), review },
+            |(gatherer, log_likelihood, review)| Totals {
+                log_likelihood,
+                statistics: gatherer.finish(),
+                review,
+            },
             Totals::merge,
         )
     }
@@ -92,7 +113,14 @@ impl<'a> Gatherer<'a> {
         Self { scorer, sums: vec![empty; scorer.mixture.len()] }
     }
 
-    fn add(&mut self, component: usize, first: usize, members: &[u8], masses: &[f64], workspace: &mut crate::family::normal::Workspace) {
+    fn add(
+        &mut self,
+        component: usize,
+        first: usize,
+        members: &[u8],
+        masses: &[f64],
+        workspace: &mut crate::family::normal::Workspace,
+    ) {
         let Scorer { rows, mixture, precision, .. } = *self.scorer;
         let (size, rates, normal) = &mut self.sums[component];
         if !members.is_empty() {
@@ -111,7 +139,9 @@ impl<'a> Gatherer<'a> {
     pub fn finish(self) -> Statistics {
         let Scorer { rows, mixture, .. } = *self.scorer;
         let (tallies, moments) = (self.sums.into_iter().zip(&mixture.normals))
-            .map(|((size, rates, sums), normal)| (rates.finish(&rows.layout, size), sums.finish(normal, size)))
+            .map(|((size, rates, sums), normal)| {
+                (rates.finish(&rows.layout, size), sums.finish(normal, size))
+            })
             .unzip();
         Statistics { tallies, moments }
     }
@@ -120,7 +150,13 @@ impl<'a> Gatherer<'a> {
 impl Review {
     fn new(n_components: usize) -> Self {
         let zeros = vec![0.0; n_components];
-        Self { entropy: 0.0, heirs: vec![zeros.clone(); n_components], reliance: zeros.clone(), assigned: zeros.clone(), certainty: zeros }
+        Self {
+            entropy: 0.0,
+            heirs: vec![zeros.clone(); n_components],
+            reliance: zeros.clone(),
+            assigned: zeros.clone(),
+            certainty: zeros,
+        }
     }
 
     fn merge(&mut self, other: &Self) {
@@ -150,7 +186,8 @@ impl Review {
                 *complement = if best[at] == component { 1.0 } else { 1.0 - share };
             }
             ln_in_place(&mut complements[..members.rows.len()]);
-            let losses = members.iter().zip(complements).map(|((at, ..), ln)| rows.weight(block.rows.start + at) * ln);
+            let losses =
+                members.iter().zip(complements).map(|((at, ..), ln)| rows.weight(block.rows.start + at) * ln);
             self.reliance[component] -= losses.sum::<f64>();
         }
     }
@@ -167,8 +204,20 @@ fn runners_up(block: &Block) -> ([usize; BLOCK], [usize; BLOCK], Lane) {
     for (component, lane) in block.scores.iter().enumerate() {
         for at in 0..n_rows {
             let (wins, places) = (lane[at] > first[at], lane[at] > second[at]);
-            next[at] = if wins { best[at] } else if places { component } else { next[at] };
-            second[at] = if wins { first[at] } else if places { lane[at] } else { second[at] };
+            next[at] = if wins {
+                best[at]
+            } else if places {
+                component
+            } else {
+                next[at]
+            };
+            second[at] = if wins {
+                first[at]
+            } else if places {
+                lane[at]
+            } else {
+                second[at]
+            };
             best[at] = if wins { component } else { best[at] };
             first[at] = if wins { lane[at] } else { first[at] };
         }

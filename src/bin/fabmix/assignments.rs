@@ -1,0 +1,90 @@
+//! The assignments table, which `fit` and `predict` write alike.
+
+use std::{fmt::Write as _, io::Write, ops::Range};
+
+use fabmix::{Assignments, Batch, FrameColumn};
+use rayon::prelude::*;
+
+use crate::{Failure, text::spreadsheet_safe};
+
+/// Rows that one thread formats at a time.
+const ROWS_PER_TASK: usize = 4096;
+
+/// Writes one line for each row: the `copied` columns, then the model's verdict.
+pub fn write(
+    out: &mut impl Write,
+    assignments: Assignments<'_>,
+    n_components: usize,
+    copied: &[FrameColumn<'_>],
+) -> Result<(), Failure> {
+    let mut ours = vec!["component".to_owned()];
+    ours.extend((0..n_components).map(|component| format!("p{component}")));
+    ours.extend(["log_likelihood".to_owned(), "answered".to_owned()]);
+    let mut header = Vec::new();
+    for column in copied {
+        // Scripts rely on our names, so it is the input's column that gives way.
+        let mut name = spreadsheet_safe(column.name()).into_owned();
+        while ours.contains(&name)
+            || (name != column.name() && copied.iter().any(|other| other.name() == name))
+        {
+            name += "_input";
+        }
+        header.push(name);
+    }
+    let mut writer = csv::Writer::from_writer(&mut *out);
+    writer.write_record(header.iter().chain(&ours))?;
+    writer.flush()?;
+    drop(writer);
+    for batch in assignments {
+        let starts: Vec<usize> = (0..batch.rows.len()).step_by(ROWS_PER_TASK).collect();
+        let format = |start: usize| lines(&batch, start..batch.rows.len().min(start + ROWS_PER_TASK), copied);
+        for text in starts.into_par_iter().map(format).collect::<Result<Vec<_>, _>>()? {
+            out.write_all(&text)?;
+        }
+    }
+    Ok(())
+}
+
+fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> Result<Vec<u8>, Failure> {
+    let (mut writer, mut number) = (csv::Writer::from_writer(Vec::new()), String::new());
+    let mut write_number = |writer: &mut csv::Writer<_>, value: std::fmt::Arguments<'_>| {
+        number.clear();
+        let _ = number.write_fmt(value);
+        writer.write_field(&number)
+    };
+    for at in positions {
+        for column in copied {
+            writer.write_field(&*spreadsheet_safe(&column.written(batch.rows.start + at)))?;
+        }
+        write_number(&mut writer, format_args!("{}", batch.components[at]))?;
+        for &probability in batch.probabilities.row(at) {
+            writer.write_field(six_decimals(probability))?;
+        }
+        let millionths = (batch.log_likelihoods[at] * 1e6).round();
+        let (sign, size) = (if millionths < 0.0 { "-" } else { "" }, millionths.abs() as u128);
+        write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
+        write_number(&mut writer, format_args!("{}", batch.answered[at]))?;
+        writer.write_record(None::<&[u8]>)?;
+    }
+    Ok(writer.into_inner().map_err(|error| error.into_error())?)
+}
+
+/// `format!("{probability:.6}")`, which would otherwise be most of the time spent on a large table.
+fn six_decimals(probability: f64) -> [u8; 8] {
+    let (mut text, mut rest) = (*b"0.000000", (probability * 1e6 + 0.5) as u32);
+    for place in [7, 6, 5, 4, 3, 2, 0] {
+        text[place] += (rest % 10) as u8;
+        rest /= 10;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn probabilities_are_rounded_as_format_rounds_them() {
+        for probability in [0.0, 1.0, 4e-7, 6e-7, 0.123_456_7, 0.999_999_6, 0.5] {
+            assert_eq!(super::six_decimals(probability), format!("{probability:.6}").as_bytes());
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `fabmix compare`: FIC beside BIC and its kin, for each number of components.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use clap::Args;
+use fabmix::{Comparison, CountFit, Estimated, Learner};
+
+use crate::{Failure, layout, options::LearnArgs, output, screen};
+
+#[derive(Debug, Args)]
+pub struct CompareArgs {
+    /// Also score each fit on held-out rows, by F-fold cross-validation
+    #[arg(long, value_name = "F")]
+    folds: Option<usize>,
+
+    /// Save the table
+    #[arg(long, value_name = "T.csv")]
+    csv: Option<PathBuf>,
+
+    /// Print JSON, at full precision
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    learn: LearnArgs,
+}
+
+pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
+    let [mut csv_file] = output::stage(&[&args.learn.data], [&args.csv])?;
+    let table = args.learn.table()?;
+    let comparison =
+        args.learn.learn(|learner| args.folds.into_iter().fold(learner, Learner::folds).compare(&table))?;
+    if let Some(file) = &mut csv_file {
+        write_csv(file, &comparison)?;
+    }
+    output::commit([csv_file])?;
+
+    output::tell_notes(&comparison.notes);
+    if args.json {
+        output::write_json(out, &comparison)?;
+    } else {
+        screen::write_columns(out, &table)?;
+        write_tables(out, &comparison)?;
+    }
+    Ok(())
+}
+
+fn write_csv(out: &mut impl Write, comparison: &Comparison) -> Result<(), Failure> {
+    let mut writer = csv::Writer::from_writer(out);
+    for (index, fit) in comparison.fits.iter().enumerate() {
+        let figures = fit.figures();
+        if index == 0 {
+            writer.write_record(figures.iter().map(|(name, _)| name))?;
+        }
+        writer.write_record(
+            figures.iter().map(|(_, value)| value.map(|value| value.to_string()).unwrap_or_default()),
+        )?;
+    }
+    Ok(writer.flush()?)
+}
+
+/// A column of the table, with a star at the chosen count. `None` if no count has a value for it.
+fn column(
+    fits: &[CountFit],
+    title: &str,
+    chosen: Option<usize>,
+    cell: impl Fn(&CountFit) -> Option<String>,
+) -> Option<Vec<String>> {
+    let star = |count: usize| chosen.map_or("", |chosen| if chosen == count { "*" } else { " " });
+    let cells =
+        fits.iter().map(|fit| format!("{}{}", cell(fit).as_deref().unwrap_or("-"), star(fit.n_components)));
+    fits.iter()
+        .any(|fit| cell(fit).is_some())
+        .then(|| std::iter::once(format!("{title}{}", star(0))).chain(cells).collect())
+}
+
+fn with_error(estimate: Estimated) -> String {
+    format!("{:.3} ± {:.3}", estimate.mean, estimate.standard_error)
+}
+
+fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
+    let Comparison { fits, chosen, .. } = comparison;
+    let number = |title, chosen, decimals: usize, value: fn(&CountFit) -> Option<f64>| {
+        column(fits, title, chosen, |fit| Some(format!("{:.decimals$}", value(fit)?)))
+    };
+    let counts = || column(fits, "K", None, |fit| Some(fit.n_components.to_string()));
+    let criteria = vec![
+        counts(),
+        number("-2 FIC", Some(chosen.fic), 1, |fit| Some(-2.0 * fit.fic?)),
+        number("-2 exact", chosen.exact_fic, 1, |fit| Some(-2.0 * fit.exact_fic?)),
+        number("BIC", Some(chosen.bic), 1, |fit| fit.bic),
+        number("AIC", Some(chosen.aic), 1, |fit| fit.aic),
+        number("CAIC", Some(chosen.caic), 1, |fit| fit.caic),
+        number("SABIC", Some(chosen.sabic), 1, |fit| fit.sabic),
+        number("ICL", Some(chosen.icl), 1, |fit| fit.icl),
+        number("log-lik", None, 2, |fit| fit.log_likelihood),
+        column(fits, "params", None, |fit| Some(fit.n_parameters?.to_string())),
+        number("entropy", None, 2, |fit| fit.relative_entropy),
+        number("smallest", None, 1, |fit| fit.smallest_size),
+        column(fits, "starts", None, |fit| Some(format!("{}/{}", fit.starts_agreed?, fit.starts?))),
+    ];
+    write_table(out, criteria)?;
+    let exact = if chosen.exact_fic.is_some() {
+        ", and so has exact, which is FIC without its approximation"
+    } else {
+        ""
+    };
+    let legend = format!(
+        "Lower is better, and * marks each criterion's choice. FIC has its own fit{exact}; the rest is maximum likelihood's. \
+         entropy: how certain the memberships are, from 0 to 1. smallest: rows in the smallest component. \
+         starts: how many reached the best optimum."
+    );
+    writeln!(out, "{}", layout::wrap(&legend))?;
+    let checks = vec![
+        counts(),
+        column(fits, "held-out, FIC's fit", chosen.fab_held_out, |fit| {
+            fit.fab.as_ref()?.held_out.map(with_error)
+        }),
+        column(fits, "held-out, BIC's fit", chosen.held_out, |fit| fit.held_out.map(with_error)),
+        number("ARI, FIC's fit", None, 3, |fit| fit.fab.as_ref()?.ari),
+        number("ARI, BIC's fit", None, 3, |fit| fit.ari),
+    ];
+    if checks.iter().flatten().count() > 1 {
+        write_table(out, checks)?;
+    }
+    if let Some(validation) = &comparison.validation {
+        let scores = format!(
+            "Held-out log-likelihood is per row; higher is better. Choosing K anew in each of {} folds, FIC scores {:.3} and BIC {:.3}, a difference of {}.",
+            validation.folds,
+            validation.fic.mean,
+            validation.bic.mean,
+            with_error(validation.difference)
+        );
+        writeln!(out, "{}", layout::wrap(&scores))?;
+    }
+    writeln!(out, "\n{}", layout::wrap(&comparison.advice))
+}
+
+fn write_table(out: &mut impl Write, columns: Vec<Option<Vec<String>>>) -> io::Result<()> {
+    writeln!(out)?;
+    layout::align(&columns.into_iter().flatten().collect::<Vec<_>>())
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", line.trim_end()))
+}

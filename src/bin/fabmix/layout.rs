@@ -1,0 +1,68 @@
+//! Numbers, names and tables for the terminal.
+
+use crate::text::printable;
+
+/// The characters that a line aims to stay within.
+pub const WIDTH: usize = 110;
+const LONGEST_NAME: usize = 40;
+
+/// A user's name or level, safe to print and not too long.
+pub fn name(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_NAME) {
+        Some((end, _)) => format!("{}…", printable(&text[..end])),
+        None => printable(text).into_owned(),
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.*}%", if share < 0.001 { 3 } else { 1 }, 100.0 * share)
+}
+
+/// A number with enough digits to show a difference of size `gap`.
+pub fn figure(value: f64, gap: f64) -> String {
+    let decimals = (1.0 - gap.abs().max(1e-12 * value.abs()).log10().floor()).max(0.0);
+    if decimals > 9.0 || value.abs() >= 1e15 {
+        format!("{value:.3e}")
+    } else {
+        format!("{value:.*}", decimals as usize)
+    }
+}
+
+/// As many items as fit, and how many more there are.
+pub fn shortlist(items: Vec<String>, room: usize) -> String {
+    let ends =
+        items.iter().scan(0, |end, item| Some(*end + item.chars().count() + 2).inspect(|next| *end = *next));
+    if ends.clone().last().unwrap_or(0) <= room {
+        return items.join(", ");
+    }
+    let shown = ends.take_while(|&end| end + " and 1000 more".len() <= room).count().max(1);
+    let rest = if shown < items.len() { format!(" and {} more", items.len() - shown) } else { String::new() };
+    items[..shown].join(", ") + &rest
+}
+
+/// Joins columns of cells into lines, each column aligned to the right.
+pub fn align(columns: &[Vec<String>]) -> Vec<String> {
+    let mut lines = vec![String::new(); columns.first().map_or(0, Vec::len)];
+    for cells in columns {
+        let width = 2 + cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        lines.iter_mut().zip(cells).for_each(|(line, cell)| *line += &format!("{cell:>width$}"));
+    }
+    lines
+}
+
+/// Breaks prose into lines.
+pub fn wrap(text: &str) -> String {
+    let mut lines = vec![String::new()];
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < WIDTH) {
+            Some(line) if line.is_empty() => line.push_str(word),
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
+}

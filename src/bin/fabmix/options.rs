@@ -1,0 +1,124 @@
+//! The options that `fit` and `compare` share.
+
+use std::{
+    ops::ControlFlow,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use clap::Args;
+use fabmix::{Covariance, Learner, Method, Result, Structure, Table};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{
+    beta::{PriorArgs, PriorChoice},
+    input::{ReadArgs, RoleArgs},
+};
+
+/// A run shorter than this shows no progress bar.
+const QUIET: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Args)]
+pub struct LearnArgs {
+    /// The table, or - for standard input
+    pub data: PathBuf,
+
+    #[command(flatten)]
+    roles: RoleArgs,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    #[command(flatten)]
+    prior: PriorArgs,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "The model and the search")]
+struct ModelArgs {
+    /// fab: FAB with a search; paper: FAB as published; em: maximum likelihood
+    #[arg(long, default_value_t)]
+    method: Method,
+
+    /// The most components to try [default: 20]
+    #[arg(long, value_name = "K")]
+    max_components: Option<usize>,
+
+    /// auto, full, diag, spherical or tied; auto lets each component choose
+    #[arg(long, value_name = "FORM", default_value_t)]
+    covariance: Covariance,
+
+    /// auto lets each component choose which columns are its own; full gives it all
+    #[arg(long, default_value_t)]
+    structure: Structure,
+
+    /// The same seed gives the same output
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// The number of starts [default: more for smaller tables]
+    #[arg(long, value_name = "N")]
+    restarts: Option<usize>,
+
+    /// The most iterations of one run of the loop [default: 1000]
+    #[arg(long, value_name = "N")]
+    max_iter: Option<usize>,
+
+    /// Stop at a gain under this, in nats per row; 0 makes every iteration [default: 1e-8]
+    #[arg(long, allow_negative_numbers = true)]
+    tol: Option<f64>,
+
+    /// The number of threads [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl LearnArgs {
+    pub fn table(&self) -> std::result::Result<Table, crate::Failure> {
+        if let Some(threads) = self.model.threads {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.into())
+                .build_global()
+                .map_err(std::io::Error::other)?;
+        }
+        let roles = self.roles.roles()?;
+        Ok(Table::new(&self.read.read(&self.data)?, &roles)?)
+    }
+
+    /// Does `work` with the learner that the options describe. A long run shows a bar on a terminal.
+    pub fn learn<T>(&self, work: impl FnOnce(Learner) -> Result<T>) -> Result<T> {
+        let Self { model, prior, .. } = self;
+        let mut learner = Learner::new()
+            .method(model.method)
+            .covariance(model.covariance)
+            .structure(model.structure)
+            .seed(model.seed)
+            .inverse_temperature(prior.inverse_temperature);
+        learner = model.max_components.into_iter().fold(learner, Learner::max_components);
+        learner = model.restarts.into_iter().fold(learner, Learner::restarts);
+        learner = model.max_iter.into_iter().fold(learner, Learner::max_iter);
+        learner = model.tol.into_iter().fold(learner, Learner::tolerance);
+        learner = match prior.prior {
+            PriorChoice::Given(given) => learner.prior(given),
+            PriorChoice::Fit => learner.fit_prior(prior.prior_loss),
+        };
+        let (bar, began) = (ProgressBar::new(1).with_finish(ProgressFinish::AndClear), Instant::now());
+        if bar.is_hidden() {
+            return work(learner);
+        }
+        let style = ProgressStyle::with_template("{prefix:10} {bar:30} {pos}/{len}  {elapsed}  {msg}");
+        let bar = style.into_iter().fold(bar, ProgressBar::with_style);
+        work(learner.progress(move |progress| {
+            if began.elapsed() > QUIET {
+                bar.set_prefix(progress.stage.to_string());
+                bar.set_length(progress.total as u64);
+                bar.set_position(progress.done as u64);
+                bar.set_message(format!("{} passes over the rows", progress.passes));
+            }
+            ControlFlow::Continue(())
+        }))
+    }
+}

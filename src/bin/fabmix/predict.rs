@@ -1,0 +1,71 @@
+//! `fabmix predict`: assign rows to a saved model's groups.
+
+use std::{collections::HashMap, io::Write, path::PathBuf};
+
+use clap::Args;
+use fabmix::{Frame, Model};
+
+use crate::{Failure, assignments, input::ReadArgs, output, text::spreadsheet_safe};
+
+#[derive(Debug, Args)]
+pub struct PredictArgs {
+    /// A model saved by `fit --model`
+    #[arg(value_name = "M.json")]
+    model: PathBuf,
+
+    /// The table, or - for standard input. Columns are matched by name
+    data: PathBuf,
+
+    /// Columns to copy into the assignments [default: the identifiers of the fitted table]
+    #[arg(long, value_name = "A,B")]
+    id: Vec<String>,
+
+    /// Copy every column of the input into the assignments
+    #[arg(long, conflicts_with = "id")]
+    keep_columns: bool,
+
+    /// Save the table with its gaps filled
+    #[arg(long, value_name = "FILLED.csv")]
+    impute: Option<PathBuf>,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub fn run(args: &PredictArgs, out: &mut impl Write) -> Result<(), Failure> {
+    let [mut filled] = output::stage(&[&args.model, &args.data], [&args.impute])?;
+    let model = Model::load(&args.model)?;
+    let frame = args.read.read_every_row(&args.data)?;
+    let copied: Vec<_> = match (args.keep_columns, &args.id[..]) {
+        (true, _) => frame.columns().collect(),
+        (false, []) => model.identifiers().iter().filter_map(|name| frame.column(name)).collect(),
+        (false, names) => frame.select(names)?,
+    };
+    let assignments = model.assign(&frame)?;
+    output::tell_notes(frame.notes());
+    output::tell_notes(assignments.notes());
+    if let Some(file) = &mut filled {
+        write_filled(file, &model, &frame)?;
+    }
+    output::commit([filled])?;
+    assignments::write(out, assignments, model.n_components(), &copied)
+}
+
+fn write_filled(out: &mut impl Write, model: &Model, frame: &Frame) -> Result<(), Failure> {
+    let columns: Vec<_> = frame.columns().collect();
+    let positions: HashMap<&str, usize> =
+        columns.iter().enumerate().map(|(position, column)| (column.name(), position)).collect();
+    let mut fills = model.impute(frame)?.into_iter().peekable();
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(columns.iter().map(|column| spreadsheet_safe(column.name()).into_owned()))?;
+    for row in 0..frame.n_rows() {
+        let mut cells: Vec<_> = columns.iter().map(|column| column.written(row)).collect();
+        while let Some(fill) = fills.next_if(|fill| fill.row == row) {
+            if let Some(column) = frame.column(fill.column.name()) {
+                cells[positions[column.name()]] = fill.value.into();
+            }
+        }
+        writer.write_record(cells.iter().map(|cell| spreadsheet_safe(cell).into_owned()))?;
+    }
+    Ok(writer.flush()?)
+}

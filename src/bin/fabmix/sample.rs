@@ -1,0 +1,56 @@
+//! `fabmix sample`: draw rows from a saved model.
+
+use std::{io::Write, path::PathBuf};
+
+use clap::Args;
+use fabmix::Model;
+
+use crate::{Failure, text::spreadsheet_safe};
+
+/// Cells drawn at once, so that any number of rows takes bounded memory.
+const BATCH_CELLS: usize = 1 << 22;
+
+#[derive(Debug, Args)]
+pub struct SampleArgs {
+    /// A model saved by `fit --model`
+    #[arg(value_name = "M.json")]
+    model: PathBuf,
+
+    /// How many rows to draw
+    #[arg(long, value_name = "N")]
+    rows: usize,
+
+    /// The same seed gives the same rows
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// Add a last column with this name, holding the component that drew each row
+    #[arg(long, value_name = "NAME")]
+    label: Option<String>,
+}
+
+pub fn run(args: &SampleArgs, out: &mut impl Write) -> Result<(), Failure> {
+    let model = Model::load(&args.model)?;
+    let names = model.columns().iter().map(|column| column.name());
+    if let Some(label) = args.label.as_deref().filter(|label| names.clone().any(|name| name == *label)) {
+        return Err(Failure::Usage(format!(
+            "--label: the model has a column named `{label}`; choose another name"
+        )));
+    }
+    let mut writer = csv::Writer::from_writer(out);
+    writer
+        .write_record(names.chain(args.label.as_deref()).map(|name| spreadsheet_safe(name).into_owned()))?;
+    let batch_rows = BATCH_CELLS / model.columns().len();
+    for (batch, first) in (0u64..).zip((0..args.rows).step_by(batch_rows)) {
+        // An odd multiplier keeps the batches of neighbouring seeds apart.
+        let seed = args.seed.wrapping_add(batch.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let (frame, components) = model.sample(batch_rows.min(args.rows - first), seed)?;
+        for (row, component) in components.iter().enumerate() {
+            for column in frame.columns() {
+                writer.write_field(&*spreadsheet_safe(&column.text(row).unwrap_or_default()))?;
+            }
+            writer.write_record(args.label.as_ref().map(|_| component.to_string()))?;
+        }
+    }
+    Ok(writer.flush()?)
+}

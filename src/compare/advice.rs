@@ -1,0 +1,68 @@
+//! A comparison in plain words.
+
+use super::{Chosen, CountFit, Sweep, Validation, highest};
+
+fn counts(fits: &[CountFit], wanted: impl Fn(&CountFit) -> bool) -> Option<String> {
+    let counts: Vec<String> =
+        fits.iter().filter(|fit| wanted(fit)).map(|fit| fit.n_components.to_string()).collect();
+    (!counts.is_empty()).then(|| counts.join(", "))
+}
+
+fn others(chosen: &Chosen) -> [(&'static str, usize); 4] {
+    [("AIC", chosen.aic), ("CAIC", chosen.caic), ("SABIC", chosen.sabic), ("ICL", chosen.icl)]
+}
+
+pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<String> {
+    let unconverged =
+        |fit: &CountFit| sweep.likelihood(fit.n_components).is_some_and(|solution| !solution.best.converged);
+    let at_edge = others(chosen)
+        .into_iter()
+        .chain([("BIC", chosen.bic)])
+        .filter(|&(_, count)| count == fits.len() && count > 1);
+    let at_edge: Vec<&str> = at_edge.map(|(name, _)| name).collect();
+    let notes = [
+        counts(fits, |fit| fit.fic.is_none())
+            .map(|counts| format!("FIC is undefined at K = {counts}: a component there has too few rows, or too little evidence")),
+        counts(fits, |fit| fit.bic.is_none())
+            .map(|counts| format!("maximum likelihood has no fit at K = {counts}: a covariance turns singular; try --covariance diag")),
+        counts(fits, unconverged).map(|counts| format!("maximum likelihood had not converged at K = {counts}; raise --max-iter")),
+        (!at_edge.is_empty()).then(|| format!("{} chose the last count tried; set --max-components to look further", at_edge.join(", "))),
+        highest(fits, |fit| fit.fic)
+            .filter(|&count| count != chosen.fic)
+            .map(|count| format!("a fit with {count} components has a higher FIC than the method's own answer, {}; with --method fab, raise --restarts", chosen.fic)),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>) -> String {
+    let Chosen { fic, bic, .. } = *chosen;
+    if fic == bic {
+        let answer =
+            if fic == 1 { "that the rows form one group".to_owned() } else { format!("on {fic} groups") };
+        let dissent = others(chosen).into_iter().filter(|&(_, count)| count != fic);
+        let dissent: Vec<String> = dissent.map(|(name, count)| format!("{name} prefers {count}")).collect();
+        return match dissent[..] {
+            [] => format!("Every criterion agrees {answer}."),
+            _ => format!("FIC and BIC agree {answer}, so report that; {}.", dissent.join(", ")),
+        };
+    }
+    let verdict = match validation.map(|validation| validation.difference) {
+        None => format!(
+            "Add --folds 5 to see which predicts new rows better; if neither does, {} is the simpler account.",
+            fic.min(bic)
+        ),
+        Some(gap) if gap.mean.abs() <= 2.0 * gap.standard_error => format!(
+            "They predict held-out rows about equally well, so take {} unless the further groups mean something to you.",
+            fic.min(bic)
+        ),
+        Some(gap) => {
+            let (name, count) = if gap.mean > 0.0 { ("FIC", fic) } else { ("BIC", bic) };
+            format!(
+                "{name}'s choice predicts held-out rows better, by {:.3} ± {:.3} nats a row, so prefer {count}.",
+                gap.mean.abs(),
+                gap.standard_error
+            )
+        }
+    };
+    format!("FIC chooses K = {fic} and BIC chooses K = {bic}. {verdict}")
+}

@@ -1,0 +1,199 @@
+//! Held-out likelihood, the referee between criteria.
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{CountFit, Sweep};
+use crate::{
+    Error, Learner, Result, Stage,
+    data::Rows,
+    family::{Families, Mixture, RateFamily},
+    fit::{Fitted, Monitor, Problem},
+    limits,
+    math::Precision,
+    pass::{Scorer, random_stream},
+};
+
+/// A mean over held-out rows.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimated {
+    /// In nats per row. Higher is better.
+    pub mean: f64,
+    /// From the spread between rows.
+    pub standard_error: f64,
+}
+
+/// How FIC and BIC predict rows that they have not seen, each choosing its count anew in every fold.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Validation {
+    /// The number of folds.
+    pub folds: usize,
+    /// The log-likelihood per held-out row under FIC's choice.
+    pub fic: Estimated,
+    /// The same under BIC's choice, smoothed as FIC's is.
+    pub bic: Estimated,
+    /// `fic` less `bic`, with the standard error of the row-by-row differences.
+    pub difference: Estimated,
+    /// FIC's count in each fold.
+    pub fic_counts: Vec<usize>,
+    /// BIC's count in each fold.
+    pub bic_counts: Vec<usize>,
+}
+
+/// The rows that one fold holds out, each with the part of its weight that is held out.
+pub(super) type Fold = Vec<(usize, f64)>;
+
+/// Deals shuffled rows into folds. A row of weight `w` is dealt as `w` rows.
+pub(super) fn split(rows: &Rows, count: usize, seed: u64) -> Result<Vec<Fold>> {
+    let pieces = |row: usize| rows.weight(row).ceil().min(1e15) as usize;
+    let most = (0..rows.len).map(pieces).fold(0, usize::saturating_add).min(limits::FOLDS);
+    if !(2..=most).contains(&count) {
+        return Err(Error::option(
+            "--folds",
+            format!("{count} is out of range; give a number from 2 to {most}"),
+        ));
+    }
+    let mut order: Vec<usize> = (0..rows.len).collect();
+    order.shuffle(&mut random_stream(seed, u64::MAX));
+    let (mut folds, mut next) = (vec![Fold::new(); count], 0);
+    for row in order {
+        let pieces = pieces(row);
+        for turn in 0..pieces.min(count) {
+            let dealt = pieces / count + usize::from(turn < pieces % count);
+            folds[(next + turn) % count].push((row, rows.weight(row) * (dealt as f64 / pieces as f64)));
+        }
+        next = (next + pieces) % count;
+    }
+    Ok(folds)
+}
+
+/// A weighted mean and its scatter, built up row by row.
+#[derive(Clone, Copy, Default)]
+struct Average {
+    weight: f64,
+    mean: f64,
+    scatter: f64,
+}
+
+impl Average {
+    fn of(rows: &Rows, values: &[f64]) -> Self {
+        let single = |(row, &mean): (usize, &f64)| Self { weight: rows.weight(row), mean, scatter: 0.0 };
+        values.iter().enumerate().map(single).fold(Self::default(), Self::merged)
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let (weight, shift) = (self.weight + other.weight, other.mean - self.mean);
+        let share = other.weight / weight;
+        Self {
+            weight,
+            mean: self.mean + share * shift,
+            scatter: self.scatter + other.scatter + self.weight * share * shift * shift,
+        }
+    }
+
+    fn estimate(self) -> Estimated {
+        Estimated {
+            mean: self.mean,
+            standard_error: (self.scatter / (self.weight * (self.weight - 1.0).max(1.0))).sqrt(),
+        }
+    }
+}
+
+struct FoldScores {
+    /// By count.
+    likelihood: Vec<Option<Average>>,
+    factorised: Vec<Option<Average>>,
+    /// FIC's choice, BIC's choice, and their difference.
+    choices: [Average; 3],
+    counts: [usize; 2],
+}
+
+/// Fills in the held-out scores of `fits`.
+pub(super) fn validate(
+    options: &Learner,
+    rows: &Rows,
+    folds: &[Fold],
+    fits: &mut [CountFit],
+    monitor: &Monitor,
+) -> Result<Validation> {
+    monitor.begin(Stage::Validating, folds.len());
+    let score = |fold| {
+        score_fold(options, rows, fold, fits.len(), monitor).inspect(|_| monitor.advance(Stage::Validating))
+    };
+    let scores: Vec<FoldScores> = folds.par_iter().map(score).collect::<Result<_>>()?;
+    let overall = |part: &dyn Fn(&FoldScores) -> Option<Average>| {
+        scores
+            .iter()
+            .try_fold(Average::default(), |all, fold| Some(all.merged(part(fold)?)))
+            .map(Average::estimate)
+    };
+    for (index, fit) in fits.iter_mut().enumerate() {
+        fit.held_out = fit.bic.and(overall(&|fold| fold.likelihood[index]));
+        if let Some(fab) = &mut fit.fab {
+            fab.held_out = overall(&|fold| fold.factorised[index]);
+        }
+    }
+    let choice = |which: usize| {
+        scores.iter().map(|fold| fold.choices[which]).fold(Average::default(), Average::merged).estimate()
+    };
+    let counts = |which: usize| scores.iter().map(|fold| fold.counts[which]).collect();
+    Ok(Validation {
+        folds: folds.len(),
+        fic: choice(0),
+        bic: choice(1),
+        difference: choice(2),
+        fic_counts: counts(0),
+        bic_counts: counts(1),
+    })
+}
+
+fn score_fold(
+    options: &Learner,
+    rows: &Rows,
+    fold: &Fold,
+    last: usize,
+    monitor: &Monitor,
+) -> Result<FoldScores> {
+    let mut kept: Vec<f64> = (0..rows.len).map(|row| rows.weight(row)).collect();
+    fold.iter().for_each(|&(row, weight)| kept[row] -= weight);
+    let training = rows.select(kept.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0));
+    let held = rows.select(fold.iter().copied());
+    let problem = Problem::new(options, &training, rows.layout.clone(), monitor)?;
+    let sweep = Sweep::run(&problem, Some(last))?;
+
+    let scores = |mixture: &Mixture| {
+        Scorer::new(&held, mixture, Precision::Double)
+            .collect(|scores, block| scores.extend(&block.log_likelihoods[..block.rows.len()]))
+    };
+    // Unsmoothed, a rate of 0 would make a new row impossible, and FIC would win by smoothing alone.
+    let smoothing = Families {
+        rates: RateFamily { smooths: true, ..problem.families.rates.clone() },
+        ..problem.families.clone()
+    };
+    let smoothed = |fitted: &Fitted| -> Vec<f64> {
+        let (mut mixture, statistics) = (fitted.mixture().clone(), &fitted.totals.statistics);
+        let updated =
+            smoothing.update(&mut mixture, statistics, smoothing.pseudo_row(statistics).as_ref()).is_ok();
+        scores(if updated { &mixture } else { fitted.mixture() })
+    };
+    let factorised = |fitted: &Fitted| {
+        if problem.families.smooths() { scores(fitted.mixture()) } else { smoothed(fitted) }
+    };
+
+    let (by_fic, by_bic) =
+        (factorised(&sweep.solution.best), smoothed(&sweep.likelihoods[sweep.by_bic - 1].best));
+    let differences: Vec<f64> = by_fic.iter().zip(&by_bic).map(|(fic, bic)| fic - bic).collect();
+    Ok(FoldScores {
+        likelihood: (1..=last)
+            .map(|count| Some(Average::of(&held, &smoothed(&sweep.likelihood(count)?.best))))
+            .collect(),
+        factorised: (1..=last)
+            .map(|count| Some(Average::of(&held, &factorised(sweep.factorised(count)?))))
+            .collect(),
+        choices: [by_fic, by_bic, differences].map(|values| Average::of(&held, &values)),
+        counts: [sweep.solution.best.len(), sweep.by_bic],
+    })
+}

@@ -1,0 +1,266 @@
+//! The criteria side by side, for each number of components.
+
+mod advice;
+mod folds;
+mod sweep;
+
+pub use folds::{Estimated, Validation};
+use serde::Serialize;
+use sweep::Sweep;
+
+use crate::{
+    ColumnType, Error, Learner, Model, Result, Table,
+    criteria::{self, evidence},
+    family::Mixture,
+    fit::{Problem, Solution},
+    math::arg_max,
+    model::agreement,
+};
+
+/// How every criterion rates each number of components. It serialises as `fabmix compare --json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// One entry for each count, from 1 up.
+    pub fits: Vec<CountFit>,
+    /// The count that each criterion prefers.
+    pub chosen: Chosen,
+    /// How the choices of FIC and BIC predict held-out rows, if [`Learner::folds`] was set.
+    pub validation: Option<Validation>,
+    /// Where the criteria agree and what to do where they do not, in plain words.
+    pub advice: String,
+    /// What a reader should know about the table and the fits.
+    pub notes: Vec<String>,
+    /// The model at FIC's choice.
+    #[serde(skip)]
+    pub model: Model,
+}
+
+/// The fits with one number of components.
+///
+/// Except for `fic`, `exact_fic` and `fab`, the figures are those of the maximum-likelihood fit, and
+/// `None` where each of its starts collapsed. The criteria from `bic` to `icl` are lower when better.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct CountFit {
+    /// The number of components.
+    pub n_components: usize,
+    /// The number of free parameters.
+    pub n_parameters: Option<usize>,
+    /// The maximised log-likelihood.
+    pub log_likelihood: Option<f64>,
+    /// Higher is better, and `−2 · fic` is on BIC's scale. `None` if a component has too few rows, or
+    /// too little evidence, for the approximation to hold.
+    pub fic: Option<f64>,
+    /// For a binary table, the bound that `fic` approximates, with exact conjugate terms.
+    pub exact_fic: Option<f64>,
+    /// The Bayesian information criterion: `ln N` for each parameter.
+    pub bic: Option<f64>,
+    /// Akaike's criterion: 2 for each parameter.
+    pub aic: Option<f64>,
+    /// The consistent AIC: `ln N + 1` for each parameter.
+    pub caic: Option<f64>,
+    /// The sample-size-adjusted BIC: `ln((N + 2) / 24)` for each parameter.
+    pub sabic: Option<f64>,
+    /// The integrated completed likelihood: BIC plus twice the entropy of the memberships.
+    pub icl: Option<f64>,
+    /// How certain the memberships are, from 0 to 1.
+    pub relative_entropy: Option<f64>,
+    /// The size of the smallest component, in rows.
+    pub smallest_size: Option<f64>,
+    /// The number of random starts.
+    pub starts: Option<usize>,
+    /// Those that reached the best optimum. At 0, only a split of the previous count did.
+    pub starts_agreed: Option<usize>,
+    /// The log-likelihood per held-out row.
+    pub held_out: Option<Estimated>,
+    /// The adjusted Rand index against the known labels.
+    pub ari: Option<f64>,
+    /// The fit behind `fic`.
+    pub fab: Option<FabFit>,
+    #[serde(skip)]
+    pub(crate) mixture: Option<Mixture>,
+}
+
+/// The fit on which FIC is evaluated at one number of components.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FabFit {
+    /// Its log-likelihood.
+    pub log_likelihood: f64,
+    /// Its number of free parameters.
+    pub n_parameters: usize,
+    /// The part of FIC's penalty that pays for sharing parameters.
+    pub structure_penalty: f64,
+    /// The size of its smallest component, in rows.
+    pub smallest_size: f64,
+    /// Its log-likelihood per held-out row.
+    pub held_out: Option<Estimated>,
+    /// Its adjusted Rand index against the known labels.
+    pub ari: Option<f64>,
+    #[serde(skip)]
+    pub(crate) mixture: Mixture,
+}
+
+/// The number of components that each criterion prefers, among those in [`Comparison::fits`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each field is the choice of the `CountFit` field with its name")]
+pub struct Chosen {
+    pub fic: usize,
+    pub exact_fic: Option<usize>,
+    pub bic: usize,
+    pub aic: usize,
+    pub caic: usize,
+    pub sabic: usize,
+    pub icl: usize,
+    /// Among the maximum-likelihood fits.
+    pub held_out: Option<usize>,
+    /// Among the fits behind FIC.
+    pub fab_held_out: Option<usize>,
+}
+
+/// The count with the highest value, if any has one.
+fn highest(fits: &[CountFit], value: impl Fn(&CountFit) -> Option<f64>) -> Option<usize> {
+    let best = fits.get(arg_max(fits.iter().map(|fit| value(fit).unwrap_or(f64::NEG_INFINITY))))?;
+    value(best).map(|_| best.n_components)
+}
+
+impl Chosen {
+    fn among(fits: &[CountFit], fic: usize) -> Self {
+        let lowest =
+            |value: fn(&CountFit) -> Option<f64>| highest(fits, |fit| Some(-value(fit)?)).unwrap_or(1);
+        Self {
+            fic,
+            exact_fic: highest(fits, |fit| fit.exact_fic),
+            bic: lowest(|fit| fit.bic),
+            aic: lowest(|fit| fit.aic),
+            caic: lowest(|fit| fit.caic),
+            sabic: lowest(|fit| fit.sabic),
+            icl: lowest(|fit| fit.icl),
+            held_out: highest(fits, |fit| Some(fit.held_out?.mean)),
+            fab_held_out: highest(fits, |fit| Some(fit.fab.as_ref()?.held_out?.mean)),
+        }
+    }
+}
+
+fn smallest(sizes: Vec<f64>) -> f64 {
+    sizes.into_iter().fold(f64::INFINITY, f64::min)
+}
+
+impl CountFit {
+    /// Every figure under a flat name, as one row of a table.
+    pub fn figures(&self) -> Vec<(&'static str, Option<f64>)> {
+        let (fab, number) = (self.fab.as_ref(), |count: Option<usize>| count.map(|count| count as f64));
+        let fab_held_out = fab.and_then(|fab| fab.held_out);
+        vec![
+            ("n_components", number(Some(self.n_components))),
+            ("n_parameters", number(self.n_parameters)),
+            ("log_likelihood", self.log_likelihood),
+            ("fic", self.fic),
+            ("exact_fic", self.exact_fic),
+            ("bic", self.bic),
+            ("aic", self.aic),
+            ("caic", self.caic),
+            ("sabic", self.sabic),
+            ("icl", self.icl),
+            ("relative_entropy", self.relative_entropy),
+            ("smallest_size", self.smallest_size),
+            ("starts", number(self.starts)),
+            ("starts_agreed", number(self.starts_agreed)),
+            ("held_out", self.held_out.map(|score| score.mean)),
+            ("held_out_standard_error", self.held_out.map(|score| score.standard_error)),
+            ("ari", self.ari),
+            ("fab_n_parameters", number(fab.map(|fab| fab.n_parameters))),
+            ("fab_log_likelihood", fab.map(|fab| fab.log_likelihood)),
+            ("fab_structure_penalty", fab.map(|fab| fab.structure_penalty)),
+            ("fab_smallest_size", fab.map(|fab| fab.smallest_size)),
+            ("fab_held_out", fab_held_out.map(|score| score.mean)),
+            ("fab_held_out_standard_error", fab_held_out.map(|score| score.standard_error)),
+            ("fab_ari", fab.and_then(|fab| fab.ari)),
+        ]
+    }
+
+    fn of_likelihood(solution: &Solution, n_rows: f64) -> Self {
+        let (fitted, terms) = (&solution.best, &solution.best.fic);
+        let (bic, entropy) = (criteria::bic(terms, n_rows), fitted.totals.review.entropy);
+        Self {
+            n_parameters: Some(terms.n_parameters),
+            log_likelihood: Some(terms.log_likelihood),
+            bic: Some(bic),
+            aic: Some(criteria::aic(terms)),
+            caic: Some(criteria::penalised_deviance(terms, n_rows.ln() + 1.0)),
+            sabic: Some(criteria::penalised_deviance(terms, ((n_rows + 2.0) / 24.0).ln())),
+            icl: Some(bic + 2.0 * entropy),
+            relative_entropy: criteria::relative_entropy(entropy, fitted.len(), n_rows),
+            smallest_size: Some(smallest(fitted.sizes())),
+            starts: Some(solution.starts),
+            starts_agreed: Some(solution.starts_agreed),
+            mixture: Some(fitted.mixture().clone()),
+            ..Self::default()
+        }
+    }
+}
+
+impl Learner {
+    /// Fits each number of components, by maximum likelihood for BIC and its kin and by this
+    /// learner's method for FIC, whose choice is the model that [`Self::fit`] returns.
+    ///
+    /// It goes to [`Self::max_components`] if that was set, and otherwise to two past the choices of
+    /// FIC and BIC.
+    pub fn compare(&self, table: &Table) -> Result<Comparison> {
+        if self.components.is_some() {
+            return Err(Error::option(
+                "--components",
+                "a comparison tries every count; bound it with --max-components",
+            ));
+        }
+        self.run(|monitor| {
+            let folds = self.folds.map(|count| folds::split(table.rows(), count, self.seed)).transpose()?;
+            let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
+            let sweep = Sweep::run(&problem, self.max_components)?;
+            let model = self.model(table, &problem, &sweep.solution)?;
+            let mut fits = (1..=sweep.len())
+                .map(|count| row(&sweep, &problem, table, &model, count))
+                .collect::<Result<Vec<_>>>()?;
+            let validation = folds
+                .map(|folds| folds::validate(self, table.rows(), &folds, &mut fits, monitor))
+                .transpose()?;
+            let chosen = Chosen::among(&fits, model.n_components());
+            let notes = [model.notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
+            Ok(Comparison {
+                advice: advice::advise(&chosen, validation.as_ref()),
+                fits,
+                chosen,
+                validation,
+                notes,
+                model,
+            })
+        })
+    }
+}
+
+fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count: usize) -> Result<CountFit> {
+    let likelihood =
+        sweep.likelihood(count).map(|solution| CountFit::of_likelihood(solution, problem.n_rows));
+    let mut fit = CountFit { n_components: count, ..likelihood.unwrap_or_default() };
+    let ari = |mixture: &Mixture| agreement(table.columns(), mixture, table);
+    fit.ari = fit.mixture.as_ref().map(ari).transpose()?.flatten();
+    if let Some(fitted) = sweep.factorised(count) {
+        fit.fic = problem.trusted_fic(fitted);
+        let is_binary = table.columns().iter().all(|column| column.column_type() == ColumnType::Binary);
+        fit.exact_fic = is_binary.then(|| {
+            evidence::exact_bound(&problem.families, fitted.mixture(), &fitted.totals, model.prior())
+        });
+        fit.fab = Some(FabFit {
+            log_likelihood: fitted.fic.log_likelihood,
+            n_parameters: fitted.fic.n_parameters,
+            structure_penalty: fitted.fic.structure_penalty,
+            smallest_size: smallest(fitted.sizes()),
+            held_out: None,
+            ari: ari(fitted.mixture())?,
+            mixture: fitted.mixture().clone(),
+        });
+    }
+    Ok(fit)
+}
