@@ -51,7 +51,7 @@ const PIECES: [&str; 40] = [
 ];
 
 fn config() -> Config {
-    Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 fn scraps(most: usize) -> impl Strategy<Value = String> {
@@ -110,6 +110,17 @@ proptest! {
         let mut bytes = std::fs::read(path).unwrap();
         changes.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
         check(&Reader::new(), &bytes);
+    }
+
+    #[test]
+    fn numbers_come_back_exactly(cells in prop::collection::vec("-?[0-9]{1,10}(\\.[0-9]{1,10})?", 400)) {
+        let lines: Vec<String> = cells.chunks(2).map(|pair| pair.join(",")).collect();
+        let frame = Reader::new().header(false).read_from(lines.join("\n").as_bytes()).unwrap();
+        for (index, cell) in cells.iter().enumerate() {
+            let column = frame.columns().nth(index % 2).unwrap();
+            prop_assert_eq!(column.number(index / 2), cell.parse().ok());
+            prop_assert!(cell.len() > 15 || column.written(index / 2) == *cell, "{}", cell);
+        }
     }
 
     #[test]

@@ -1,11 +1,11 @@
 //! Packed rows: all that a pass reads.
 
 use std::{
-    collections::hash_map::Entry,
-    hash::{Hash, Hasher},
+    hash::{BuildHasher, Hash, Hasher},
     sync::Arc,
 };
 
+use hashbrown::{HashTable, hash_table::Entry};
 use serde::{Deserialize, Serialize};
 
 use super::{Indicators, Layout};
@@ -72,10 +72,19 @@ impl Rows {
     /// Folds repeats into weights, in order of first appearance, and drops rows that weigh nothing.
     /// So a row of weight 2 and that row twice are the same input.
     pub fn distinct(self) -> Self {
-        let mut positions = foldhash::HashMap::default();
+        let hasher = foldhash::fast::RandomState::default();
+        let cells = |row| Cells { rows: &self, row };
+        // Sized once, and holding only positions in `picks`, to spare a large table's memory.
+        let mut positions = HashTable::<u32>::with_capacity(self.len.min(MOST_DISTINCT + 1));
         let mut picks: Vec<(usize, f64)> = Vec::new();
         for row in (0..self.len).filter(|&row| self.weight(row) > 0.0) {
-            match positions.entry(Cells { rows: &self, row }) {
+            let picked = |&position: &u32| cells(picks[position as usize].0);
+            let rehash = |position: &u32| hasher.hash_one(picked(position));
+            match positions.entry(
+                hasher.hash_one(cells(row)),
+                |position| picked(position) == cells(row),
+                rehash,
+            ) {
                 Entry::Occupied(seen) => picks[*seen.get() as usize].1 += self.weight(row),
                 Entry::Vacant(unseen) => {
                     unseen.insert(picks.len() as u32);
@@ -97,6 +106,7 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
+    #[inline(always)]
     fn parts(&self) -> [&[u8]; 3] {
         let Self { rows, row } = *self;
         let numbers = bytemuck::cast_slice;
@@ -112,7 +122,10 @@ impl Hash for Cells<'_> {
 
 impl PartialEq for Cells<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.parts() == other.parts()
+        self.parts()
+            .iter()
+            .zip(other.parts())
+            .all(|(&one, other)| one.len() == other.len() && (one.is_empty() || one == other))
     }
 }
 

@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Cells, Coded, Listed, Word};
+use super::{
+    Cells, Coded, Listed, Strip, Word,
+    strip::{Short, UNUSED, is_long},
+};
 use crate::{
     data::lexicon::{Lexicon, Value, tidy},
     limits,
@@ -21,6 +24,7 @@ pub(crate) struct ColumnBuilder<'a> {
     listed: Option<Listed>,
     by_text: HashMap<Box<str>, usize>,
     by_number: HashMap<u64, usize>,
+    by_short: HashMap<Short, usize>,
     by_character: [u8; 256],
     /// The characters whose codes are 0 and 1, or bytes that text never holds.
     first_two: [u8; 2],
@@ -28,15 +32,16 @@ pub(crate) struct ColumnBuilder<'a> {
 
 impl<'a> ColumnBuilder<'a> {
     pub fn new(lexicon: &'a Lexicon) -> Self {
-        let (by_text, by_number) = Default::default();
+        let (by_text, by_number, by_short) = Default::default();
         Self {
             lexicon,
             coded: Coded::default(),
             listed: None,
             by_text,
             by_number,
+            by_short,
             by_character: [UNSEEN; 256],
-            first_two: [0xfe; 2],
+            first_two: [UNUSED; 2],
         }
     }
 
@@ -62,18 +67,20 @@ impl<'a> ColumnBuilder<'a> {
         }
     }
 
-    /// Takes one ASCII character for each cell. Any other byte stands for the next of `longer`.
-    pub fn push_characters(&mut self, characters: &[u8], mut longer: impl Iterator<Item: AsRef<str>>) {
-        for block in characters.chunks(64) {
+    pub fn push_strip(&mut self, tags: &[u8], strip: &Strip<'_>) {
+        let (mut short, mut long) = (strip.short.iter(), strip.long.iter());
+        for block in tags.chunks(64) {
             if let Some(codes) = self.known_codes(block) {
                 self.coded.codes.push_block(&codes, block.len());
                 continue;
             }
-            for &character in block {
-                if character.is_ascii() {
-                    self.push_character(character);
-                } else if let Some(text) = longer.next() {
-                    self.push(text.as_ref());
+            for &tag in block {
+                if tag.is_ascii() {
+                    self.push_character(tag);
+                } else if is_long(tag) {
+                    long.next().inspect(|text| self.push(text));
+                } else if let Some(&bits) = short.next() {
+                    self.push_short(Short { tag, bits });
                 }
             }
         }
@@ -99,6 +106,21 @@ impl<'a> ColumnBuilder<'a> {
             .zip(block)
             .for_each(|(code, &character)| *code = self.by_character[usize::from(character)]);
         (codes.iter().fold(0, |most, &code| code.max(most)) != UNSEEN).then_some(codes)
+    }
+
+    #[inline]
+    fn push_short(&mut self, cell: Short) {
+        let mark = self.lexicon.decimal_mark();
+        if let Some(listed) = &mut self.listed {
+            match cell.decimal().filter(|decimal| !self.lexicon.is_missing_code(decimal.number)) {
+                Some(decimal) => listed.push_decimal(decimal),
+                None => self.push(&cell.text(mark)),
+            }
+        } else if let Some(&code) = self.by_short.get(&cell) {
+            self.coded.codes.push(code);
+        } else if let Some(code) = self.push_word(&cell.text(mark)) {
+            self.by_short.insert(cell, code);
+        }
     }
 
     fn push_character(&mut self, character: u8) {

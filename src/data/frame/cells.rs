@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::Codes;
+use super::{
+    Codes,
+    decimal::{Decimal, EXACT_DIGITS, with_mark},
+};
 use crate::data::lexicon::{Lexicon, Value};
 
 #[derive(Debug)]
@@ -14,7 +17,7 @@ pub(crate) enum Cells {
 }
 
 impl Cells {
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, row: usize) -> Value {
         match self {
             Self::Coded(coded) => coded.word(row).value,
@@ -70,7 +73,7 @@ pub(crate) struct Listed {
     /// The row of each spelled-out cell, and where it ends in `spellings`.
     spelled: Vec<(usize, usize)>,
     spellings: String,
-    decimal_comma: bool,
+    decimal_mark: u8,
 }
 
 /// A number in its shortest form, or an empty cell.
@@ -78,27 +81,17 @@ const SHORTEST: u8 = u8::MAX;
 /// A number or a gap that is spelled out.
 const SPELLED: u8 = u8::MAX - 1;
 const TEXT: u8 = u8::MAX - 2;
-/// Every decimal with this many digits survives a trip through `f64`.
-const EXACT_DIGITS: usize = 15;
 
 impl Listed {
     pub fn new(lexicon: &Lexicon) -> Self {
-        Self { decimal_comma: lexicon.decimal_mark() == b',', ..Self::default() }
+        Self { decimal_mark: lexicon.decimal_mark(), ..Self::default() }
     }
 
     #[inline]
     pub fn push(&mut self, text: &str, lexicon: &Lexicon) {
-        if let Some((number, decimals)) = short_decimal(text.as_bytes(), lexicon.decimal_mark())
-            && !lexicon.is_missing_code(number)
-        {
-            self.numbers.push(number);
-            self.forms.push(decimals);
-            return;
-        }
         let value = lexicon.value(text);
         let form = match value {
-            Value::Number(_) if is_long_decimal(text, lexicon.decimal_mark()) => SHORTEST,
-            Value::Number(_) => SPELLED,
+            Value::Number(_) => form_of(text, self.decimal_mark),
             Value::Gap if text.is_empty() => SHORTEST,
             Value::Gap => SPELLED,
             Value::Text => TEXT,
@@ -111,12 +104,18 @@ impl Listed {
         self.forms.push(form);
     }
 
+    #[inline]
+    pub(super) fn push_decimal(&mut self, Decimal { number, decimals }: Decimal) {
+        self.numbers.push(number);
+        self.forms.push(decimals);
+    }
+
     pub fn push_number(&mut self, number: f64) {
         self.numbers.push(number);
         self.forms.push(SHORTEST);
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self, row: usize) -> Value {
         match self.numbers[row] {
             number if !number.is_nan() => Value::Number(number),
@@ -127,48 +126,35 @@ impl Listed {
 
     fn written(&self, row: usize) -> Cow<'_, str> {
         let number = self.numbers[row];
-        let text = match self.forms[row] {
+        match self.forms[row] {
             SPELLED | TEXT => {
                 let index = self.spelled.partition_point(|&(earlier, _)| earlier < row);
                 let start = index.checked_sub(1).map_or(0, |previous| self.spelled[previous].1);
-                return Cow::Borrowed(&self.spellings[start..self.spelled[index].1]);
+                self.spellings[start..self.spelled[index].1].into()
             }
-            SHORTEST if number.is_nan() => return Cow::Borrowed(""),
-            SHORTEST => number.to_string(),
-            decimals => format!("{number:.*}", decimals.into()),
-        };
-        Cow::Owned(if self.decimal_comma { text.replace('.', ",") } else { text })
-    }
-}
-
-/// Reads the commonest form of a number, such as `-12.50`, with its count of decimals. The digits
-/// and the power of ten are both exact, so their quotient is correctly rounded.
-#[inline]
-fn short_decimal(text: &[u8], decimal_mark: u8) -> Option<(f64, u8)> {
-    const POWERS: [f64; EXACT_DIGITS] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    let is_negative = text.first() == Some(&b'-');
-    let text = &text[is_negative.into()..];
-    let is_padded = matches!(text, [b'0', b'0'..=b'9', ..]);
-    if text.len() > EXACT_DIGITS || is_padded || !text.first()?.is_ascii_digit() {
-        return None;
-    }
-    let (mut digits, mut decimals) = (0, 0);
-    for (index, &byte) in text.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            digits = 10 * digits + i64::from(byte - b'0');
-        } else if byte == decimal_mark && decimals == 0 && index + 1 < text.len() {
-            decimals = text.len() - index - 1;
-        } else {
-            return None;
+            SHORTEST if number.is_nan() => "".into(),
+            SHORTEST => with_mark(number.to_string(), self.decimal_mark).into(),
+            decimals => Decimal { number, decimals }.text(self.decimal_mark).into(),
         }
     }
-    let sign = 1.0 - 2.0 * f64::from(is_negative);
-    Some((sign * digits as f64 / POWERS[decimals], decimals as u8))
 }
 
-/// Whether a number is a float written in full, which its shortest form gives back well enough.
-fn is_long_decimal(text: &str, decimal_mark: u8) -> bool {
-    let others = text.bytes().filter(|byte| !byte.is_ascii_digit()).skip_while(|&byte| byte == b'-');
-    text.len() > EXACT_DIGITS && others.eq([decimal_mark])
+/// How to give back a cell that holds a number.
+fn form_of(text: &str, decimal_mark: u8) -> u8 {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let (whole, rest) = unsigned.split_at(unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    match (whole, rest) {
+        ([] | [b'0', _, ..], _) => SPELLED,
+        (_, []) if whole.len() <= EXACT_DIGITS => 0,
+        (_, [mark, decimals @ ..])
+            if *mark == decimal_mark && !decimals.is_empty() && decimals.iter().all(u8::is_ascii_digit) =>
+        {
+            if whole.len() + decimals.len() <= EXACT_DIGITS {
+                decimals.len() as u8
+            } else {
+                SHORTEST
+            }
+        }
+        _ => SPELLED,
+    }
 }

@@ -34,9 +34,17 @@ impl Codes {
         })
     }
 
+    /// Writes to every plane, because a branch on the code could not be predicted.
+    #[inline]
     pub fn push(&mut self, code: usize) {
-        for plane in 0..(usize::BITS - code.leading_zeros()) as usize {
-            self.append_bits(plane, (code >> plane & 1) as u64);
+        while code >> self.planes.len() != 0 {
+            self.planes.push(Vec::new());
+        }
+        for (bit, plane) in self.planes.iter_mut().enumerate() {
+            if plane.len() <= self.len / 64 {
+                plane.resize(self.len / 64 + 1, 0);
+            }
+            plane[self.len / 64] |= ((code >> bit & 1) as u64) << (self.len % 64);
         }
         self.len += 1;
     }

@@ -38,7 +38,7 @@ impl<'a> FrameColumn<'a> {
         if row < self.n_rows() { self.value(row).number() } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&self, row: usize) -> Value {
         self.cells.value(row)
     }

@@ -4,6 +4,8 @@ mod builder;
 mod cells;
 mod codes;
 mod column;
+mod decimal;
+mod strip;
 
 use std::{path::Path, sync::Arc};
 
@@ -15,6 +17,8 @@ pub(crate) use builder::{ColumnBuilder, MOST_WORDS};
 pub(crate) use cells::{Cells, Coded, Listed, Word};
 pub(crate) use codes::Codes;
 pub use column::FrameColumn;
+pub(crate) use decimal::Decimal;
+pub(crate) use strip::Strip;
 
 use super::{
     Reader,

@@ -105,7 +105,13 @@ impl Preamble {
         let filled = rows.iter().filter_map(|row| row.filled().next_back()).max();
         names.truncate(named.max(filled).unwrap_or(0) + 1);
         let (n_columns, n_cells) = (names.len(), dialect::usual_width(rows).0.max(names.len()));
-        let shape = Shape { delimiter, n_columns, n_cells, keep_empty_rows: options.keep_empty_rows };
+        let shape = Shape {
+            delimiter,
+            decimal_mark: lexicon.decimal_mark(),
+            n_columns,
+            n_cells,
+            keep_empty_rows: options.keep_empty_rows,
+        };
         let length = cursor.position;
         chunks.consume(length);
         Ok(Self { shape, lexicon, names, n_lines, notes })

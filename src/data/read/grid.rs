@@ -1,35 +1,38 @@
 //! One chunk of delimited text, split into columns.
 
-use std::borrow::Cow;
-
 use super::{
     chunks::as_text,
     records::{Fault, Records, count_lines},
 };
 use crate::data::{
-    frame::{ColumnBuilder, Lines},
+    frame::{ColumnBuilder, Decimal, Lines, Strip},
     lexicon::tidy,
     wording::count,
 };
-
-/// Stands for a cell that is longer than one character.
-const LONGER: u8 = u8::MAX;
 
 /// What every row of a file looks like.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     pub delimiter: u8,
+    pub decimal_mark: u8,
     pub n_columns: usize,
     /// The cells in a row: more than there are columns, if rows end in delimiters.
     pub n_cells: usize,
     pub keep_empty_rows: bool,
 }
 
+impl Shape {
+    /// Whether the delimiter ends a cell wherever it stands outside quotes, and is always one byte.
+    fn has_plain_delimiter(self) -> bool {
+        ![b' ', b'-', self.decimal_mark].contains(&self.delimiter)
+    }
+}
+
 pub(super) struct Grid<'a> {
-    /// A byte for each cell, column by column, with a space for an empty one.
-    characters: Vec<u8>,
+    /// The tag of each cell, column by column, with a space for an empty one.
+    tags: Vec<u8>,
     stride: usize,
-    longer: Vec<Vec<Cow<'a, str>>>,
+    strips: Vec<Strip<'a>>,
     pub n_rows: usize,
     pub n_lines: u64,
     pub lines: Lines,
@@ -43,9 +46,9 @@ impl<'a> Grid<'a> {
         // A row takes a line, and a byte for each column. An odd stride spreads columns over the cache.
         let stride = ((count_lines(chunk) as usize).min(chunk.len() / shape.n_columns) + 2) | 1;
         let mut grid = Self {
-            characters: vec![b' '; stride * shape.n_columns],
+            tags: vec![b' '; stride * shape.n_columns],
             stride,
-            longer: vec![Vec::new(); shape.n_columns],
+            strips: vec![Strip::default(); shape.n_columns],
             n_rows: 0,
             n_lines: 0,
             lines: Lines::default(),
@@ -63,8 +66,7 @@ impl<'a> Grid<'a> {
     }
 
     pub fn pour(&self, column: usize, builder: &mut ColumnBuilder<'_>) {
-        let characters = &self.characters[column * self.stride..][..self.n_rows];
-        builder.push_characters(characters, self.longer[column].iter());
+        builder.push_strip(&self.tags[column * self.stride..][..self.n_rows], &self.strips[column]);
     }
 
     /// Returns whether the record counts as a row.
@@ -72,16 +74,18 @@ impl<'a> Grid<'a> {
         let (line, starts_quoted) = (records.line, records.rest().starts_with(b"\""));
         let (mut column, mut extent) = (0, 0);
         loop {
-            let run = self.read_characters(records, column, shape);
-            if run > 0 {
-                column += run;
-                extent = column;
+            if shape.has_plain_delimiter() {
+                let first = column;
+                column += self.read_characters(records, column, shape);
+                column += self.read_decimals(records, column, shape);
+                extent = if column > first { column } else { extent };
             }
             let (field, is_last) = records.field()?;
             if !tidy(&field).is_empty() {
                 extent = column + 1;
                 if column < shape.n_columns {
-                    self.store(column, field);
+                    self.tags[column * self.stride + self.n_rows] =
+                        self.strips[column].push(field, shape.decimal_mark);
                 }
             }
             column += 1;
@@ -119,9 +123,7 @@ impl<'a> Grid<'a> {
     #[inline]
     fn read_characters(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
         const LANES: u64 = 0x0001_0001_0001_0001;
-        if shape.delimiter == b' ' {
-            return 0;
-        }
+
         let delimiters = LANES * u64::from(shape.delimiter);
         let mut column = first;
         for &eight in records.rest().as_chunks::<8>().0.iter().take(shape.n_columns.saturating_sub(first) / 4)
@@ -133,7 +135,7 @@ impl<'a> Grid<'a> {
             if separators != delimiters || carries & LANES << 8 != LANES << 8 {
                 break;
             }
-            let targets = &mut self.characters[column * self.stride + self.n_rows..][..3 * self.stride + 1];
+            let targets = &mut self.tags[column * self.stride + self.n_rows..][..3 * self.stride + 1];
             (0..4).for_each(|cell| targets[cell * self.stride] = eight[2 * cell]);
             column += 4;
         }
@@ -141,13 +143,19 @@ impl<'a> Grid<'a> {
         column - first
     }
 
+    /// Takes short numbers of more than one character, as far as they go, and returns how many.
     #[inline]
-    fn store(&mut self, column: usize, field: Cow<'a, str>) {
-        self.characters[column * self.stride + self.n_rows] = if let &[character] = field.as_bytes() {
-            character
-        } else {
-            self.longer[column].push(field);
-            LONGER
-        };
+    fn read_decimals(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
+        let (text, mut position, mut column) = (records.rest(), 0, first);
+        while let Some((decimal, length @ 2..)) = Decimal::parse_start(&text[position..], shape.decimal_mark)
+            && text.get(position + length) == Some(&shape.delimiter)
+            && let Some(strip) = self.strips.get_mut(column)
+        {
+            self.tags[column * self.stride + self.n_rows] = strip.push_decimal(decimal);
+            position += length + 1;
+            column += 1;
+        }
+        records.position += position;
+        column - first
     }
 }
