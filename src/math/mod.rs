@@ -6,6 +6,7 @@ mod elementary;
 mod factor;
 mod lookup;
 mod quadratic;
+pub(crate) mod special;
 mod symmetric;
 mod tally;
 #[cfg(test)]
