@@ -16,6 +16,7 @@ mod tests;
 mod wording;
 
 pub(crate) use encoder::Encoder;
+pub(crate) use frame::check_size;
 pub use frame::{Frame, FrameColumn};
 pub use guess::SetAside;
 pub(crate) use indicators::Indicators;
