@@ -20,9 +20,16 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<St
         .chain([("BIC", chosen.bic)])
         .filter(|&(_, count)| count == fits.len() && count > 1);
     let at_edge: Vec<&str> = at_edge.map(|(name, _)| name).collect();
+    let unguarded = |fit: &CountFit| fit.fab.as_ref()?.unguarded_fic;
     let notes = [
-        counts(fits, |fit| fit.fic.is_none())
-            .map(|counts| format!("FIC is undefined at K = {counts}: a component there has too few rows, or too little evidence")),
+        counts(fits, |fit| unguarded(fit).is_none())
+            .map(|counts| format!("FIC is undefined at K = {counts}: a component there has too few rows")),
+        counts(fits, |fit| fit.fic.is_none() && unguarded(fit).is_some()).map(|counts| {
+            format!(
+                "FIC is not valid at K = {counts}: it gains there from components too small for its \
+                 approximation, and their exact evidence refutes the gain; --no-guard trusts it anyway"
+            )
+        }),
         counts(fits, |fit| fit.bic.is_none())
             .map(|counts| format!("maximum likelihood has no fit at K = {counts}: a covariance turns singular; try --covariance diag")),
         counts(fits, unconverged).map(|counts| format!("maximum likelihood had not converged at K = {counts}; raise --max-iter")),

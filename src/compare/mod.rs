@@ -49,8 +49,8 @@ pub struct CountFit {
     pub n_parameters: Option<usize>,
     /// The maximised log-likelihood.
     pub log_likelihood: Option<f64>,
-    /// Higher is better, and `−2 · fic` is on BIC's scale. `None` if a component has too few rows, or
-    /// too little evidence, for the approximation to hold.
+    /// Higher is better, and `−2 · fic` is on BIC's scale. `None` if a component has too few rows, or if
+    /// this count beats the chosen one only where the approximation fails.
     pub fic: Option<f64>,
     /// For a binary table, the bound that `fic` approximates, with exact conjugate terms.
     pub exact_fic: Option<f64>,
@@ -92,6 +92,10 @@ pub struct FabFit {
     pub n_parameters: usize,
     /// The part of FIC's penalty that pays for sharing parameters.
     pub structure_penalty: f64,
+    /// FIC by its formula, even where [`CountFit::fic`] is withheld because exact evidence refutes it.
+    pub unguarded_fic: Option<f64>,
+    /// What exact evidence adds to FIC's penalty. The search maximises `unguarded_fic` less this.
+    pub guard_charge: f64,
     /// The size of its smallest component, in rows.
     pub smallest_size: f64,
     /// Its log-likelihood per held-out row.
@@ -174,6 +178,8 @@ impl CountFit {
             ("fab_n_parameters", number(fab.map(|fab| fab.n_parameters))),
             ("fab_log_likelihood", fab.map(|fab| fab.log_likelihood)),
             ("fab_structure_penalty", fab.map(|fab| fab.structure_penalty)),
+            ("fab_unguarded_fic", fab.and_then(|fab| fab.unguarded_fic)),
+            ("fab_guard_charge", fab.map(|fab| fab.guard_charge)),
             ("fab_smallest_size", fab.map(|fab| fab.smallest_size)),
             ("fab_held_out", fab_held_out.map(|score| score.mean)),
             ("fab_held_out_standard_error", fab_held_out.map(|score| score.standard_error)),
@@ -247,7 +253,11 @@ fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count
     let ari = |mixture: &Mixture| agreement(table.columns(), mixture, table);
     fit.ari = fit.mixture.as_ref().map(ari).transpose()?.flatten();
     if let Some(fitted) = sweep.factorised(count) {
-        fit.fic = problem.trusted_fic(fitted);
+        let (value, chosen) = (fitted.fic.value(), &sweep.solution.best);
+        let refuted = fitted.score < chosen.score && fitted.guard_charges.iter().any(|&charge| charge > 0.0);
+        let flatters = refuted && count != chosen.len() && value > chosen.fic.value();
+        let unguarded_fic = problem.has_fic(fitted).then_some(value);
+        fit.fic = unguarded_fic.filter(|_| !flatters);
         let is_binary = table.columns().iter().all(|column| column.column_type() == ColumnType::Binary);
         fit.exact_fic = is_binary.then(|| {
             evidence::exact_bound(&problem.families, fitted.mixture(), &fitted.totals, model.prior())
@@ -256,6 +266,8 @@ fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count
             log_likelihood: fitted.fic.log_likelihood,
             n_parameters: fitted.fic.n_parameters,
             structure_penalty: fitted.fic.structure_penalty,
+            unguarded_fic,
+            guard_charge: fitted.guard_charges.iter().sum(),
             smallest_size: smallest(fitted.sizes()),
             held_out: None,
             ari: ari(fitted.mixture())?,

@@ -40,8 +40,13 @@ impl Sweep {
             }
             None => {
                 likelihoods.iter().for_each(|solution| factorised.offer(&solution.best));
-                let fic =
-                    |solution: &Solution| problem.trusted_fic(&solution.best).unwrap_or(f64::NEG_INFINITY);
+                let fic = |solution: &Solution| {
+                    if problem.has_fic(&solution.best) {
+                        solution.best.fic.value()
+                    } else {
+                        f64::NEG_INFINITY
+                    }
+                };
                 likelihoods[arg_max(likelihoods.iter().map(fic))].clone()
             }
         };

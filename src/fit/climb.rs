@@ -25,6 +25,7 @@ pub(crate) struct Climber<'a> {
     pub monitor: &'a Monitor,
     pub method: Method,
     pub count: Count,
+    pub guarded: bool,
     /// The fewest rows that a component may hold.
     pub floor: f64,
     /// In nats per row.
@@ -39,8 +40,10 @@ pub(crate) struct Fitted {
     pub lineage: Lineage,
     pub totals: Totals,
     pub fic: Fic,
-    /// The components for which FIC cannot be trusted: under the floor, or refuted by exact evidence.
-    pub unsupported: Vec<usize>,
+    /// For each component, what exact evidence adds to FIC's penalty.
+    pub guard_charges: Vec<f64>,
+    /// The components under the floor.
+    pub undersized: Vec<usize>,
     /// What the method maximises.
     pub score: f64,
     pub iterations: usize,
@@ -64,16 +67,12 @@ impl Fitted {
 
     /// Whether this is better than `holder` by more than `margin`.
     pub fn beats(&self, holder: &Self, margin: f64) -> bool {
-        (self.unsupported.is_empty(), self.score) > (holder.unsupported.is_empty(), holder.score + margin)
+        (self.undersized.is_empty(), self.score) > (holder.undersized.is_empty(), holder.score + margin)
     }
 
     /// Orders fits from the best to the worst.
     pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
-        other
-            .unsupported
-            .is_empty()
-            .cmp(&self.unsupported.is_empty())
-            .then(other.score.total_cmp(&self.score))
+        other.undersized.is_empty().cmp(&self.undersized.is_empty()).then(other.score.total_cmp(&self.score))
     }
 
     /// The log-likelihood lost if the other components take this one's rows as they stand.
@@ -127,39 +126,32 @@ impl Climber<'_> {
             .pass(&Pass { review: true, ..Pass::new(mixture, self.precision, self.families.normals.full) })?;
         let sizes = totals.statistics.sizes();
         let fic = Fic::new(self.families.layout(), mixture, &sizes, totals.log_likelihood);
+        let charge =
+            |component| evidence::guard_charge(self.families, mixture, &totals.statistics, component);
+        let guard_charges: Vec<f64> =
+            (0..sizes.len()).map(|c| if self.guarded { charge(c) } else { 0.0 }).collect();
         let score = match self.method {
             Method::Em => fic.log_likelihood,
-            // FIC grows without bound as a component empties.
-            _ if sizes.iter().any(|&size| size < self.floor) => {
+            Method::Fab | Method::Paper => {
+                // FIC grows without bound as a component empties.
                 let floored: Vec<f64> = sizes.iter().map(|size| size.max(self.floor)).collect();
-                Fic::new(self.families.layout(), mixture, &floored, totals.log_likelihood).value()
+                let fic = Fic::new(self.families.layout(), mixture, &floored, totals.log_likelihood);
+                fic.value() - guard_charges.iter().sum::<f64>()
             }
-            _ => fic.value(),
         };
-        let mut fitted = Fitted {
+        let undersized = (0..sizes.len()).filter(|&c| sizes.len() > 1 && sizes[c] < self.floor).collect();
+        let count = self.count;
+        Ok(Fitted {
             lineage,
             totals,
             fic,
-            unsupported: Vec::new(),
+            guard_charges,
+            undersized,
             score,
             iterations: 0,
             converged: false,
-            count: self.count,
-        };
-        let refuted = |component: usize| {
-            let cost = evidence::component_cost(
-                self.families,
-                fitted.mixture(),
-                &fitted.totals.statistics,
-                component,
-            );
-            fitted.removal_loss(component) < cost + laplace_penalty(1, self.n_rows)
-        };
-        let unsupported = |&component: &usize| {
-            sizes[component] < self.floor || (self.method == Method::Fab && refuted(component))
-        };
-        fitted.unsupported = (0..sizes.len()).filter(|_| sizes.len() > 1).filter(unsupported).collect();
-        Ok(fitted)
+            count,
+        })
     }
 
     fn expect(&self, mixture: &Mixture) -> Result<Expectation> {

@@ -95,6 +95,7 @@ pub struct Learner {
     pub(crate) max_components: Option<usize>,
     pub(crate) covariance: Covariance,
     pub(crate) structure: Structure,
+    pub(crate) guard: bool,
     pub(crate) prior: PriorChoice,
     pub(crate) inverse_temperature: f64,
     pub(crate) seed: u64,
@@ -114,6 +115,7 @@ impl Default for Learner {
             max_components: None,
             covariance: Covariance::default(),
             structure: Structure::default(),
+            guard: true,
             prior: PriorChoice::Given(Prior::default()),
             inverse_temperature: 1.0,
             seed: 0,
@@ -156,6 +158,12 @@ impl Learner {
     /// Whether components may share a background for some columns.
     pub fn structure(self, structure: Structure) -> Self {
         Self { structure, ..self }
+    }
+
+    /// Whether the search also charges what exact evidence adds to FIC's penalty for small components.
+    /// It does by default. Without that, FIC alone often keeps components of a few rows.
+    pub fn guard(self, guard: bool) -> Self {
+        Self { guard, ..self }
     }
 
     /// The prior behind each rate's posterior and losses. It does not change the fit.

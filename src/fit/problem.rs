@@ -112,11 +112,6 @@ impl<'a> Problem<'a> {
         fitted.len() == 1 || fitted.sizes().iter().all(|&size| size >= self.fic_floor())
     }
 
-    /// FIC, if the fit is one for which the search would believe it.
-    pub fn trusted_fic(&self, fitted: &super::Fitted) -> Option<f64> {
-        (self.has_fic(fitted) && fitted.unsupported.is_empty()).then(|| fitted.fic.value())
-    }
-
     fn floor(&self, n_rows: f64) -> f64 {
         let order = self.families.layout().n_reals as f64;
         let for_covariance = if order > 0.0 && self.families.form == Form::Full { order + 1.0 } else { 0.0 };
@@ -136,6 +131,7 @@ impl<'a> Problem<'a> {
             monitor: self.monitor,
             method: self.options.method,
             count,
+            guarded: self.options.guard && self.options.method == Method::Fab,
             floor: self.floor(self.n_rows),
             tolerance: self.options.tolerance,
             max_iter: self.options.max_iter,

@@ -67,7 +67,7 @@ impl Search<'_> {
             let Some(next) = self.fit(current.lineage.without(&removed))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
-            } else if next.len() + PATIENCE <= best.len() && best.unsupported.is_empty() {
+            } else if next.len() + PATIENCE <= best.len() && best.undersized.is_empty() {
                 break;
             }
             current = next;
@@ -75,7 +75,7 @@ impl Search<'_> {
         Ok(best)
     }
 
-    /// For each component, the rise in FIC if it goes and nothing else moves. Refitting adds to it.
+    /// For each component, the rise in score if it goes and nothing else moves. Refitting adds to it.
     fn removal_gains(&self, fitted: &Fitted) -> Vec<f64> {
         let (mixture, layout) = (fitted.mixture(), self.climber.families.layout());
         let gain = |(component, size): (usize, f64)| {
@@ -87,15 +87,16 @@ impl Search<'_> {
             };
             let parameters =
                 laplace_penalty(mixture.n_own_parameters(layout, component), size.max(self.climber.floor));
-            parameters + naming + laplace_penalty(1, self.climber.n_rows) - fitted.removal_loss(component)
+            parameters + naming + fitted.guard_charges[component] + laplace_penalty(1, self.climber.n_rows)
+                - fitted.removal_loss(component)
         };
         fitted.sizes().into_iter().enumerate().map(gain).collect()
     }
 
-    /// The components in the order in which to delete them: unsupported ones, then by gain.
+    /// The components in the order in which to delete them: undersized ones, then by gain.
     fn removal_order(&self, fitted: &Fitted) -> Vec<usize> {
         let mut order = descending(&self.removal_gains(fitted));
-        order.sort_by_key(|component| !fitted.unsupported.contains(component));
+        order.sort_by_key(|component| !fitted.undersized.contains(component));
         order
     }
 
@@ -105,7 +106,7 @@ impl Search<'_> {
         let leans = |a: usize, b: usize| heirs[a][b] > 0.2 * fitted.totals.review.assigned[a];
         let mut removed = Vec::new();
         for component in self.removal_order(fitted) {
-            let worthless = gains[component] > 0.0 || fitted.unsupported.contains(&component);
+            let worthless = gains[component] > 0.0 || fitted.undersized.contains(&component);
             let apart = removed.iter().all(|&other| !leans(component, other) && !leans(other, component));
             if removed.is_empty() || (removed.len() < most && worthless && apart) {
                 removed.push(component);
@@ -142,7 +143,7 @@ impl Search<'_> {
         let gains = self.removal_gains(best);
         let mut merged_pairs = Vec::new();
         for (rank, component) in self.removal_order(best).into_iter().enumerate() {
-            if rank >= self.breadth && gains[component] <= 0.0 && !best.unsupported.contains(&component) {
+            if rank >= self.breadth && gains[component] <= 0.0 && !best.undersized.contains(&component) {
                 break;
             }
             let heir = arg_max(best.totals.review.heirs[component].iter().copied());
@@ -216,7 +217,7 @@ impl Search<'_> {
         let gains = self.removal_gains(&grown);
         let newborn = grown.lineage.newer_than(&best.lineage);
         let stillborn: Vec<usize> =
-            newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.unsupported.contains(c)).collect();
+            newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.undersized.contains(c)).collect();
         // Twins on one class each look expendable, so a clear rise overall spares the strongest.
         let spared = (grown.score > best.score && stillborn.len() == newborn.len())
             .then(|| newborn.iter().copied().min_by(|&a, &b| gains[a].total_cmp(&gains[b])))

@@ -176,13 +176,13 @@ impl Problem<'_> {
         Ok(())
     }
 
-    /// Converges a fit on all rows. Its count stays, unless a component loses its support on the way.
+    /// Converges a fit on all rows. Its count stays, unless a component falls under the floor on the way.
     pub fn polish(&self, fitted: &Fitted, count: Count) -> Result<Fitted> {
         let finisher = self.finisher(count);
         let Some(mut polished) = finisher.fit(fitted.lineage.clone())? else {
             return finisher.assess(fitted.lineage.clone());
         };
-        if count == Count::Free && !polished.unsupported.is_empty() {
+        if count == Count::Free && !polished.undersized.is_empty() {
             polished = self.search(finisher, 1..=polished.len(), 0).descend(polished, 1)?;
         }
         Ok(polished)
@@ -190,7 +190,11 @@ impl Problem<'_> {
 
     /// Converges the best fit and its close rivals at other counts, and lists them best first.
     fn finish(&self, best: Fitted, ladder: &mut Ladder) -> Result<Vec<Fitted>> {
-        let rivals = ladder.0.values().filter(|rung| rung.len() != best.len() && rung.beats(&best, -CLOSE));
+        let rivals = ladder.0.values().filter(|rung| {
+            rung.len() != best.len()
+                && rung.len() <= self.options.most_components()
+                && rung.beats(&best, -CLOSE)
+        });
         let finalists: Vec<&Fitted> = std::iter::once(&best).chain(rivals).collect();
         let mut polished: Vec<Fitted> =
             finalists.par_iter().map(|fitted| self.polish(fitted, fitted.count)).collect::<Result<_>>()?;
@@ -248,7 +252,7 @@ impl Problem<'_> {
         };
         let margin = 0.01f64.max(1e-6 * self.n_rows);
         let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
-        let collapsed = options.method == Method::Em && !best.unsupported.is_empty();
+        let collapsed = options.method == Method::Em && !best.undersized.is_empty();
         Ok((!collapsed).then(|| Solution {
             best,
             ladder: Ladder::default(),

@@ -32,6 +32,7 @@ impl Model {
             "weight_penalty": terms.weight_penalty,
             "component_penalty": terms.component_penalty,
             "structure_penalty": terms.structure_penalty,
+            "guard_charge": self.training.guard_charge,
             "bic": self.bic(),
             "aic": self.aic(),
             "relative_entropy": self.relative_entropy(),

@@ -43,6 +43,7 @@ pub(crate) struct Training {
     pub total_weight: f64,
     pub log_likelihood: f64,
     pub has_fic: bool,
+    pub guard_charge: f64,
     pub entropy: f64,
     pub sizes: Vec<f64>,
     /// For each component, the mean membership of the rows assigned to it, if there are any.
@@ -117,6 +118,7 @@ impl Model {
             total_weight: problem.n_rows,
             log_likelihood: fitted.totals.log_likelihood,
             has_fic: problem.has_fic(&fitted),
+            guard_charge: fitted.guard_charges.iter().sum(),
             entropy: review.entropy,
             sizes: fitted.sizes(),
             certainties: review
@@ -177,12 +179,6 @@ fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<String> {
         notes.push(format!(
             "FIC is undefined, as a component holds fewer than {} rows; ask for fewer components",
             problem.fic_floor()
-        ));
-    } else if !fitted.unsupported.is_empty() {
-        let components: Vec<String> = fitted.unsupported.iter().map(usize::to_string).collect();
-        notes.push(format!(
-            "the rows give too little evidence for component {}; without --components it would be dropped",
-            components.join(" and ")
         ));
     }
     if fitted.lineage.collapses > 0 {

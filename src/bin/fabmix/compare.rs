@@ -89,7 +89,10 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
     let counts = || column(fits, "K", None, |fit| Some(fit.n_components.to_string()));
     let criteria = vec![
         counts(),
-        number("-2 FIC", Some(chosen.fic), 1, |fit| Some(-2.0 * fit.fic?)),
+        column(fits, "-2 FIC", Some(chosen.fic), |fit| {
+            let value = -2.0 * fit.fab.as_ref()?.unguarded_fic?;
+            Some(if fit.fic.is_some() { format!("{value:.1}") } else { format!("({value:.1})") })
+        }),
         number("-2 exact", chosen.exact_fic, 1, |fit| Some(-2.0 * fit.exact_fic?)),
         number("BIC", Some(chosen.bic), 1, |fit| fit.bic),
         number("AIC", Some(chosen.aic), 1, |fit| fit.aic),

@@ -55,6 +55,10 @@ struct ModelArgs {
     #[arg(long, default_value_t)]
     structure: Structure,
 
+    /// Choose by FIC alone, without checking small components against their exact evidence
+    #[arg(long)]
+    no_guard: bool,
+
     /// The same seed gives the same output
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -95,6 +99,7 @@ impl LearnArgs {
             .method(model.method)
             .covariance(model.covariance)
             .structure(model.structure)
+            .guard(!model.no_guard)
             .seed(model.seed)
             .inverse_temperature(prior.inverse_temperature);
         learner = model.max_components.into_iter().fold(learner, Learner::max_components);
