@@ -72,8 +72,20 @@ impl Rows {
     /// Folds repeats into weights, in order of first appearance, and drops rows that weigh nothing.
     /// So a row of weight 2 and that row twice are the same input.
     pub fn distinct(self) -> Self {
+        let picks = match self.indicators {
+            // Short rows repeat most, and as integers they compare without a call.
+            Indicators::Dense { width: ..=8, .. } if self.counts.is_empty() && self.reals.is_empty() => self
+                .repeats(|row| {
+                    self.indicators.row_bytes(row).iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
+                }),
+            _ => self.repeats(|row| Cells { rows: &self, row }),
+        };
+        picks.filter(|picks| picks.len() < self.len).map(|picks| self.select(picks)).unwrap_or(self)
+    }
+
+    /// The first row with each key and the weight of all with it, unless there are too many keys.
+    fn repeats<Key: Hash + Eq>(&self, cells: impl Fn(usize) -> Key) -> Option<Vec<(usize, f64)>> {
         let hasher = foldhash::fast::RandomState::default();
-        let cells = |row| Cells { rows: &self, row };
         // Sized once, and holding only positions in `picks`, to spare a large table's memory.
         let mut positions = HashTable::<u32>::with_capacity(self.len.min(MOST_DISTINCT + 1));
         let mut picks: Vec<(usize, f64)> = Vec::new();
@@ -92,10 +104,10 @@ impl Rows {
                 }
             }
             if picks.len() > MOST_DISTINCT {
-                return self;
+                return None;
             }
         }
-        if picks.len() == self.len { self } else { self.select(picks) }
+        Some(picks)
     }
 }
 

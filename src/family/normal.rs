@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Form, gaps::Conditional};
 use crate::{
     data::Rows,
-    math::{BLOCK, Factor, Lane, Symmetric, add_outer_products, add_scaled, subtract_half_distances},
+    math::{
+        BLOCK, Factor, Lane, Symmetric, add_outer_products, add_scaled, subtract_half_distances, to_columns,
+    },
 };
 
 /// One component's parameters, in standardised units.
@@ -103,16 +105,22 @@ pub(crate) struct Workspace {
     residuals: Vec<Lane>,
     has_gaps: [bool; BLOCK],
     conditional: Conditional,
+    /// What each column takes from a log-density for its units and its `√(2π)`, and their sum.
+    ln_units: Vec<f64>,
+    ln_all_units: f64,
 }
 
 impl Workspace {
-    pub fn new(order: usize) -> Self {
-        let columns = vec![[0.0; BLOCK]; order];
+    pub fn new(scales: &[f64]) -> Self {
+        let columns = Lane::zeros(scales.len());
+        let ln_units: Vec<f64> = scales.iter().map(|scale| scale.ln() + 0.5 * TAU.ln()).collect();
         Self {
             residuals: columns.clone(),
             columns,
             has_gaps: [false; BLOCK],
             conditional: Conditional::default(),
+            ln_all_units: ln_units.iter().sum(),
+            ln_units,
         }
     }
 
@@ -121,23 +129,26 @@ impl Workspace {
         if self.columns.is_empty() {
             return;
         }
-        for (at, row) in block.clone().enumerate() {
-            self.has_gaps[at] = false;
-            for (column, &value) in self.columns.iter_mut().zip(rows.reals(row)) {
-                self.has_gaps[at] |= value.is_nan();
-                column[at] = if value.is_nan() { 0.0 } else { value };
+        let values = &rows.reals[block.start * self.columns.len()..block.end * self.columns.len()];
+        let any_gaps = to_columns(&mut self.columns, values);
+        self.has_gaps.fill(false);
+        if any_gaps {
+            for (has_gaps, row) in self.has_gaps.iter_mut().zip(block.clone()) {
+                *has_gaps = rows.reals(row).iter().any(|value| value.is_nan());
             }
+            self.columns
+                .iter_mut()
+                .flat_map(|column| column.iter_mut())
+                .filter(|value| value.is_nan())
+                .for_each(|gap| *gap = 0.0);
         }
-        let ln_units: Vec<f64> = rows.layout.scales.iter().map(|scale| scale.ln() + 0.5 * TAU.ln()).collect();
-        let all_units: f64 = ln_units.iter().sum();
         for (normal, lane) in components.iter().zip(&mut *scores) {
-            let constant = all_units + 0.5 * normal.factor.ln_determinant;
-            lane.iter_mut().for_each(|score| *score -= constant);
-            subtract_half_distances(lane, &self.columns, block.len(), &normal.mean, &normal.factor);
+            let constant = self.ln_all_units + 0.5 * normal.factor.ln_determinant;
+            subtract_half_distances(lane, &self.columns, block.len(), &normal.mean, &normal.factor, constant);
         }
         for (at, row) in block.enumerate().filter(|&(at, _)| self.has_gaps[at]) {
             self.conditional.load(rows.reals(row));
-            let absent_units: f64 = self.conditional.gaps().iter().map(|&column| ln_units[column]).sum();
+            let absent_units: f64 = self.conditional.gaps().iter().map(|&column| self.ln_units[column]).sum();
             for (normal, lane) in components.iter().zip(&mut *scores) {
                 lane[at] += self.conditional.solve(normal) + absent_units;
             }
@@ -168,7 +179,7 @@ impl NormalSums {
         normal: &Normal,
         workspace: &mut Workspace,
     ) {
-        let Workspace { columns, residuals, has_gaps, conditional } = workspace;
+        let Workspace { columns, residuals, has_gaps, conditional, .. } = workspace;
         if columns.is_empty() {
             return;
         }
@@ -185,6 +196,11 @@ impl NormalSums {
             conditional.add_covariance(&mut self.products, masses[at]);
         }
         add_outer_products(&mut self.residual, &mut self.products, residuals, masses);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        add_scaled(&mut self.residual, 1.0, &other.residual);
+        self.products.add_scaled(1.0, &other.products);
     }
 
     pub fn finish(mut self, normal: &Normal, size: f64) -> Moments {

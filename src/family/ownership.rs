@@ -6,7 +6,7 @@ use super::{
     RateFamily, Rates, laplace_penalty,
     rates::{background_tallies, choices_penalty, coefficients, is_plain},
 };
-use crate::math::{add_scaled, descending, dot};
+use crate::math::{arg_max, ln_in_place};
 
 /// Rounds of coordinate ascent in one choice. The loop chooses again as the memberships move.
 const SWEEPS: usize = 3;
@@ -77,7 +77,7 @@ impl<'a> Choice<'a> {
             .map(|((tallies, coefficients), &size)| {
                 let per_parameter = laplace_penalty(1, size);
                 let value = |span: &super::Span| {
-                    dot(span.of(tallies), span.of(coefficients)) - span.n_parameters() as f64 * per_parameter
+                    span.dot(tallies, coefficients) - span.n_parameters() as f64 * per_parameter
                 };
                 family.spans.iter().map(value).collect()
             })
@@ -101,7 +101,7 @@ impl<'a> Choice<'a> {
     /// Moves a component into a column's pool, or out of it.
     fn shift(&self, pool: &mut Pool, component: usize, column: usize, joins: bool) {
         let (span, sign) = (&self.family.spans[column], if joins { 1 } else { -1 });
-        add_scaled(span.of_mut(&mut pool.tallies), sign.into(), span.of(&self.tallies[component]));
+        span.add_scaled(&mut pool.tallies, sign.into(), &self.tallies[component]);
         pool.rows[column] += f64::from(sign) * self.sizes[component];
         pool.users[column] += sign;
     }
@@ -110,10 +110,10 @@ impl<'a> Choice<'a> {
     fn pool_values(&self, pool: &Pool) -> Vec<f64> {
         let coefficients = coefficients(&self.family.layout, &self.family.estimate(&pool.tallies));
         let mut ln_rows: Vec<f64> = pool.rows.iter().map(|rows| rows.max(1.0)).collect();
-        crate::math::ln_in_place(&mut ln_rows);
+        ln_in_place(&mut ln_rows);
         let values =
             self.family.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
-                let fit = dot(span.of(&pool.tallies), span.of(&coefficients));
+                let fit = span.dot(&pool.tallies, &coefficients);
                 if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
             });
         values.collect()
@@ -138,11 +138,11 @@ impl<'a> Choice<'a> {
         for (column, span) in self.family.spans.iter().enumerate() {
             let saving = |component: usize, anchor: &[f64]| {
                 let as_own = self.own_values[component][column] - naming_costs[component];
-                dot(span.of(&self.tallies[component]), span.of(anchor)) - as_own
+                span.dot(&self.tallies[component], anchor) - as_own
             };
             let total = |anchor: &[f64]| (0..chosen.len()).map(|c| saving(c, anchor).max(0.0)).sum::<f64>();
             let anchors = || std::iter::once(&overall).chain(&self.own_coefficients);
-            let best = crate::math::arg_max(anchors().map(|anchor| total(anchor)));
+            let best = arg_max(anchors().map(|anchor| total(anchor)));
             let anchor = anchors().nth(best).unwrap_or(&overall);
             for (component, rates) in chosen.iter_mut().enumerate() {
                 rates.own[column] = saving(component, anchor) < 0.0;
@@ -186,19 +186,19 @@ impl<'a> Choice<'a> {
 
 /// The columns whose gains, less the charge for naming them, sum highest.
 fn best_subset(gains: &[f64], fewest: usize) -> Vec<bool> {
-    let order = descending(gains);
+    let mut sorted = gains.to_vec();
+    sorted.sort_unstable_by(|a, b| b.total_cmp(a));
     // One more column multiplies the number of subsets by this much.
     let mut naming: Vec<f64> =
         (0..gains.len()).map(|own| (gains.len() - own) as f64 / (own + 1) as f64).collect();
-    crate::math::ln_in_place(&mut naming);
-    let totals = order.iter().zip(naming).scan(0.0, |total, (&column, naming)| {
-        *total += gains[column] - naming;
+    ln_in_place(&mut naming);
+    let totals = sorted.iter().zip(naming).scan(0.0, |total, (gain, naming)| {
+        *total += gain - naming;
         Some(*total)
     });
-    let count = fewest + crate::math::arg_max(std::iter::once(0.0).chain(totals).skip(fewest));
-    let mut own = vec![false; gains.len()];
-    order[..count].iter().for_each(|&column| own[column] = true);
-    own
+    let count = fewest + arg_max(std::iter::once(0.0).chain(totals).skip(fewest));
+    // Columns that tie with the last one chosen are taken too: each costs less to name than it did.
+    gains.iter().map(|gain| sorted[..count].last().is_some_and(|least| gain >= least)).collect()
 }
 
 #[cfg(test)]

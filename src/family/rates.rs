@@ -24,7 +24,8 @@ pub(crate) enum Law {
     Poisson,
 }
 
-/// One column's slots.
+/// One column's slots. Most columns have two, so the methods that run for every column in every
+/// iteration spell that case out.
 #[derive(Debug, Clone)]
 pub(crate) struct Span {
     pub slots: Range<usize>,
@@ -59,9 +60,28 @@ impl Span {
     /// How many of the tallied rows have a value in this column.
     #[inline]
     pub fn rows(&self, tallies: &[f64]) -> f64 {
-        match self.law {
-            Law::Multinomial => self.of(tallies).iter().sum(),
-            Law::Poisson => tallies[self.slots.end - 1],
+        match (self.law, self.of(tallies)) {
+            (Law::Multinomial, [first, second]) => first + second,
+            (Law::Multinomial, levels) => levels.iter().sum(),
+            (Law::Poisson, pair) => pair[1],
+        }
+    }
+
+    /// This column's part of the dot product of two lists of slots.
+    #[inline]
+    pub fn dot(&self, left: &[f64], right: &[f64]) -> f64 {
+        match (self.of(left), self.of(right)) {
+            ([a, b], [c, d]) => a * c + b * d,
+            (left, right) => dot(left, right),
+        }
+    }
+
+    /// Adds a multiple of this column's slots in `source` to those in `target`.
+    #[inline]
+    pub fn add_scaled(&self, target: &mut [f64], factor: f64, source: &[f64]) {
+        match (self.of_mut(target), self.of(source)) {
+            ([a, b], [c, d]) => (*a, *b) = (*a + factor * c, *b + factor * d),
+            (target, source) => add_scaled(target, factor, source),
         }
     }
 
@@ -69,7 +89,11 @@ impl Span {
     #[inline]
     fn normalise(&self, tallies: &mut [f64]) {
         let rows = self.rows(tallies);
-        self.of_mut(tallies).iter_mut().for_each(|tally| *tally = (*tally / rows).max(SMALLEST_RATE));
+        let normalise = |tally: &mut f64| *tally = (*tally / rows).max(SMALLEST_RATE);
+        match self.of_mut(tallies) {
+            [first, second] => [first, second].into_iter().for_each(normalise),
+            levels => levels.iter_mut().for_each(normalise),
+        }
     }
 }
 
@@ -91,7 +115,12 @@ impl Rates {
     }
 
     pub fn n_own_parameters(&self, layout: &Layout) -> usize {
-        Span::all(layout).zip(&self.own).map(|(span, &own)| usize::from(own) * span.n_parameters()).sum()
+        let (discrete, counts) = self.own.split_at(layout.n_discrete());
+        let levels = discrete
+            .iter()
+            .enumerate()
+            .map(|(column, &own)| usize::from(own) * layout.level_features(column).len());
+        levels.sum::<usize>() + counts.iter().filter(|&&own| own).count()
     }
 
     pub fn n_own_columns(&self) -> usize {
@@ -141,7 +170,7 @@ pub(crate) fn background_tallies(spans: &[Span], components: &[Rates], tallies: 
     let mut pooled = vec![0.0; tallies[0].len()];
     for (rates, tallies) in components.iter().zip(tallies) {
         for (span, _) in spans.iter().zip(&rates.own).filter(|(_, own)| !**own) {
-            add_scaled(span.of_mut(&mut pooled), 1.0, span.of(tallies));
+            span.add_scaled(&mut pooled, 1.0, tallies);
         }
     }
     pooled
@@ -187,29 +216,29 @@ impl RateFamily {
     }
 
     pub fn estimate(&self, tallies: &[f64]) -> Vec<f64> {
-        let mut values = tallies.to_vec();
-        if self.smooths {
-            add_scaled(&mut values, 1.0, &self.pseudo_row);
-        }
-        for span in &self.spans {
-            if span.rows(&values) > 0.0 {
-                span.normalise(&mut values);
-            } else {
-                span.of_mut(&mut values).copy_from_slice(span.of(&self.overall));
-            }
-        }
+        let mut values = vec![0.0; tallies.len()];
+        self.spans.iter().for_each(|span| self.estimate_column(span, &mut values, tallies));
         values
+    }
+
+    /// `values` must be 0 in this column.
+    #[inline]
+    fn estimate_column(&self, span: &Span, values: &mut [f64], tallies: &[f64]) {
+        span.add_scaled(values, 1.0, tallies);
+        if self.smooths || span.rows(tallies) == 0.0 {
+            span.add_scaled(values, 1.0, &self.pseudo_row);
+        }
+        span.normalise(values);
     }
 
     /// The M-step, with each component's own columns held fixed.
     pub fn update(&self, components: &mut [Rates], tallies: &[Vec<f64>]) {
-        let background = (!is_plain(components))
-            .then(|| self.estimate(&background_tallies(&self.spans, components, tallies)));
+        let background = self.estimate(&background_tallies(&self.spans, components, tallies));
         for (rates, tallies) in components.iter_mut().zip(tallies) {
-            rates.values = self.estimate(tallies);
-            let Some(background) = &background else { continue };
-            for (span, _) in self.spans.iter().zip(&rates.own).filter(|(_, own)| !**own) {
-                span.slots.clone().for_each(|slot| rates.values[slot] = background[slot]);
+            rates.values.clone_from(&background);
+            for (span, _) in self.spans.iter().zip(&rates.own).filter(|(_, own)| **own) {
+                span.add_scaled(&mut rates.values, -1.0, &background);
+                self.estimate_column(span, &mut rates.values, tallies);
             }
         }
     }
@@ -224,7 +253,7 @@ impl RateFamily {
             let coefficients = coefficients(&self.layout, &rates.values);
             for ((span, &own), counted) in self.spans.iter().zip(&rates.own).zip(&mut background_counted) {
                 if own || !std::mem::replace(counted, true) {
-                    total += dot(span.of(&self.pseudo_row), span.of(&coefficients));
+                    total += span.dot(&self.pseudo_row, &coefficients);
                 }
             }
         }
@@ -254,13 +283,16 @@ impl RateScorer {
         for (rates, baseline) in components.iter().zip(&mut baselines) {
             let coefficients = coefficients(layout, &rates.values);
             let mut by_feature = vec![0.0; layout.n_features()];
-            for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
-                let first = coefficients[span.slots.start];
+            let (by_level, by_gap) = by_feature.split_at_mut(layout.n_level_features());
+            for (column, gap) in by_gap.iter_mut().enumerate() {
+                let features = layout.level_features(column);
+                let first = coefficients[features.start + column];
                 *baseline += first;
-                for (feature, level) in layout.level_features(column).zip(&span.of(&coefficients)[1..]) {
-                    by_feature[feature] = level - first;
-                }
-                by_feature[layout.gap_feature(column)] = -first;
+                *gap = -first;
+                by_level[features.start] = coefficients[features.start + column + 1] - first;
+                features
+                    .skip(1)
+                    .for_each(|feature| by_level[feature] = coefficients[feature + column + 1] - first);
             }
             weights.push(by_feature);
             poisson.push(coefficients[layout.n_features()..].to_vec());
@@ -343,16 +375,23 @@ impl RateSums {
         }
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        add_scaled(&mut self.features, 1.0, &other.features);
+        add_scaled(&mut self.counts, 1.0, &other.counts);
+    }
+
     /// The tallies by slot, given the total mass. Level 0 has whatever no feature has.
     pub fn finish(&self, layout: &Layout, size: f64) -> Vec<f64> {
         let mut tallies = vec![0.0; n_slots(layout)];
-        for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
-            let mut rest = size - self.features[layout.gap_feature(column)];
-            for (slot, feature) in span.slots.clone().skip(1).zip(layout.level_features(column)) {
-                tallies[slot] = self.features[feature];
+        for (column, gaps) in self.features[layout.n_level_features()..layout.n_features()].iter().enumerate()
+        {
+            let (features, mut rest) = (layout.level_features(column), size - gaps);
+            let first_slot = features.start + column;
+            for feature in features {
+                tallies[feature + column + 1] = self.features[feature];
                 rest -= self.features[feature];
             }
-            tallies[span.slots.start] = rest.max(0.0);
+            tallies[first_slot] = rest.max(0.0);
         }
         tallies[layout.n_features()..].copy_from_slice(&self.counts);
         tallies

@@ -96,25 +96,27 @@ pub(super) fn random_memberships(
     seed: u64,
 ) -> Statistics {
     let scorer = Scorer::new(rows, mixture, Precision::Double);
-    scorer.fold(
-        || Gatherer::new(&scorer, full_moments),
-        |gatherer, block| {
-            let mut random = random_stream(seed, block.rows.start as u64);
-            let mut draw = |row: usize| {
-                let shares: Vec<f64> = (0..mixture.len()).map(|_| 1.0 - random.random::<f64>()).collect();
-                let scale = rows.weight(row) / shares.iter().sum::<f64>();
-                shares.into_iter().map(|share| share * scale).collect()
-            };
-            let masses: Vec<Vec<f64>> = block.rows.clone().map(&mut draw).collect();
-            for component in 0..mixture.len() {
-                gatherer.add_all(
-                    component,
-                    block,
-                    &masses.iter().map(|row| row[component]).collect::<Vec<_>>(),
-                );
-            }
-        },
-        Gatherer::finish,
-        |all, next| all.merge(&next),
-    )
+    scorer
+        .fold(
+            || Gatherer::new(&scorer, full_moments),
+            |gatherer, block| {
+                let mut random = random_stream(seed, block.rows.start as u64);
+                let mut draw = |row: usize| {
+                    let shares: Vec<f64> = (0..mixture.len()).map(|_| 1.0 - random.random::<f64>()).collect();
+                    let scale = rows.weight(row) / shares.iter().sum::<f64>();
+                    shares.into_iter().map(|share| share * scale).collect()
+                };
+                let masses: Vec<Vec<f64>> = block.rows.clone().map(&mut draw).collect();
+                for component in 0..mixture.len() {
+                    gatherer.add_all(
+                        component,
+                        block,
+                        &masses.iter().map(|row| row[component]).collect::<Vec<_>>(),
+                    );
+                }
+            },
+            |gatherer| gatherer,
+            Gatherer::merge,
+        )
+        .finish()
 }

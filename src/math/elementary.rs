@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::{BLOCK, Lane};
+use super::{BLOCK, Lane, PerRow};
 
 /// ln 2 in two parts, the first with enough trailing zeros that a multiple by an exponent is exact.
 const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xffff_ffff);
@@ -68,7 +68,7 @@ pub(crate) fn ln_with<'a, S: Simd>(_simd: S, values: &'a mut [f64]) {
 #[inline(always)]
 pub(crate) fn raise_with<'a, S: Simd>(_simd: S, tops: &'a mut [f64], scores: &'a [Lane]) {
     for lane in scores {
-        for (top, &score) in tops.iter_mut().zip(lane) {
+        for (top, &score) in tops.iter_mut().zip(lane.iter()) {
             *top = if score > *top { score } else { *top };
         }
     }
@@ -95,7 +95,7 @@ impl Survivors {
     }
 
     /// Lists the scores of the first `n_rows` rows that lie within `reach` of `tops`.
-    pub fn collect(&mut self, scores: &[Lane], tops: &Lane, n_rows: usize, reach: f64) {
+    pub fn collect(&mut self, scores: &[Lane], tops: &PerRow, n_rows: usize, reach: f64) {
         collect_survivors(self, scores, tops, n_rows, reach);
     }
 }
@@ -106,7 +106,7 @@ pub(super) fn collect_with<'a, S: Simd>(
     _simd: S,
     survivors: &'a mut Survivors,
     scores: &'a [Lane],
-    tops: &'a Lane,
+    tops: &'a PerRow,
     n_rows: usize,
     reach: f64,
 ) {

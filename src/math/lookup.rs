@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::{Lane, Precision, Real};
+use super::{Lane, Precision, Real, byte_wide};
 use crate::data::Indicators;
 
 /// Components that share a table. Their sums fit in registers.
 const WIDEST_TILE: usize = 32;
+const TURNED_ROWS: usize = 16;
 const CACHE_LINE: usize = 64;
 /// A table by whole bytes pays when it is reused often and stays in the second-level cache.
 const BYTE_TABLE_ROWS: usize = 2048;
@@ -68,22 +69,23 @@ impl<T: Real> Tile<T> {
     }
 
     #[inline(always)]
-    fn score<const LANES: usize>(
+    fn score<S: Simd, const LANES: usize>(
         &self,
+        simd: S,
         indicators: &Indicators,
         rows: Range<usize>,
         offsets: &[f64],
         scores: &mut [Lane],
     ) {
         let entries = self.table[self.start..].as_chunks::<LANES>().0;
-        // Sums come out row by row and scores lie component by component: turn eight rows at a time.
-        let mut sums = [[T::default(); LANES]; 8];
-        for (group, first) in rows.clone().step_by(8).enumerate() {
+        // Sums come out row by row and scores lie component by component: turn some rows at a time.
+        let mut sums = [[T::default(); LANES]; TURNED_ROWS];
+        for (group, first) in rows.clone().step_by(TURNED_ROWS).enumerate() {
             for (sum, row) in sums.iter_mut().zip(first..rows.end) {
-                *sum = self.sum(entries, indicators, row);
+                *sum = self.sum(simd, entries, indicators, row);
             }
             for (component, (lane, offset)) in scores.iter_mut().zip(offsets).enumerate().take(LANES) {
-                for (score, sum) in lane[group * 8..][..8].iter_mut().zip(&sums) {
+                for (score, sum) in lane.as_chunks_mut::<TURNED_ROWS>().0[group].iter_mut().zip(&sums) {
                     *score = offset + sum[component].into();
                 }
             }
@@ -91,8 +93,9 @@ impl<T: Real> Tile<T> {
     }
 
     #[inline(always)]
-    fn sum<const LANES: usize>(
+    fn sum<S: Simd, const LANES: usize>(
         &self,
+        simd: S,
         entries: &[[T; LANES]],
         indicators: &Indicators,
         row: usize,
@@ -102,18 +105,20 @@ impl<T: Real> Tile<T> {
             Indicators::Dense { width, bytes } if self.span == 8 => {
                 for (table, &byte) in entries.as_chunks::<256>().0.iter().zip(&bytes[row * width..][..*width])
                 {
-                    sum = add(sum, &table[usize::from(byte)]);
+                    T::add(simd, &mut sum, &table[usize::from(byte)]);
                 }
             }
             Indicators::Dense { width, bytes } => {
                 for (table, &byte) in entries.as_chunks::<32>().0.iter().zip(&bytes[row * width..][..*width])
                 {
-                    sum = add(sum, &add(table[usize::from(byte & 15)], &table[16 + usize::from(byte >> 4)]));
+                    let mut entry = table[usize::from(byte & 15)];
+                    T::add(simd, &mut entry, &table[16 + usize::from(byte >> 4)]);
+                    T::add(simd, &mut sum, &entry);
                 }
             }
             Indicators::Sparse { starts, features } => {
                 for &feature in &features[starts[row]..starts[row + 1]] {
-                    sum = add(sum, &entries[feature as usize]);
+                    T::add(simd, &mut sum, &entries[feature as usize]);
                 }
             }
         }
@@ -121,18 +126,10 @@ impl<T: Real> Tile<T> {
     }
 }
 
-#[inline(always)]
-fn add<T: Real, const LANES: usize>(mut sum: [T; LANES], entry: &[T; LANES]) -> [T; LANES] {
-    for lane in 0..LANES {
-        sum[lane] = sum[lane] + entry[lane];
-    }
-    sum
-}
-
-#[pulp::with_simd(fill_table = pulp::Arch::new())]
+#[pulp::with_simd(fill_table = byte_wide())]
 #[inline(always)]
 fn fill_with<'a, S: Simd, T: Real>(
-    _simd: S,
+    simd: S,
     table: &'a mut [T],
     weights: &'a [Vec<f64>],
     lanes: usize,
@@ -158,16 +155,17 @@ fn fill_with<'a, S: Simd, T: Real>(
             for ((sum, rest), highest) in
                 upper.iter_mut().zip(&lower[lanes / 8..]).zip(highest.iter().cycle())
             {
-                *sum = add(*rest, highest);
+                *sum = *rest;
+                T::add(simd, sum, highest);
             }
         }
     }
 }
 
-#[pulp::with_simd(score_tiles = pulp::Arch::new())]
+#[pulp::with_simd(score_tiles = byte_wide())]
 #[inline(always)]
 pub(super) fn score_with<'a, S: Simd>(
-    _simd: S,
+    simd: S,
     weights: &'a FeatureWeights,
     indicators: &'a Indicators,
     rows: Range<usize>,
@@ -175,13 +173,14 @@ pub(super) fn score_with<'a, S: Simd>(
     scores: &'a mut [Lane],
 ) {
     match weights {
-        FeatureWeights::Single(tiles) => score_each(tiles, indicators, rows, offsets, scores),
-        FeatureWeights::Double(tiles) => score_each(tiles, indicators, rows, offsets, scores),
+        FeatureWeights::Single(tiles) => score_each(simd, tiles, indicators, rows, offsets, scores),
+        FeatureWeights::Double(tiles) => score_each(simd, tiles, indicators, rows, offsets, scores),
     }
 }
 
 #[inline(always)]
-fn score_each<T: Real>(
+fn score_each<S: Simd, T: Real>(
+    simd: S,
     tiles: &[Tile<T>],
     indicators: &Indicators,
     rows: Range<usize>,
@@ -192,10 +191,10 @@ fn score_each<T: Real>(
         tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE))
     {
         match tile.lanes {
-            8 => tile.score::<8>(indicators, rows.clone(), offsets, scores),
-            16 => tile.score::<16>(indicators, rows.clone(), offsets, scores),
-            24 => tile.score::<24>(indicators, rows.clone(), offsets, scores),
-            _ => tile.score::<WIDEST_TILE>(indicators, rows.clone(), offsets, scores),
+            8 => tile.score::<S, 8>(simd, indicators, rows.clone(), offsets, scores),
+            16 => tile.score::<S, 16>(simd, indicators, rows.clone(), offsets, scores),
+            24 => tile.score::<S, 24>(simd, indicators, rows.clone(), offsets, scores),
+            _ => tile.score::<S, WIDEST_TILE>(simd, indicators, rows.clone(), offsets, scores),
         }
     }
 }

@@ -6,6 +6,7 @@ mod elementary;
 mod factor;
 mod lookup;
 mod quadratic;
+mod real;
 pub(crate) mod special;
 mod symmetric;
 mod tally;
@@ -15,7 +16,9 @@ mod tests;
 pub(crate) use elementary::{Survivors, exp_in_place, ln_in_place, raise_to};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use lookup::FeatureWeights;
-pub(crate) use quadratic::{add_outer_products, subtract_half_distances};
+pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
+pub(crate) use real::Precision;
+use real::{Real, byte_wide};
 pub(crate) use symmetric::Symmetric;
 pub(crate) use tally::add_feature_masses;
 
@@ -23,62 +26,37 @@ pub(crate) use tally::add_feature_masses;
 pub(crate) const BLOCK: usize = 256;
 
 /// One number for each row of a block.
-pub(crate) type Lane = [f64; BLOCK];
+pub(crate) type PerRow = [f64; BLOCK];
 
-/// The floating-point type inside the indicator kernels. Totals are always `f64`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Precision {
-    Single,
-    Double,
-}
+/// One component's or one column's numbers for a block. The padding keeps a list of lanes from
+/// falling on the same few cache sets.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub(crate) struct Lane(PerRow, [f64; 8]);
 
-impl Precision {
-    /// Nats below a row's best component at which a membership is lost in this precision's rounding.
-    pub fn negligible(self) -> f64 {
-        match self {
-            Self::Single => 16.0,
-            Self::Double => 37.0,
-        }
+impl Lane {
+    pub fn zeros(count: usize) -> Vec<Self> {
+        vec![Self([0.0; _], [0.0; _]); count]
     }
 }
 
-pub(crate) trait Real:
-    Copy + Default + Into<f64> + std::ops::Add<Output = Self> + std::ops::Mul<Output = Self> + 'static
-{
-    fn narrow(value: f64) -> Self;
-    /// Each byte's bits as 0 and 1, lowest first.
-    fn bits() -> &'static [[Self; 8]; 256];
+impl std::ops::Deref for Lane {
+    type Target = PerRow;
+
+    #[inline(always)]
+    fn deref(&self) -> &PerRow {
+        &self.0
+    }
 }
 
-macro_rules! real {
-    ($float:ty) => {
-        impl Real for $float {
-            #[inline(always)]
-            fn narrow(value: f64) -> Self {
-                value as $float
-            }
-
-            #[inline(always)]
-            fn bits() -> &'static [[Self; 8]; 256] {
-                #[repr(align(64))]
-                struct Aligned([[$float; 8]; 256]);
-                static BITS: Aligned = {
-                    let (mut table, mut cell) = ([[0.0; 8]; 256], 0);
-                    while cell < 256 * 8 {
-                        table[cell / 8][cell % 8] = (((cell / 8) >> (cell % 8)) & 1) as $float;
-                        cell += 1;
-                    }
-                    Aligned(table)
-                };
-                &BITS.0
-            }
-        }
-    };
+impl std::ops::DerefMut for Lane {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut PerRow {
+        &mut self.0
+    }
 }
 
-real!(f32);
-real!(f64);
-
+#[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
     left.iter().zip(right).map(|(a, b)| a * b).sum()
 }

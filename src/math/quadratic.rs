@@ -2,17 +2,29 @@
 
 use pulp::Simd;
 
-use super::{Factor, Lane, Symmetric, dot};
+use super::{Factor, Lane, PerRow, Symmetric, dot};
 
 /// Vectors of rows in flight: enough independent sums to hide the latency of a fused multiply-add.
 const VECTORS: usize = 4;
 
 #[inline(always)]
 fn vectors<S: Simd>(lane: &Lane, group: usize) -> [S::f64s; VECTORS] {
-    S::as_simd_f64s(lane).0.as_chunks().0[group]
+    S::as_simd_f64s(&lane[..]).0.as_chunks().0[group]
 }
 
-/// Subtracts `½ (x − mean)ᵀ Σ⁻¹ (x − mean)` from the scores of the first `n_rows` rows of `columns`.
+/// Copies a block of rows into columns, and says whether any value is NaN.
+#[pulp::with_simd(to_columns = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn columns_with<'a, S: Simd>(_simd: S, columns: &'a mut [Lane], rows: &'a [f64]) -> bool {
+    let order = columns.len();
+    let any_nan = rows.iter().fold(false, |any, value| any | value.is_nan());
+    for (index, column) in columns.iter_mut().enumerate() {
+        column.iter_mut().zip(rows.chunks_exact(order)).for_each(|(cell, row)| *cell = row[index]);
+    }
+    any_nan
+}
+
+/// Subtracts `½ (x − mean)ᵀ Σ⁻¹ (x − mean) + constant` from the scores of the first `n_rows` rows.
 #[pulp::with_simd(subtract_half_distances = pulp::Arch::new())]
 #[inline(always)]
 pub(crate) fn distances_with<'a, S: Simd>(
@@ -22,15 +34,16 @@ pub(crate) fn distances_with<'a, S: Simd>(
     n_rows: usize,
     mean: &'a [f64],
     factor: &'a Factor,
+    constant: f64,
 ) {
     let order = mean.len();
     let whitened_mean: Vec<f64> = match factor.inverse.is_full() {
         true => factor.whitener.chunks_exact(order).map(|row| dot(row, mean)).collect(),
         false => factor.whitener.iter().zip(mean).map(|(scale, mean)| scale * mean).collect(),
     };
-    let groups = S::as_mut_simd_f64s(scores).0.as_chunks_mut::<VECTORS>().0;
+    let groups = S::as_mut_simd_f64s(&mut scores[..]).0.as_chunks_mut::<VECTORS>().0;
     for (group, scores) in groups.iter_mut().enumerate().take(n_rows.div_ceil(VECTORS * S::F64_LANES)) {
-        let mut squares = [simd.splat_f64s(0.0); VECTORS];
+        let mut squares = [simd.splat_f64s(2.0 * constant); VECTORS];
         if factor.inverse.is_full() {
             // Two rows of the whitener at a time share each load of the data.
             for (pair, rows) in factor.whitener.chunks_exact(2 * order).enumerate() {
@@ -92,11 +105,11 @@ pub(crate) fn products_with<'a, S: Simd>(
     masses: &'a [f64],
 ) {
     let (order, n_vectors) = (columns.len(), masses.len().div_ceil(S::F64_LANES));
-    let (mut padded, mut weighted): (Lane, Lane) = ([0.0; _], [0.0; _]);
+    let (mut padded, mut weighted): (PerRow, PerRow) = ([0.0; _], [0.0; _]);
     padded[..masses.len()].copy_from_slice(masses);
     let masses = &S::as_simd_f64s(&padded).0[..n_vectors];
     let weighted = &mut S::as_mut_simd_f64s(&mut weighted).0[..n_vectors];
-    let column = |index: usize| &S::as_simd_f64s(&columns[index.min(order - 1)]).0[..n_vectors];
+    let column = |index: usize| &S::as_simd_f64s(&columns[index.min(order - 1)][..]).0[..n_vectors];
     for row in 0..order {
         let (mut sum, mut square) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
         for ((weighted, &mass), &value) in weighted.iter_mut().zip(masses).zip(column(row)) {

@@ -2,15 +2,15 @@
 
 use pulp::Simd;
 
-use super::{Precision, Real};
+use super::{Precision, Real, byte_wide};
 use crate::data::Indicators;
 
 /// Adds `masses[i]` to the sum of every feature of row `first + rows[i]`. `sums` reaches to a
 /// multiple of eight features.
-#[pulp::with_simd(add_feature_masses = pulp::Arch::new())]
+#[pulp::with_simd(add_feature_masses = byte_wide())]
 #[inline(always)]
 pub(crate) fn add_with<'a, S: Simd>(
-    _simd: S,
+    simd: S,
     sums: &'a mut [f64],
     indicators: &'a Indicators,
     first: usize,
@@ -28,24 +28,26 @@ pub(crate) fn add_with<'a, S: Simd>(
             }
         }
         (Indicators::Dense { width, bytes }, Precision::Single) => {
-            let members = Members { bytes: &bytes[first * width..], width: *width, rows, masses };
+            let members = Members { simd, bytes: &bytes[first * width..], width: *width, rows, masses };
             let done = members.add_bytes::<f32, 8>(sums, 0);
             members.add_rest::<f32>(sums, done);
         }
         (Indicators::Dense { width, bytes }, Precision::Double) => {
-            Members { bytes: &bytes[first * width..], width: *width, rows, masses }.add_rest::<f64>(sums, 0);
+            Members { simd, bytes: &bytes[first * width..], width: *width, rows, masses }
+                .add_rest::<f64>(sums, 0);
         }
     }
 }
 
-struct Members<'a> {
+struct Members<'a, S> {
+    simd: S,
     bytes: &'a [u8],
     width: usize,
     rows: &'a [u8],
     masses: &'a [f64],
 }
 
-impl Members<'_> {
+impl<S: Simd> Members<'_, S> {
     #[inline(always)]
     fn add_rest<T: Real>(&self, sums: &mut [f64], done: usize) {
         let done = self.add_bytes::<T, 4>(sums, done);
@@ -64,10 +66,7 @@ impl Members<'_> {
                 let mass = T::narrow(mass);
                 let bytes = &self.bytes[usize::from(row) * self.width + done..][..BYTES];
                 for byte in 0..BYTES {
-                    let bits = &bits[usize::from(bytes[byte])];
-                    for bit in 0..8 {
-                        partial[byte][bit] = partial[byte][bit] + mass * bits[bit];
-                    }
+                    T::add_scaled(self.simd, &mut partial[byte], mass, &bits[usize::from(bytes[byte])]);
                 }
             }
             for (sum, &part) in sums[done * 8..][..BYTES * 8].iter_mut().zip(partial.as_flattened()) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{
     data::Rows,
     family::{Mixture, normal::Workspace, rates::RateScorer},
-    math::{BLOCK, Lane, Precision, Survivors, exp_in_place, ln_in_place, raise_to},
+    math::{BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, ln_in_place, raise_to},
 };
 
 /// Rows are split into at most this many tasks, of at least this many blocks. The split depends on
@@ -26,9 +26,9 @@ pub(crate) struct Block {
     pub rows: Range<usize>,
     /// `ln α_c + ln p(x | c)`, with any shrinkage.
     pub scores: Vec<Lane>,
-    pub tops: Lane,
+    pub tops: PerRow,
     /// Each row's log-sum-exp of its scores.
-    pub log_likelihoods: Lane,
+    pub log_likelihoods: PerRow,
     memberships: Survivors,
     masses: Vec<f64>,
     pub(super) workspace: Workspace,
@@ -66,7 +66,7 @@ impl<'a> Scorer<'a> {
         merge: impl Fn(&mut Output, Output) + Sync,
     ) -> Output {
         let task = |blocks: Range<usize>| {
-            let (mut state, mut block) = (start(), Block::new(self.mixture.len(), self.rows.layout.n_reals));
+            let (mut state, mut block) = (start(), Block::new(self.mixture.len(), &self.rows.layout.scales));
             for index in blocks {
                 self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
                 block.normalise(self.rows, self.precision);
@@ -74,8 +74,10 @@ impl<'a> Scorer<'a> {
             }
             finish(state)
         };
+        // Each task clears and merges a sum for every feature, so wide rows need longer tasks.
+        let fewest = FEWEST_BLOCKS.max(self.rows.layout.n_features() / 128);
         let n_blocks = self.rows.len.div_ceil(BLOCK);
-        halve(0..n_blocks, n_blocks.div_ceil(MOST_TASKS).max(FEWEST_BLOCKS), &task, &merge)
+        halve(0..n_blocks, n_blocks.div_ceil(MOST_TASKS).max(fewest), &task, &merge)
     }
 
     /// Collects what `visit` pushes for every block, in row order.
@@ -109,15 +111,15 @@ fn halve<Output: Send>(
 }
 
 impl Block {
-    fn new(n_components: usize, n_reals: usize) -> Self {
+    fn new(n_components: usize, scales: &[f64]) -> Self {
         Self {
             rows: 0..0,
-            scores: vec![[0.0; BLOCK]; n_components],
+            scores: Lane::zeros(n_components),
             tops: [0.0; BLOCK],
             log_likelihoods: [0.0; BLOCK],
             memberships: Survivors::new(n_components),
             masses: vec![0.0; n_components * BLOCK],
-            workspace: Workspace::new(n_reals),
+            workspace: Workspace::new(scales),
         }
     }
 
@@ -133,7 +135,7 @@ impl Block {
         let totals = &mut self.log_likelihoods;
         totals.fill(0.0);
         members.iter().zip(&*shares).for_each(|(&row, share)| totals[usize::from(row)] += share);
-        let (mut scales, mut weights): (Lane, Lane) = ([0.0; _], [1.0; _]);
+        let (mut scales, mut weights): (PerRow, PerRow) = ([0.0; _], [1.0; _]);
         scales.iter_mut().zip(&totals[..n_rows]).for_each(|(scale, total)| *scale = total.recip());
         if let Some(given) = &rows.weights {
             weights[..n_rows].copy_from_slice(&given[self.rows.clone()]);

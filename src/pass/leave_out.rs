@@ -12,7 +12,7 @@ use crate::{
     data::{Layout, Rows},
     family::{Mixture, Span, rates::RateSums},
     losses::{ColumnTally, Tally},
-    math::{Lane, Precision, add_scaled},
+    math::{PerRow, Precision, add_scaled},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl LeaveOut<'_> {
             |(sums, listed, seen_in), block| {
                 for (component, (sums, thresholds)) in sums.iter_mut().zip(&thresholds).enumerate() {
                     let members = block.members(component);
-                    let (mut terms, mut removals): (Lane, Lane) = ([0.0; _], [0.0; _]);
+                    let (mut terms, mut removals): (PerRow, PerRow) = ([0.0; _], [0.0; _]);
                     for (index, (at, share, mass)) in members.iter().enumerate() {
                         let (row, removed) = (block.rows.start + at, share.min(mass));
                         (terms[index], removals[index]) = (mass, removed);

@@ -8,7 +8,7 @@ use super::{Block, Scorer};
 use crate::{
     data::Rows,
     family::{Mixture, Statistics, normal::NormalSums, rates::RateSums},
-    math::{BLOCK, Lane, Precision, add_scaled, exp_in_place, ln_in_place},
+    math::{BLOCK, PerRow, Precision, add_scaled, exp_in_place, ln_in_place},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ impl<'a> Pass<'a> {
 
     pub fn run(&self, rows: &Rows) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
-        scorer.fold(
+        let (gatherer, log_likelihood, review) = scorer.fold(
             || {
                 (
                     Gatherer::new(&scorer, self.full_moments),
@@ -82,13 +82,14 @@ impl<'a> Pass<'a> {
                     review.add(rows, block);
                 }
             },
-            |(gatherer, log_likelihood, review)| Totals {
-                log_likelihood,
-                statistics: gatherer.finish(),
-                review,
+            |sums| sums,
+            |all, next| {
+                all.0.merge(next.0);
+                all.1 += next.1;
+                all.2.merge(&next.2);
             },
-            Totals::merge,
-        )
+        );
+        Totals { log_likelihood, statistics: gatherer.finish(), review }
     }
 }
 
@@ -136,6 +137,14 @@ impl<'a> Gatherer<'a> {
         self.add(component, block.rows.start, &everyone[..masses.len()], masses, &mut block.workspace);
     }
 
+    pub fn merge(&mut self, other: Self) {
+        for (ours, theirs) in self.sums.iter_mut().zip(other.sums) {
+            ours.0 += theirs.0;
+            ours.1.merge(&theirs.1);
+            ours.2.merge(&theirs.2);
+        }
+    }
+
     pub fn finish(self) -> Statistics {
         let Scorer { rows, mixture, .. } = *self.scorer;
         let (tallies, moments) = (self.sums.into_iter().zip(&mixture.normals))
@@ -177,7 +186,7 @@ impl Review {
             // The best membership often rounds to 1, so its complement comes from the other scores.
             self.reliance[best[at]] += weight * (block.log_likelihoods[at] - rest[at]);
         }
-        let mut complements: Lane = [1.0; _];
+        let mut complements: PerRow = [1.0; _];
         for component in 0..block.scores.len() {
             let members = block.members(component);
             for ((at, share, mass), complement) in members.iter().zip(&mut complements[..n_rows]) {
@@ -194,13 +203,13 @@ impl Review {
 }
 
 /// Each row's best component, its next best, and the log-sum-exp of all scores but the best.
-fn runners_up(block: &Block) -> ([usize; BLOCK], [usize; BLOCK], Lane) {
+fn runners_up(block: &Block) -> ([usize; BLOCK], [usize; BLOCK], PerRow) {
     let n_rows = block.rows.len();
     let (mut best, mut next) = ([0; BLOCK], [0; BLOCK]);
     if block.scores.len() == 1 {
         return (best, next, block.log_likelihoods);
     }
-    let (mut first, mut second): (Lane, Lane) = ([f64::NEG_INFINITY; _], [f64::NEG_INFINITY; _]);
+    let (mut first, mut second): (PerRow, PerRow) = ([f64::NEG_INFINITY; _], [f64::NEG_INFINITY; _]);
     for (component, lane) in block.scores.iter().enumerate() {
         for at in 0..n_rows {
             let (wins, places) = (lane[at] > first[at], lane[at] > second[at]);
@@ -222,7 +231,7 @@ fn runners_up(block: &Block) -> ([usize; BLOCK], [usize; BLOCK], Lane) {
             first[at] = if wins { lane[at] } else { first[at] };
         }
     }
-    let (mut rest, mut terms): (Lane, Lane) = ([0.0; _], [0.0; _]);
+    let (mut rest, mut terms): (PerRow, PerRow) = ([0.0; _], [0.0; _]);
     for (component, lane) in block.scores.iter().enumerate() {
         for at in 0..n_rows {
             terms[at] = if best[at] == component { -700.0 } else { (lane[at] - second[at]).max(-700.0) };
