@@ -189,7 +189,7 @@ impl Climber<'_> {
     #[cfg(test)]
     pub fn objectives(&self, start: Lineage, iterations: usize) -> Result<Vec<Option<f64>>> {
         let mut ascent = Ascent { climber: self, lineage: start, pseudo_row: None, iterations: 0 };
-        ascent.step(true, false)?;
+        ascent.step(true, self.families.chooses_columns)?;
         let objective = |step| if let Step::Climbed(objective) = step { Some(objective) } else { None };
         (0..iterations).map(|_| ascent.step(false, false).map(objective)).collect()
     }

@@ -9,6 +9,8 @@ mod proposal;
 mod search;
 mod solve;
 mod start;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use climb::{Count, Fitted};
 pub(crate) use history::{Lineage, Trace};

@@ -1,1 +1,192 @@
+//! Every kernel against a naive loop, on every instruction set that this machine can run.
 
+use rand::RngExt;
+
+use super::*;
+use crate::{data::Indicators, pass::random_stream};
+
+/// Runs `$body` with each of the given emulated widths, then with AVX2 and AVX-512 where present.
+macro_rules! on_each {
+    ([$($emulated:ident),+] $(, $native:ident)*; |$simd:ident| $body:expr) => {
+        $({
+            let $simd = pulp::$emulated;
+            $body;
+        })+
+        $(
+            #[cfg(target_arch = "x86_64")]
+            if let Some($simd) = pulp::x86::$native::try_new() {
+                $body;
+            }
+        )*
+    };
+}
+
+fn uniform(count: usize, seed: u64) -> Vec<f64> {
+    let mut random = random_stream(seed, 0);
+    (0..count).map(|_| random.random_range(-1.0..1.0)).collect()
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * (1.0 + expected.abs()), "{found} is not {expected}");
+}
+
+#[test]
+fn exp_and_ln_match_the_standard_library() {
+    let powers: Vec<f64> = uniform(5000, 1).iter().map(|u| 700.0 * u.powi(5)).chain([0.0, -700.0]).collect();
+    on_each!([Scalar], V3, V4; |simd| {
+        let mut values = powers.clone();
+        elementary::exp_with(simd, &mut values);
+        values.iter().zip(&powers).for_each(|(found, power)| assert_near(found / power.exp(), 1.0, 3e-16));
+        let mut logs = values.clone();
+        elementary::ln_with(simd, &mut logs);
+        logs.iter().zip(&values).for_each(|(found, value)| assert!((found - value.ln()).abs() <= 5e-16 * value.ln().abs()));
+    });
+}
+
+#[test]
+fn survivors_are_the_scores_near_the_top() {
+    let mut scores = Lane::zeros(5);
+    (0..).zip(&mut scores).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));
+    for n_rows in [1, 63, 64, 200, BLOCK] {
+        on_each!([Scalar], V3, V4; |simd| {
+            let (mut tops, mut survivors) = ([f64::NEG_INFINITY; BLOCK], Survivors::new(5));
+            elementary::raise_with(simd, &mut tops, &scores);
+            elementary::collect_with(simd, &mut survivors, &scores, &tops, n_rows, 0.7);
+            for (lane, span) in scores.iter().zip(survivors.starts.windows(2)) {
+                let gap = |row: usize| lane[row] - scores.iter().map(|lane| lane[row]).fold(f64::MIN, f64::max);
+                let expected: Vec<_> = (0..n_rows).filter(|&row| gap(row) > -0.7).map(|row| (row as u8, gap(row))).collect();
+                let found: Vec<_> = (span[0]..span[1]).map(|at| (survivors.rows[at], survivors.values[at])).collect();
+                assert_eq!(found, expected);
+            }
+        });
+    }
+}
+
+/// A random 0/1 matrix as lists of features, then stored densely and sparsely.
+fn matrices(n_rows: usize, n_features: usize) -> (Vec<Vec<usize>>, [Indicators; 2]) {
+    let cells = uniform(n_rows * n_features, 2);
+    let lists: Vec<Vec<usize>> =
+        cells.chunks(n_features).map(|row| (0..n_features).filter(|&f| row[f] > 0.2).collect()).collect();
+    let width = n_features.div_ceil(8);
+    let (mut bytes, mut starts, mut features) = (vec![0; n_rows * width], vec![0], Vec::new());
+    for (row, list) in lists.iter().enumerate() {
+        list.iter().for_each(|feature| bytes[row * width + feature / 8] |= 1 << (feature % 8));
+        features.extend(list.iter().map(|&feature| feature as u32));
+        starts.push(features.len());
+    }
+    (lists, [Indicators::Dense { width, bytes }, Indicators::Sparse { starts, features }])
+}
+
+const PRECISIONS: [(Precision, f64); 2] = [(Precision::Single, 1e-5), (Precision::Double, 1e-13)];
+
+#[test]
+fn lookups_equal_sums_of_weights() {
+    // The row count chooses between tables by byte and by half byte.
+    for (n_features, n_components, table_rows) in
+        [(3, 1, 10), (77, 9, 10), (77, 20, 100_000), (128, 37, 100_000)]
+    {
+        let (lists, storages) = matrices(300, n_features);
+        let weights: Vec<Vec<f64>> = (0..n_components).map(|seed| uniform(n_features, seed)).collect();
+        let offsets = uniform(weights.len(), 3);
+        for (indicators, (precision, tolerance)) in
+            storages.iter().flat_map(|storage| PRECISIONS.map(|p| (storage, p)))
+        {
+            let table = FeatureWeights::new(&weights, indicators, table_rows, precision);
+            on_each!([Scalar, Scalar128b], V3; |simd| {
+                let mut scores = Lane::zeros(weights.len());
+                lookup::score_with(simd, &table, indicators, 49..300, &offsets, &mut scores);
+                for ((lane, weights), offset) in scores.iter().zip(&weights).zip(&offsets) {
+                    for (score, list) in lane.iter().zip(&lists[49..]) {
+                        assert_near(*score, offset + list.iter().map(|&f| weights[f]).sum::<f64>(), tolerance);
+                    }
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn feature_masses_equal_weighted_column_sums() {
+    for n_features in [5, 56, 120, 200] {
+        let (lists, storages) = matrices(300, n_features);
+        let members: Vec<u8> = (0..=255).step_by(3).collect();
+        let masses: Vec<f64> = uniform(members.len(), 4).iter().map(|u| u.abs()).collect();
+        for (indicators, (precision, tolerance)) in
+            storages.iter().flat_map(|storage| PRECISIONS.map(|p| (storage, p)))
+        {
+            on_each!([Scalar, Scalar128b], V3; |simd| {
+                let mut sums = vec![1.0; n_features.next_multiple_of(8)];
+                tally::add_with(simd, &mut sums, indicators, 40, &members, &masses, precision);
+                for (feature, &sum) in sums.iter().enumerate() {
+                    let having = members.iter().zip(&masses).filter(|(row, _)| lists[40 + usize::from(**row)].contains(&feature));
+                    assert_near(sum, 1.0 + having.map(|(_, mass)| mass).sum::<f64>(), tolerance);
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn distances_between_rows_count_differing_features() {
+    let (lists, storages) = matrices(20, 150);
+    for (indicators, row) in storages.iter().flat_map(|storage| (0..20).map(move |row| (storage, row))) {
+        let differing = (0..150).filter(|feature| lists[0].contains(feature) != lists[row].contains(feature));
+        assert_eq!(indicators.distance(0, row), differing.count());
+    }
+}
+
+fn covariance(order: usize, full: bool) -> Symmetric {
+    let mut matrix = Symmetric::zeros(order, full);
+    (0..order as u64 + 3).for_each(|seed| matrix.add_outer(1.0, &uniform(order, seed)));
+    matrix
+}
+
+#[test]
+fn a_factor_inverts_its_matrix() {
+    for (order, full) in [(1, true), (2, true), (7, true), (40, true), (7, false)] {
+        let matrix = covariance(order, full);
+        let factor = Factor::new(&matrix).unwrap();
+        for (a, b) in (0..order).flat_map(|a| (0..order).map(move |b| (a, b))) {
+            let product = (0..order).map(|k| matrix.get(a, k) * factor.inverse.get(k, b)).sum();
+            assert_near(product, f64::from(a == b), 1e-10);
+        }
+    }
+    let known = Symmetric::from_values(3, vec![4.0, 2.0, 0.0, 2.0, 5.0, 3.0, 0.0, 3.0, 6.0]).unwrap();
+    assert_near(Factor::new(&known).unwrap().ln_determinant, 60f64.ln(), 1e-15);
+    for singular in [vec![1.0, 2.0, 2.0, 4.0], vec![1.0, 2.0, 2.0, 1.0], vec![1.0, 0.0], vec![1.0, f64::NAN]]
+    {
+        assert!(Factor::new(&Symmetric::from_values(2, singular).unwrap()).is_none());
+    }
+}
+
+#[test]
+fn quadratic_kernels_equal_their_definitions() {
+    for (order, full, n_rows) in
+        [(1, true, 5), (2, true, 256), (7, true, 101), (16, true, 33), (5, false, 70)]
+    {
+        let (factor, mean) = (Factor::new(&covariance(order, full)).unwrap(), uniform(order, 90));
+        let (cells, masses) = (uniform(n_rows * order, 91), uniform(n_rows, 92));
+        let rows = || cells.chunks(order);
+        on_each!([Scalar, Scalar128b, Scalar512b], V3, V4; |simd| {
+            let (mut columns, mut scores) = (Lane::zeros(order), Lane::zeros(1));
+            assert!(!quadratic::columns_with(simd, &mut columns, &cells));
+            quadratic::distances_with(simd, &mut scores[0], &columns, n_rows, &mean, &factor, 1.5);
+            for (score, row) in scores[0].iter().zip(rows()) {
+                let term = |cell: usize| {
+                    let (a, b) = (cell / order, cell % order);
+                    (row[a] - mean[a]) * factor.inverse.get(a, b) * (row[b] - mean[b])
+                };
+                assert_near(*score, -1.5 - 0.5 * (0..order * order).map(term).sum::<f64>(), 1e-12);
+            }
+            let (mut sums, mut scatter) = (vec![0.0; order], Symmetric::zeros(order, full));
+            quadratic::products_with(simd, &mut sums, &mut scatter, &columns, &masses);
+            for (a, &sum) in sums.iter().enumerate() {
+                assert_near(sum, rows().zip(&masses).map(|(row, mass)| mass * row[a]).sum(), 1e-13);
+                for b in (0..=a).filter(|&b| full || a == b) {
+                    assert_near(scatter.get(a, b), rows().zip(&masses).map(|(row, mass)| mass * row[a] * row[b]).sum(), 1e-13);
+                }
+            }
+        });
+    }
+}

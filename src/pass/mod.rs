@@ -4,6 +4,8 @@
 mod block;
 mod draw;
 mod leave_out;
+#[cfg(test)]
+pub(crate) mod tests;
 mod totals;
 
 pub(crate) use block::{Block, Scorer};

@@ -1,0 +1,147 @@
+"""Times fabmix beside its peers, and prints the tables of docs/speed.md.
+
+    python benches/speed.py [PART ...]
+
+It needs a release build, GNU time, the packages in benches/requirements.txt and 5 GB of disk under
+target/. poLCA and mclust are timed if Rscript is on the path.
+"""
+
+import argparse
+import json
+import subprocess
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import peers
+from peers import per_iteration, seconds
+from tables import BASKETS, BINARY, GAUSSIAN, SURVEY, Table
+
+TARGET = Path(__file__).parent.parent / "target"
+PROGRAM = TARGET / "release" / "fabmix"
+FOLDER = TARGET / "benches"
+
+
+def fit(table: Table, *flags: object) -> str:
+    command = [PROGRAM, "fit", table.csv(FOLDER), *flags]
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+
+
+def summary(table: Table) -> Any:
+    return json.loads(fit(table, "--json"))
+
+
+def iteration(table: Table, count: int, *flags: object, many: int = 105) -> float:
+    """Maximum likelihood with full covariances: the work that the peers do."""
+    fixed = ["--method", "em", "--components", count, "--restarts", 1, "--tol", 0, *flags]
+    table.csv(FOLDER)
+    return per_iteration(lambda n: fit(table, *fixed, "--max-iter", n), 5, many, repeats=3)
+
+
+def reading(table: Table) -> float:
+    """A fit of one component: reading, typing, packing and a few passes."""
+    return seconds(lambda: fit(table, "--components", 1), repeats=5)
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def iterations() -> None:
+    header("One iteration", "fabmix", "Peer", "Its time", "Ratio")
+    binary, gaussian = BINARY.array(), GAUSSIAN.array()
+    timers: dict[tuple[Table, int], dict[str, Callable[[], float | None]]] = {
+        (BINARY, 32): {
+            "StepMix": lambda: peers.stepmix_iteration(binary, 32),
+            "NumPy's two f32 products": lambda: peers.matrix_products(binary, 32),
+            "poLCA": lambda: peers.r_iteration("poLCA", BINARY.csv(FOLDER), 32),
+        },
+        (GAUSSIAN, 16): {
+            "scikit-learn": lambda: peers.scikit_learn_iteration(gaussian, 16),
+            "mclust": lambda: peers.r_iteration("mclust", GAUSSIAN.csv(FOLDER), 16),
+            "linfa-clustering": lambda: peers.linfa_iteration(GAUSSIAN.csv(FOLDER), 16),
+        },
+    }
+    for (table, count), by_peer in timers.items():
+        ours = iteration(table, count)
+        for peer, timer in by_peer.items():
+            if (theirs := timer()) is not None:
+                row(f"{table.kind}, K = {count}", f"{ours * 1e3:.1f} ms", peer, f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.1f}")
+
+
+def choosing() -> None:
+    header("File to chosen K", "True K", "fabmix", "Its K", "BIC sweep", "Its K", "Ratio")
+    for table in (BINARY, GAUSSIAN):
+        count, ours = summary(table)["n_components"], seconds(partial(fit, table), repeats=3)
+        chosen: list[int] = []
+
+        def sweep(table: Table = table, chosen: list[int] = chosen) -> None:
+            chosen.append(peers.bic_sweep(pd.read_csv(table.csv(FOLDER)).to_numpy(float), table.kind == "binary"))
+
+        theirs = seconds(sweep)
+        row(table.kind, table.groups, f"{ours:.2f} s", count, f"{theirs:.0f} s", chosen[0], f"{theirs / ours:.0f}")
+
+
+def files() -> None:
+    header("Table", "pandas.read_csv", "fabmix reads", "Ratio", "Whole job", "Against its own reading", "K found, true")
+    for name, table in {"binary": BINARY, "gaussian": GAUSSIAN, "survey": SURVEY, "baskets": BASKETS}.items():
+        theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=3)
+        ours, whole = reading(table), seconds(partial(fit, table), repeats=3)
+        counts = f"{summary(table)['n_components']}, {table.groups}"
+        row(name, f"{theirs:.3f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}", f"{whole:.2f} s", f"{whole / ours:.1f}", counts)
+
+
+def threads() -> None:
+    header("One iteration", "One thread", "Two threads", "Ratio")
+    for table, count in ((BINARY, 32), (GAUSSIAN, 16)):
+        one, two = (iteration(table, count, "--threads", n) for n in (1, 2))
+        row(f"{table.kind}, K = {count}", f"{one * 1e3:.1f} ms", f"{two * 1e3:.1f} ms", f"{one / two:.2f}")
+
+
+def scaling() -> None:
+    header("Table", "One iteration, K = 12", "Whole job with assignments", "Peak memory")
+    tables = {
+        "binary": BINARY,
+        "binary, 10 times the rows": replace(BINARY, rows=2_000_000),
+        "binary, 10 times the columns": replace(BINARY, columns=1280),
+        "binary, 10,000,000 rows": replace(BINARY, rows=10_000_000),
+        "survey, a tenth of the rows": replace(SURVEY, rows=100_000),
+        "survey": SURVEY,
+        "baskets": BASKETS,
+        "baskets, 4 times the ones": replace(BASKETS, ones_per_row=68),
+        "baskets, a quarter of the columns": replace(BASKETS, columns=500),
+    }
+    for name, table in tables.items():
+        assignments = FOLDER / "assignments.csv"
+        command = ["time", "--format", "%e %M", PROGRAM, "fit", table.csv(FOLDER), "--assignments", assignments]
+        timed = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
+        elapsed, kibibytes = timed.stderr.split()[-2:]
+        assignments.unlink()
+        # A pass over few distinct rows needs many repeats to stand out from the noise of reading.
+        many = 2005 if table.columns == SURVEY.columns else 25 if table.rows > 1e6 else 205
+        row(name, f"{iteration(table, 12, many=many) * 1e3:.2f} ms", f"{elapsed} s", f"{int(kibibytes) * 1024 / 1e6:.0f} MB")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (iterations, choosing, files, threads, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
+    names = parser.parse_args().parts or list(parts)
+    if unknown := set(names) - set(parts):
+        parser.error(f"there is no part named {unknown.pop()}")
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

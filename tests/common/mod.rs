@@ -1,0 +1,66 @@
+//! Tables for the tests: the bundled ones, and simulated ones with a known answer.
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use fabmix::{ColumnType, Frame, Roles, Table};
+use ndarray::Array2;
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use rand_distr::{Poisson, StandardNormal};
+
+/// A bundled table, with its label column as the truth.
+pub fn bundled(name: &str) -> Table {
+    let roles = match name {
+        "zoo" => Roles::new().truth("type").ignore(["legs"]),
+        "votes" | "soybean" => Roles::new().truth("Class"),
+        "digits" => Roles::new().truth("digit"),
+        "wine" => Roles::new().truth("cultivar"),
+        "iris" => Roles::new().truth("Species"),
+        _ => Roles::new(),
+    };
+    Table::new(&Frame::read(format!("datasets/{name}.csv")).unwrap(), &roles).unwrap()
+}
+
+pub fn random(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+pub fn normal(random: &mut ChaCha8Rng) -> f64 {
+    random.sample(StandardNormal)
+}
+
+/// Columns of the given types for three clear groups, in which row `r` belongs to group `r % 3`.
+pub fn three_groups(types: &[ColumnType], n_rows: usize, gap_share: f64, seed: u64) -> Array2<f64> {
+    let random = &mut random(seed);
+    Array2::from_shape_fn((n_rows, types.len()), |(row, column)| {
+        let level = (row + column) % 3;
+        match types[column] {
+            _ if random.random_bool(gap_share) => f64::NAN,
+            ColumnType::Binary => f64::from(random.random_bool([0.05, 0.5, 0.95][level])),
+            ColumnType::Categorical => {
+                (if random.random_bool(0.8) { level } else { random.random_range(0..4) }) as f64
+            }
+            ColumnType::Count => random.sample(Poisson::new([0.5, 4.0, 12.0][level]).unwrap()),
+            _ => 4.0 * level as f64 + normal(random),
+        }
+    })
+}
+
+/// Roles that give an array's first columns these types.
+pub fn typed(types: &[ColumnType]) -> Roles {
+    types
+        .iter()
+        .enumerate()
+        .fold(Roles::new(), |roles, (column, &kind)| roles.column_type([format!("x{column}")], kind))
+}
+
+pub fn frame(cells: &Array2<f64>) -> Frame {
+    Frame::from_array(cells.view()).unwrap()
+}
+
+pub fn table(cells: &Array2<f64>, roles: &Roles) -> Table {
+    Table::new(&frame(cells), roles).unwrap()
+}
+
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}

@@ -1,0 +1,139 @@
+//! Laws that hold for every family. That merged statistics equal those of the whole is tested
+//! beside the passes.
+
+mod common;
+
+use common::{assert_near, frame, table, three_groups, typed};
+use fabmix::{
+    ColumnType::{self, *},
+    Covariance, Estimate, Learner, Model, Table,
+};
+use ndarray::{Array2, Axis, concatenate};
+
+const FAMILIES: [&[ColumnType]; 5] = [
+    &[Binary; 9],
+    &[Categorical; 5],
+    &[Count; 3],
+    &[Gaussian; 3],
+    &[Binary, Gaussian, Categorical, Count, Gaussian, Binary],
+];
+
+fn fit(types: &[ColumnType], n_rows: usize, gap_share: f64) -> Model {
+    Learner::new().fit(&table(&three_groups(types, n_rows, gap_share, 1), &typed(types))).unwrap()
+}
+
+/// The values that a column can take, and the width of each.
+fn support(kind: ColumnType) -> (Vec<f64>, f64) {
+    match kind {
+        Binary => (vec![0.0, 1.0], 1.0),
+        Categorical => (vec![0.0, 1.0, 2.0, 3.0], 1.0),
+        Count => ((0..80).map(f64::from).collect(), 1.0),
+        _ => ((-60..100).map(|step| f64::from(step) / 5.0).collect(), 0.2),
+    }
+}
+
+/// Integrating a column out gives the density with a gap there, and a row of gaps has density 1. So
+/// the whole density integrates to 1.
+#[test]
+fn densities_normalise_and_gaps_marginalise() {
+    for types in FAMILIES {
+        let cells = three_groups(types, 400, 0.0, 1);
+        let learner = Learner::new().covariance(Covariance::Full);
+        let model = learner.fit(&table(&cells, &typed(types))).unwrap();
+        let mut row = cells.row(0).to_owned();
+        for (column, &kind) in types.iter().enumerate() {
+            let (values, width) = support(kind);
+            let grid = Array2::from_shape_fn((values.len(), types.len()), |(at, other)| {
+                if other == column { values[at] } else { row[other] }
+            });
+            let integral = model.scores(&frame(&grid)).unwrap().exp().sum() * width;
+            row[column] = f64::NAN;
+            let with_gap = model.scores(&frame(&row.clone().insert_axis(Axis(0)))).unwrap()[0];
+            assert_near(integral.ln(), with_gap, 1e-8);
+        }
+        let empty = model.assign(&frame(&row.insert_axis(Axis(0)))).unwrap().next().unwrap();
+        assert_near(empty.log_likelihoods[0], 0.0, 1e-9);
+        assert_eq!(empty.answered[0], 0);
+        empty
+            .probabilities
+            .iter()
+            .zip(model.weights())
+            .for_each(|(&found, weight)| assert_near(found, weight, 1e-9));
+    }
+}
+
+#[test]
+fn a_weight_of_two_is_the_row_twice() {
+    for types in FAMILIES {
+        let cells = three_groups(types, 150, 0.1, 2);
+        let repeats: Vec<usize> =
+            (0..150).flat_map(|row| std::iter::repeat_n(row, 1 + row % 4 / 2)).collect();
+        let weights = Array2::from_shape_fn((150, 1), |(row, _)| (1 + row % 4 / 2) as f64);
+        let weighted =
+            table(&concatenate![Axis(1), cells, weights], &typed(types).weights(format!("x{}", types.len())));
+        let [weighted, repeated] = [weighted, table(&cells.select(Axis(0), &repeats), &typed(types))]
+            .map(|table| Learner::new().fit(&table).unwrap());
+        assert_eq!(weighted.n_components(), repeated.n_components(), "{types:?}");
+        assert_near(weighted.fic().unwrap().value(), repeated.fic().unwrap().value(), 1e-6);
+        assert_near(weighted.loocv().unwrap_or(0.0), repeated.loocv().unwrap_or(0.0), 1e-8);
+    }
+}
+
+fn parameters(model: &Model, component: usize) -> Vec<f64> {
+    let component = model.components().nth(component).unwrap();
+    let numbers = component.profiles().flat_map(|profile| match profile.estimate {
+        Estimate::Binary(share) => vec![share.rate],
+        Estimate::Categorical { levels, .. } => levels.iter().map(|share| share.rate).collect(),
+        Estimate::Count { mean, .. } => vec![mean.sqrt()],
+        Estimate::Gaussian { mean, sd, .. } => vec![mean, sd],
+        _ => unreachable!(),
+    });
+    numbers.chain([component.weight()]).collect()
+}
+
+#[test]
+fn a_fit_to_a_models_own_samples_recovers_it() {
+    for types in FAMILIES {
+        let model = fit(types, 600, 0.1);
+        assert_eq!(model.n_components(), 3, "{types:?}");
+        let (drawn, _) = model.sample(30_000, 7).unwrap();
+        let refit = Learner::new().fit(&Table::new(&drawn, &typed(types)).unwrap()).unwrap();
+        assert_eq!(refit.n_components(), 3, "{types:?}");
+        for component in 0..3 {
+            let original = parameters(&model, component);
+            let error = |other| {
+                parameters(&refit, other)
+                    .iter()
+                    .zip(&original)
+                    .map(|(a, b)| (a - b).abs())
+                    .fold(0.0, f64::max)
+            };
+            assert!((0..3).any(|other| error(other) < 0.04), "{types:?}: {:?}", [0, 1, 2].map(error));
+        }
+    }
+}
+
+#[test]
+fn gaps_are_filled_with_what_the_rest_of_the_row_suggests() {
+    for types in FAMILIES {
+        let model = fit(types, 900, 0.0);
+        let mut cells = three_groups(types, 300, 0.0, 3);
+        // Column 2 is at its highest level in group 0, and at its lowest in group 1.
+        cells.column_mut(2).fill(f64::NAN);
+        let frame = frame(&cells);
+        let fills = model.impute(&frame).unwrap();
+        assert!(fills.len() == 300 && fills.iter().all(|fill| fill.column.name() == "x2"));
+        let mean = |group: usize| {
+            fills.iter().skip(group).step_by(3).map(|fill| fill.value.parse::<f64>().unwrap()).sum::<f64>()
+                / 100.0
+        };
+        let (high, low) = match types[2] {
+            Binary => (1.0, 0.0),
+            Categorical => (2.0, 0.0),
+            Count => (12.0, 0.5),
+            _ => (8.0, 0.0),
+        };
+        assert_near(mean(0), high, 0.1 * high);
+        assert_near(mean(1), low, 0.1 * high);
+    }
+}

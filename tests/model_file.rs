@@ -1,0 +1,111 @@
+//! Model files reload bit for bit, stay readable, and are validated.
+
+mod common;
+
+use common::{assert_near, bundled, frame, table, three_groups, typed};
+use fabmix::{
+    ColumnType::{self, *},
+    Error, Frame, Learner, Model,
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+
+const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
+const VERSION_1: &str = include_str!("data/model-v1.json");
+
+#[test]
+fn a_saved_model_reloads_bit_for_bit() {
+    let folder = tempfile::tempdir().unwrap();
+    for table in
+        [bundled("wine"), bundled("soybean"), table(&three_groups(&TYPES, 300, 0.1, 1), &typed(&TYPES))]
+    {
+        let (model, path) =
+            (Learner::new().restarts(1).fit(&table).unwrap(), folder.path().join("model.json"));
+        model.save(&path).unwrap();
+        let loaded = Model::load(&path).unwrap();
+        assert_eq!((loaded.to_json(), loaded.summary()), (model.to_json(), model.summary()));
+        assert_eq!(loaded.probabilities(table.frame()).unwrap(), model.probabilities(table.frame()).unwrap());
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+/// The file and its rows were saved by the first release, and must never be regenerated.
+#[test]
+fn format_version_1_opens_whole() {
+    let model = Model::from_json(VERSION_1).unwrap();
+    let stored: Value = serde_json::from_str(VERSION_1).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&model.to_json()).unwrap(), stored);
+    let types: Vec<ColumnType> = model.columns().iter().map(|column| column.column_type()).collect();
+    assert!([Binary, Categorical, Count, Gaussian].iter().all(|kind| types.contains(kind)));
+    let rows = Frame::read("tests/data/model-v1.csv").unwrap();
+    assert_near(
+        model.scores(&rows).unwrap().sum(),
+        stored["training"]["log_likelihood"].as_f64().unwrap(),
+        1e-8,
+    );
+}
+
+#[test]
+fn damage_is_named() {
+    let edits = [
+        ("/format", json!("other"), "another kind"),
+        ("/version", json!(2), "upgrade fabmix"),
+        ("/parameters/weights/0", json!(0.99), "weights"),
+        ("/parameters/rates/0/values/0", json!(-0.1), "rates"),
+        ("/parameters/rates/1/own", json!([]), "does not match"),
+        ("/parameters/normals/0/covariance/0", json!(-1.0), "positive definite"),
+        ("/training/sizes", json!([1.0]), "training record"),
+        ("/columns", json!([]), "no columns"),
+    ];
+    for (pointer, value, words) in edits {
+        let mut file: Value = serde_json::from_str(VERSION_1).unwrap();
+        *file.pointer_mut(pointer).unwrap() = value;
+        let message = Model::from_json(&file.to_string()).unwrap_err().to_string();
+        assert!(message.contains(words), "{pointer}: {message}");
+    }
+    assert!(matches!(Model::from_json(&VERSION_1[..VERSION_1.len() / 2]), Err(Error::ModelFile { .. })));
+}
+
+#[test]
+fn a_missing_column_is_named() {
+    let model = Learner::new().fit(&table(&three_groups(&TYPES, 90, 0.0, 2), &typed(&TYPES))).unwrap();
+    let message = model.predict(&frame(&three_groups(&TYPES[..5], 9, 0.0, 2))).unwrap_err().to_string();
+    assert!(message.contains("x5"), "{message}");
+}
+
+fn pointers(value: &Value, prefix: String, all: &mut Vec<String>) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, value)| pointers(value, format!("{prefix}/{key}"), all))
+        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .take(3)
+            .for_each(|(at, value)| pointers(value, format!("{prefix}/{at}"), all)),
+        _ => {}
+    }
+    all.push(prefix);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn an_edited_file_is_refused_or_works(place in any::<prop::sample::Index>(), replacement in 0usize..11) {
+        let mut file: Value = serde_json::from_str(VERSION_1).unwrap();
+        let mut all = Vec::new();
+        pointers(&file, String::new(), &mut all);
+        let replacements = json!([null, 0, -1, 1e308, 1e-308, 7, "x", [], {}, true, [1.0, 2.0]]);
+        *file.pointer_mut(&all[place.index(all.len())]).unwrap() = replacements[replacement].clone();
+        match Model::from_json(&file.to_string()) {
+            Err(error) => prop_assert!(matches!(error, Error::ModelFile { .. }), "{error}"),
+            Ok(model) => {
+                prop_assert!(model.summary().is_object());
+                if let Ok(probabilities) = model.sample(5, 0).and_then(|(rows, _)| model.probabilities(&rows)) {
+                    prop_assert!((probabilities.sum() - 5.0).abs() < 1e-9);
+                }
+            }
+        }
+    }
+}
