@@ -27,6 +27,7 @@ mod compare;
 mod criteria;
 mod data;
 mod error;
+mod explain;
 mod family;
 mod fit;
 mod limits;
@@ -34,14 +35,19 @@ mod losses;
 mod math;
 mod model;
 mod pass;
+#[cfg(feature = "report")]
+mod report;
 mod staged;
 
 pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Validation};
 pub use criteria::Fic;
 pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};
+pub use explain::{Dependence, DependentPair, Description, PairScope, Split, Statistic};
 pub use fit::{Covariance, Learner, Method, Progress, Stage, Structure};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{Assignments, Batch, Component, Estimate, Fill, Mark, Model, Profile, SearchRecord, Share};
+#[cfg(feature = "report")]
+pub use report::Report;
 #[doc(hidden)]
 pub use staged::StagedFile;

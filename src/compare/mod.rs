@@ -9,8 +9,9 @@ use serde::Serialize;
 use sweep::Sweep;
 
 use crate::{
-    ColumnType, Error, Learner, Model, Result, Table,
+    ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
     criteria::{self, evidence},
+    explain::{PairSearch, Partition},
     family::Mixture,
     fit::{Problem, Solution},
     math::arg_max,
@@ -38,8 +39,9 @@ pub struct Comparison {
 
 /// The fits with one number of components.
 ///
-/// Except for `fic`, `exact_fic` and `fab`, the figures are those of the maximum-likelihood fit, and
-/// `None` where each of its starts collapsed. The criteria from `bic` to `icl` are lower when better.
+/// `fic`, `exact_fic`, `fab`, `dependent_pairs` and `split` belong to FIC's fit. The other figures are
+/// those of the maximum-likelihood fit, and `None` where each of its starts collapsed. The criteria
+/// from `bic` to `icl` are lower when better.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct CountFit {
@@ -78,6 +80,10 @@ pub struct CountFit {
     pub ari: Option<f64>,
     /// The fit behind `fic`.
     pub fab: Option<FabFit>,
+    /// The pairs of columns that remain dependent, as [`Model::dependence`] counts them.
+    pub dependent_pairs: Option<usize>,
+    /// How the components descend from those of the count before.
+    pub split: Option<Split>,
     #[serde(skip)]
     pub(crate) mixture: Option<Mixture>,
 }
@@ -152,7 +158,7 @@ impl CountFit {
     /// Every figure under a flat name, as one row of a table.
     pub fn figures(&self) -> Vec<(&'static str, Option<f64>)> {
         let (fab, number) = (self.fab.as_ref(), |count: Option<usize>| count.map(|count| count as f64));
-        let fab_held_out = fab.and_then(|fab| fab.held_out);
+        let (fab_held_out, split) = (fab.and_then(|fab| fab.held_out), self.split.as_ref());
         vec![
             ("n_components", number(Some(self.n_components))),
             ("n_parameters", number(self.n_parameters)),
@@ -178,6 +184,11 @@ impl CountFit {
             ("fab_held_out", fab_held_out.map(|score| score.mean)),
             ("fab_held_out_standard_error", fab_held_out.map(|score| score.standard_error)),
             ("fab_ari", fab.and_then(|fab| fab.ari)),
+            ("dependent_pairs", number(self.dependent_pairs)),
+            ("split_parent", number(split.map(|split| split.parent))),
+            ("split_first_child", number(split.map(|split| split.children[0]))),
+            ("split_second_child", number(split.map(|split| split.children[1]))),
+            ("split_moved", split.map(|split| split.moved)),
         ]
     }
 
@@ -228,15 +239,40 @@ impl Learner {
                 .transpose()?;
             let chosen = Chosen::among(&fits, model.n_components());
             let notes = [model.notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
-            Ok(Comparison {
+            trace_splits(&mut fits, table);
+            let mut comparison = Comparison {
                 advice: advice::advise(&chosen, validation.as_ref()),
                 fits,
                 chosen,
                 validation,
                 notes,
                 model,
-            })
+            };
+            comparison.count_dependent_pairs(table, PairScope::Bounded)?;
+            Ok(comparison)
         })
+    }
+}
+
+impl Comparison {
+    /// Counts every fit's [`CountFit::dependent_pairs`] anew. They start as those of a bounded search.
+    pub fn count_dependent_pairs(&mut self, table: &Table, scope: PairScope) -> Result<()> {
+        let search = PairSearch::new(&self.model, table, scope)?;
+        for fit in &mut self.fits {
+            let both = search.as_ref().zip(fit.fab.as_ref());
+            fit.dependent_pairs = both.map(|(search, fab)| search.run(&fab.mixture).n_dependent);
+        }
+        Ok(())
+    }
+}
+
+fn trace_splits(fits: &mut [CountFit], table: &Table) {
+    let mut earlier: Option<Partition> = None;
+    for fit in fits {
+        let later = fit.fab.as_ref().map(|fab| Partition::new(table.rows(), &fab.mixture));
+        fit.split =
+            earlier.zip(later.as_ref()).and_then(|(earlier, later)| earlier.split_into(later, table.rows()));
+        earlier = later;
     }
 }
 

@@ -1,0 +1,178 @@
+//! Pairs of discrete columns that remain dependent inside components.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{
+    sample::{Sample, Variety},
+    strata::{Cell, Strata},
+};
+use crate::{Column, Error, Model, Result, Table, family::Mixture};
+
+const SAMPLED_ROWS: usize = 5_000;
+const SAMPLED_LEVELS: usize = 256;
+/// Weights can stand for more rows than there is memory for; past this many they are thinned.
+const MOST_EXPANDED_ROWS: usize = 1 << 22;
+/// Rows times levels, at one bit each.
+const MOST_BITS: usize = u32::MAX as usize;
+/// The most probability that a table from the model itself shows any pair as dependent.
+const FALSE_ALARM: f64 = 0.05;
+const LISTED_PAIRS: usize = 20;
+
+/// How much of a table is searched for dependent pairs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PairScope {
+    /// At most 5,000 rows, chosen by the model's seed, and columns with 256 levels between them:
+    /// duplicates first, then the most evenly divided.
+    #[default]
+    Bounded,
+    /// Every row and column. The cost is quadratic in the columns.
+    All,
+}
+
+/// The pairs of binary and categorical columns that go together more than the components explain.
+///
+/// A mixture takes such columns to be independent within a component, and where they are not it
+/// tends to add components.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Dependence {
+    /// The rows that were examined, by weight.
+    pub n_rows: f64,
+    /// The columns that were examined.
+    pub n_columns: usize,
+    /// Whether no row, and no column that varies, was left out.
+    pub complete: bool,
+    /// The pairs that were examined.
+    pub n_pairs: usize,
+    /// Those that are duplicates, or have a residual past the threshold.
+    pub n_dependent: usize,
+    /// The size that chance takes any of the residuals past in at most 5% of tables.
+    pub threshold: f64,
+    /// The worst 20 pairs, dependent or not: duplicates first, then by the size of the residual.
+    pub pairs: Vec<DependentPair>,
+}
+
+/// Two columns, and the combination of their levels that the components explain least.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct DependentPair {
+    /// The columns' names, in the table's order.
+    pub columns: [String; 2],
+    /// A level of each.
+    pub levels: [String; 2],
+    /// The examined rows that have both levels.
+    pub observed: f64,
+    /// The number to expect if the columns were independent within each component.
+    pub expected: f64,
+    /// The bivariate residual: `observed − expected` on the scale of a standard normal variable.
+    pub residual: f64,
+    /// Whether one column is a copy of the other, under any coding. Their residual can still be
+    /// small, because the fit has added components to absorb them.
+    pub duplicate: bool,
+    /// Whether this is a duplicate, or has a residual past [`Dependence::threshold`].
+    pub dependent: bool,
+}
+
+/// The rows and columns of one table, ready to test any mixture of the model's columns.
+pub(crate) struct PairSearch<'a> {
+    discrete: Vec<&'a Column>,
+    sample: Sample,
+    varieties: Vec<Variety>,
+    complete: bool,
+}
+
+impl<'a> PairSearch<'a> {
+    /// `None` with fewer than two discrete columns.
+    pub fn new(model: &'a Model, table: &Table, scope: PairScope) -> Result<Option<Self>> {
+        let discrete: Vec<_> = model.columns().iter().filter(|column| !column.levels().is_empty()).collect();
+        if discrete.len() < 2 {
+            return Ok(None);
+        }
+        let rows = model.rows_of(table)?;
+        let total = rows.total_weight();
+        let (tickets, mut room) = match scope {
+            PairScope::Bounded => (SAMPLED_ROWS, SAMPLED_LEVELS),
+            PairScope::All => (
+                (total.ceil() as usize).clamp(SAMPLED_ROWS, MOST_EXPANDED_ROWS.max(table.n_rows())),
+                usize::MAX,
+            ),
+        };
+        let sample = Sample::new(&rows, tickets, model.search().seed);
+        let mut varieties = sample.varieties();
+        let n_varying = varieties.len();
+        varieties.retain(|variety| room.checked_sub(variety.n_levels).map(|rest| room = rest).is_some());
+        varieties.sort_by_key(|variety| variety.column);
+        if varieties.iter().map(|variety| variety.n_levels).sum::<usize>() > MOST_BITS / tickets {
+            let what = "rows times levels in which to check every pair".to_owned();
+            return Err(Error::Limit { what, limit: MOST_BITS, remedy: "leave out --all-pairs" });
+        }
+        let complete = total <= tickets as f64 && varieties.len() == n_varying;
+        Ok(Some(Self { discrete, sample, varieties, complete }))
+    }
+
+    pub fn run(&self, mixture: &Mixture) -> Dependence {
+        let (strata, n_columns) = (Strata::new(&self.sample, mixture, &self.varieties), self.varieties.len());
+        let threshold = (2.0 * (2.0 * strata.n_cells().max(1.0) / FALSE_ALARM).ln()).sqrt();
+        let finding = |first: usize, second: usize| {
+            let cells = strata.cells(first, second).map(|cell| (cell.residual(), cell));
+            let (residual, cell) = cells.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()))?;
+            let [a, b] = [first, second].map(|at| &self.varieties[at]);
+            let duplicate = a.original.is_some() && a.original == b.original;
+            let dependent = duplicate || residual.abs() > threshold;
+            Some(Finding { columns: [a.column, b.column], cell, residual, duplicate, dependent })
+        };
+        let partners_of = |first: usize| {
+            let found: Vec<_> = (first + 1..n_columns).filter_map(|second| finding(first, second)).collect();
+            (found.iter().filter(|finding| finding.dependent).count(), worst(found))
+        };
+        let (counts, found): (Vec<usize>, Vec<_>) = (0..n_columns).into_par_iter().map(partners_of).unzip();
+        Dependence {
+            n_rows: self.sample.n_rows(),
+            n_columns,
+            complete: self.complete,
+            n_pairs: n_columns * n_columns.saturating_sub(1) / 2,
+            n_dependent: counts.iter().sum(),
+            threshold,
+            pairs: worst(found.concat()).iter().map(|finding| self.named(finding)).collect(),
+        }
+    }
+
+    fn named(&self, finding: &Finding) -> DependentPair {
+        let &Finding { columns, cell, residual, duplicate, dependent } = finding;
+        DependentPair {
+            columns: columns.map(|column| self.discrete[column].name().to_owned()),
+            levels: [0, 1].map(|at| self.discrete[columns[at]].levels()[cell.levels[at]].clone()),
+            observed: cell.observed,
+            expected: cell.expected,
+            residual,
+            duplicate,
+            dependent,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Finding {
+    columns: [usize; 2],
+    cell: Cell,
+    residual: f64,
+    duplicate: bool,
+    dependent: bool,
+}
+
+fn worst(mut found: Vec<Finding>) -> Vec<Finding> {
+    found.sort_by(|a, b| b.duplicate.cmp(&a.duplicate).then(b.residual.abs().total_cmp(&a.residual.abs())));
+    found.truncate(LISTED_PAIRS);
+    found.shrink_to_fit();
+    found
+}
+
+impl Model {
+    /// Looks in a table for pairs of columns that remain dependent inside the components. `None` if
+    /// the model has fewer than two binary or categorical columns.
+    pub fn dependence(&self, table: &Table, scope: PairScope) -> Result<Option<Dependence>> {
+        Ok(PairSearch::new(self, table, scope)?.map(|search| search.run(&self.mixture)))
+    }
+}
