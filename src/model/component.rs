@@ -127,7 +127,7 @@ impl<'a> Component<'a> {
         losses.filter(move |(column, _)| column.column_type() == wanted).map(|(_, losses)| losses)
     }
 
-    pub(super) fn owns(&self, slot: &Slot) -> bool {
+    pub(crate) fn owns(&self, slot: &Slot) -> bool {
         match slot {
             Slot::Rate(index, _) => self.model.mixture.rates[self.index].own[*index],
             Slot::Real { .. } => true,
@@ -189,7 +189,7 @@ impl<'a> Component<'a> {
         Profile { column, own: self.owns(slot), estimate, losses }
     }
 
-    fn share(&self, column: &'a Column, span: &Span, level: usize) -> Share<'a> {
+    pub(crate) fn share(&self, column: &'a Column, span: &Span, level: usize) -> Share<'a> {
         let training = &self.model.training;
         let counts = span.of(&training.tallies[self.index]);
         let parameter =

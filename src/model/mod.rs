@@ -16,6 +16,8 @@ pub use impute::Fill;
 pub use marks::Mark;
 use ndarray::Array1;
 pub(crate) use predict::agreement;
+#[cfg(feature = "report")]
+pub(crate) use predict::contingency;
 pub use predict::{Assignments, Batch};
 pub(crate) use training::Origin;
 pub use training::SearchRecord;

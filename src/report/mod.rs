@@ -1,8 +1,36 @@
 //! A fit as one self-contained HTML page.
+//!
+//! The modules here choose what to show and where it lies in a chart. The words are in `templates/`.
 
-use crate::{Comparison, Dependence, Model, Result, Table};
+mod count;
+mod groups;
+mod heat;
+mod page;
+mod plot;
+mod review;
+mod scatter;
+mod tables;
+
+use review::Review;
+use serde_json::json;
+
+use crate::{Comparison, Dependence, Model, PairScope, Result, Table};
+
+/// The components that are shown. They come largest first.
+const MOST_GROUPS: usize = 50;
 
 /// A page that explains a fit to someone who knows no statistics.
+///
+/// It has no scripts, fetches nothing, and stays under 2 MB by showing what is most telling.
+///
+/// ```
+/// use fabmix::{Frame, Learner, Report, Roles, Table};
+///
+/// let table = Table::new(&Frame::read("datasets/carcinoma.csv")?, &Roles::new())?;
+/// let model = Learner::new().components(3).fit(&table)?;
+/// assert!(Report::new(&model, &table).to_html()?.contains("3 groups"));
+/// # Ok::<(), fabmix::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Report<'a> {
@@ -36,7 +64,33 @@ impl<'a> Report<'a> {
 
     /// The page. It fails if the table lacks the model's columns.
     pub fn to_html(&self) -> Result<String> {
-        self.model.rows_of(self.table)?;
-        Ok(format!("<!doctype html><title>fabmix</title><h1>{} groups</h1>", self.model.n_components()))
+        let Self { model, table, comparison, .. } = *self;
+        let dependence = match self.dependence {
+            Some(given) => Some(given.clone()),
+            None => model.dependence(table, PairScope::Bounded)?,
+        };
+        let review = Review::new(model, table)?;
+        let notes = comparison.iter().flat_map(|comparison| &comparison.notes);
+        let notes = model.notes().iter().chain(notes.filter(|note| !model.notes().contains(note)));
+        page::render(&json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "command": self.command,
+            "notes": notes.chain(&review.notes).collect::<Vec<_>>(),
+            "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
+            "table_rows": table.n_rows(),
+            "fit": groups::overview(model),
+            "groups": groups::cards(model),
+            "heat": heat::map(model),
+            "scatter": scatter::draw(model, &review.points),
+            "trace": count::trace(model),
+            "comparison": comparison.map(|comparison| count::comparison(comparison, model)),
+            "certainty": review.certainty(),
+            "overlaps": review.overlaps(),
+            "misfits": review.misfits(model, table)?,
+            "truth": tables::truth(model, table)?,
+            "described": tables::described(model, table)?,
+            "dependence": dependence,
+            "columns": tables::columns(model, table),
+        }))
     }
 }

@@ -7,8 +7,9 @@ use std::{
 
 use clap::Args;
 use fabmix::{Comparison, CountFit, Estimated, Learner};
+use serde_json::json;
 
-use crate::{Failure, layout, options::LearnArgs, output, screen};
+use crate::{Failure, explain, layout, options::LearnArgs, output, report::{self, ReportArgs}, screen};
 
 #[derive(Debug, Args)]
 pub struct CompareArgs {
@@ -20,6 +21,9 @@ pub struct CompareArgs {
     #[arg(long, value_name = "T.csv")]
     csv: Option<PathBuf>,
 
+    #[command(flatten)]
+    explain: ReportArgs,
+
     /// Print JSON, at full precision
     #[arg(long)]
     json: bool,
@@ -29,21 +33,32 @@ pub struct CompareArgs {
 }
 
 pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut csv_file] = output::stage(&[&args.learn.data], [&args.csv])?;
+    let [mut csv_file, mut report_file] = output::stage(&[&args.learn.data], [&args.csv, &args.explain.report])?;
     let table = args.learn.table()?;
-    let comparison =
+    let mut comparison =
         args.learn.learn(|learner| args.folds.into_iter().fold(learner, Learner::folds).compare(&table))?;
+    if args.explain.all_pairs {
+        comparison.count_dependent_pairs(&table, args.explain.scope())?;
+    }
+    let described = comparison.model.describe(&table)?;
+    if let Some(file) = &mut report_file {
+        let dependence = comparison.model.dependence(&table, args.explain.scope())?;
+        report::write(file, &comparison.model, &table, Some(&comparison), dependence.as_ref())?;
+    }
     if let Some(file) = &mut csv_file {
         write_csv(file, &comparison)?;
     }
-    output::commit([csv_file])?;
+    output::commit([csv_file, report_file])?;
 
     output::tell_notes(&comparison.notes);
     if args.json {
-        output::write_json(out, &comparison)?;
+        let mut summary = json!(comparison);
+        summary["described"] = json!(described);
+        output::write_json(out, &summary)?;
     } else {
         screen::write_columns(out, &table)?;
         write_tables(out, &comparison)?;
+        explain::write_described(out, &described)?;
     }
     Ok(())
 }
@@ -136,7 +151,32 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
         );
         writeln!(out, "{}", layout::wrap(&scores))?;
     }
+    write_splits(out, fits)?;
     writeln!(out, "\n{}", layout::wrap(&comparison.advice))
+}
+
+/// What each further component does to FIC's fit.
+fn write_splits(out: &mut impl Write, fits: &[CountFit]) -> io::Result<()> {
+    let split = column(fits, "split (rows)", None, |fit| {
+        let split = fit.split.as_ref()?;
+        let rows = &split.rows[split.parent];
+        let [first, second] = split.children.map(|child| format!("#{child} ({:.0})", rows[child]));
+        Some(format!("#{} ({:.0}) into {first} + {second}", split.parent, rows.iter().sum::<f64>()))
+    });
+    let pairs = column(fits, "dependent pairs", None, |fit| Some(fit.dependent_pairs?.to_string()));
+    let legend = [
+        pairs.as_ref().map(|_| "dependent pairs: columns that still go together inside the components of FIC's fit."),
+        split.as_ref().map(|_| {
+            "split: which component of the line above divides. moved: the rows that change sides apart from splits."
+        }),
+    ];
+    let legend: Vec<&str> = legend.into_iter().flatten().collect();
+    if legend.is_empty() {
+        return Ok(());
+    }
+    let moved = column(fits, "moved", None, |fit| Some(format!("{:.0}%", 100.0 * fit.split.as_ref()?.moved)));
+    write_table(out, vec![column(fits, "K", None, |fit| Some(fit.n_components.to_string())), pairs, split, moved])?;
+    writeln!(out, "{}", layout::wrap(&legend.join(" ")))
 }
 
 fn write_table(out: &mut impl Write, columns: Vec<Option<Vec<String>>>) -> io::Result<()> {

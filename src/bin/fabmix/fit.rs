@@ -3,10 +3,13 @@
 use std::{io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::Learner;
+use fabmix::{Comparison, Learner, Model, Table};
 use serde_json::json;
 
-use crate::{Failure, assignments, options::LearnArgs, output, screen};
+use crate::{Failure, assignments, explain, options::LearnArgs, output, profiles, report::{self, ReportArgs}, screen};
+
+/// A report also scores other counts if rows × columns × components is at most this.
+const MOST_COMPARED: usize = 3_000_000;
 
 #[derive(Debug, Args)]
 pub struct FitArgs {
@@ -26,6 +29,13 @@ pub struct FitArgs {
     #[arg(long, requires = "assignments")]
     keep_columns: bool,
 
+    /// Save each component's size, rates and means, one to a line
+    #[arg(long, value_name = "P.csv")]
+    profiles: Option<PathBuf>,
+
+    #[command(flatten)]
+    explain: ReportArgs,
+
     /// Print JSON, at full precision
     #[arg(long)]
     json: bool,
@@ -35,13 +45,14 @@ pub struct FitArgs {
 }
 
 pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut model_file, mut assignments_file] =
-        output::stage(&[&args.learn.data], [&args.model, &args.assignments])?;
+    let [mut model_file, mut assignments_file, mut profiles_file, mut report_file] =
+        output::stage(&[&args.learn.data], [&args.model, &args.assignments, &args.profiles, &args.explain.report])?;
     let table = args.learn.table()?;
     let model = args
         .learn
         .learn(|learner| args.components.into_iter().fold(learner, Learner::components).fit(&table))?;
     let ari = model.adjusted_rand_index(&table)?;
+    let (described, dependence) = (model.describe(&table)?, model.dependence(&table, args.explain.scope())?);
 
     if let Some(file) = &mut model_file {
         file.write_all(model.to_json().as_bytes())?;
@@ -51,7 +62,13 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
         let copied: Vec<_> = table.frame().columns().filter(|column| is_copied(column.name())).collect();
         assignments::write(file, model.assign(table.frame())?, model.n_components(), &copied)?;
     }
-    output::commit([model_file, assignments_file])?;
+    if let Some(file) = &mut profiles_file {
+        profiles::write(file, &model, &described)?;
+    }
+    if let Some(file) = &mut report_file {
+        report::write(file, &model, &table, compare_if_small(args, &model, &table).as_ref(), dependence.as_ref())?;
+    }
+    output::commit([model_file, assignments_file, profiles_file, report_file])?;
 
     output::tell_notes(model.notes());
     if args.json {
@@ -64,10 +81,30 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
         if table.truth().is_some() {
             summary["ari"] = json!(ari);
         }
+        summary["described"] = json!(described);
+        summary["dependence"] = json!(dependence);
         output::write_json(out, &summary)?;
     } else {
         screen::write_columns(out, &table)?;
         screen::write_model(out, &model, table.truth().zip(ari))?;
+        dependence.iter().try_for_each(|dependence| explain::write_dependence(out, dependence))?;
+        explain::write_described(out, &described)?;
     }
     Ok(())
+}
+
+/// The comparison for a report. It only adds to the page, so its failure does not lose the fit.
+fn compare_if_small(args: &FitArgs, model: &Model, table: &Table) -> Option<Comparison> {
+    if table.n_rows().saturating_mul(table.columns().len() * model.n_components()) > MOST_COMPARED {
+        return None;
+    }
+    let compare = |learner: Learner| {
+        let mut comparison = learner.compare(table)?;
+        if args.explain.all_pairs {
+            comparison.count_dependent_pairs(table, args.explain.scope())?;
+        }
+        Ok(comparison)
+    };
+    let tell = |error: &_| output::tell("note", &format!("the report compares no other counts: {error}"));
+    args.learn.learn(compare).inspect_err(tell).ok()
 }

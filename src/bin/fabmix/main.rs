@@ -3,12 +3,15 @@
 mod assignments;
 mod beta;
 mod compare;
+mod explain;
 mod fit;
 mod input;
 mod layout;
 mod options;
 mod output;
 mod predict;
+mod profiles;
+mod report;
 mod sample;
 mod screen;
 mod text;

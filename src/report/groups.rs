@@ -1,0 +1,77 @@
+//! The answer: how many groups, how large, and what marks each.
+
+use serde_json::{Value, json};
+
+use super::MOST_GROUPS;
+use crate::{ColumnType, Component, Mark, Model, math::descending, model::Slot};
+
+/// Marks in all cards together, and in one.
+const MOST_MARKS: usize = 200;
+const MOST_MARKS_EACH: usize = 6;
+/// A mark weaker than this share of a component's strongest is left out.
+const FAINT_MARK: f64 = 0.1;
+const MOST_LEVELS: usize = 4;
+
+pub(super) fn overview(model: &Model) -> Value {
+    let certain = model.components().filter_map(|group| Some(group.weight() * group.mean_membership()?));
+    json!({
+        "n_rows": model.n_rows(),
+        "total_weight": model.total_weight(),
+        "n_columns": model.columns().len(),
+        "n_groups": model.n_components(),
+        "n_parameters": model.n_parameters(),
+        "log_likelihood": model.log_likelihood(),
+        "fic": model.fic().map(|fic| fic.value()),
+        "bic": model.bic(),
+        "relative_entropy": model.relative_entropy(),
+        "mean_membership": certain.sum::<f64>(),
+        "loocv": model.loocv(),
+        "single_loocv": model.single_component_loocv(),
+        "n_background": model.background_columns().count(),
+        "search": model.search(),
+    })
+}
+
+pub(super) fn cards(model: &Model) -> Value {
+    let room = (MOST_MARKS / model.n_components().min(MOST_GROUPS)).min(MOST_MARKS_EACH);
+    let card = |group: Component<'_>| {
+        let marks = group.marks();
+        let telling = marks.iter().take_while(|mark| mark.strength >= FAINT_MARK * marks[0].strength);
+        json!({
+            "index": group.index(),
+            "size": group.size(),
+            "weight": group.weight(),
+            "mean_membership": group.mean_membership(),
+            "loocv": group.loocv(),
+            "categorical_loocv": group.categorical_loocv(),
+            "n_own": group.own_columns().count(),
+            "marks": telling.take(room).filter_map(|mark| detail(model, group, mark)).collect::<Value>(),
+        })
+    };
+    model.components().take(MOST_GROUPS).map(card).collect()
+}
+
+/// A mark, with the shares of its column's commonest levels or the spread of its values.
+fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value> {
+    let column = mark.column;
+    let position = model.columns().iter().position(|other| std::ptr::eq(other, column))?;
+    let mut detail = json!(mark);
+    detail["type"] = json!(column.column_type());
+    match &model.slots[position] {
+        Slot::Rate(_, span) if mark.level.is_some() => {
+            let marked = column.levels().iter().position(|level| Some(level.as_str()) == mark.level)?;
+            let rates = span.of(&model.mixture.rates[group.index()].values);
+            let others = descending(rates).into_iter().filter(|&level| level != marked);
+            let n_shown = if column.column_type() == ColumnType::Binary { 1 } else { MOST_LEVELS };
+            let levels = std::iter::once(marked).chain(others).take(n_shown);
+            detail["shares"] = levels.map(|level| json!(group.share(column, span, level))).collect();
+            detail["n_levels"] = json!(rates.len());
+            detail["first_level"] = json!(column.levels()[0]);
+        }
+        Slot::Rate(..) => detail["sd"] = json!(mark.value.sqrt()),
+        &Slot::Real { index, scale, .. } => {
+            detail["sd"] = json!(scale * model.mixture.normals[group.index()].covariance().get(index, index).sqrt());
+        }
+    }
+    Some(detail)
+}

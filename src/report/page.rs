@@ -1,0 +1,96 @@
+//! Fills the templates, and says how they write numbers and names.
+
+use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+const LONGEST_NAME: usize = 48;
+
+/// The `.html` in each name is what turns escaping on.
+const TEMPLATES: [(&str, &str); 7] = [
+    ("page.html", include_str!("templates/page.html")),
+    ("parts.html", include_str!("templates/parts.html")),
+    ("groups.html", include_str!("templates/groups.html")),
+    ("count.html", include_str!("templates/count.html")),
+    ("trust.html", include_str!("templates/trust.html")),
+    ("record.html", include_str!("templates/record.html")),
+    ("style.css", include_str!("templates/style.css")),
+];
+
+pub(super) fn render(context: &Value) -> Result<String> {
+    let fill = || {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_filter("name", shorten);
+        environment.add_filter("percent", |share: Option<f64>| or_dash(share.map(percent)));
+        environment.add_filter("fixed", |number: Option<f64>, decimals: Option<usize>| {
+            or_dash(number.map(|number| grouped(number, decimals.unwrap_or(0))))
+        });
+        environment.add_filter("figure", |number: Option<f64>, spread: Option<f64>| {
+            or_dash(number.map(|number| figure(number, spread.unwrap_or(number))))
+        });
+        TEMPLATES.iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
+        environment.get_template("page.html")?.render(Serde(context))
+    };
+    let page = fill().map_err(|error| Error::degenerate(format!("the report cannot be drawn: {error:#}")))?;
+    Ok(page.replace(is_invisible, "\u{fffd}"))
+}
+
+/// Controls, and the marks that would reverse the text after a user's name.
+fn is_invisible(character: char) -> bool {
+    (character.is_control() && !character.is_ascii_whitespace())
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn or_dash(text: Option<String>) -> String {
+    text.unwrap_or_else(|| "–".to_owned())
+}
+
+/// Keeps both ends of a long name, since numbered questions often differ only in the last.
+fn shorten(name: &str) -> String {
+    let characters: Vec<char> = name.chars().collect();
+    if characters.len() <= LONGEST_NAME {
+        return name.to_owned();
+    }
+    let (head, tail) = (&characters[..LONGEST_NAME - 13], &characters[characters.len() - 12..]);
+    head.iter().chain(&['…']).chain(tail).collect()
+}
+
+/// Whole percents, but a decimal where rounding would say none.
+fn percent(share: f64) -> String {
+    format!("{:.*}%", usize::from((0.0005..0.0095).contains(&share)), 100.0 * share)
+}
+
+/// With commas between thousands, and a true minus sign.
+fn grouped(number: f64, decimals: usize) -> String {
+    if number.abs() >= 1e15 {
+        return format!("{number:.3e}");
+    }
+    let mut text = format!("{:.decimals$}", number.abs());
+    let whole = text.find('.').unwrap_or(text.len());
+    (1..whole).rev().skip(2).step_by(3).for_each(|at| text.insert(at, ','));
+    let is_negative = number < 0.0 && text.contains(|digit| matches!(digit, '1'..='9'));
+    if is_negative { format!("−{text}") } else { text }
+}
+
+/// With the decimals that show a tenth of `spread`.
+pub(super) fn figure(number: f64, spread: f64) -> String {
+    match 1.0 - spread.abs().log10().floor() {
+        decimals if decimals <= 8.0 => grouped(number, decimals as usize),
+        _ if number == 0.0 => "0".to_owned(),
+        _ => format!("{number:.3e}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_for_reading() {
+        assert_eq!([grouped(-1_234_567.25, 1), grouped(999.6, 0), grouped(-0.01, 1)], ["−1,234,567.2", "1,000", "0.0"]);
+        assert_eq!([figure(13.004, 0.81), figure(746.9, 315.0), figure(2e-12, 1e-12)], ["13.00", "747", "2.000e-12"]);
+        assert_eq!([percent(0.004), percent(0.0), percent(0.987)], ["0.4%", "0%", "99%"]);
+    }
+}

@@ -1,0 +1,142 @@
+//! One pass over the rows, for how certain their memberships are and which fit worst.
+
+use rand::seq::index;
+use serde_json::{Value, json};
+
+use super::scatter;
+use crate::{
+    Model, Result, Table,
+    data::{Encoder, Rows},
+    math::descending,
+    model::Slot,
+    pass::random_stream,
+};
+
+/// The lower ends of the bands in which a row's best membership is counted.
+const BANDS: [f64; 5] = [0.99, 0.9, 0.7, 0.5, 0.0];
+const MOST_POINTS: usize = 2000;
+const MOST_MISFITS: usize = 10;
+const MOST_SURPRISES: usize = 3;
+const MOST_IDENTIFIERS: usize = 2;
+const MOST_OVERLAPS: usize = 8;
+const FAINT_OVERLAP: f64 = 0.01;
+
+#[derive(Default)]
+pub(super) struct Review {
+    /// A seeded sample of the rows that have a Gaussian value.
+    pub points: Vec<scatter::Row>,
+    pub notes: Vec<String>,
+    bands: [f64; BANDS.len()],
+    /// By most probable component, the sum of its rows' memberships in every component.
+    memberships: Vec<Vec<f64>>,
+    /// The worst first.
+    misfits: Vec<Misfit>,
+}
+
+struct Misfit {
+    row: usize,
+    component: usize,
+    /// The log-likelihood per answer, in standard units, so that rows with gaps can be ranked.
+    score: f64,
+}
+
+impl Review {
+    pub fn new(model: &Model, table: &Table) -> Result<Self> {
+        let (count, n_rows) = (model.n_components(), table.n_rows());
+        let mut assignments = model.assign(table.frame())?;
+        let notes = assignments.notes().to_vec();
+        let mut review = Self { notes, memberships: vec![vec![0.0; count]; count], ..Self::default() };
+        let random = &mut random_stream(model.search().seed, 0);
+        let mut drawn = index::sample(random, n_rows, n_rows.min(MOST_POINTS)).into_vec();
+        drawn.sort_unstable();
+        let ln_scales: Vec<f64> = model.layout.scales.iter().map(|scale| scale.ln()).collect();
+        while let Some((batch, rows)) = assignments.next_with_rows() {
+            for (at, row) in batch.rows.enumerate() {
+                let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
+                let (component, shares, reals) = (batch.components[at], batch.probabilities.row(at), rows.reals(at));
+                if let Some(band) = BANDS.iter().position(|&low| shares[component] >= low) {
+                    review.bands[band] += weight;
+                }
+                let sums = review.memberships[component].iter_mut();
+                sums.zip(shares).for_each(|(sum, share)| *sum += weight * share);
+                if weight == 0.0 || batch.answered[at] == 0 {
+                    continue;
+                }
+                if reals.iter().any(|value| !value.is_nan()) && drawn.binary_search(&row).is_ok() {
+                    review.points.push((component, reals.to_vec()));
+                }
+                let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
+                let units: f64 = present.map(|(ln_scale, _)| ln_scale).sum();
+                review.offer(Misfit { row, component, score: (batch.log_likelihoods[at] + units) / batch.answered[at] as f64 });
+            }
+        }
+        Ok(review)
+    }
+
+    fn offer(&mut self, misfit: Misfit) {
+        let place = self.misfits.partition_point(|worse| worse.score <= misfit.score);
+        self.misfits.insert(place, misfit);
+        self.misfits.truncate(MOST_MISFITS);
+    }
+
+    /// The share of the rows in each of [`BANDS`].
+    pub fn certainty(&self) -> Value {
+        let total: f64 = self.bands.iter().sum();
+        BANDS.iter().zip(self.bands).map(|(low, rows)| json!({ "low": low, "rows": rows, "share": rows / total })).collect()
+    }
+
+    /// The largest shares of one component's rows that belong to another.
+    pub fn overlaps(&self) -> Value {
+        let count = self.memberships.len();
+        let shares = self.memberships.iter().enumerate().flat_map(|(from, sums)| {
+            let rows: f64 = sums.iter().sum();
+            sums.iter().enumerate().map(move |(to, sum)| if to == from || rows == 0.0 { 0.0 } else { sum / rows })
+        });
+        let shares: Vec<f64> = shares.collect();
+        let largest = descending(&shares).into_iter().take(MOST_OVERLAPS).filter(|&at| shares[at] >= FAINT_OVERLAP);
+        largest.map(|at| json!({ "from": at / count, "to": at % count, "share": shares[at] })).collect()
+    }
+
+    /// The least typical rows, each with the values that are rarest in its component.
+    pub fn misfits(&self, model: &Model, table: &Table) -> Result<Value> {
+        let encoder = Encoder::new(model.columns(), table.frame())?;
+        let identifiers = table.identifiers().iter().filter_map(|name| table.frame().column(name));
+        let describe = |&Misfit { row, component, .. }: &Misfit| {
+            let names = identifiers.clone().take(MOST_IDENTIFIERS).map(|column| column.written(row));
+            json!({
+                "row": row + 1,
+                "names": names.collect::<Vec<_>>(),
+                "group": component,
+                "surprises": surprises(model, component, &encoder.pack(row..row + 1)),
+            })
+        };
+        Ok(self.misfits.iter().map(describe).collect())
+    }
+}
+
+/// The cells of one row that are least likely beside the component's likeliest value.
+fn surprises(model: &Model, component: usize, row: &Rows) -> Vec<Value> {
+    let (levels, normal) = (row.levels(0), &model.mixture.normals[component]);
+    let number = |name: &str, value: f64, mean: f64, sd: f64| {
+        let cell = json!({ "column": name, "value": value, "mean": mean, "sd": sd });
+        (!value.is_nan()).then(|| (0.5 * ((value - mean) / sd).powi(2), cell))
+    };
+    let cells = model.columns().iter().zip(&model.slots).filter_map(|(column, slot)| match *slot {
+        Slot::Real { index, center, scale } => {
+            let [value, mean] = [row.reals(0)[index], normal.mean[index]].map(|value| center + scale * value);
+            number(column.name(), value, mean, scale * normal.covariance().get(index, index).sqrt())
+        }
+        Slot::Rate(index, ref span) => {
+            let rates = span.of(&model.mixture.rates[component].values);
+            let Some(&level) = levels.get(index) else {
+                return number(column.name(), row.counts(0)[index - levels.len()], rates[0], rates[0].sqrt());
+            };
+            let (level, likeliest) = (level?, rates.iter().copied().fold(0.0, f64::max));
+            let cell = json!({ "column": column.name(), "level": column.levels()[level], "share": rates[level] });
+            Some(((likeliest / rates[level]).ln(), cell))
+        }
+    });
+    let mut cells: Vec<(f64, Value)> = cells.filter(|(nats, _)| *nats > 1.0).collect();
+    cells.sort_by(|a, b| b.0.total_cmp(&a.0));
+    cells.into_iter().take(MOST_SURPRISES).map(|(_, cell)| cell).collect()
+}

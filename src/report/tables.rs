@@ -1,0 +1,78 @@
+//! The tables of known labels, of outside variables, and of how the columns were read.
+
+use serde_json::{Value, json};
+
+use super::MOST_GROUPS;
+use crate::{
+    Column, Model, Result, Table,
+    data::Labels,
+    math::{arg_max, descending},
+    model::contingency,
+};
+
+const MOST_LABELS: usize = 40;
+/// Cells in the table of outside variables, and levels of any one of them.
+const MOST_DESCRIBED_CELLS: usize = 2000;
+const MOST_DESCRIBED_LEVELS: usize = 20;
+const MOST_KINDS: usize = 30;
+const MOST_NAMES: usize = 40;
+
+/// The commonest known labels by component. `None` without labels.
+pub(super) fn truth(model: &Model, table: &Table) -> Result<Option<Value>> {
+    let Some(column) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
+    let labels = Labels::new(column);
+    let counts = contingency(model.columns(), &model.mixture, table, &labels)?;
+    let totals: Vec<f64> = counts.cells.iter().map(|cells| cells.iter().sum()).collect();
+    let mut shown = descending(&totals);
+    shown.truncate(MOST_LABELS);
+    shown.sort_by_key(|&label| arg_max(counts.cells[label].iter().copied()));
+    let line = |&label: &usize| {
+        let cells = counts.cells[label].iter().take(MOST_GROUPS).collect::<Vec<_>>();
+        json!({ "label": labels.names[label], "total": totals[label], "cells": cells })
+    };
+    Ok(Some(json!({
+        "column": column.name(),
+        "ari": counts.adjusted_rand_index(),
+        "n_labels": totals.len(),
+        "lines": shown.iter().map(line).collect::<Value>(),
+    })))
+}
+
+pub(super) fn described(model: &Model, table: &Table) -> Result<Value> {
+    let all = model.describe(table)?;
+    let commonest = all.chunk_by(|a, b| a.column == b.column).flat_map(|levels| {
+        let shares: Vec<f64> = levels.iter().map(|line| line.overall.map_or(0.0, |all| all.value)).collect();
+        let mut kept = descending(&shares);
+        kept.truncate(MOST_DESCRIBED_LEVELS);
+        kept.sort_unstable();
+        kept.into_iter().map(move |at| &levels[at])
+    });
+    let room = MOST_DESCRIBED_CELLS / model.n_components().clamp(10, MOST_GROUPS);
+    Ok(json!({ "n_lines": all.len(), "lines": commonest.take(room).collect::<Vec<_>>() }))
+}
+
+/// The columns, gathered by how they were read.
+pub(super) fn columns(model: &Model, table: &Table) -> Value {
+    let fitted = |column: &Column| match column.levels() {
+        [zero, one] => json!({ "kind": column.column_type(), "levels": [zero, one] }),
+        _ => json!({ "kind": column.column_type() }),
+    };
+    let role = |kind: &str| json!({ "kind": kind });
+    let all = (model.columns().iter().map(|column| (fitted(column), column.name())))
+        .chain(table.described().iter().map(|column| (role("described, not fitted"), column.name())))
+        .chain(table.truth().map(|name| (role("known labels, not fitted"), name)))
+        .chain(table.set_aside().iter().map(|column| (role(&format!("set aside: {}", column.reason())), column.name())));
+    let (mut kinds, mut n_left_out) = (Vec::<(Value, Vec<&str>)>::new(), 0);
+    for (kind, name) in all {
+        match kinds.iter().position(|known| known.0 == kind) {
+            Some(known) => kinds[known].1.push(name),
+            None if kinds.len() < MOST_KINDS || kind.get("levels").is_none() => kinds.push((kind, vec![name])),
+            None => n_left_out += 1,
+        }
+    }
+    let list = |(mut kind, names): (Value, Vec<&str>)| {
+        (kind["count"], kind["names"]) = (json!(names.len()), json!(names[..names.len().min(MOST_NAMES)]));
+        kind
+    };
+    json!({ "kinds": kinds.into_iter().map(list).collect::<Value>(), "n_left_out": n_left_out })
+}
