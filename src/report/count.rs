@@ -70,7 +70,11 @@ fn by_count(fits: &[CountFit], series: [Series; 2]) -> Option<Value> {
     for (class, chosen, value) in series {
         let point = |fit: &CountFit| Some([fit.n_components as f64, value(fit)?]);
         plot.add(Shape::Line, class, fits.iter().filter_map(point));
-        plot.add(Shape::Ring, class, fits.iter().filter(|fit| Some(fit.n_components) == chosen).filter_map(point));
+        plot.add(
+            Shape::Ring,
+            class,
+            fits.iter().filter(|fit| Some(fit.n_components) == chosen).filter_map(point),
+        );
         plot.add(Shape::Dots, class, fits.iter().filter_map(point));
     }
     plot.finish()
@@ -105,7 +109,8 @@ fn splits(fits: &[CountFit]) -> Vec<Value> {
             for (from, left) in above.iter().zip(&mut leaving) {
                 let rows = split.rows[from.group][group];
                 let part = rows / split.rows[from.group].iter().sum::<f64>().max(f64::MIN_POSITIVE);
-                let (top, bottom) = ([*left, *left + part * from.width], [start, start + room * rows / total]);
+                let (top, bottom) =
+                    ([*left, *left + part * from.width], [start, start + room * rows / total]);
                 if rows >= THINNEST_RIBBON * total {
                     ribbons += &ribbon(top, bottom);
                 }

@@ -70,7 +70,8 @@ fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value>
         }
         Slot::Rate(..) => detail["sd"] = json!(mark.value.sqrt()),
         &Slot::Real { index, scale, .. } => {
-            detail["sd"] = json!(scale * model.mixture.normals[group.index()].covariance().get(index, index).sqrt());
+            detail["sd"] =
+                json!(scale * model.mixture.normals[group.index()].covariance().get(index, index).sqrt());
         }
     }
     Some(detail)

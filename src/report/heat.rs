@@ -38,7 +38,10 @@ impl<'a> Line<'a> {
         match *slot {
             Slot::Real { index, center, scale } => {
                 let margins = mixture.normals.iter().map(|normal| {
-                    (center + scale * normal.mean[index], scale * scale * normal.covariance().get(index, index))
+                    (
+                        center + scale * normal.mean[index],
+                        scale * scale * normal.covariance().get(index, index),
+                    )
                 });
                 vec![line(None, margins.collect())]
             }
@@ -74,7 +77,9 @@ pub(super) fn map(model: &Model) -> Value {
     let components: Vec<_> = model.components().collect();
     let cell = |line: &Line<'_>, component: usize| {
         let interval = match (line.slot, line.level) {
-            (Slot::Rate(_, span), Some(level)) => Some(components[component].share(line.column, span, level).interval),
+            (Slot::Rate(_, span), Some(level)) => {
+                Some(components[component].share(line.column, span, level).interval)
+            }
             _ => None,
         };
         json!({
@@ -99,7 +104,8 @@ pub(super) fn map(model: &Model) -> Value {
 /// The components take turns to pick the line on which they stand out most, so small ones show too.
 fn most_telling<'a, 'm>(all: &'a [Line<'m>], n_components: usize) -> Vec<&'a Line<'m>> {
     let mut rest: Vec<&Line<'_>> = all.iter().collect();
-    let pick = |component: usize| rest.remove(arg_max(rest.iter().map(|line| line.deviation(component).abs())));
+    let pick =
+        |component: usize| rest.remove(arg_max(rest.iter().map(|line| line.deviation(component).abs())));
     (0..n_components).cycle().take(MOST_LINES.min(all.len())).map(pick).collect()
 }
 

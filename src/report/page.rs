@@ -89,8 +89,14 @@ mod tests {
 
     #[test]
     fn numbers_are_written_for_reading() {
-        assert_eq!([grouped(-1_234_567.25, 1), grouped(999.6, 0), grouped(-0.01, 1)], ["−1,234,567.2", "1,000", "0.0"]);
-        assert_eq!([figure(13.004, 0.81), figure(746.9, 315.0), figure(2e-12, 1e-12)], ["13.00", "747", "2.000e-12"]);
+        assert_eq!(
+            [grouped(-1_234_567.25, 1), grouped(999.6, 0), grouped(-0.01, 1)],
+            ["−1,234,567.2", "1,000", "0.0"]
+        );
+        assert_eq!(
+            [figure(13.004, 0.81), figure(746.9, 315.0), figure(2e-12, 1e-12)],
+            ["13.00", "747", "2.000e-12"]
+        );
         assert_eq!([percent(0.004), percent(0.0), percent(0.987)], ["0.4%", "0%", "99%"]);
     }
 }

@@ -38,7 +38,8 @@ struct Axis {
 
 impl Axis {
     fn covering(values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let (low, high) =
+            values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         let margin = if high > low { MARGIN * (high - low) } else { 0.5 * low.abs().max(1.0) };
         Self { low: low - margin, high: high + margin }
     }
@@ -53,7 +54,10 @@ impl Axis {
         let power = 10_f64.powf(rough.log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0);
         let values = (0..=MOST_TICKS as u8).map(|at| ((self.low / step).ceil() + f64::from(at)) * step);
-        values.filter(|&value| value <= self.high).map(|value| (self.percent(value), label(value, step))).collect()
+        values
+            .filter(|&value| value <= self.high)
+            .map(|value| (self.percent(value), label(value, step)))
+            .collect()
     }
 }
 
@@ -95,8 +99,10 @@ impl Plot {
             };
             json!({ "shape": shape, "class": class, "steps": points.iter().enumerate().map(step).collect::<String>() })
         });
-        let badges =
-            self.badges.iter().map(|(group, at)| json!({ "group": group, "x": x.percent(at[0]), "y": y.percent(at[1]) }));
+        let badges = self
+            .badges
+            .iter()
+            .map(|(group, at)| json!({ "group": group, "x": x.percent(at[0]), "y": y.percent(at[1]) }));
         let plain = |value: f64, step: f64| figure(value, 10.0 * step);
         let y_ticks = y.ticks(0.0, |value, step| {
             if self.percent_y { plain(100.0 * value, 100.0 * step) + "%" } else { plain(value, step) }

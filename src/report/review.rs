@@ -53,7 +53,8 @@ impl Review {
         while let Some((batch, rows)) = assignments.next_with_rows() {
             for (at, row) in batch.rows.enumerate() {
                 let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
-                let (component, shares, reals) = (batch.components[at], batch.probabilities.row(at), rows.reals(at));
+                let (component, shares, reals) =
+                    (batch.components[at], batch.probabilities.row(at), rows.reals(at));
                 if let Some(band) = BANDS.iter().position(|&low| shares[component] >= low) {
                     review.bands[band] += weight;
                 }
@@ -67,7 +68,11 @@ impl Review {
                 }
                 let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
                 let units: f64 = present.map(|(ln_scale, _)| ln_scale).sum();
-                review.offer(Misfit { row, component, score: (batch.log_likelihoods[at] + units) / batch.answered[at] as f64 });
+                review.offer(Misfit {
+                    row,
+                    component,
+                    score: (batch.log_likelihoods[at] + units) / batch.answered[at] as f64,
+                });
             }
         }
         Ok(review)
@@ -82,7 +87,11 @@ impl Review {
     /// The share of the rows in each of [`BANDS`].
     pub fn certainty(&self) -> Value {
         let total: f64 = self.bands.iter().sum();
-        BANDS.iter().zip(self.bands).map(|(low, rows)| json!({ "low": low, "rows": rows, "share": rows / total })).collect()
+        BANDS
+            .iter()
+            .zip(self.bands)
+            .map(|(low, rows)| json!({ "low": low, "rows": rows, "share": rows / total }))
+            .collect()
     }
 
     /// The largest shares of one component's rows that belong to another.
@@ -90,10 +99,13 @@ impl Review {
         let count = self.memberships.len();
         let shares = self.memberships.iter().enumerate().flat_map(|(from, sums)| {
             let rows: f64 = sums.iter().sum();
-            sums.iter().enumerate().map(move |(to, sum)| if to == from || rows == 0.0 { 0.0 } else { sum / rows })
+            sums.iter()
+                .enumerate()
+                .map(move |(to, sum)| if to == from || rows == 0.0 { 0.0 } else { sum / rows })
         });
         let shares: Vec<f64> = shares.collect();
-        let largest = descending(&shares).into_iter().take(MOST_OVERLAPS).filter(|&at| shares[at] >= FAINT_OVERLAP);
+        let largest =
+            descending(&shares).into_iter().take(MOST_OVERLAPS).filter(|&at| shares[at] >= FAINT_OVERLAP);
         largest.map(|at| json!({ "from": at / count, "to": at % count, "share": shares[at] })).collect()
     }
 
@@ -132,7 +144,8 @@ fn surprises(model: &Model, component: usize, row: &Rows) -> Vec<Value> {
                 return number(column.name(), row.counts(0)[index - levels.len()], rates[0], rates[0].sqrt());
             };
             let (level, likeliest) = (level?, rates.iter().copied().fold(0.0, f64::max));
-            let cell = json!({ "column": column.name(), "level": column.levels()[level], "share": rates[level] });
+            let cell =
+                json!({ "column": column.name(), "level": column.levels()[level], "share": rates[level] });
             Some(((likeliest / rates[level]).ln(), cell))
         }
     });

@@ -68,7 +68,10 @@ pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
         let names: Vec<&str> = columns.map(|column| column.0).collect();
         let named = |direction: Vec<f64>| {
             let heaviest = descending(&direction.iter().map(|loading| loading.abs()).collect::<Vec<_>>());
-            (View { direction, offset: 0.0 }, heaviest.iter().take(NAMED_COLUMNS).map(|&at| names[at]).collect())
+            (
+                View { direction, offset: 0.0 },
+                heaviest.iter().take(NAMED_COLUMNS).map(|&at| names[at]).collect(),
+            )
         };
         discriminants(mixture, order)?.into_iter().map(named).unzip()
     };
@@ -85,7 +88,9 @@ fn add_rows(plot: &mut Plot, mixture: &Mixture, rows: &[Row], place: impl Fn(&[f
     for (component, normal) in mixture.normals.iter().enumerate() {
         let filled = |(_, values): &Row| {
             let values = values.iter().zip(&normal.mean);
-            place(&values.map(|(&value, &mean)| if value.is_nan() { mean } else { value }).collect::<Vec<_>>())
+            place(
+                &values.map(|(&value, &mean)| if value.is_nan() { mean } else { value }).collect::<Vec<_>>(),
+            )
         };
         plot.add(Shape::Specks, colour(component), rows.iter().filter(|row| row.0 == component).map(filled));
     }

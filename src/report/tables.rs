@@ -61,12 +61,19 @@ pub(super) fn columns(model: &Model, table: &Table) -> Value {
     let all = (model.columns().iter().map(|column| (fitted(column), column.name())))
         .chain(table.described().iter().map(|column| (role("described, not fitted"), column.name())))
         .chain(table.truth().map(|name| (role("known labels, not fitted"), name)))
-        .chain(table.set_aside().iter().map(|column| (role(&format!("set aside: {}", column.reason())), column.name())));
+        .chain(
+            table
+                .set_aside()
+                .iter()
+                .map(|column| (role(&format!("set aside: {}", column.reason())), column.name())),
+        );
     let (mut kinds, mut n_left_out) = (Vec::<(Value, Vec<&str>)>::new(), 0);
     for (kind, name) in all {
         match kinds.iter().position(|known| known.0 == kind) {
             Some(known) => kinds[known].1.push(name),
-            None if kinds.len() < MOST_KINDS || kind.get("levels").is_none() => kinds.push((kind, vec![name])),
+            None if kinds.len() < MOST_KINDS || kind.get("levels").is_none() => {
+                kinds.push((kind, vec![name]))
+            }
             None => n_left_out += 1,
         }
     }

@@ -9,7 +9,13 @@ use clap::Args;
 use fabmix::{Comparison, CountFit, Estimated, Learner};
 use serde_json::json;
 
-use crate::{Failure, explain, layout, options::LearnArgs, output, report::{self, ReportArgs}, screen};
+use crate::{
+    Failure, explain, layout,
+    options::LearnArgs,
+    output,
+    report::{self, ReportArgs},
+    screen,
+};
 
 #[derive(Debug, Args)]
 pub struct CompareArgs {
@@ -33,7 +39,8 @@ pub struct CompareArgs {
 }
 
 pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut csv_file, mut report_file] = output::stage(&[&args.learn.data], [&args.csv, &args.explain.report])?;
+    let [mut csv_file, mut report_file] =
+        output::stage(&[&args.learn.data], [&args.csv, &args.explain.report])?;
     let table = args.learn.table()?;
     let mut comparison =
         args.learn.learn(|learner| args.folds.into_iter().fold(learner, Learner::folds).compare(&table))?;
@@ -178,7 +185,10 @@ fn write_splits(out: &mut impl Write, fits: &[CountFit]) -> io::Result<()> {
         return Ok(());
     }
     let moved = column(fits, "moved", None, |fit| Some(format!("{:.0}%", 100.0 * fit.split.as_ref()?.moved)));
-    write_table(out, vec![column(fits, "K", None, |fit| Some(fit.n_components.to_string())), pairs, split, moved])?;
+    write_table(
+        out,
+        vec![column(fits, "K", None, |fit| Some(fit.n_components.to_string())), pairs, split, moved],
+    )?;
     writeln!(out, "{}", layout::wrap(&legend.join(" ")))
 }
 

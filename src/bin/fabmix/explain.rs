@@ -16,12 +16,17 @@ pub fn write_dependence(out: &mut impl Write, dependence: &Dependence) -> io::Re
         (0, _) => format!("none of {}", dependence.n_pairs),
         (count, true) => format!("{count} of {}; {second} is a copy of {first}", dependence.n_pairs),
         (count, false) => {
-            format!("{count} of {}; worst {first} and {second} (residual {:.1})", dependence.n_pairs, worst.residual)
+            format!(
+                "{count} of {}; worst {first} and {second} (residual {:.1})",
+                dependence.n_pairs, worst.residual
+            )
         }
     };
     let scope = match dependence.complete {
         true => String::new(),
-        false => format!(", in {:.0} rows and {}", dependence.n_rows, counted(dependence.n_columns, "column")),
+        false => {
+            format!(", in {:.0} rows and {}", dependence.n_rows, counted(dependence.n_columns, "column"))
+        }
     };
     writeln!(out, "\nColumn pairs still dependent inside components{scope}: {found}")
 }
@@ -38,8 +43,8 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
         Some(level) => format!("{}={}", name(&line.column), name(level)),
         None => format!("{}, mean", name(&line.column)),
     });
-    let components =
-        (0..first.components.len()).map(|at| column(format!("#{at}"), &|line| cell(line, line.components[at])));
+    let components = (0..first.components.len())
+        .map(|at| column(format!("#{at}"), &|line| cell(line, line.components[at])));
     let mut blocks = vec![vec![labels.clone(), column("all".to_owned(), &|line| cell(line, line.overall))]];
     for component in components {
         let last = blocks.len() - 1;
@@ -60,7 +65,9 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
 fn cell(line: &Description, statistic: Option<Statistic>) -> String {
     let Some(Statistic { value, interval, .. }) = statistic else { return "-".to_owned() };
     match (interval, &line.level) {
-        (Some((low, high)), Some(_)) => format!("{:.0}% ({:.0}-{:.0})", 100.0 * value, 100.0 * low, 100.0 * high),
+        (Some((low, high)), Some(_)) => {
+            format!("{:.0}% ({:.0}-{:.0})", 100.0 * value, 100.0 * low, 100.0 * high)
+        }
         (Some((low, high)), None) if high > low => {
             let reach = (high - low) / 2.0;
             format!("{} ± {}", figure(value, reach), figure(reach, reach))
@@ -68,4 +75,3 @@ fn cell(line: &Description, statistic: Option<Statistic>) -> String {
         _ => figure(value, if value == 0.0 { 10.0 } else { value }),
     }
 }
-

@@ -6,7 +6,13 @@ use clap::Args;
 use fabmix::{Comparison, Learner, Model, Table};
 use serde_json::json;
 
-use crate::{Failure, assignments, explain, options::LearnArgs, output, profiles, report::{self, ReportArgs}, screen};
+use crate::{
+    Failure, assignments, explain,
+    options::LearnArgs,
+    output, profiles,
+    report::{self, ReportArgs},
+    screen,
+};
 
 /// A report also scores other counts if rows × columns × components is at most this.
 const MOST_COMPARED: usize = 3_000_000;
@@ -45,8 +51,10 @@ pub struct FitArgs {
 }
 
 pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut model_file, mut assignments_file, mut profiles_file, mut report_file] =
-        output::stage(&[&args.learn.data], [&args.model, &args.assignments, &args.profiles, &args.explain.report])?;
+    let [mut model_file, mut assignments_file, mut profiles_file, mut report_file] = output::stage(
+        &[&args.learn.data],
+        [&args.model, &args.assignments, &args.profiles, &args.explain.report],
+    )?;
     let table = args.learn.table()?;
     let model = args
         .learn
@@ -66,7 +74,13 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
         profiles::write(file, &model, &described)?;
     }
     if let Some(file) = &mut report_file {
-        report::write(file, &model, &table, compare_if_small(args, &model, &table).as_ref(), dependence.as_ref())?;
+        report::write(
+            file,
+            &model,
+            &table,
+            compare_if_small(args, &model, &table).as_ref(),
+            dependence.as_ref(),
+        )?;
     }
     output::commit([model_file, assignments_file, profiles_file, report_file])?;
 
