@@ -14,7 +14,7 @@ const MOST_SPLITS: usize = 12;
 /// A ribbon with less of the rows than this would be a hairline.
 const THINNEST_RIBBON: f64 = 0.004;
 /// The percent of the width that lies between two components.
-const GUTTER: f64 = 1.0;
+const GUTTER: f64 = 2.0;
 
 /// Each component's weight over the iterations. `None` if they are too few to draw.
 pub(super) fn trace(model: &Model) -> Option<Value> {
@@ -103,7 +103,7 @@ fn splits(fits: &[CountFit]) -> Vec<Value> {
         order.sort_by(|&a, &b| origin(a).total_cmp(&origin(b)));
         let (room, mut start) = (100.0 - GUTTER * above.len() as f64, 0.0);
         let mut leaving: Vec<f64> = above.iter().map(|bar| bar.start).collect();
-        let (mut bars, mut ribbons) = (Vec::new(), String::new());
+        let (mut bars, mut ribbons) = (Vec::new(), Vec::new());
         for group in order {
             bars.push(Bar { group, start, width: room * size(group) });
             for (from, left) in above.iter().zip(&mut leaving) {
@@ -112,7 +112,7 @@ fn splits(fits: &[CountFit]) -> Vec<Value> {
                 let (top, bottom) =
                     ([*left, *left + part * from.width], [start, start + room * rows / total]);
                 if rows >= THINNEST_RIBBON * total {
-                    ribbons += &ribbon(top, bottom);
+                    ribbons.push(ribbon(top, bottom));
                 }
                 (*left, start) = (top[1], bottom[1]);
             }

@@ -10,10 +10,11 @@ const MOST_MARKS: usize = 200;
 const MOST_MARKS_EACH: usize = 6;
 /// A mark weaker than this share of a component's strongest is left out.
 const FAINT_MARK: f64 = 0.1;
+/// The levels that are listed for a categorical mark.
 const MOST_LEVELS: usize = 4;
+const RARE_LEVEL: f64 = 0.05;
 
 pub(super) fn overview(model: &Model) -> Value {
-    let certain = model.components().filter_map(|group| Some(group.weight() * group.mean_membership()?));
     json!({
         "n_rows": model.n_rows(),
         "total_weight": model.total_weight(),
@@ -24,7 +25,6 @@ pub(super) fn overview(model: &Model) -> Value {
         "fic": model.fic().map(|fic| fic.value()),
         "bic": model.bic(),
         "relative_entropy": model.relative_entropy(),
-        "mean_membership": certain.sum::<f64>(),
         "loocv": model.loocv(),
         "single_loocv": model.single_component_loocv(),
         "n_background": model.background_columns().count(),
@@ -61,11 +61,11 @@ fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value>
         Slot::Rate(_, span) if mark.level.is_some() => {
             let marked = column.levels().iter().position(|level| Some(level.as_str()) == mark.level)?;
             let rates = span.of(&model.mixture.rates[group.index()].values);
-            let others = descending(rates).into_iter().filter(|&level| level != marked);
+            let others =
+                descending(rates).into_iter().filter(|&level| level != marked && rates[level] >= RARE_LEVEL);
             let n_shown = if column.column_type() == ColumnType::Binary { 1 } else { MOST_LEVELS };
             let levels = std::iter::once(marked).chain(others).take(n_shown);
             detail["shares"] = levels.map(|level| json!(group.share(column, span, level))).collect();
-            detail["n_levels"] = json!(rates.len());
             detail["first_level"] = json!(column.levels()[0]);
         }
         Slot::Rate(..) => detail["sd"] = json!(mark.value.sqrt()),

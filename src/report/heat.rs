@@ -67,7 +67,7 @@ pub(super) fn map(model: &Model) -> Value {
     let columns = model.columns().iter().zip(&model.slots);
     let all: Vec<Line<'_>> = columns.flat_map(|(column, slot)| Line::of(model, column, slot)).collect();
     let n_shown = model.n_components().min(MOST_GROUPS);
-    let mut lines = most_telling(&all, n_shown);
+    let mut lines = most_telling(&all, model, n_shown);
     let order = chain(&lines, n_shown);
     // Lines that peak in the same component come together, which draws a diagonal.
     let peak = |line: &Line<'_>| arg_max(order.iter().map(|&component| line.deviation(component)));
@@ -102,11 +102,16 @@ pub(super) fn map(model: &Model) -> Value {
 }
 
 /// The components take turns to pick the line on which they stand out most, so small ones show too.
-fn most_telling<'a, 'm>(all: &'a [Line<'m>], n_components: usize) -> Vec<&'a Line<'m>> {
-    let mut rest: Vec<&Line<'_>> = all.iter().collect();
+fn most_telling<'a, 'm>(all: &'a [Line<'m>], model: &Model, n_components: usize) -> Vec<&'a Line<'m>> {
+    let separates = |line: &&Line<'_>| model.components().any(|component| component.owns(line.slot));
+    let mut rest: Vec<&Line<'_>> = all.iter().filter(separates).collect();
+    if rest.is_empty() {
+        rest.extend(all);
+    }
+    let n_lines = MOST_LINES.min(rest.len());
     let pick =
         |component: usize| rest.remove(arg_max(rest.iter().map(|line| line.deviation(component).abs())));
-    (0..n_components).cycle().take(MOST_LINES.min(all.len())).map(pick).collect()
+    (0..n_components).cycle().take(n_lines).map(pick).collect()
 }
 
 /// The components from the largest on, each followed by the one most like it.

@@ -59,7 +59,12 @@ fn shorten(name: &str) -> String {
 
 /// Whole percents, but a decimal where rounding would say none.
 fn percent(share: f64) -> String {
-    format!("{:.*}%", usize::from((0.0005..0.0095).contains(&share)), 100.0 * share)
+    match share {
+        0.0 => "0%".to_owned(),
+        ..0.0005 => "<0.1%".to_owned(),
+        ..0.0095 => format!("{:.1}%", 100.0 * share),
+        _ => format!("{:.0}%", 100.0 * share),
+    }
 }
 
 /// With commas between thousands, and a true minus sign.

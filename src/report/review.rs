@@ -36,7 +36,8 @@ pub(super) struct Review {
 struct Misfit {
     row: usize,
     component: usize,
-    /// The log-likelihood per answer, in standard units, so that rows with gaps can be ranked.
+    /// The log-likelihood in standard units, less the average for as many answers, so that gaps
+    /// neither help nor harm a row.
     score: f64,
 }
 
@@ -50,6 +51,8 @@ impl Review {
         let mut drawn = index::sample(random, n_rows, n_rows.min(MOST_POINTS)).into_vec();
         drawn.sort_unstable();
         let ln_scales: Vec<f64> = model.layout.scales.iter().map(|scale| scale.ln()).collect();
+        let per_row = model.log_likelihood() / model.total_weight() + ln_scales.iter().sum::<f64>();
+        let per_answer = per_row / model.columns().len() as f64;
         while let Some((batch, rows)) = assignments.next_with_rows() {
             for (at, row) in batch.rows.enumerate() {
                 let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
@@ -68,11 +71,8 @@ impl Review {
                 }
                 let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
                 let units: f64 = present.map(|(ln_scale, _)| ln_scale).sum();
-                review.offer(Misfit {
-                    row,
-                    component,
-                    score: (batch.log_likelihoods[at] + units) / batch.answered[at] as f64,
-                });
+                let score = batch.log_likelihoods[at] + units - per_answer * batch.answered[at] as f64;
+                review.offer(Misfit { row, component, score });
             }
         }
         Ok(review)
