@@ -80,7 +80,8 @@ pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
         [x, y] => ellipses(mixture, [x, y], rows),
         _ => return None,
     };
-    Some(json!({ "plot": plot.finish()?, "n_columns": order, "n_rows": rows.len(), "axes": names }))
+    let has_gaps = rows.iter().any(|(_, values)| values.iter().any(|value| value.is_nan()));
+    Some(json!({ "has_gaps": has_gaps, "plot": plot.finish()?, "n_columns": order, "n_rows": rows.len(), "axes": names }))
 }
 
 /// Adds a speck for each row. A gap is drawn at its component's mean.

@@ -14,8 +14,11 @@ use crate::{
     screen,
 };
 
-/// A report also scores other counts if rows × columns × components is at most this.
-const MOST_COMPARED: usize = 3_000_000;
+/// A report also scores other counts within these rows, these components, and this product of rows,
+/// columns and components.
+const COMPARED_ROWS: usize = 50_000;
+const COMPARED_COMPONENTS: usize = 25;
+const COMPARED_SIZE: usize = 3_000_000;
 
 #[derive(Debug, Args)]
 pub struct FitArgs {
@@ -109,7 +112,11 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
 
 /// The comparison for a report. It only adds to the page, so its failure does not lose the fit.
 fn compare_if_small(args: &FitArgs, model: &Model, table: &Table) -> Option<Comparison> {
-    if table.n_rows().saturating_mul(table.columns().len() * model.n_components()) > MOST_COMPARED {
+    let (rows, count) = (table.n_rows(), args.learn.max_components().unwrap_or(model.n_components()));
+    if rows > COMPARED_ROWS
+        || count > COMPARED_COMPONENTS
+        || rows * table.columns().len() * count > COMPARED_SIZE
+    {
         return None;
     }
     let compare = |learner: Learner| {

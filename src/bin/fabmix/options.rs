@@ -92,6 +92,10 @@ impl LearnArgs {
         Ok(Table::new(&self.read.read(&self.data)?, &roles)?)
     }
 
+    pub fn max_components(&self) -> Option<usize> {
+        self.model.max_components
+    }
+
     /// Does `work` with the learner that the options describe. A long run shows a bar on a terminal.
     pub fn learn<T>(&self, work: impl FnOnce(Learner) -> Result<T>) -> Result<T> {
         let Self { model, prior, .. } = self;
