@@ -81,7 +81,9 @@ pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
         _ => return None,
     };
     let has_gaps = rows.iter().any(|(_, values)| values.iter().any(|value| value.is_nan()));
-    Some(json!({ "has_gaps": has_gaps, "plot": plot.finish()?, "n_columns": order, "n_rows": rows.len(), "axes": names }))
+    Some(
+        json!({ "has_gaps": has_gaps, "plot": plot.finish()?, "n_columns": order, "n_rows": rows.len(), "axes": names }),
+    )
 }
 
 /// Adds a speck for each row. A gap is drawn at its component's mean.
