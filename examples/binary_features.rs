@@ -15,7 +15,12 @@ fn main() -> fabmix::Result<()> {
     let model = Learner::new().fit(&Table::from_array(baskets.view())?)?;
     for component in model.components() {
         let marks: Vec<&str> = component.marks().iter().map(|mark| mark.column.name()).collect();
-        println!("component {}: {:.0} shoppers, marked by {}", component.index(), component.size(), marks.join(", "));
+        println!(
+            "component {}: {:.0} shoppers, marked by {}",
+            component.index(),
+            component.size(),
+            marks.join(", ")
+        );
     }
     println!("{} items separate nothing", model.background_columns().count());
 

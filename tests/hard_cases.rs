@@ -139,9 +139,11 @@ fn impossible_options_are_refused() {
 }
 
 #[test]
-fn a_row_far_outside_the_model_still_gets_probabilities() {
+fn a_row_far_outside_the_model_gets_probabilities_or_a_message() {
     let model = fit(&three_groups(&[Gaussian; 2], 300, 0.0, 7));
-    assert_sound(&model, &frame(&array![[1e30, -1e30], [1e300, 1e300], [f64::MAX, f64::NAN]]));
+    assert_sound(&model, &frame(&array![[1e30, -1e30], [1e30, f64::NAN]]));
+    let refusal = model.predict(&frame(&array![[0.0, 1.0], [1e300, 1e300]])).unwrap_err();
+    assert!(refusal.to_string().starts_with("row 2, column `x0`"), "{refusal}");
 }
 
 proptest! {

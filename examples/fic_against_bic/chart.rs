@@ -20,18 +20,26 @@ pub fn draw(all: &[Series]) -> String {
         svg.push(format!(r#"<text x="{}" y="24">{name}</text>"#, x + 36));
     }
     for (index, series) in all.iter().enumerate() {
-        svg.push(format!(r#"<g transform="translate({} {})">{}</g>"#, 50 + 270 * (index % 3), 70 + 205 * (index / 3), panel(series)));
+        svg.push(format!(
+            r#"<g transform="translate({} {})">{}</g>"#,
+            50 + 270 * (index % 3),
+            70 + 205 * (index / 3),
+            panel(series)
+        ));
     }
     svg.join("\n") + "\n</svg>\n"
 }
 
 fn line(points: &str, (colour, dashes): (&str, &str)) -> String {
-    format!(r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}" stroke-width="2"/>"#)
+    format!(
+        r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}" stroke-width="2"/>"#
+    )
 }
 
 fn panel(series: &Series) -> String {
     let (x, y) = (|step: usize| 55 * step, |hits: usize| 140 - 140 * hits / SEEDS as usize);
-    let mut parts = vec![format!(r#"<text y="-12" font-weight="bold">{}, by {}</text>"#, series.family, series.setting)];
+    let mut parts =
+        vec![format!(r#"<text y="-12" font-weight="bold">{}, by {}</text>"#, series.family, series.setting)];
     for hits in [0, SEEDS as usize / 2, SEEDS as usize] {
         parts.push(format!(r##"<path d="M0 {0}h220" stroke="#ddd"/><text x="-8" y="{0}" dy="4" text-anchor="end">{hits}</text>"##, y(hits)));
     }
@@ -39,7 +47,11 @@ fn panel(series: &Series) -> String {
         parts.push(format!(r#"<text x="{}" y="158" text-anchor="middle">{value}</text>"#, x(step)));
     }
     for (method, style) in STYLES.into_iter().enumerate() {
-        let points = series.points.iter().enumerate().map(|(step, point)| format!("{},{}", x(step), y(point.1[method])));
+        let points = series
+            .points
+            .iter()
+            .enumerate()
+            .map(|(step, point)| format!("{},{}", x(step), y(point.1[method])));
         parts.push(line(&points.collect::<Vec<_>>().join(" "), style));
     }
     parts.concat()

@@ -9,7 +9,8 @@ mod simulated;
 
 use fabmix::Method;
 
-const METHODS: [(&str, Method); 3] = [("FIC", Method::Fab), ("BIC", Method::Em), ("published", Method::Paper)];
+const METHODS: [(&str, Method); 3] =
+    [("FIC", Method::Fab), ("BIC", Method::Em), ("published", Method::Paper)];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     real::print_table()?;

@@ -17,10 +17,13 @@ const TABLES: [(&str, Option<&str>); 10] = [
 ];
 
 pub fn print_table() -> Result<()> {
-    println!("| Table | K: FIC, BIC, published | ARI: FIC, BIC, published | Held-out, BIC | FIC less BIC | Published less BIC |");
+    println!(
+        "| Table | K: FIC, BIC, published | ARI: FIC, BIC, published | Held-out, BIC | FIC less BIC | Published less BIC |"
+    );
     println!("| --- | --- | --- | --- | --- | --- |");
     for (name, truth) in TABLES {
-        let roles = truth.into_iter().fold(Roles::new(), Roles::truth).ignore((name == "zoo").then_some("legs"));
+        let roles =
+            truth.into_iter().fold(Roles::new(), Roles::truth).ignore((name == "zoo").then_some("legs"));
         let table = Table::new(&Frame::read(format!("datasets/{name}.csv"))?, &roles)?;
         let models = crate::METHODS.iter().map(|&(_, method)| Learner::new().method(method).fit(&table));
         let models: Vec<Model> = models.collect::<Result<_>>()?;

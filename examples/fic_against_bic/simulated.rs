@@ -31,7 +31,8 @@ impl Design {
     fn draw(self, seed: u64) -> Array2<f64> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let shape = (self.rows as usize, self.columns as usize);
-        let mut normals = |shape| Array2::<f64>::from_shape_simple_fn(shape, || random.sample(StandardNormal));
+        let mut normals =
+            |shape| Array2::<f64>::from_shape_simple_fn(shape, || random.sample(StandardNormal));
         let (centres, loadings) = (normals((GROUPS, shape.1)) * self.separation, normals((GROUPS, shape.1)));
         let (noise, factors) = (normals(shape), normals((shape.0, 1)));
         Array2::from_shape_fn(shape, |(row, column)| {
@@ -59,10 +60,13 @@ impl Design {
 
 pub fn run() -> Result<Vec<Series>> {
     let mut all = Vec::new();
-    for (family, columns) in [("binary", [8.0, 12.0, 20.0, 40.0, 80.0]), ("Gaussian", [2.0, 3.0, 5.0, 10.0, 20.0])] {
+    for (family, columns) in
+        [("binary", [8.0, 12.0, 20.0, 40.0, 80.0]), ("Gaussian", [2.0, 3.0, 5.0, 10.0, 20.0])]
+    {
         let usual = Design { binary: family == "binary", rows: 400.0, columns: columns[2], separation: 1.0 };
         let mut vary = |setting, values: [f64; 5], design: &dyn Fn(f64) -> Design| {
-            let points = values.iter().map(|&value| Ok((value, design(value).hits()?))).collect::<Result<_>>()?;
+            let points =
+                values.iter().map(|&value| Ok((value, design(value).hits()?))).collect::<Result<_>>()?;
             all.push(Series { family, setting, points });
             Result::<()>::Ok(())
         };
@@ -74,10 +78,20 @@ pub fn run() -> Result<Vec<Series>> {
 }
 
 pub fn print_table(all: &[Series]) {
-    println!("\n| Columns | Setting | Its values | FIC | BIC | Published |\n| --- | --- | --- | --- | --- | --- |");
+    println!(
+        "\n| Columns | Setting | Its values | FIC | BIC | Published |\n| --- | --- | --- | --- | --- | --- |"
+    );
     for series in all {
-        let list = |item: &dyn Fn(&(f64, [usize; 3])) -> String| series.points.iter().map(item).collect::<Vec<_>>().join(", ");
+        let list = |item: &dyn Fn(&(f64, [usize; 3])) -> String| {
+            series.points.iter().map(item).collect::<Vec<_>>().join(", ")
+        };
         let hits = [0, 1, 2].map(|method| list(&|point| point.1[method].to_string()));
-        println!("| {} | {} | {} | {} |", series.family, series.setting, list(&|point| point.0.to_string()), hits.join(" | "));
+        println!(
+            "| {} | {} | {} | {} |",
+            series.family,
+            series.setting,
+            list(&|point| point.0.to_string()),
+            hits.join(" | ")
+        );
     }
 }

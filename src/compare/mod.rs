@@ -290,7 +290,7 @@ fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count
     fit.ari = fit.mixture.as_ref().map(ari).transpose()?.flatten();
     if let Some(fitted) = sweep.factorised(count) {
         let (value, chosen) = (fitted.fic.value(), &sweep.solution.best);
-        let refuted = fitted.score < chosen.score && fitted.guard_charges.iter().any(|&charge| charge > 0.0);
+        let refuted = fitted.score < chosen.score && fitted.guard.total() > 0.0;
         let flatters = refuted && count != chosen.len() && value > chosen.fic.value();
         let unguarded_fic = problem.has_fic(fitted).then_some(value);
         fit.fic = unguarded_fic.filter(|_| !flatters);
@@ -303,7 +303,7 @@ fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count
             n_parameters: fitted.fic.n_parameters,
             structure_penalty: fitted.fic.structure_penalty,
             unguarded_fic,
-            guard_charge: fitted.guard_charges.iter().sum(),
+            guard_charge: fitted.guard.total(),
             smallest_size: smallest(fitted.sizes()),
             held_out: None,
             ari: ari(fitted.mixture())?,

@@ -7,6 +7,7 @@
 
 mod covariance;
 mod gaps;
+mod guard;
 mod mixture;
 pub(crate) mod normal;
 mod ownership;
@@ -14,6 +15,7 @@ pub(crate) mod rates;
 
 pub(crate) use covariance::{Form, NormalFamily};
 pub(crate) use gaps::Conditional;
+pub(crate) use guard::Guard;
 pub(crate) use mixture::{Families, Mixture, Statistics};
 pub(crate) use normal::{Moments, Normal};
 pub(crate) use ownership::choice_penalty;

@@ -6,7 +6,7 @@ use super::{
     RateFamily, Rates, laplace_penalty,
     rates::{background_tallies, choices_penalty, coefficients, is_plain},
 };
-use crate::math::{arg_max, ln_in_place};
+use crate::math::{add_scaled, arg_max, ln_in_place};
 
 /// Rounds of coordinate ascent in one choice. The loop chooses again as the memberships move.
 const SWEEPS: usize = 3;
@@ -17,7 +17,7 @@ pub(crate) fn choice_penalty(columns: usize, own: usize) -> f64 {
 }
 
 impl RateFamily {
-    /// Picks the own columns that maximise FIC at fixed memberships, and says whether any changed.
+    /// Picks the own columns that maximise the guarded FIC at fixed memberships, and says whether any changed.
     /// With `distinct`, every component keeps a column, so that no two can coincide.
     pub fn choose_columns(
         &self,
@@ -79,7 +79,9 @@ impl<'a> Choice<'a> {
                 let value = |span: &super::Span| {
                     span.dot(tallies, coefficients) - span.n_parameters() as f64 * per_parameter
                 };
-                family.spans.iter().map(value).collect()
+                let mut values: Vec<f64> = family.spans.iter().map(value).collect();
+                family.subtract_guard(&mut values, tallies, coefficients, &vec![size; family.spans.len()]);
+                values
             })
             .collect();
         Self { family, tallies, sizes, fewest, own_coefficients, own_values }
@@ -116,7 +118,9 @@ impl<'a> Choice<'a> {
                 let fit = span.dot(&pool.tallies, &coefficients);
                 if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
             });
-        values.collect()
+        let mut values: Vec<f64> = values.collect();
+        self.family.subtract_guard(&mut values, &pool.tallies, &coefficients, &pool.rows);
+        values
     }
 
     fn value(&self, components: &[Rates]) -> f64 {
@@ -134,18 +138,30 @@ impl<'a> Choice<'a> {
         let naming_costs: Vec<f64> = (components.iter().map(Rates::n_own_columns))
             .map(|own| ((n_columns - own) as f64 / (own + 1) as f64).ln().max(0.0))
             .collect();
+        // Slot by slot, so that one component is tried against all anchors in a vector loop.
+        let n_anchors = 1 + components.len();
+        let anchors: Vec<f64> = (0..overall.len())
+            .flat_map(|slot| {
+                std::iter::once(&overall).chain(&self.own_coefficients).map(move |anchor| anchor[slot])
+            })
+            .collect();
+        let (mut savings, mut totals) = (vec![0.0; components.len() * n_anchors], vec![0.0; n_anchors]);
         let mut chosen = components.to_vec();
         for (column, span) in self.family.spans.iter().enumerate() {
-            let saving = |component: usize, anchor: &[f64]| {
-                let as_own = self.own_values[component][column] - naming_costs[component];
-                span.dot(&self.tallies[component], anchor) - as_own
-            };
-            let total = |anchor: &[f64]| (0..chosen.len()).map(|c| saving(c, anchor).max(0.0)).sum::<f64>();
-            let anchors = || std::iter::once(&overall).chain(&self.own_coefficients);
-            let best = arg_max(anchors().map(|anchor| total(anchor)));
-            let anchor = anchors().nth(best).unwrap_or(&overall);
-            for (component, rates) in chosen.iter_mut().enumerate() {
-                rates.own[column] = saving(component, anchor) < 0.0;
+            totals.fill(0.0);
+            for (component, savings) in savings.chunks_exact_mut(n_anchors).enumerate() {
+                savings.fill(naming_costs[component] - self.own_values[component][column]);
+                for slot in span.slots.clone() {
+                    add_scaled(savings, self.tallies[component][slot], &anchors[slot * n_anchors..]);
+                }
+                totals
+                    .iter_mut()
+                    .zip(savings)
+                    .for_each(|(total, saving)| *total += if *saving > 0.0 { *saving } else { 0.0 });
+            }
+            let best = arg_max(totals.iter().copied());
+            for (rates, savings) in chosen.iter_mut().zip(savings.chunks_exact(n_anchors)) {
+                rates.own[column] = savings[best] < 0.0;
             }
         }
         chosen

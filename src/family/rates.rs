@@ -84,17 +84,6 @@ impl Span {
             (target, source) => add_scaled(target, factor, source),
         }
     }
-
-    /// Turns this column's tallies into rates.
-    #[inline]
-    fn normalise(&self, tallies: &mut [f64]) {
-        let rows = self.rows(tallies);
-        let normalise = |tally: &mut f64| *tally = (*tally / rows).max(SMALLEST_RATE);
-        match self.of_mut(tallies) {
-            [first, second] => [first, second].into_iter().for_each(normalise),
-            levels => levels.iter_mut().for_each(normalise),
-        }
-    }
 }
 
 pub(crate) fn n_slots(layout: &Layout) -> usize {
@@ -187,6 +176,8 @@ pub(crate) struct RateFamily {
     /// rate is. A count column's is cut to one event, or a large mean would swamp a small one.
     pub pseudo_row: Vec<f64>,
     pub smooths: bool,
+    /// Whether small components pay what their exact evidence asks.
+    pub guards: bool,
 }
 
 impl RateFamily {
@@ -195,8 +186,10 @@ impl RateFamily {
         let spans: Vec<Span> = Span::all(&layout).collect();
         let even =
             |span: &Span| if span.law == Law::Poisson { 1.0 } else { (span.slots.len() as f64).recip() };
-        let overall = spans.iter().flat_map(|span| span.slots.clone().map(|_| even(span))).collect();
-        let mut family = Self { layout, spans, overall, pseudo_row: Vec::new(), smooths: false };
+        let overall: Vec<f64> =
+            spans.iter().flat_map(|span| span.slots.clone().map(|_| even(span))).collect();
+        let mut family =
+            Self { layout, spans, pseudo_row: overall.clone(), overall, smooths: false, guards: false };
         if let Some(tallies) = tallies {
             family.overall = family.estimate(tallies);
             // A level that these rows lack must stay possible for rows that are held out.
@@ -221,14 +214,22 @@ impl RateFamily {
         values
     }
 
-    /// `values` must be 0 in this column.
-    #[inline]
+    #[inline(always)]
     fn estimate_column(&self, span: &Span, values: &mut [f64], tallies: &[f64]) {
-        span.add_scaled(values, 1.0, tallies);
-        if self.smooths || span.rows(tallies) == 0.0 {
-            span.add_scaled(values, 1.0, &self.pseudo_row);
+        let rows = span.rows(tallies);
+        let smoothing = f64::from(self.smooths || rows == 0.0);
+        let scale = (rows + smoothing * span.rows(&self.pseudo_row)).recip();
+        let rate = |tally: f64, pseudo: f64| ((tally + smoothing * pseudo) * scale).max(SMALLEST_RATE);
+        match (span.of_mut(values), span.of(tallies), span.of(&self.pseudo_row)) {
+            ([first, second], &[a, b], &[c, d]) => (*first, *second) = (rate(a, c), rate(b, d)),
+            (values, tallies, pseudo) => {
+                values
+                    .iter_mut()
+                    .zip(tallies)
+                    .zip(pseudo)
+                    .for_each(|((value, &tally), &pseudo)| *value = rate(tally, pseudo));
+            }
         }
-        span.normalise(values);
     }
 
     /// The M-step, with each component's own columns held fixed.
@@ -237,7 +238,6 @@ impl RateFamily {
         for (rates, tallies) in components.iter_mut().zip(tallies) {
             rates.values.clone_from(&background);
             for (span, _) in self.spans.iter().zip(&rates.own).filter(|(_, own)| **own) {
-                span.add_scaled(&mut rates.values, -1.0, &background);
                 self.estimate_column(span, &mut rates.values, tallies);
             }
         }
@@ -263,7 +263,10 @@ impl RateFamily {
     /// Brings extrapolated values back inside their range. None falls below a tenth of `anchor`'s.
     pub fn repair(&self, values: &mut [f64], anchor: &[f64]) {
         values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value = value.max(0.1 * anchor));
-        self.spans.iter().for_each(|span| span.normalise(values));
+        for span in &self.spans {
+            let scale = span.rows(values).recip();
+            span.of_mut(values).iter_mut().for_each(|value| *value = (*value * scale).max(SMALLEST_RATE));
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use super::{Method, history::Lineage, progress::Monitor};
 use crate::{
     Result,
-    criteria::{Fic, evidence},
-    family::{Families, Mixture, Statistics, laplace_penalty},
+    criteria::Fic,
+    family::{Families, Guard, Mixture, Statistics, laplace_penalty},
     math::{Precision, Symmetric, arg_max},
     pass::{Pass, Source, Totals},
 };
@@ -25,7 +25,6 @@ pub(crate) struct Climber<'a> {
     pub monitor: &'a Monitor,
     pub method: Method,
     pub count: Count,
-    pub guarded: bool,
     /// The fewest rows that a component may hold.
     pub floor: f64,
     /// In nats per row.
@@ -40,8 +39,7 @@ pub(crate) struct Fitted {
     pub lineage: Lineage,
     pub totals: Totals,
     pub fic: Fic,
-    /// For each component, what exact evidence adds to FIC's penalty.
-    pub guard_charges: Vec<f64>,
+    pub guard: Guard,
     /// The components under the floor.
     pub undersized: Vec<usize>,
     /// What the method maximises.
@@ -126,32 +124,19 @@ impl Climber<'_> {
             .pass(&Pass { review: true, ..Pass::new(mixture, self.precision, self.families.normals.full) })?;
         let sizes = totals.statistics.sizes();
         let fic = Fic::new(self.families.layout(), mixture, &sizes, totals.log_likelihood);
-        let charge =
-            |component| evidence::guard_charge(self.families, mixture, &totals.statistics, component);
-        let guard_charges: Vec<f64> =
-            (0..sizes.len()).map(|c| if self.guarded { charge(c) } else { 0.0 }).collect();
+        let guard = self.families.guard(mixture, &totals.statistics);
         let score = match self.method {
             Method::Em => fic.log_likelihood,
             Method::Fab | Method::Paper => {
                 // FIC grows without bound as a component empties.
                 let floored: Vec<f64> = sizes.iter().map(|size| size.max(self.floor)).collect();
                 let fic = Fic::new(self.families.layout(), mixture, &floored, totals.log_likelihood);
-                fic.value() - guard_charges.iter().sum::<f64>()
+                fic.value() - guard.total()
             }
         };
         let undersized = (0..sizes.len()).filter(|&c| sizes.len() > 1 && sizes[c] < self.floor).collect();
         let count = self.count;
-        Ok(Fitted {
-            lineage,
-            totals,
-            fic,
-            guard_charges,
-            undersized,
-            score,
-            iterations: 0,
-            converged: false,
-            count,
-        })
+        Ok(Fitted { lineage, totals, fic, guard, undersized, score, iterations: 0, converged: false, count })
     }
 
     fn expect(&self, mixture: &Mixture) -> Result<Expectation> {
@@ -207,7 +192,7 @@ impl Ascent<'_> {
             return Ok(None);
         }
         for cycle in 1usize.. {
-            let restructures = chooses && (settled || cycle.is_power_of_two());
+            let restructures = chooses && (settled || (cycle > 1 && cycle.is_power_of_two()));
             let mut points = vec![self.lineage.mixture.clone()];
             let mut objectives = Vec::new();
             for first in [true, false] {

@@ -93,7 +93,11 @@ impl<'a> Problem<'a> {
         let share = if is_sampled { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 };
         let sample = source.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
 
-        families.rates = RateFamily { smooths: adaptive, ..RateFamily::new(layout, Some(&tallies)) };
+        families.rates = RateFamily {
+            smooths: adaptive,
+            guards: adaptive && options.guard,
+            ..RateFamily::new(layout, Some(&tallies))
+        };
         families.normals.squared_steps = squared_steps(&sample);
         families.normals.full =
             form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && n_rows > order as f64);
@@ -131,7 +135,6 @@ impl<'a> Problem<'a> {
             monitor: self.monitor,
             method: self.options.method,
             count,
-            guarded: self.options.guard && self.options.method == Method::Fab,
             floor: self.floor(self.n_rows),
             tolerance: self.options.tolerance,
             max_iter: self.options.max_iter,

@@ -87,7 +87,7 @@ impl Search<'_> {
             };
             let parameters =
                 laplace_penalty(mixture.n_own_parameters(layout, component), size.max(self.climber.floor));
-            parameters + naming + fitted.guard_charges[component] + laplace_penalty(1, self.climber.n_rows)
+            parameters + naming + fitted.guard.own[component] + laplace_penalty(1, self.climber.n_rows)
                 - fitted.removal_loss(component)
         };
         fitted.sizes().into_iter().enumerate().map(gain).collect()

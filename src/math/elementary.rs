@@ -63,6 +63,21 @@ pub(crate) fn ln_with<'a, S: Simd>(_simd: S, values: &'a mut [f64]) {
     }
 }
 
+/// `ln Γ` of values from 1 up, to 1e-9: Stirling's series at the value plus 4.
+pub(crate) fn ln_gamma_in_place(values: &mut [f64]) {
+    let mut ln_shifted: Vec<f64> = values.iter().map(|x| x + 4.0).collect();
+    let mut ln_steps: Vec<f64> = values.iter().map(|x| (x * (x + 1.0)) * ((x + 2.0) * (x + 3.0))).collect();
+    ln_in_place(&mut ln_shifted);
+    ln_in_place(&mut ln_steps);
+    for ((value, ln_shifted), ln_steps) in values.iter_mut().zip(ln_shifted).zip(ln_steps) {
+        let (shifted, inverse) = (*value + 4.0, (*value + 4.0).recip());
+        let series =
+            inverse * polynomial(inverse * inverse, [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0]);
+        *value =
+            (shifted - 0.5) * ln_shifted - shifted + 0.5 * std::f64::consts::TAU.ln() + series - ln_steps;
+    }
+}
+
 /// Raises `tops` to each row's highest score.
 #[pulp::with_simd(raise_to = pulp::Arch::new())]
 #[inline(always)]

@@ -13,7 +13,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use elementary::{Survivors, exp_in_place, ln_in_place, raise_to};
+pub(crate) use elementary::{Survivors, exp_in_place, ln_gamma_in_place, ln_in_place, raise_to};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};

@@ -116,6 +116,19 @@ impl Symmetric {
         }
     }
 
+    /// `vectorᵀ · self · vector`.
+    pub fn quadratic_form(&self, vector: &[f64]) -> f64 {
+        if self.is_full() {
+            self.values
+                .chunks_exact(self.order)
+                .zip(vector)
+                .map(|(row, entry)| entry * dot(row, vector))
+                .sum()
+        } else {
+            self.values.iter().zip(vector).map(|(value, entry)| value * entry * entry).sum()
+        }
+    }
+
     /// The trace of `self · other`.
     pub fn trace_with(&self, other: &Self) -> f64 {
         if self.is_full() == other.is_full() {

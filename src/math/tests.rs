@@ -45,6 +45,14 @@ fn exp_and_ln_match_the_standard_library() {
 }
 
 #[test]
+fn ln_gamma_matches_statrs() {
+    let mut values = [1.0, 1.3, 2.0, 7.5, 180.25, 1e6];
+    let expected = values.map(statrs::function::gamma::ln_gamma);
+    ln_gamma_in_place(&mut values);
+    values.into_iter().zip(expected).for_each(|(found, expected)| assert_near(found, expected, 1e-9));
+}
+
+#[test]
 fn survivors_are_the_scores_near_the_top() {
     let mut scores = Lane::zeros(5);
     (0..).zip(&mut scores).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));

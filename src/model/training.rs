@@ -118,7 +118,7 @@ impl Model {
             total_weight: problem.n_rows,
             log_likelihood: fitted.totals.log_likelihood,
             has_fic: problem.has_fic(&fitted),
-            guard_charge: fitted.guard_charges.iter().sum(),
+            guard_charge: fitted.guard.total(),
             entropy: review.entropy,
             sizes: fitted.sizes(),
             certainties: review
