@@ -42,6 +42,14 @@ impl Indicators {
         }
     }
 
+    /// The mean size of a row, which a pass's cost follows.
+    pub fn bytes_per_row(&self) -> f64 {
+        match self {
+            Self::Dense { width, .. } => *width as f64,
+            Self::Sparse { starts, features } => size_of_val(&features[..]) as f64 / starts.len() as f64,
+        }
+    }
+
     /// A row as stored: two rows of one matrix are equal when these are.
     pub fn row_bytes(&self, row: usize) -> &[u8] {
         match self {

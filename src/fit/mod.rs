@@ -1,6 +1,8 @@
 //! Learning a mixture: the FAB loop, its starts, and the search over components.
 
 mod climb;
+mod effort;
+mod fixed;
 mod history;
 mod learner;
 mod problem;

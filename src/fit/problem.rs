@@ -6,7 +6,7 @@ use super::{Count, Covariance, Learner, Method, Monitor, Structure, climb::Climb
 use crate::{
     Error, Result,
     data::{Layout, Rows},
-    family::{Families, Form, NormalFamily, RateFamily, rates},
+    family::{Families, Form, NormalFamily, RateFamily},
     limits,
     math::Precision,
     pass::{Draw, Pass, Source},
@@ -161,17 +161,6 @@ impl<'a> Problem<'a> {
         let n_rows = self.sample.total_weight();
         let tolerance = SEARCH_TOLERANCE.max(self.options.tolerance);
         Climber { source: &self.sample, n_rows, floor: self.floor(n_rows), tolerance, ..self.refiner(count) }
-    }
-
-    /// Roughly the nanoseconds of one iteration for one component on this many rows. It sets how hard
-    /// the search tries, and depends on the table alone so that results do not depend on the machine.
-    pub fn cost(&self, n_stored: usize) -> f64 {
-        let layout = self.families.layout();
-        let order = layout.n_reals as f64;
-        let pairs = if self.families.normals.full { order * order } else { order };
-        let bytes = self.sample.indicators.row_bytes(0).len() as f64;
-        let per_row = 6.0 + 0.2 * bytes + 2.0 * layout.n_counts as f64 + order + pairs / 16.0;
-        n_stored as f64 * per_row + 15.0 * rates::n_slots(layout) as f64 + 0.5 * pairs * order
     }
 }
 
