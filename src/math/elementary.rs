@@ -1,8 +1,6 @@
-//! Element-wise kernels. Their bodies have no branches, so the compiler vectorises them.
+//! `exp`, `ln` and `ln Γ` of many values. Their bodies have no branches, so the compiler vectorises them.
 
 use pulp::Simd;
-
-use super::{BLOCK, Lane, PerRow};
 
 /// ln 2 in two parts, the first with enough trailing zeros that a multiple by an exponent is exact.
 const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xffff_ffff);
@@ -75,75 +73,5 @@ pub(crate) fn ln_gamma_in_place(values: &mut [f64]) {
             inverse * polynomial(inverse * inverse, [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0]);
         *value =
             (shifted - 0.5) * ln_shifted - shifted + 0.5 * std::f64::consts::TAU.ln() + series - ln_steps;
-    }
-}
-
-/// Raises `tops` to each row's highest score.
-#[pulp::with_simd(raise_to = pulp::Arch::new())]
-#[inline(always)]
-pub(crate) fn raise_with<'a, S: Simd>(_simd: S, tops: &'a mut [f64], scores: &'a [Lane]) {
-    for lane in scores {
-        for (top, &score) in tops.iter_mut().zip(lane.iter()) {
-            *top = if score > *top { score } else { *top };
-        }
-    }
-}
-
-/// The scores that come near their row's highest, listed lane by lane.
-pub(crate) struct Survivors {
-    /// Lane `c` has the entries `starts[c]..starts[c + 1]`.
-    pub starts: Vec<usize>,
-    pub rows: Vec<u8>,
-    /// The score less its row's highest.
-    pub values: Vec<f64>,
-}
-
-const _: () = assert!(BLOCK == 1 << u8::BITS, "a byte indexes a lane without a bounds check");
-
-impl Survivors {
-    pub fn new(lanes: usize) -> Self {
-        Self { starts: vec![0; lanes + 1], rows: vec![0; lanes * BLOCK], values: vec![0.0; lanes * BLOCK] }
-    }
-
-    pub fn len(&self) -> usize {
-        self.starts[self.starts.len() - 1]
-    }
-
-    /// Lists the scores of the first `n_rows` rows that lie within `reach` of `tops`.
-    pub fn collect(&mut self, scores: &[Lane], tops: &PerRow, n_rows: usize, reach: f64) {
-        collect_survivors(self, scores, tops, n_rows, reach);
-    }
-}
-
-#[pulp::with_simd(collect_survivors = pulp::Arch::new())]
-#[inline(always)]
-pub(super) fn collect_with<'a, S: Simd>(
-    _simd: S,
-    survivors: &'a mut Survivors,
-    scores: &'a [Lane],
-    tops: &'a PerRow,
-    n_rows: usize,
-    reach: f64,
-) {
-    let Survivors { starts, rows, values } = survivors;
-    let (rows, values) = (&mut rows[..], &mut values[..]);
-    let mut next = 0;
-    for (lane, end) in scores.iter().zip(&mut starts[1..]) {
-        for word in 0..n_rows.div_ceil(64) {
-            let first = word * 64;
-            let mut near = 0u64;
-            for (bit, (score, top)) in lane[first..][..64].iter().zip(&tops[first..][..64]).enumerate() {
-                near |= u64::from(score - top > -reach) << bit;
-            }
-            near &= u64::MAX >> (first + 64).saturating_sub(n_rows);
-            while near != 0 {
-                let row = (first as u32 + near.trailing_zeros()) as u8;
-                rows[next] = row;
-                values[next] = lane[usize::from(row)] - tops[usize::from(row)];
-                next += 1;
-                near &= near - 1;
-            }
-        }
-        *end = next;
     }
 }

@@ -6,6 +6,7 @@ mod elementary;
 mod factor;
 mod lookup;
 mod quadratic;
+mod ranking;
 mod real;
 pub(crate) mod special;
 mod symmetric;
@@ -13,10 +14,11 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use elementary::{Survivors, exp_in_place, ln_gamma_in_place, ln_in_place, raise_to};
+pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
+pub(crate) use ranking::{Survivors, raise_to, runners_up};
 pub(crate) use real::Precision;
 use real::{Real, byte_wide};
 pub(crate) use symmetric::Symmetric;

@@ -59,8 +59,8 @@ fn survivors_are_the_scores_near_the_top() {
     for n_rows in [1, 63, 64, 200, BLOCK] {
         on_each!([Scalar], V3, V4; |simd| {
             let (mut tops, mut survivors) = ([f64::NEG_INFINITY; BLOCK], Survivors::new(5));
-            elementary::raise_with(simd, &mut tops, &scores);
-            elementary::collect_with(simd, &mut survivors, &scores, &tops, n_rows, 0.7);
+            ranking::raise_with(simd, &mut tops, &scores);
+            ranking::collect_with(simd, &mut survivors, &scores, &tops, n_rows, 0.7);
             for (lane, span) in scores.iter().zip(survivors.starts.windows(2)) {
                 let gap = |row: usize| lane[row] - scores.iter().map(|lane| lane[row]).fold(f64::MIN, f64::max);
                 let expected: Vec<_> = (0..n_rows).filter(|&row| gap(row) > -0.7).map(|row| (row as u8, gap(row))).collect();
@@ -69,6 +69,21 @@ fn survivors_are_the_scores_near_the_top() {
             }
         });
     }
+}
+
+#[test]
+fn runners_up_are_the_two_best_and_the_sum_of_all_but_one() {
+    let mut scores = Lane::zeros(5);
+    (0..).zip(&mut scores).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));
+    scores[3].iter_mut().for_each(|score| *score *= 2000.0);
+    on_each!([Scalar, Scalar512b], V3, V4; |simd| {
+        let (best, next, rest) = ranking::runners_with(simd, &scores);
+        for row in 0..BLOCK {
+            let order = descending(&scores.iter().map(|lane| lane[row]).collect::<Vec<_>>());
+            assert_eq!([best[row], next[row]], order[..2]);
+            assert_near(rest[row], order[1..].iter().map(|&lane| scores[lane][row].exp()).sum::<f64>().ln(), 1e-14);
+        }
+    });
 }
 
 /// A random 0/1 matrix as lists of features, then stored densely and sparsely.

@@ -127,7 +127,7 @@ impl Block {
     fn normalise(&mut self, rows: &Rows, precision: Precision) {
         let n_rows = self.rows.len();
         self.tops.fill(f64::NEG_INFINITY);
-        raise_to(&mut self.tops[..n_rows], &self.scores);
+        raise_to(&mut self.tops, &self.scores);
         self.memberships.collect(&self.scores, &self.tops, n_rows, precision.negligible());
         let count = self.memberships.len();
         let (members, shares) = (&self.memberships.rows[..count], &mut self.memberships.values[..count]);

@@ -8,7 +8,7 @@ use super::{Block, Scorer};
 use crate::{
     data::Rows,
     family::{Mixture, Statistics, normal::NormalSums, rates::RateSums},
-    math::{BLOCK, PerRow, Precision, add_scaled, exp_in_place, ln_in_place},
+    math::{BLOCK, PerRow, Precision, add_scaled, ln_in_place, runners_up},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -178,7 +178,10 @@ impl Review {
 
     fn add(&mut self, rows: &Rows, block: &Block) {
         let n_rows = block.rows.len();
-        let (best, next, rest) = runners_up(block);
+        let (best, next, rest) = match block.scores.len() {
+            1 => ([0; BLOCK], [0; BLOCK], block.log_likelihoods),
+            _ => runners_up(&block.scores),
+        };
         for (at, row) in block.rows.clone().enumerate() {
             let weight = rows.weight(row);
             self.assigned[best[at]] += weight;
@@ -200,46 +203,4 @@ impl Review {
             self.reliance[component] -= losses.sum::<f64>();
         }
     }
-}
-
-/// Each row's best component, its next best, and the log-sum-exp of all scores but the best.
-fn runners_up(block: &Block) -> ([usize; BLOCK], [usize; BLOCK], PerRow) {
-    let n_rows = block.rows.len();
-    let (mut best, mut next) = ([0; BLOCK], [0; BLOCK]);
-    if block.scores.len() == 1 {
-        return (best, next, block.log_likelihoods);
-    }
-    let (mut first, mut second): (PerRow, PerRow) = ([f64::NEG_INFINITY; _], [f64::NEG_INFINITY; _]);
-    for (component, lane) in block.scores.iter().enumerate() {
-        for at in 0..n_rows {
-            let (wins, places) = (lane[at] > first[at], lane[at] > second[at]);
-            next[at] = if wins {
-                best[at]
-            } else if places {
-                component
-            } else {
-                next[at]
-            };
-            second[at] = if wins {
-                first[at]
-            } else if places {
-                lane[at]
-            } else {
-                second[at]
-            };
-            best[at] = if wins { component } else { best[at] };
-            first[at] = if wins { lane[at] } else { first[at] };
-        }
-    }
-    let (mut rest, mut terms): (PerRow, PerRow) = ([0.0; _], [0.0; _]);
-    for (component, lane) in block.scores.iter().enumerate() {
-        for at in 0..n_rows {
-            terms[at] = if best[at] == component { -700.0 } else { (lane[at] - second[at]).max(-700.0) };
-        }
-        exp_in_place(&mut terms[..n_rows]);
-        add_scaled(&mut rest, 1.0, &terms);
-    }
-    ln_in_place(&mut rest[..n_rows]);
-    add_scaled(&mut rest, 1.0, &second);
-    (best, next, rest)
 }
