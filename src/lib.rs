@@ -23,6 +23,9 @@
 #[macro_use]
 mod keywords;
 
+#[cfg(feature = "cluster")]
+#[doc(hidden)]
+pub mod cluster;
 mod compare;
 mod criteria;
 mod data;

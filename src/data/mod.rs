@@ -20,6 +20,8 @@ pub(crate) use encoder::Encoder;
 pub(crate) use frame::check_size;
 pub use frame::{Frame, FrameColumn};
 pub use guess::SetAside;
+#[cfg(feature = "cluster")]
+pub(crate) use guess::survey;
 pub(crate) use indicators::Indicators;
 pub use read::{Format, Reader};
 pub use roles::Roles;

@@ -212,8 +212,10 @@ impl Frame {
     }
 
     pub(crate) fn place(&self, row: usize) -> Place {
-        let line = self.lines.of(row);
-        Place { line, row: line.is_none().then_some(row as u64 + 1), column: None }
+        match self.lines.of(row) {
+            Some(line) if !self.lines.are_rows => Place { line: Some(line), ..Place::default() },
+            number => Place { row: number.or(Some(row as u64 + 1)), ..Place::default() },
+        }
     }
 
     fn collect_numbers(&self, name: &str, numbers: impl Iterator<Item = f64>) -> Result<Cells> {
@@ -263,6 +265,8 @@ pub(crate) fn check_size(n_rows: usize, n_columns: usize) -> Result<()> {
 #[derive(Debug, Default)]
 pub(crate) struct Lines {
     jumps: Vec<(usize, u64)>,
+    /// The numbers are those of rows in a larger table, from which the frame was picked.
+    pub are_rows: bool,
 }
 
 impl Lines {

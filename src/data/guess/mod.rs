@@ -6,6 +6,8 @@ mod hints;
 mod labels;
 mod levels;
 mod strays;
+#[cfg(feature = "cluster")]
+pub(crate) mod survey;
 mod weighted;
 
 use std::collections::BTreeMap;
@@ -80,6 +82,11 @@ impl Reason {
             }
             Self::Determined => ("determined by others", ""),
         }
+    }
+
+    fn note(self, names: &[&str]) -> String {
+        let (why, remedy) = self.words();
+        format!("Set aside ({why}): {}.{remedy}", list(names))
     }
 }
 
@@ -178,8 +185,7 @@ impl Plan {
         for (reason, mut names) in self.set_aside_by_reason() {
             names.retain(|name| !named_identifiers.contains(name));
             if !(names.is_empty() || matches!(reason, Reason::Ignored | Reason::Determined)) {
-                let (why, remedy) = reason.words();
-                notes.push(format!("Set aside ({why}): {}.{remedy}", list(&names)));
+                notes.push(reason.note(&names));
             }
         }
         self.notes.extend(notes);

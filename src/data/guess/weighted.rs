@@ -59,7 +59,7 @@ impl Weighted<'_> {
     }
 }
 
-pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
+pub(crate) fn read_each_weight(column: FrameColumn<'_>) -> Result<Vec<f64>> {
     let weight = |row| match column.number(row) {
         Some(weight) if weight >= 0.0 => Ok(weight),
         _ if column.text(row).is_none() => {
@@ -67,7 +67,12 @@ pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
         }
         _ => Err(column.fault(row, "is not a weight; give a number from 0 up")),
     };
-    let weights: Vec<f64> = (0..column.n_rows()).map(weight).collect::<Result<_>>()?;
+    (0..column.n_rows()).map(weight).collect()
+}
+
+/// The weights of a whole table, whose sum must be usable too.
+pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
+    let weights = read_each_weight(column)?;
     let problem = match weights.iter().sum::<f64>() {
         0.0 => "every weight is 0; give some rows a weight",
         1e18.. => "the weights add up to more rows than can be counted; rescale them",

@@ -1,0 +1,12 @@
+"""Mixture models that choose their own number of groups.
+
+`FABMixture` is a scikit-learn estimator for tables of binary, categorical, count and real columns.
+`compare` sets FIC beside BIC and its kin. `beta_bernoulli` and `fit_prior` work on plain counts.
+"""
+
+from fabmix._compare import compare
+from fabmix._core import __version__
+from fabmix._losses import beta_bernoulli, fit_prior
+from fabmix._mixture import FABMixture
+
+__all__ = ["FABMixture", "__version__", "beta_bernoulli", "compare", "fit_prior"]

@@ -1,0 +1,65 @@
+"""The criteria side by side, for each number of components."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from fabmix import _core, _options, _tables
+from fabmix._mixture import FABMixture
+from fabmix._tables import TableLike, Weights
+from fabmix._wording import translate
+
+_COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters"]
+_OPTIONAL = ("exact_fic", "held_out", "ari", "fab_held_out", "fab_ari")
+
+
+def compare(
+    X: TableLike,
+    *,
+    folds: int | None = None,
+    truth: str | int | None = None,
+    sample_weight: Weights = None,
+    **parameters: Any,
+) -> pd.DataFrame:
+    """Fit each number of components, and rate it by every criterion.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix
+        A table in memory.
+    folds : int, optional
+        Also score each fit on held-out rows, by cross-validation with this many folds.
+    truth : str or int, optional
+        A column of known labels. It is left out of the fits, and scored by adjusted Rand index.
+    sample_weight : array or str, optional
+        As for `FABMixture.fit`.
+    **parameters
+        Those of `FABMixture`, except `n_components`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each count. `fic` is higher when better, and `bic` and its kin are lower. Columns that
+        begin with `fab_` are of the fit behind `fic`; the rest are of the maximum-likelihood fit.
+        `attrs` holds each criterion's `chosen` count, `advice`, `notes` and the folds' `validation`.
+    """
+    estimator, table = FABMixture(**parameters), _tables.as_table(X, min_rows=2)
+    names = _tables.names_of(table)
+    figures, text = _core.compare(
+        _tables.to_frame(table, names, sample_weight),
+        _options.roles_of(estimator, names, _tables.weights_name(names, sample_weight), truth=truth),
+        _options.options_of(estimator),
+        _options.optional_count(folds, "folds"),
+    )
+    fits = pd.DataFrame(map(dict, figures), dtype=float).astype(dict.fromkeys(_COUNTS, "Int64"))
+    unasked = [name for name in fits.columns if name.startswith(_OPTIONAL) and fits[name].isna().all()]
+    fits = fits.drop(columns=unasked)
+    comparison = json.loads(text)
+    fits.attrs = {
+        "chosen": comparison["chosen"],
+        "advice": translate(comparison["advice"]),
+        "notes": [translate(note) for note in comparison["notes"]],
+        "validation": comparison["validation"],
+    }
+    return fits

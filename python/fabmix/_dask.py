@@ -1,0 +1,155 @@
+"""Tables that are spread over a Dask cluster. This module only moves the engine's messages."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+import pandas as pd
+from dask.delayed import Delayed, delayed
+from distributed import Client, Future, get_client
+from numpy.typing import NDArray
+
+from fabmix import _core, _tables
+from fabmix._options import Options, Roles
+from fabmix._tables import TableLike, Weights
+
+T = TypeVar("T")
+
+_OUTPUT_NAMES = {"predict": "component", "score_samples": "log_likelihood"}
+
+
+class Survey(NamedTuple):
+    """One partition's part of the digest, and its message to the engine."""
+
+    rows: pd.DataFrame
+    weights: NDArray[np.float64] | None
+    message: bytes
+
+
+def fit(
+    X: TableLike, names: list[str], weights: Weights, plan: Roles | _core.Model, options: Options
+) -> _core.Model:
+    """`plan` is the roles under which to guess the columns, or the model to start from."""
+    client = _client()
+    parts = list(enumerate(_weighted_partitions(in_whole_rows(X), weights)))
+    if isinstance(plan, Roles):
+        tasks = [
+            delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts)) for index, part in parts
+        ]
+        schema, start = _agree(client.gather(client.compute(tasks)), names, weights, plan), None
+    else:
+        schema, start = _core.schema_of(plan), plan
+    # The scheduler keeps the graph behind these futures, so it can pack a lost partition again.
+    packed = client.compute([delayed(_pack)(index, *part, _whole(names), schema) for index, part in parts])
+    try:
+        return _core.fit_partitions(schema, options, start, lambda question: ask(client, packed, question))
+    finally:
+        # A traceback would otherwise keep the partitions on the workers.
+        client.cancel(packed)
+
+
+def ask(client: Client, packed: list[Future], question: bytes) -> list[bytes]:
+    answers: list[bytes] = client.gather(client.map(_answer, packed, question=question, pure=False))
+    return answers
+
+
+def map_rows(X: TableLike, assign: Callable[[Any], NDArray[Any]], method: str) -> Any:
+    """Applies `assign` to each partition, lazily. A frame's answer keeps its index."""
+    if isinstance(X, da.Array):
+        empty = assign(np.empty((0, X.shape[1])))
+        chunks = (X.chunks[0], *((size,) for size in empty.shape[1:]))
+        return X.map_blocks(assign, chunks=chunks, drop_axis=[1] if empty.ndim == 1 else [], meta=empty)
+    empty = _labelled(X._meta, assign, method)
+    return X.map_partitions(_labelled, assign, method, meta=empty)
+
+
+def compute_each(function: Callable[[Any, Any], T], X: TableLike, weights: Weights) -> list[T]:
+    """`function` of each partition and its weights."""
+    return list(dask.compute(*(delayed(function)(*part) for part in _weighted_partitions(X, weights))))
+
+
+def in_whole_rows(X: TableLike) -> TableLike:
+    if X.ndim != 2:
+        raise ValueError(f"Expected 2 dimensions, got {X.ndim}. Reshape your data into rows and columns.")
+    if not isinstance(X, da.Array):
+        return X
+    if not isinstance(X._meta, np.ndarray):
+        raise TypeError("the blocks of a Dask array must be NumPy arrays; fit a sparse matrix without Dask")
+    return X.rechunk({1: -1})
+
+
+def _client() -> Client:
+    try:
+        return get_client()
+    except ValueError:
+        remedy = "start a dask.distributed.Client, or pass X.compute()"
+        raise RuntimeError(f"a Dask table is fitted on a cluster, and there is none; {remedy}") from None
+
+
+def _weighted_partitions(X: TableLike, weights: Any) -> list[tuple[Delayed, Delayed | str | None]]:
+    parts = _partitions(X)
+    if weights is None or isinstance(weights, str):
+        return [(part, weights) for part in parts]
+    if (
+        isinstance(X, da.Array)
+        and isinstance(weights, np.ndarray | da.Array)
+        and weights.shape == X.shape[:1]
+    ):
+        weights = da.asarray(weights).rechunk(X.chunks[:1])
+    if not _tables.is_dask(weights) or weights.npartitions != len(parts):
+        raise ValueError("sample_weight must be a Dask Series or array with the same partitions as X")
+    return list(zip(parts, _partitions(weights), strict=True))
+
+
+def _partitions(X: TableLike) -> list[Delayed]:
+    return list(X.to_delayed().ravel() if isinstance(X, da.Array) else X.to_delayed())
+
+
+def _whole(value: object) -> Any:
+    """Keeps Dask from taking a list or a tuple apart in search of tasks."""
+    return delayed(value, traverse=False)
+
+
+@contextmanager
+def _naming_partition(index: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"partition {index}: {error}") from None
+
+
+def _survey(index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int) -> Survey:
+    with _naming_partition(index):
+        picks, message = _core.survey(_tables.to_frame(part, names, weights), roles, count)
+    is_listed = weights is not None and not isinstance(weights, str)
+    picked_weights = np.asarray(weights, np.float64)[picks] if is_listed else None
+    return Survey(pd.DataFrame(part, copy=False).iloc[picks], picked_weights, message)
+
+
+def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles) -> bytes:
+    digest = pd.concat([survey.rows for survey in surveys])
+    if listed := [survey.weights for survey in surveys if survey.weights is not None]:
+        weights = np.concatenate(listed)
+    return _core.agree(
+        _tables.to_frame(digest, names, weights), roles, [survey.message for survey in surveys]
+    )
+
+
+def _pack(index: int, part: Any, weights: Weights, names: list[str], schema: bytes) -> _core.Partition:
+    with _naming_partition(index):
+        frame = _tables.to_frame(part, names, weights)
+        return _core.Partition.pack(frame, schema, _tables.weights_name(names, weights), index)
+
+
+def _answer(partition: _core.Partition, question: bytes) -> bytes:
+    return partition.answer(question, 1)
+
+
+def _labelled(part: pd.DataFrame, assign: Callable[[Any], NDArray[Any]], method: str) -> Any:
+    result = assign(part)
+    if result.ndim == 1:
+        return pd.Series(result, part.index, name=_OUTPUT_NAMES[method])
+    return pd.DataFrame(result, part.index).add_prefix("p")

@@ -1,0 +1,334 @@
+"""The scikit-learn estimator."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from os import PathLike
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from fabmix import _core, _options, _results, _tables
+from fabmix._options import Columns, ColumnType, Loss, Seed
+from fabmix._tables import TableLike, Weights
+
+
+class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+    """A mixture model that chooses its own number of components.
+
+    `X` may be a NumPy array, a pandas or Polars DataFrame, a SciPy sparse matrix of 0 and 1, or a Dask
+    DataFrame or array. NaN, None and NA are gaps. The type of each column is guessed from its values.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Fit exactly this many components. By default the data decides.
+    max_components : int, optional
+        The most components to try; 20 by default.
+    method : {"fab", "paper", "em"}
+        FAB with a search, FAB as published, or maximum likelihood with BIC choosing the count.
+    covariance_type : {"auto", "full", "diag", "spherical", "tied"}
+        For the Gaussian columns. Under "auto" each component chooses.
+    structure : {"auto", "full"}
+        Under "auto" a component may share a background for the columns that do not mark it.
+    columns, ignore : list of str or int, optional
+        The only columns to fit, and columns to leave out: names, ranges such as "q1:q9", or positions.
+    column_types : str or dict, optional
+        "binary", "categorical", "gaussian" or "count", for all columns or by column.
+    gaps_as_level : bool
+        Whether a gap in a binary or categorical column is a level of its own.
+    prior : (float, float) or "fit"
+        The Beta prior behind each rate's interval and losses. It does not change the fit.
+    prior_loss : {"loocv", "iscv", "waic", "free-energy"}
+        What `prior="fit"` minimises.
+    inverse_temperature : float
+        The power of the likelihood in each rate's posterior. It does not change the fit.
+    n_init : int, optional
+        The number of starts. By default smaller tables get more.
+    max_iter : int
+        The most iterations of one run of the loop.
+    tol : float
+        The last run stops when it gains less than this, in nats per row.
+    random_state : int, RandomState or Generator, optional
+        None means the seed 0, so a fit is reproducible by default.
+    warm_start : bool
+        Whether the next `fit` keeps this model's columns and goes on from its parameters, with no search.
+    n_threads : int, optional
+        All cores by default. The model does not depend on it.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Components are numbered from 0, largest first.
+    weights_ : ndarray
+        Each component's share of the population.
+    fic_ : float or None
+        The factorised information criterion; higher is better. None if a component is too small for it.
+    loocv_ : float or None
+        The leave-one-out loss of the binary columns, in nats per row. None without such columns.
+    log_likelihood_ : float
+        Summed over the fitted rows.
+    n_parameters_ : int
+        The number of free parameters.
+    prior_ : (float, float)
+        The prior that was given or fitted.
+    column_types_ : dict
+        The type of each column that was fitted.
+    notes_ : list of str
+        What was assumed or set aside, and how to say otherwise.
+    n_iter_, converged_ : int, bool
+        Of the last run of the loop.
+    n_features_in_, feature_names_in_ : int, ndarray
+        Of the table as it was passed.
+
+    Examples
+    --------
+    >>> X = np.repeat([[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]], [30, 10], axis=0)
+    >>> model = FABMixture().fit(X)
+    >>> model.n_components_, model.predict(X[[0, -1]]).tolist()
+    (2, [0, 1])
+    """
+
+    n_components_: int
+    weights_: NDArray[np.float64]
+    fic_: float | None
+    loocv_: float | None
+    log_likelihood_: float
+    n_parameters_: int
+    prior_: tuple[float, float]
+    column_types_: dict[str, str]
+    notes_: list[str]
+    n_iter_: int
+    converged_: bool
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        max_components: int | None = None,
+        method: Literal["fab", "paper", "em"] = "fab",
+        covariance_type: Literal["auto", "full", "diag", "spherical", "tied"] = "auto",
+        structure: Literal["auto", "full"] = "auto",
+        columns: Columns | None = None,
+        ignore: Columns | None = None,
+        column_types: ColumnType | Mapping[Any, ColumnType] | None = None,
+        gaps_as_level: bool = False,
+        prior: tuple[float, float] | Literal["fit"] = (1.0, 1.0),
+        prior_loss: Loss = "loocv",
+        inverse_temperature: float = 1.0,
+        n_init: int | None = None,
+        max_iter: int = 1000,
+        tol: float = 1e-8,
+        random_state: Seed = None,
+        warm_start: bool = False,
+        n_threads: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_components = max_components
+        self.method = method
+        self.covariance_type = covariance_type
+        self.structure = structure
+        self.columns = columns
+        self.ignore = ignore
+        self.column_types = column_types
+        self.gaps_as_level = gaps_as_level
+        self.prior = prior
+        self.prior_loss = prior_loss
+        self.inverse_temperature = inverse_temperature
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.warm_start = warm_start
+        self.n_threads = n_threads
+
+    def fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
+        """Learn the mixture. `y` is ignored.
+
+        `sample_weight` is one weight for each row, or the name of a column. A row of weight w counts as
+        w rows, so rescaling the weights changes the number of components.
+        """
+        options = _options.options_of(self)
+        start = getattr(self, "_model", None) if self.warm_start else None
+        table = X if _tables.is_dask(X) else _tables.as_table(X, min_rows=2)
+        names = _tables.names_of(table) if start is None else self._match(table)
+        weights = _tables.weights_name(names, sample_weight)
+        plan = _options.roles_of(self, names, weights) if start is None else start
+        if _tables.is_dask(table):
+            from fabmix import _dask
+
+            model = _dask.fit(table, names, sample_weight, plan, options)
+        elif isinstance(plan, _options.Roles):
+            model = _core.fit(_tables.to_frame(table, names, sample_weight), plan, options)
+        else:
+            # The warm start is the cluster's, with one partition.
+            schema = _core.schema_of(plan)
+            rows = _core.Partition.pack(_tables.to_frame(table, names, sample_weight), schema, weights, 0)
+            model = _core.fit_partitions(
+                schema, options, plan, lambda question: [rows.answer(question, options.n_threads)]
+            )
+        if start is None:
+            self._remember_input(names, are_own=_tables.own_names(table) is not None)
+        self._adopt(model)
+        if not self.converged_ and options.tol > 0:
+            message = f"the fit had not converged after {self.n_iter_} iterations; raise max_iter or tol"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def fit_predict(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Any:
+        """`fit`, then `predict` on the same rows."""
+        return self.fit(X, y, sample_weight).predict(X)
+
+    def predict(self, X: TableLike) -> Any:
+        """Each row's most probable component: an array, or a lazy collection for a Dask `X`.
+
+        A frame's columns are found by name, in any order. A level that the model has not seen counts as
+        a gap, with a warning.
+        """
+        return self._assign(X, "predict")
+
+    def predict_proba(self, X: TableLike) -> Any:
+        """The probability of each row being in each component. Lazy for a Dask `X`."""
+        return self._assign(X, "predict_proba")
+
+    def score_samples(self, X: TableLike) -> Any:
+        """Each row's log-likelihood, over the cells that it has. Lazy for a Dask `X`."""
+        return self._assign(X, "score_samples")
+
+    def score(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """The mean log-likelihood per row. Higher is better."""
+        log_likelihood, n_rows = self._total(X, sample_weight)
+        return log_likelihood / n_rows
+
+    def bic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
+        """The Bayesian information criterion of this model on `X`. Lower is better."""
+        log_likelihood, n_rows = self._total(X, sample_weight)
+        return -2 * log_likelihood + self.n_parameters_ * float(np.log(n_rows))
+
+    def aic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
+        """Akaike's information criterion of this model on `X`. Lower is better."""
+        return -2 * self._total(X, sample_weight)[0] + 2 * self.n_parameters_
+
+    def sample(self, n_samples: int = 1, *, random_state: Seed = None) -> tuple[Any, NDArray[np.int64]]:
+        """Draw rows, and say which component drew each. The seed is the estimator's unless one is given.
+
+        After a fit to a frame the rows are a pandas DataFrame of the fitted columns. After a fit to an
+        array they are an array of its width, with NaN in the columns that were not fitted.
+        """
+        check_is_fitted(self)
+        seed = _options.seed_of(self.random_state if random_state is None else random_state)
+        cells, components = self._model.sample(_options.count(n_samples, "n_samples"), seed)
+        rows = _results.drawn_rows(self._model.columns(), cells)
+        if hasattr(self, "feature_names_in_") or not hasattr(self, "n_features_in_"):
+            return rows, components
+        return rows.reindex(columns=_tables.default_names(self.n_features_in_)).to_numpy(), components
+
+    @property
+    def profiles_(self) -> pd.DataFrame:
+        """A row for each component: the rate of each binary column, the mean of each Gaussian or count
+        column, and the share of each categorical level, as `column=level`."""
+        return _results.profiles(self.estimates_)
+
+    @property
+    def estimates_(self) -> pd.DataFrame:
+        """The profiles in long form. It adds which level a rate is of, whether an estimate is the
+        component's `own`, a Gaussian column's `sd`, and a rate's posterior mean and 95% interval."""
+        return _results.estimates(self.summary())
+
+    def summary(self) -> dict[str, Any]:
+        """Every figure about the model, as `fabmix fit --json` gives them, with covariances and losses."""
+        check_is_fitted(self)
+        summary: dict[str, Any] = json.loads(self._model.summary(_options.threads_of(self)))
+        return summary | {"notes": list(self.notes_)}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file that the command line reads. Unlike a pickle, it is safe to share."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a model file from `save` or `fabmix fit --model`. The parameters are the defaults."""
+        estimator = cls()
+        estimator._adopt(_core.Model.load(path))
+        names = list(estimator.column_types_)
+        # The width of an array is lost if its last columns were set aside.
+        if not all(name[:1] == "x" and name[1:].isdecimal() for name in names):
+            estimator._remember_input(names, are_own=True)
+        return estimator
+
+    def __sklearn_tags__(self) -> Any:
+        # The tag `sparse` stays off, as it promises sparse matrices of any values.
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _adopt(self, model: _core.Model) -> None:
+        self._model = model
+        self.column_types_ = {name: kind for name, kind, _ in model.columns()}
+        vars(self).update(model.attributes())
+
+    def _remember_input(self, names: list[str], *, are_own: bool) -> None:
+        self.n_features_in_ = len(names)
+        vars(self).pop("feature_names_in_", None)
+        if are_own:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _match(self, table: TableLike) -> list[str]:
+        """What the model calls the columns of a new table."""
+        own, fitted = _tables.own_names(table), getattr(self, "feature_names_in_", None)
+        if own is not None and (fitted is not None or self.column_types_.keys() <= set(own)):
+            return own
+        width = _tables.width(table)
+        if width != getattr(self, "n_features_in_", width):
+            raise ValueError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return _tables.default_names(width) if fitted is None else list(fitted)
+
+    def _assign(self, X: TableLike, method: str) -> Any:
+        check_is_fitted(self)
+        if not _tables.is_dask(X):
+            table = _tables.as_table(X)
+            return _assign(self._model, method, self._match(table), _options.threads_of(self), table)
+        from fabmix import _dask
+
+        X = _dask.in_whole_rows(X)
+        return _dask.map_rows(X, partial(_assign, self._model, method, self._match(X), 1), method)
+
+    def _total(self, X: TableLike, weights: ArrayLike | None) -> tuple[float, float]:
+        """The log-likelihood of all rows, and their weight."""
+        if _tables.is_dask(X):
+            from fabmix import _dask
+
+            parts = _dask.compute_each(_weigh, self.score_samples(X), weights)
+        else:
+            parts = [_weigh(self.score_samples(X), weights)]
+        log_likelihood, n_rows = np.sum(parts, axis=0).tolist()
+        if n_rows == 0:
+            raise ValueError("there is nothing to score: X has no rows, or every weight is zero")
+        return log_likelihood, n_rows
+
+
+def _assign(model: _core.Model, method: str, names: list[str], threads: int | None, X: _tables.Table) -> Any:
+    result, notes = getattr(model, method)(_tables.to_frame(X, names), threads)
+    for note in notes:
+        warnings.warn(note, stacklevel=4)
+    return result
+
+
+def _weigh(scores: ArrayLike, weights: ArrayLike | None) -> tuple[float, float]:
+    scores = np.asarray(scores)
+    weights = _tables.as_weights(1 if weights is None else weights, len(scores))
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must hold numbers from 0 up")
+    return float(scores @ weights), float(weights.sum())

@@ -1,0 +1,137 @@
+"""An estimator's parameters in the form that the engine reads. The engine checks their values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+if TYPE_CHECKING:
+    from fabmix._mixture import FABMixture
+
+ColumnType: TypeAlias = Literal["binary", "categorical", "gaussian", "count"]
+Loss: TypeAlias = Literal["loocv", "iscv", "waic", "free-energy"]
+Columns: TypeAlias = str | int | Iterable[str | int]
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_MOST_THREADS = 1024
+
+
+class Options(NamedTuple):
+    n_components: int | None
+    max_components: int | None
+    method: str
+    covariance_type: str
+    structure: str
+    prior: tuple[float, float] | None
+    prior_loss: str
+    inverse_temperature: float
+    n_init: int | None
+    max_iter: int
+    tol: float
+    seed: int
+    n_threads: int | None
+
+
+class Roles(NamedTuple):
+    columns: list[str]
+    ignore: list[str]
+    all_types: str | None
+    types: list[tuple[str, str]]
+    gaps_as_level: bool
+    weights: str | None
+    truth: str | None
+    describe: list[str]
+
+
+def options_of(estimator: FABMixture) -> Options:
+    return Options(
+        n_components=optional_count(estimator.n_components, "n_components"),
+        max_components=optional_count(estimator.max_components, "max_components"),
+        method=str(estimator.method),
+        covariance_type=str(estimator.covariance_type),
+        structure=str(estimator.structure),
+        prior=None
+        if isinstance(estimator.prior, str) and estimator.prior == "fit"
+        else pair(estimator.prior),
+        prior_loss=str(estimator.prior_loss),
+        inverse_temperature=check_scalar(estimator.inverse_temperature, "inverse_temperature", Real),
+        n_init=optional_count(estimator.n_init, "n_init"),
+        max_iter=count(estimator.max_iter, "max_iter"),
+        tol=check_scalar(estimator.tol, "tol", Real),
+        seed=seed_of(estimator.random_state),
+        n_threads=threads_of(estimator),
+    )
+
+
+def roles_of(
+    estimator: FABMixture,
+    names: Sequence[str],
+    weights: str | None,
+    *,
+    truth: str | int | None = None,
+    describe: Columns | None = None,
+) -> Roles:
+    types = estimator.column_types
+    by_column = types if isinstance(types, Mapping) else {}
+    columns = _names(estimator.columns, names)
+    if estimator.columns is not None and not columns:
+        raise ValueError("columns is empty; list some, or pass None to fit all")
+    return Roles(
+        columns=columns,
+        ignore=_names(estimator.ignore, names),
+        all_types=None if types is None or isinstance(types, Mapping) else str(types),
+        types=[(_name(column, names), str(kind)) for column, kind in by_column.items()],
+        gaps_as_level=bool(estimator.gaps_as_level),
+        weights=weights,
+        truth=None if truth is None else _name(truth, names),
+        describe=_names(describe, names),
+    )
+
+
+def count(value: int, name: str, most: int = 2**32) -> int:
+    return int(check_scalar(value, name, Integral, min_val=1, max_val=most))
+
+
+def optional_count(value: int | None, name: str, most: int = 2**32) -> int | None:
+    return None if value is None else count(value, name, most)
+
+
+def threads_of(estimator: FABMixture) -> int | None:
+    return optional_count(estimator.n_threads, "n_threads", _MOST_THREADS)
+
+
+def seed_of(random_state: Seed) -> int:
+    if random_state is None:
+        return 0
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8), "little")
+    return int(check_scalar(random_state, "random_state", Integral, min_val=0, max_val=2**64 - 1))
+
+
+def pair(prior: object) -> tuple[float, float]:
+    match prior.tolist() if isinstance(prior, np.ndarray) else prior:
+        case (Real() as a, Real() as b):
+            return float(a), float(b)
+    raise ValueError(f"prior: give two positive numbers, such as (1, 1), not {prior!r}")
+
+
+def _names(columns: Columns | None, names: Sequence[str]) -> list[str]:
+    if columns is None:
+        return []
+    if isinstance(columns, str) or not isinstance(columns, Iterable):
+        return [_name(columns, names)]
+    return [_name(column, names) for column in columns]
+
+
+def _name(column: str | int, names: Sequence[str]) -> str:
+    if isinstance(column, str):
+        return column
+    if isinstance(column, bool) or not isinstance(column, int | np.integer):
+        raise TypeError(f"a column is given by its name or position, not by {column!r}")
+    if not -len(names) <= column < len(names):
+        raise ValueError(f"there is no column at position {column}; the table has {len(names)}")
+    return names[column]

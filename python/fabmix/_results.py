@@ -1,0 +1,76 @@
+"""The engine's answers as data frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+_ESTIMATES = [
+    "component",
+    "column",
+    "type",
+    "level",
+    "own",
+    "estimate",
+    "sd",
+    "posterior_mean",
+    "low",
+    "high",
+]
+
+
+def estimates(summary: dict[str, Any]) -> pd.DataFrame:
+    records = [
+        {"component": index, "column": name, "type": profile["type"], "own": profile["own"], **figures}
+        for index, component in enumerate(summary["components"])
+        for name, profile in component["parameters"].items()
+        for figures in _figures(profile)
+    ]
+    return pd.DataFrame(records, columns=_ESTIMATES)
+
+
+def _figures(profile: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if profile["type"] in ("gaussian", "count"):
+        yield {"estimate": profile["mean"], "sd": profile.get("sd", np.nan)}
+        return
+    for share in profile.get("levels", [profile]):
+        low, high = share["interval"]
+        yield share | {"estimate": share["rate"], "low": low, "high": high}
+
+
+def profiles(long: pd.DataFrame) -> pd.DataFrame:
+    """Estimates with a row for each component. Every component lists the same ones, in one order."""
+    first = long[long["component"] == 0]
+    labels = [
+        f"{name}={level}" if kind == "categorical" else name
+        for name, kind, level in zip(first["column"], first["type"], first["level"], strict=True)
+    ]
+    wide = long["estimate"].to_numpy().reshape(-1, len(labels))
+    return pd.DataFrame(wide, columns=labels).rename_axis("component")
+
+
+def drawn_rows(columns: list[tuple[str, str, list[str]]], cells: NDArray[np.float64]) -> pd.DataFrame:
+    decoded = {name: _decode(levels, cells[:, at]) for at, (name, _, levels) in enumerate(columns)}
+    return pd.DataFrame(decoded)
+
+
+def _decode(levels: list[str], cells: NDArray[np.float64]) -> Any:
+    """Positions in `levels` become numbers, booleans or categories, as the levels read."""
+    if not levels:
+        return cells
+    codes = np.nan_to_num(cells, nan=-1).astype(np.intp)
+    # The level that stands for a gap is last, and is drawn as a gap.
+    is_gap_level = levels[-1] == "(missing)" and not (codes == len(levels) - 1).any()
+    answers = pd.Index(levels[:-1] if is_gap_level else levels)
+    numbers = pd.to_numeric(answers, errors="coerce")
+    if [answer.lower() for answer in answers] == ["false", "true"]:
+        answers = pd.Index([False, True])
+    elif all(
+        answer in (str(number), f"{number:.0f}") for answer, number in zip(answers, numbers, strict=True)
+    ):
+        answers = pd.Index(numbers)
+    else:
+        return pd.Categorical.from_codes(codes, categories=answers)
+    return pd.api.extensions.take(answers.to_numpy(), codes, allow_fill=True)

@@ -1,0 +1,23 @@
+//! `fabmix._core`: the engine, as the Python package calls it. `python/fabmix/_core.pyi` lists it.
+
+mod cluster;
+mod engine;
+mod frame;
+mod losses;
+mod model;
+mod options;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    #[allow(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    use crate::{
+        cluster::{Partition, agree, fit_partitions, schema_of, survey},
+        frame::Frame,
+        losses::{beta_bernoulli, fit_prior},
+        model::{Model, compare, fit},
+    };
+}

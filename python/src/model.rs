@@ -1,0 +1,177 @@
+//! Fitting in this process, and what a fitted model does.
+
+use std::path::PathBuf;
+
+use fabmix::{Assignments, Learner, Table};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2,
+    ndarray::{Array2, Axis},
+};
+use pyo3::{prelude::*, types::PyDict};
+
+use crate::{
+    engine::{self, OrRaise, translate},
+    frame::Frame,
+    options::{Options, Roles},
+};
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+/// A result, and notes on how the frame was matched to the model.
+type Noted<T> = PyResult<(T, Vec<String>)>;
+
+#[pyfunction]
+pub fn fit(py: Python<'_>, frame: &Frame, roles: Roles, options: Options) -> PyResult<Model> {
+    engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
+        learner.fit(&Table::new(&frame.0, &roles.parse()?)?).map(Model)
+    })
+}
+
+/// Each count's figures by name, and the JSON of `fabmix compare`.
+#[pyfunction]
+#[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
+pub fn compare(
+    py: Python<'_>,
+    frame: &Frame,
+    roles: Roles,
+    options: Options,
+    folds: Option<usize>,
+) -> PyResult<(Vec<Vec<(&'static str, Option<f64>)>>, String)> {
+    let learner = folds.into_iter().fold(options.learner().or_raise()?, Learner::folds);
+    engine::learn(py, learner, options.n_threads, |learner, _| {
+        let comparison = learner.compare(&Table::new(&frame.0, &roles.parse()?)?)?;
+        let figures = comparison.fits.iter().map(|fit| fit.figures()).collect();
+        Ok((figures, serde_json::json!(comparison).to_string()))
+    })
+}
+
+#[pyclass(frozen, module = "fabmix._core")]
+pub struct Model(pub fabmix::Model);
+
+impl Model {
+    fn assign<T: Send>(
+        &self,
+        py: Python<'_>,
+        frame: &Frame,
+        threads: Option<usize>,
+        collect: impl FnOnce(Assignments<'_>) -> T + Send,
+    ) -> Noted<T> {
+        let (notes, result) = engine::run(py, threads, || {
+            let assignments = self.0.assign(&frame.0)?;
+            Ok((assignments.notes().to_vec(), collect(assignments)))
+        })?;
+        Ok((result, translate_all(&notes)?))
+    }
+}
+
+fn translate_all(notes: &[String]) -> PyResult<Vec<String>> {
+    notes.iter().map(|note| translate(note)).collect()
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_json(text: &str) -> PyResult<Self> {
+        fabmix::Model::from_json(text).map(Self).or_raise()
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_json(),)
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        fabmix::Model::load(path).map(Self).or_raise()
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.0.save(path).or_raise()
+    }
+
+    /// The name, type and levels of each column.
+    fn columns(&self) -> Vec<(&str, String, &[String])> {
+        let columns = self.0.columns().iter();
+        columns.map(|column| (column.name(), column.column_type().to_string(), column.levels())).collect()
+    }
+
+    /// The estimator's fitted attributes, by name.
+    fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (model, attributes) = (&self.0, PyDict::new(py));
+        attributes.set_item("n_components_", model.n_components())?;
+        attributes.set_item("weights_", model.weights().into_pyarray(py))?;
+        attributes.set_item("fic_", model.fic().map(|fic| fic.value()))?;
+        attributes.set_item("loocv_", model.loocv())?;
+        attributes.set_item("log_likelihood_", model.log_likelihood())?;
+        attributes.set_item("n_parameters_", model.n_parameters())?;
+        attributes.set_item("prior_", (model.prior().a(), model.prior().b()))?;
+        attributes.set_item("n_iter_", model.search().iterations)?;
+        attributes.set_item("converged_", model.search().converged)?;
+        attributes.set_item("notes_", translate_all(model.notes())?)?;
+        Ok(attributes)
+    }
+
+    fn summary(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<String> {
+        engine::run(py, threads, || Ok(self.0.summary().to_string()))
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Vector<'py, i64>> {
+        let (components, notes) = self.assign(py, frame, threads, |batches| {
+            batches.flat_map(|batch| batch.components).map(|component| component as i64).collect::<Vec<_>>()
+        })?;
+        Ok((components.into_pyarray(py), notes))
+    }
+
+    fn predict_proba<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Bound<'py, PyArray2<f64>>> {
+        let mut all = Array2::zeros((frame.0.n_rows(), self.0.n_components()));
+        let ((), notes) = self.assign(py, frame, threads, |batches| {
+            batches
+                .for_each(|batch| all.slice_axis_mut(Axis(0), batch.rows.into()).assign(&batch.probabilities))
+        })?;
+        Ok((all.into_pyarray(py), notes))
+    }
+
+    fn score_samples<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Vector<'py, f64>> {
+        let (scores, notes) = self.assign(py, frame, threads, |batches| {
+            batches.flat_map(|batch| batch.log_likelihoods).collect::<Vec<_>>()
+        })?;
+        Ok((scores.into_pyarray(py), notes))
+    }
+
+    /// The drawn cells by row and column, and each row's component. A column with levels holds their
+    /// positions, and a gap is NaN.
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        n_rows: usize,
+        seed: u64,
+    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vector<'py, i64>)> {
+        let (cells, components) = engine::run(py, Some(1), || {
+            let (frame, components) = self.0.sample(n_rows, seed)?;
+            let columns: Vec<_> = self.0.columns().iter().zip(frame.columns()).collect();
+            let cell = |(row, column): (usize, usize)| match (columns[column].0.levels(), columns[column].1) {
+                ([], cells) => cells.number(row),
+                (levels, cells) => {
+                    let text = cells.text(row)?;
+                    levels.iter().position(|level| *level == text).map(|position| position as f64)
+                }
+            };
+            let cells = Array2::from_shape_fn((n_rows, columns.len()), |at| cell(at).unwrap_or(f64::NAN));
+            Ok((cells, components.mapv(|component| component as i64)))
+        })?;
+        Ok((cells.into_pyarray(py), components.into_pyarray(py)))
+    }
+}

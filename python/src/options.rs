@@ -1,0 +1,73 @@
+//! The engine's options, read from the named tuples in `python/fabmix/_options.py`.
+
+use fabmix::{Learner, Prior, Result};
+use pyo3::prelude::*;
+
+#[derive(FromPyObject)]
+pub struct Options {
+    n_components: Option<usize>,
+    max_components: Option<usize>,
+    method: String,
+    covariance_type: String,
+    structure: String,
+    /// `None` to fit it.
+    prior: Option<(f64, f64)>,
+    prior_loss: String,
+    inverse_temperature: f64,
+    n_init: Option<usize>,
+    max_iter: usize,
+    tol: f64,
+    seed: u64,
+    pub n_threads: Option<usize>,
+}
+
+impl Options {
+    pub fn learner(&self) -> Result<Learner> {
+        let mut learner = Learner::new()
+            .method(self.method.parse()?)
+            .covariance(self.covariance_type.parse()?)
+            .structure(self.structure.parse()?)
+            .inverse_temperature(self.inverse_temperature)
+            .max_iter(self.max_iter)
+            .tolerance(self.tol)
+            .seed(self.seed);
+        learner = self.n_components.into_iter().fold(learner, Learner::components);
+        learner = self.max_components.into_iter().fold(learner, Learner::max_components);
+        learner = self.n_init.into_iter().fold(learner, Learner::restarts);
+        let loss = self.prior_loss.parse()?;
+        Ok(match self.prior {
+            Some((a, b)) => learner.prior(Prior::new(a, b)?),
+            None => learner.fit_prior(loss),
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Roles {
+    columns: Vec<String>,
+    ignore: Vec<String>,
+    all_types: Option<String>,
+    types: Vec<(String, String)>,
+    gaps_as_level: bool,
+    weights: Option<String>,
+    truth: Option<String>,
+    describe: Vec<String>,
+}
+
+impl Roles {
+    pub fn parse(&self) -> Result<fabmix::Roles> {
+        let mut roles = fabmix::Roles::new()
+            .columns(&self.columns)
+            .ignore(&self.ignore)
+            .describe(&self.describe)
+            .gaps_as_level(self.gaps_as_level);
+        roles = self.weights.iter().fold(roles, fabmix::Roles::weights);
+        roles = self.truth.iter().fold(roles, fabmix::Roles::truth);
+        if let Some(column_type) = &self.all_types {
+            roles = roles.all_types(column_type.parse()?);
+        }
+        self.types
+            .iter()
+            .try_fold(roles, |roles, (name, column_type)| Ok(roles.column_type([name], column_type.parse()?)))
+    }
+}

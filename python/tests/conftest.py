@@ -1,0 +1,52 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def datasets():
+    return ROOT / "datasets"
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the program that `cargo build` makes, and returns what it prints."""
+    program = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug" / "fabmix"
+
+    def run(*arguments):
+        printed = subprocess.run([program, *map(str, arguments)], check=True, capture_output=True, text=True)
+        return json.loads(printed.stdout) if "--json" in arguments else printed.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def make_people():
+    """Three clear groups, in columns of every kind and with gaps. Returns the table and the groups."""
+
+    def make(n_rows):
+        random = np.random.default_rng(1)
+        groups = random.choice(3, n_rows, p=[0.5, 0.3, 0.2])
+        people = pd.DataFrame(
+            {f"q{at}": random.random(n_rows) < np.where(groups == at % 3, 0.85, 0.15) for at in range(6)}
+        )
+        usual = np.array(["red", "green", "blue"])[groups]
+        people["colour"] = np.where(random.random(n_rows) < 0.7, usual, "grey")
+        people["height"] = random.normal(160 + 9 * groups, 3)
+        people["income"] = random.normal(40 - 7 * groups, 2 + groups)
+        people.loc[random.random(n_rows) < 0.05, "income"] = np.nan
+        return people, groups
+
+    return make
+
+
+@pytest.fixture
+def people(make_people):
+    return make_people(600)[0]

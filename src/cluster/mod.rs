@@ -1,0 +1,59 @@
+//! Fitting a table whose partitions stay on other machines.
+//!
+//! This module serves the Python package. **It is not part of the stable interface**: it may change
+//! in any release, and its messages are understood only by the release that wrote them.
+//!
+//! It moves no bytes itself. Each partition is [`survey`]ed, the client agrees on a [`Schema`], each
+//! partition is packed as a [`Partition`], and [`fit`] puts its questions to all of them.
+
+mod partition;
+mod remote;
+mod schema;
+mod warm;
+
+pub use partition::Partition;
+pub use remote::Ask;
+use remote::Remote;
+pub use schema::{Schema, survey};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Learner, Model, Place, Result, data::Layout, fit::Problem, model::Origin, pass::Source};
+
+/// Learns a mixture from partitions that were packed under `schema`. With a `start`, which must be
+/// the schema's model, there is no search: the loop runs once, from its parameters.
+pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<'_>) -> Result<Model> {
+    learner.run(|monitor| {
+        let remote = Remote::new(ask)?;
+        let fetched = remote.fetch_if_small()?;
+        let (distinct, all): (&dyn Source, &dyn Source) = match &fetched {
+            Some((distinct, all)) => (distinct, all),
+            None => (&remote, &remote),
+        };
+        let problem = Problem::new(learner, distinct, Layout::of(&schema.columns).into(), monitor)?;
+        let solution = match start {
+            Some(model) => warm::resume(&problem, &model.mixture)?,
+            None => problem.solve()?,
+        };
+        let Schema { columns, identifiers, notes } = schema;
+        let n_rows = remote.sizes.iter().map(|size| size.n_rows).sum();
+        // Levels that a warm start has not seen. One partition's notes stand for the others'.
+        let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
+        let notes = &[notes, unseen.unwrap_or_default()].concat();
+        Model::new(&problem, &solution, Origin { columns, identifiers, n_rows, notes }, all)
+    })
+}
+
+/// JSON would not do, because a gap is NaN.
+fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_allocvec(message).map_err(garbled)
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(garbled)
+}
+
+fn garbled(fault: impl std::fmt::Display) -> Error {
+    let problem =
+        format!("a worker's message is garbled ({fault}); install one release of fabmix on all machines");
+    Error::data(Place::default(), problem)
+}

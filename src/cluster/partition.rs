@@ -1,0 +1,90 @@
+//! A worker's side: packed rows that answer questions.
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::{Schema, decode, encode};
+use crate::{
+    Frame, Result,
+    data::{Encoder, Rows, survey::read_each_weight},
+    pass::{Draw, LeaveOut, Pass, random_stream},
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Question<'a> {
+    Size,
+    Pass(Pass<'a>),
+    Draw(Draw<'a>),
+    LeaveOut(LeaveOut<'a>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Size {
+    pub n_rows: usize,
+    pub n_stored: usize,
+    pub weight: f64,
+    pub notes: Vec<String>,
+}
+
+/// The packed rows of one partition.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Partition {
+    index: u64,
+    n_rows: usize,
+    rows: Rows,
+    notes: Vec<String>,
+}
+
+impl Partition {
+    /// Packs the partition at `index`. `weights` names its column of weights.
+    pub fn pack(frame: &Frame, schema: &Schema, weights: Option<&str>, index: u64) -> Result<Self> {
+        let weights = weights.map(|name| frame.select(&[name])).transpose()?;
+        let weights = weights.into_iter().flatten().next().map(read_each_weight).transpose()?;
+        // Leaving out a light row removes less than leaving out the sum of its repeats would.
+        let has_light_rows = weights.iter().flatten().any(|&weight| weight > 0.0 && weight < 1.0);
+        let encoder = Encoder::new(&schema.columns, frame)?;
+        let rows = Rows { weights, ..encoder.pack(0..frame.n_rows()) };
+        let rows = if has_light_rows { rows } else { rows.distinct() };
+        Ok(Self { index, n_rows: frame.n_rows(), rows, notes: encoder.notes().to_vec() })
+    }
+
+    /// Answers a question from [`fit`](super::fit). The same question always gets the same answer, so
+    /// a lost one can be asked again.
+    pub fn answer(&self, question: &[u8]) -> Result<Vec<u8>> {
+        let Self { rows, n_rows, notes, .. } = self;
+        match decode(question)? {
+            Question::Size => encode(&Size {
+                n_rows: *n_rows,
+                n_stored: rows.len,
+                weight: rows.total_weight(),
+                notes: notes.clone(),
+            }),
+            Question::Pass(pass) => encode(&pass.run(rows)),
+            Question::LeaveOut(query) => encode(&query.run(rows)),
+            Question::Draw(mut draw) => {
+                // Under one seed, every partition would keep the same positions.
+                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } = &mut draw {
+                    *seed = random_stream(*seed, self.index).random();
+                }
+                encode(&draw.run(rows))
+            }
+        }
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn n_bytes(&self) -> usize {
+        let Rows { indicators, counts, reals, weights, len, .. } = &self.rows;
+        let numbers = counts.len() + reals.len() + weights.as_ref().map_or(0, Vec::len);
+        (0..*len).map(|row| indicators.row_bytes(row).len()).sum::<usize>() + numbers * size_of::<f64>()
+    }
+
+    /// For moving it to another worker, or to disk.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        encode(self)
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        decode(bytes)
+    }
+}

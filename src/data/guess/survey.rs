@@ -1,0 +1,159 @@
+//! Guesses the columns of a table that is split into partitions.
+//!
+//! Each partition picks an even spread of its rows, and a row for each value that could change a
+//! verdict. The ordinary guess then runs on all picked rows together: the digest.
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use super::weighted::read_each_weight;
+use super::{MOST_CATEGORIES, Plan, Reason, Weighted};
+use crate::{
+    ColumnType, Frame, Result, Roles,
+    data::{
+        Coding,
+        frame::{Cells, Lines},
+        lexicon::Value,
+    },
+    limits,
+};
+
+/// The evenly spread part of a digest has about this many rows, or fewer to keep to this many cells.
+const DIGEST_ROWS: usize = 50_000;
+const DIGEST_CELLS: usize = 5_000_000;
+
+/// What one partition tells the client about its columns.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Survey {
+    n_rows: usize,
+    /// The rows that go into the digest, ascending.
+    pub picks: Vec<usize>,
+    /// One for each of the frame's columns.
+    spreads: Vec<Spread>,
+    /// The columns that identify the partition's rows.
+    identifiers: Vec<String>,
+}
+
+impl Survey {
+    pub fn new(frame: &Frame, options: &Roles, n_partitions: usize) -> Result<Self> {
+        let (n_rows, roles) = (frame.n_rows(), options.resolve(frame)?);
+        let weights = frame.columns().zip(&roles).find(|(_, role)| role.weights);
+        let weights = weights.map(|(column, _)| read_each_weight(column)).transpose()?;
+        let quota = DIGEST_ROWS.min(DIGEST_CELLS / roles.len().max(1)).div_ceil(n_partitions.max(1));
+        let mut picks: Vec<usize> = (0..n_rows).step_by(n_rows.div_ceil(quota).max(1)).collect();
+        let mut spreads = vec![Spread::default(); roles.len()];
+        for ((column, role), spread) in frame.columns().zip(&roles).zip(&mut spreads) {
+            let cells = Weighted {
+                column,
+                weights: weights.as_deref(),
+                total_weight: 0.0,
+                peers: &[],
+                is_needed: false,
+            };
+            if role.is_fitted() {
+                let has_levels = role.column_type.or(options.all_types) == Some(ColumnType::Categorical);
+                picks.extend(witnesses(cells, if has_levels { limits::LEVELS } else { MOST_CATEGORIES }));
+                *spread = Spread::of(cells);
+            }
+        }
+        picks.sort_unstable();
+        picks.dedup();
+        // A partition may have nothing to fit, and its faults show in the digest or in packing.
+        let identifiers = Plan::new(frame, options).map(|plan| plan.identifiers).unwrap_or_default();
+        Ok(Self { n_rows, picks, spreads, identifiers })
+    }
+}
+
+/// The first row with each value. Numbers and words are followed only until there are too many for
+/// levels, but the first fraction is always among them.
+fn witnesses(cells: Weighted<'_>, most_numbers: usize) -> Vec<usize> {
+    if let Cells::Coded(coded) = cells.column.cells() {
+        let mut seen = vec![false; coded.words.len()];
+        let is_new = |&row: &usize| !std::mem::replace(&mut seen[coded.codes.get(row)], true);
+        return cells.rows().filter(is_new).take(coded.words.len()).collect();
+    }
+    let (mut numbers, mut words) = (HashSet::default(), HashSet::default());
+    let (mut seen_gap, mut seen_fraction) = (false, false);
+    let is_new = |&row: &usize| match cells.column.value(row) {
+        Value::Gap => !std::mem::replace(&mut seen_gap, true),
+        Value::Text => words.len() <= limits::LEVELS && words.insert(cells.column.written(row)),
+        Value::Number(number) => {
+            (!seen_fraction && number.fract() != 0.0 && !std::mem::replace(&mut seen_fraction, true))
+                || (numbers.len() <= most_numbers && numbers.insert(number.to_bits()))
+        }
+    };
+    cells.rows().filter(is_new).collect()
+}
+
+/// The weight, mean and scatter of a column's numbers.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Spread {
+    weight: f64,
+    mean: f64,
+    scatter: f64,
+}
+
+impl Spread {
+    fn of(cells: Weighted<'_>) -> Self {
+        cells
+            .numbers()
+            .map(|(mean, weight)| Self { weight, mean, scatter: 0.0 })
+            .fold(Self::default(), Self::merge)
+    }
+
+    fn merge(self, other: Self) -> Self {
+        if other.weight == 0.0 {
+            return self;
+        }
+        let (weight, shift) = (self.weight + other.weight, other.mean - self.mean);
+        let step = shift * (other.weight / weight);
+        Self {
+            weight,
+            mean: self.mean + step,
+            scatter: self.scatter + other.scatter + self.weight * shift * step,
+        }
+    }
+}
+
+/// The plan of the whole table. `digest` holds the picks of each survey in turn.
+pub(crate) fn agree(digest: &Frame, options: &Roles, surveys: &[Survey]) -> Result<Plan> {
+    let (mut numbers, mut n_rows) = (Lines::default(), 0);
+    numbers.are_rows = true;
+    let mut positions = 0..;
+    for survey in surveys {
+        for (&pick, position) in survey.picks.iter().zip(&mut positions) {
+            numbers.record(position, (n_rows + pick) as u64 + 1);
+        }
+        n_rows += survey.n_rows;
+    }
+    let digest = digest.clone().with_lines(numbers);
+    let mut plan = Plan::new(&digest, options)?;
+    if digest.n_rows() == n_rows {
+        return Ok(plan);
+    }
+
+    // A row counter skips in the digest, so only the partitions can recognise it.
+    let judges: Vec<&Survey> = surveys.iter().filter(|survey| survey.n_rows > MOST_CATEGORIES).collect();
+    let is_counter = |name: &&str| {
+        !judges.is_empty() && judges.iter().all(|survey| survey.identifiers.iter().any(|other| other == name))
+    };
+    let numeric = plan.columns.iter().filter(|column| column.column_type() == ColumnType::Gaussian);
+    let counters: Vec<&str> = numeric.map(|column| column.name()).filter(is_counter).collect();
+    if !counters.is_empty() {
+        let note = Reason::Identifier.note(&counters);
+        plan = Plan::new(&digest, &options.clone().id(counters))?;
+        plan.notes.insert(0, note);
+    }
+
+    for column in &mut plan.columns {
+        let position = digest.exact_position(&column.name);
+        let spreads = surveys.iter().filter_map(|survey| survey.spreads.get(position?).copied());
+        let whole = spreads.fold(Spread::default(), Spread::merge);
+        let scale = (whole.scatter / whole.weight).sqrt();
+        // Where squares overflow, the digest's own figures are near enough.
+        if column.column_type() == ColumnType::Gaussian && scale.is_normal() {
+            column.coding = Coding::Gaussian { center: whole.mean, scale };
+        }
+    }
+    Ok(plan)
+}
