@@ -35,7 +35,7 @@ def large(make_people):
 
 @pytest.fixture(scope="module")
 def start(large):
-    return FABMixture(warm_start=True).fit(large[::40].pipe(lambda rows: pd.concat([rows, large[-3:]])))
+    return FABMixture(warm_start=True).fit(pd.concat([large[::40], large[-3:]]))
 
 
 @pytest.fixture
@@ -55,7 +55,8 @@ def assert_same(model, expected, tolerance):
     assert model.column_types_ == expected.column_types_
     assert model.n_parameters_ == expected.n_parameters_
     assert model.summary()["n_rows"] == expected.summary()["n_rows"]
-    assert (model.fic_, model.loocv_) == pytest.approx((expected.fic_, expected.loocv_), rel=tolerance)
+    assert model.fic_ == pytest.approx(expected.fic_, rel=tolerance)
+    assert model.loocv_ == (expected.loocv_ and pytest.approx(expected.loocv_, rel=tolerance))
     assert model.weights_ == pytest.approx(expected.weights_, rel=tolerance)
     pd.testing.assert_frame_equal(model.estimates_, expected.estimates_, rtol=tolerance, atol=tolerance)
 

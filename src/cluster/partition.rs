@@ -26,6 +26,11 @@ pub(super) struct Size {
     pub notes: Vec<String>,
 }
 
+/// Such rows must stay apart: leaving one out removes less than leaving out the sum of its repeats would.
+pub(super) fn has_light_rows(rows: &Rows) -> bool {
+    rows.weights.iter().flatten().any(|&weight| weight > 0.0 && weight < 1.0)
+}
+
 /// The packed rows of one partition.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Partition {
@@ -40,11 +45,9 @@ impl Partition {
     pub fn pack(frame: &Frame, schema: &Schema, weights: Option<&str>, index: u64) -> Result<Self> {
         let weights = weights.map(|name| frame.select(&[name])).transpose()?;
         let weights = weights.into_iter().flatten().next().map(read_each_weight).transpose()?;
-        // Leaving out a light row removes less than leaving out the sum of its repeats would.
-        let has_light_rows = weights.iter().flatten().any(|&weight| weight > 0.0 && weight < 1.0);
         let encoder = Encoder::new(&schema.columns, frame)?;
         let rows = Rows { weights, ..encoder.pack(0..frame.n_rows()) };
-        let rows = if has_light_rows { rows } else { rows.distinct() };
+        let rows = if has_light_rows(&rows) { rows } else { rows.distinct() };
         Ok(Self { index, n_rows: frame.n_rows(), rows, notes: encoder.notes().to_vec() })
     }
 

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     decode, encode, garbled,
-    partition::{Question, Size},
+    partition::{Question, Size, has_light_rows},
 };
 use crate::{
     Error, Place, Result,
@@ -37,13 +37,15 @@ impl<'a> Remote<'a> {
         Ok(remote)
     }
 
-    /// The distinct rows of a small table, and its rows as the partitions hold them.
+    /// The distinct rows of a small table, and those that leaving one out should see.
     pub fn fetch_if_small(&self) -> Result<Option<(Rows, Rows)>> {
         if self.n_stored() > MOST_FETCHED || self.sizes.iter().any(|size| size.n_stored > SMALL) {
             return Ok(None);
         }
-        let all = self.draw(&Draw::Uniform { share: 1.0, seed: 0 })?.pop();
-        Ok(all.map(|all| (all.clone().distinct(), all)).filter(|(distinct, _)| distinct.len <= SMALL))
+        let Some(all) = self.draw(&Draw::Uniform { share: 1.0, seed: 0 })?.pop() else { return Ok(None) };
+        let distinct = all.clone().distinct();
+        Ok((distinct.len <= SMALL)
+            .then(|| (distinct.clone(), if has_light_rows(&all) { all } else { distinct })))
     }
 
     fn answers<T: DeserializeOwned>(&self, question: &Question<'_>) -> Result<Vec<T>> {

@@ -1,5 +1,7 @@
 //! A 0/1 matrix, stored as bits or as lists, whichever a pass reads faster.
 
+use std::cmp::{Ordering, Reverse};
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -74,6 +76,20 @@ impl Indicators {
                     b += usize::from(left >= right);
                 }
                 ours.len() + theirs.len() - 2 * shared
+            }
+        }
+    }
+
+    /// Of two rows, the one that lacks the lowest feature in which they differ comes first.
+    pub fn order(&self, first: usize, second: usize) -> Ordering {
+        match self {
+            Self::Dense { .. } => {
+                let bits = |row| self.row_bytes(row).iter().map(|byte| byte.reverse_bits());
+                bits(first).cmp(bits(second))
+            }
+            Self::Sparse { starts, features } => {
+                let list = |row: usize| features[starts[row]..starts[row + 1]].iter().map(Reverse);
+                list(first).cmp(list(second))
             }
         }
     }

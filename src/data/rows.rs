@@ -12,6 +12,8 @@ use super::{Indicators, Layout};
 
 /// With more distinct rows than this, looking for repeats costs more memory than it saves time.
 const MOST_DISTINCT: usize = 1 << 20;
+/// A table of up to this many distinct rows is sorted.
+const MOST_SORTED: usize = 8192;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Rows {
@@ -69,8 +71,8 @@ impl Rows {
         }
     }
 
-    /// Folds repeats into weights, in order of first appearance, and drops rows that weigh nothing.
-    /// So a row of weight 2 and that row twice are the same input.
+    /// Folds repeats into weights, and drops rows that weigh nothing. So a row of weight 2 and that
+    /// row twice are the same input. A few rows are also sorted, so that their order does not matter.
     pub fn distinct(self) -> Self {
         let hasher = foldhash::fast::RandomState::default();
         let cells = |row| Cells { rows: &self, row };
@@ -95,7 +97,23 @@ impl Rows {
                 return self;
             }
         }
-        if picks.len() == self.len { self } else { self.select(picks) }
+        if picks.len() <= MOST_SORTED {
+            self.sort(&mut picks);
+        } else if picks.len() == self.len {
+            return self;
+        }
+        let are_unweighted = self.weights.is_none() && picks.len() == self.len;
+        let distinct = self.select(picks);
+        Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }
+    }
+
+    /// By value, in an order that neither the storage nor the standardising changes.
+    fn sort(&self, picks: &mut [(usize, f64)]) {
+        let numbers = |row| self.counts(row).iter().chain(self.reals(row));
+        picks.sort_by(|&(one, _), &(other, _)| {
+            let mut orders = numbers(one).zip(numbers(other)).map(|(one, other)| one.total_cmp(other));
+            orders.find(|order| order.is_ne()).unwrap_or_else(|| self.indicators.order(one, other))
+        });
     }
 }
 
