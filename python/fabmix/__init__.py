@@ -8,5 +8,6 @@ from fabmix._compare import compare
 from fabmix._core import __version__
 from fabmix._losses import beta_bernoulli, fit_prior
 from fabmix._mixture import FABMixture
+from fabmix._report import Report
 
-__all__ = ["FABMixture", "__version__", "beta_bernoulli", "compare", "fit_prior"]
+__all__ = ["FABMixture", "Report", "__version__", "beta_bernoulli", "compare", "fit_prior"]

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fabmix import _core, _options, _results, _tables
 from fabmix._options import Columns, ColumnType, Loss, Seed
+from fabmix._report import Report
 from fabmix._tables import TableLike, Weights
 
 
@@ -248,6 +249,29 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         summary: dict[str, Any] = json.loads(self._model.summary(_options.threads_of(self)))
         return summary | {"notes": list(self.notes_)}
+
+    def report(
+        self,
+        X: TableLike,
+        *,
+        sample_weight: Weights = None,
+        truth: str | int | None = None,
+        describe: Columns | None = None,
+        compare: bool = False,
+    ) -> Report:
+        """A page that explains the model on the rows of `X`. It shows in a notebook, and can be saved.
+
+        `truth` is a column of known labels, and `describe` lists outside variables to summarise for each
+        component. `compare` adds FIC and BIC for every count, which takes a fit for each.
+        """
+        check_is_fitted(self)
+        table = _tables.as_table(X, min_rows=2)
+        names = self._match(table)
+        weights = _tables.weights_name(names, sample_weight)
+        roles = _options.roles_of(self, names, weights, truth=truth, describe=describe)
+        options = _options.options_of(self)._replace(n_components=None)
+        frame = _tables.to_frame(table, names, sample_weight)
+        return Report(self._model.report(frame, roles, options, compare, repr(self)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file that the command line reads. Unlike a pickle, it is safe to share."""

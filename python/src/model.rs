@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Learner, Table};
+use fabmix::{Assignments, Learner, Report, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2,
     ndarray::{Array2, Axis},
@@ -111,6 +111,23 @@ impl Model {
 
     fn summary(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<String> {
         engine::run(py, threads, || Ok(self.0.summary().to_string()))
+    }
+
+    /// The page. `code` makes the estimator, and `compare` adds a comparison under `options`.
+    fn report(
+        &self,
+        py: Python<'_>,
+        frame: &Frame,
+        roles: Roles,
+        options: Options,
+        compare: bool,
+        code: &str,
+    ) -> PyResult<String> {
+        engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
+            let table = Table::new(&frame.0, &roles.parse()?)?;
+            let comparison = compare.then(|| learner.compare(&table)).transpose()?;
+            comparison.iter().fold(Report::new(&self.0, &table).command(code), Report::comparison).to_html()
+        })
     }
 
     fn predict<'py>(

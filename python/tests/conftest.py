@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+# scikit-learn skips one of its checks without this, which must be set before SciPy is imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 """The estimator keeps scikit-learn's conventions."""
 
 import doctest
+import html
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -114,6 +116,16 @@ def test_a_warm_start_goes_on_from_the_model(make_people):
     assert warm.fic_ == pytest.approx(FABMixture().fit(people).fic_, abs=0.01)
     with pytest.raises(ValueError, match="a warm start needs the n_components, method, covariance_type"):
         warm.set_params(covariance_type="tied").fit(people)
+
+
+def test_the_report_shows_in_a_notebook_and_saves(people, tmp_path):
+    table = people.assign(region=["<north>", "south"] * 300)
+    report = FABMixture(3, ignore="region").fit(table).report(table, describe="region", compare=True)
+    assert "3 groups" in report.html
+    assert "&lt;north&gt;" in report.html
+    assert html.unescape(re.search('srcdoc="([^"]*)"', report._repr_html_())[1]) == report.html
+    report.save(tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text("utf-8") == report.html
 
 
 def test_running_out_of_iterations_warns(datasets):

@@ -1,0 +1,22 @@
+"""The HTML report."""
+
+from dataclasses import dataclass, field
+from html import escape
+from os import PathLike
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `FABMixture.report` returns: one page, with no scripts, that fetches nothing."""
+
+    html: str = field(repr=False)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the page to a file."""
+        Path(path).write_text(self.html, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        # In a frame, the page's styles and the notebook's leave each other alone.
+        style = "width: 100%; height: 48em; border: 0"
+        return f'<iframe title="fabmix report" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
