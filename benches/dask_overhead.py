@@ -13,7 +13,7 @@ from unittest import mock
 
 import dask.array as da
 import numpy as np
-from distributed import Client, Future, LocalCluster
+from distributed import Client, LocalCluster
 from numpy.typing import NDArray
 
 from fabmix import FABMixture, _dask
@@ -63,7 +63,7 @@ def median_exchange(table: NDArray[Any], n_partitions: int) -> Exchange:
     exchanges: list[Exchange] = []
     ask = _dask.ask
 
-    def timed(client: Client, packed: list[Future], question: bytes) -> list[bytes]:
+    def timed(client: Client, packed: list[Any], question: bytes) -> list[bytes]:
         began = time.perf_counter()
         answers = ask(client, packed, question)
         exchanges.append(Exchange(len(question), len(answers[0]), time.perf_counter() - began))

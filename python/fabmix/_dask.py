@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
+from dask.base import compute
 from dask.delayed import Delayed, delayed
 from distributed import Client, Future, get_client
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ def fit(
         client.cancel(packed)
 
 
-def ask(client: Client, packed: list[Future], question: bytes) -> list[bytes]:
+def ask(client: Client, packed: "list[Future[_core.Partition]]", question: bytes) -> list[bytes]:
     answers: list[bytes] = client.gather(client.map(_answer, packed, question=question, pure=False))
     return answers
 
@@ -68,7 +68,7 @@ def map_rows(X: TableLike, assign: Callable[[Any], NDArray[Any]], method: str) -
 
 def compute_each(function: Callable[[Any, Any], T], X: TableLike, weights: Weights) -> list[T]:
     """`function` of each partition and its weights."""
-    return list(dask.compute(*(delayed(function)(*part) for part in _weighted_partitions(X, weights))))
+    return list(compute(*(delayed(function)(*part) for part in _weighted_partitions(X, weights))))
 
 
 def in_whole_rows(X: TableLike) -> TableLike:

@@ -298,13 +298,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: _core.Model) -> None:
         self._model = model
         self.column_types_ = {name: kind for name, kind, _ in model.columns()}
-        vars(self).update(model.attributes())
+        for name, value in model.attributes().items():
+            setattr(self, name, value)
 
     def _remember_input(self, names: list[str], *, are_own: bool) -> None:
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
         if are_own:
             self.feature_names_in_ = np.array(names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _match(self, table: TableLike) -> list[str]:
         """What the model calls the columns of a new table."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import take
 
 _ESTIMATES = [
     "component",
@@ -63,14 +64,11 @@ def _decode(levels: list[str], cells: NDArray[np.float64]) -> Any:
     codes = np.nan_to_num(cells, nan=-1).astype(np.intp)
     # The level that stands for a gap is last, and is drawn as a gap.
     is_gap_level = levels[-1] == "(missing)" and not (codes == len(levels) - 1).any()
-    answers = pd.Index(levels[:-1] if is_gap_level else levels)
+    answers = levels[:-1] if is_gap_level else levels
     numbers = pd.to_numeric(answers, errors="coerce")
     if [answer.lower() for answer in answers] == ["false", "true"]:
-        answers = pd.Index([False, True])
-    elif all(
-        answer in (str(number), f"{number:.0f}") for answer, number in zip(answers, numbers, strict=True)
-    ):
-        answers = pd.Index(numbers)
-    else:
-        return pd.Categorical.from_codes(codes, categories=answers)
-    return pd.api.extensions.take(answers.to_numpy(), codes, allow_fill=True)
+        return take(np.array([False, True]), codes, allow_fill=True)
+    # A code such as 007 stays text.
+    if all(answer in (str(number), f"{number:.0f}") for answer, number in zip(answers, numbers, strict=True)):
+        return take(numbers, codes, allow_fill=True)
+    return pd.Categorical.from_codes(codes, categories=pd.Index(answers))

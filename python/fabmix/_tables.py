@@ -44,7 +44,7 @@ def as_table(X: TableLike, min_rows: int = 0) -> Table:
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.array(np.nan if X.dtype.kind in "iuf" else None), X.data)
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=min_rows)
-    return sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+    return np.asarray(X) if isinstance(X, np.ndarray) else sparse.csr_array(X)
 
 
 def own_names(table: TableLike) -> list[str] | None:
@@ -125,7 +125,7 @@ def _sparse_indicators(table: Table) -> "sparse.csr_array | None":
         return None
     if not all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in table.dtypes):
         return None
-    matrix = sparse.csr_array(table.sparse.to_coo())
+    matrix = sparse.csr_array(table.sparse.to_coo())  # type: ignore[attr-defined]
     return matrix if np.isin(matrix.data, (0, 1)).all() else None
 
 
