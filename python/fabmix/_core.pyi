@@ -7,6 +7,21 @@ from numpy.typing import NDArray
 
 from fabmix._options import Options, Roles
 
+__all__ = [
+    "Frame",
+    "Model",
+    "Partition",
+    "__version__",
+    "agree",
+    "beta_bernoulli",
+    "compare",
+    "fit",
+    "fit_partitions",
+    "fit_prior",
+    "schema_of",
+    "survey",
+]
+
 __version__: str
 
 @final
