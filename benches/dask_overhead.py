@@ -19,10 +19,10 @@ from numpy.typing import NDArray
 from fabmix import FABMixture, _dask
 
 COMPONENTS = 10
-PASSES = 40
+PASSES = 20
 # Enough to keep the table on the workers, and few enough that a pass is nearly all overhead.
 CLUSTER_ROWS = 20_000
-LOCAL_ROWS = 400_000
+LOCAL_ROWS = 100_000
 PARTITIONS = (2, 8, 32)
 
 
@@ -47,16 +47,16 @@ def gaussian(n_rows: int) -> NDArray[np.float64]:
 
 
 def fit(table: Any, passes: int) -> float:
-    """The seconds of a fit that makes this many iterations and no search."""
-    began = time.perf_counter()
+    """The processor time of a fit that makes this many iterations and no search."""
+    began = time.process_time()
     FABMixture(COMPONENTS, method="em", n_init=1, tol=0, max_iter=passes, n_threads=1).fit(table)
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 def seconds_per_row(table: NDArray[Any]) -> float:
     """Of one pass on one thread. The difference of two fits leaves out reading and starting."""
-    short, long = (min(fit(table, passes) for _ in range(3)) for passes in (PASSES, 3 * PASSES))
-    return (long - short) / (2 * PASSES * len(table))
+    short, long = (min(fit(table, passes) for _ in range(3)) for passes in (PASSES, 6 * PASSES))
+    return (long - short) / (5 * PASSES * len(table))
 
 
 def median_exchange(table: NDArray[Any], n_partitions: int) -> Exchange:
@@ -83,7 +83,8 @@ def measure(name: str, make: Callable[[int], NDArray[Any]]) -> None:
         even = overhead / (per_row / 2)
         print(
             f"| {name} | {n_partitions} | {question / 1e3:.1f} kB | {answer / 1e3:.1f} kB "
-            f"| {overhead * 1e3:.0f} ms | {per_row * 1e9:.0f} ns | {even / 1e6:.1f} million |"
+            f"| {overhead * 1e3:.0f} ms | {per_row * 1e9:.0f} ns | {even / 1e6:.1f} million |",
+            flush=True,
         )
 
 

@@ -74,8 +74,37 @@ impl Rows {
     /// Folds repeats into weights, and drops rows that weigh nothing. So a row of weight 2 and that
     /// row twice are the same input. A few rows are also sorted, so that their order does not matter.
     pub fn distinct(self) -> Self {
+        let picks = match self.indicators {
+            // Short rows repeat most, and as integers they compare without a call.
+            Indicators::Dense { width: ..=8, .. } if self.counts.is_empty() && self.reals.is_empty() => self
+                .repeats(|row| {
+                    self.indicators.row_bytes(row).iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
+                }),
+            _ => self.repeats(|row| Cells { rows: &self, row }),
+        };
+        let Some(mut picks) = picks else { return self };
+        if picks.len() <= MOST_SORTED {
+            self.sort(&mut picks);
+        } else if picks.len() == self.len {
+            return self;
+        }
+        let are_unweighted = self.weights.is_none() && picks.len() == self.len;
+        let distinct = self.select(picks);
+        Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }
+    }
+
+    /// By value, in an order that neither the storage nor the standardising changes.
+    fn sort(&self, picks: &mut [(usize, f64)]) {
+        let numbers = |row| self.counts(row).iter().chain(self.reals(row));
+        picks.sort_by(|&(one, _), &(other, _)| {
+            let mut orders = numbers(one).zip(numbers(other)).map(|(one, other)| one.total_cmp(other));
+            orders.find(|order| order.is_ne()).unwrap_or_else(|| self.indicators.order(one, other))
+        });
+    }
+
+    /// The first row with each key and the weight of all with it, unless there are too many keys.
+    fn repeats<Key: Hash + Eq>(&self, cells: impl Fn(usize) -> Key) -> Option<Vec<(usize, f64)>> {
         let hasher = foldhash::fast::RandomState::default();
-        let cells = |row| Cells { rows: &self, row };
         // Sized once, and holding only positions in `picks`, to spare a large table's memory.
         let mut positions = HashTable::<u32>::with_capacity(self.len.min(MOST_DISTINCT + 1));
         let mut picks: Vec<(usize, f64)> = Vec::new();
@@ -94,26 +123,10 @@ impl Rows {
                 }
             }
             if picks.len() > MOST_DISTINCT {
-                return self;
+                return None;
             }
         }
-        if picks.len() <= MOST_SORTED {
-            self.sort(&mut picks);
-        } else if picks.len() == self.len {
-            return self;
-        }
-        let are_unweighted = self.weights.is_none() && picks.len() == self.len;
-        let distinct = self.select(picks);
-        Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }
-    }
-
-    /// By value, in an order that neither the storage nor the standardising changes.
-    fn sort(&self, picks: &mut [(usize, f64)]) {
-        let numbers = |row| self.counts(row).iter().chain(self.reals(row));
-        picks.sort_by(|&(one, _), &(other, _)| {
-            let mut orders = numbers(one).zip(numbers(other)).map(|(one, other)| one.total_cmp(other));
-            orders.find(|order| order.is_ne()).unwrap_or_else(|| self.indicators.order(one, other))
-        });
+        Some(picks)
     }
 }
 
