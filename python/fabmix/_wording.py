@@ -10,7 +10,7 @@ _PHRASES = {
     r"pass --weights (.+)\.$": r"pass sample_weight='\1'.",
     r"--gaps-as-level": "gaps_as_level=True",
     r"the file leaves unclear; pass --decimal , or --decimal \.": "is unclear; convert the column to numbers",
-    r", or see --delimiter": "",
+    r", or see --delimiter|; give a line of column names, .*": "",
     r"Identifiers go into the assignments; --type fits one": "A name in --type is fitted",
     r"fit again with --model": "fit and save again",
     r"every weight is 0": "every weight is zero",
