@@ -85,6 +85,7 @@ impl Statistics {
         self.moments[to].merge(&other.moments[from]);
     }
 
+    #[cfg(any(test, feature = "cluster"))]
     pub fn merge(&mut self, other: &Self) {
         (0..self.tallies.len()).for_each(|component| self.absorb(component, other, component));
     }

@@ -93,6 +93,7 @@ impl<'a> Pass<'a> {
     }
 }
 
+#[cfg(any(test, feature = "cluster"))]
 impl Totals {
     pub fn merge(&mut self, other: Self) {
         self.log_likelihood += other.log_likelihood;
