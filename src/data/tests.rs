@@ -51,7 +51,7 @@ fn complete_data_has_no_bytes_for_gaps() {
     let file = "a,b,c,d,e,f,g,h\n1,0,0,0,0,0,0,1\n0,1,1,1,1,1,1,0\n";
     assert_eq!(
         table(file, Roles::new()).rows().indicators,
-        Indicators::Dense { width: 1, bytes: vec![0x81, 0x7e] }
+        Indicators::Dense { width: 1, bytes: vec![0x7e, 0x81] }
     );
 }
 
