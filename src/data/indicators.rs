@@ -1,5 +1,7 @@
 //! A 0/1 matrix, stored as bits or as lists, whichever a pass reads faster.
 
+use std::cmp::{Ordering, Reverse};
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,6 +88,20 @@ impl Indicators {
         }
     }
 
+    /// Of two rows, the one that lacks the lowest feature in which they differ comes first.
+    pub fn order(&self, first: usize, second: usize) -> Ordering {
+        match self {
+            Self::Dense { .. } => {
+                let bits = |row| self.row_bytes(row).iter().map(|byte| byte.reverse_bits());
+                bits(first).cmp(bits(second))
+            }
+            Self::Sparse { starts, features } => {
+                let list = |row: usize| features[starts[row]..starts[row + 1]].iter().map(Reverse);
+                list(first).cmp(list(second))
+            }
+        }
+    }
+
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
             &Self::Dense { width, .. } => {
@@ -105,6 +121,7 @@ impl Indicators {
     }
 
     /// Takes each row's ascending features as [`Self::Sparse`] holds them, and picks the storage.
+    #[cfg(feature = "cluster")]
     pub fn from_lists(starts: Vec<usize>, features: Vec<u32>) -> Self {
         let n_rows = starts.len() - 1;
         let width = features.iter().max().map_or(0, |&last| last as usize / 8 + 1);
