@@ -79,5 +79,15 @@ def r_iteration(package: str, table: Path, count: int) -> float | None:
 
 def linfa_iteration(table: Path, count: int) -> float:
     manifest = HERE / "linfa" / "Cargo.toml"
-    command = ["cargo", "run", "--quiet", "--release", "--manifest-path", str(manifest), "--", str(table), str(count)]
+    command = [
+        "cargo",
+        "run",
+        "--quiet",
+        "--release",
+        "--manifest-path",
+        str(manifest),
+        "--",
+        str(table),
+        str(count),
+    ]
     return float(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout)

@@ -9,6 +9,7 @@ target/. poLCA and mclust are timed if Rscript is on the path.
 import argparse
 import json
 import subprocess
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -41,9 +42,17 @@ def iteration(table: Table, count: int, *flags: object, many: int = 105) -> floa
     return per_iteration(lambda n: fit(table, *fixed, "--max-iter", n), 5, many, repeats=3)
 
 
-def reading(table: Table) -> float:
-    """A fit of one component: reading, typing, packing and a few passes."""
-    return seconds(lambda: fit(table, "--components", 1), repeats=5)
+def reading(table: Table) -> tuple[float, float]:
+    """Seconds to read the file, and to read, type and pack it."""
+    command = ["cargo", "run", "--quiet", "--release", "--example", "reading", str(table.csv(FOLDER))]
+    read, packed = subprocess.run(
+        command, cwd=TARGET.parent, check=True, stdout=subprocess.PIPE
+    ).stdout.split()
+    return float(read), float(packed)
+
+
+def milliseconds(taken: float) -> str:
+    return f"{taken * 1e3:.{0 if taken >= 0.1 else 1 if taken >= 0.001 else 2}f} ms"
 
 
 def row(*cells: object) -> None:
@@ -75,36 +84,48 @@ def iterations() -> None:
         ours = iteration(table, count)
         for peer, timer in by_peer.items():
             if (theirs := timer()) is not None:
-                row(f"{table.kind}, K = {count}", f"{ours * 1e3:.1f} ms", peer, f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.1f}")
+                row(
+                    f"{table.kind}, K = {count}",
+                    milliseconds(ours),
+                    peer,
+                    milliseconds(theirs),
+                    f"{theirs / ours:.1f}",
+                )
 
 
 def choosing() -> None:
     header("File to chosen K", "True K", "fabmix", "Its K", "BIC sweep", "Its K", "Ratio")
     for table in (BINARY, GAUSSIAN):
         count, ours = summary(table)["n_components"], seconds(partial(fit, table), repeats=3)
-        chosen: list[int] = []
-
-        def sweep(table: Table = table, chosen: list[int] = chosen) -> None:
-            chosen.append(peers.bic_sweep(pd.read_csv(table.csv(FOLDER)).to_numpy(float), table.kind == "binary"))
-
-        theirs = seconds(sweep)
-        row(table.kind, table.groups, f"{ours:.2f} s", count, f"{theirs:.0f} s", chosen[0], f"{theirs / ours:.0f}")
+        began = time.perf_counter()
+        chosen = peers.bic_sweep(pd.read_csv(table.csv(FOLDER)).to_numpy(float), table.kind == "binary")
+        theirs = time.perf_counter() - began
+        row(
+            table.kind,
+            table.groups,
+            f"{ours:.2f} s",
+            count,
+            f"{theirs:.0f} s",
+            chosen,
+            f"{theirs / ours:.0f}",
+        )
 
 
 def files() -> None:
-    header("Table", "pandas.read_csv", "fabmix reads", "Ratio", "Whole job", "Against its own reading", "K found, true")
+    header("Table", "pandas.read_csv", "Read", "Ratio", "Read and pack", "Whole job", "K found, true")
     for name, table in {"binary": BINARY, "gaussian": GAUSSIAN, "survey": SURVEY, "baskets": BASKETS}.items():
-        theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=3)
-        ours, whole = reading(table), seconds(partial(fit, table), repeats=3)
+        theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=5)
+        (read, packed), whole = reading(table), seconds(partial(fit, table), repeats=5)
         counts = f"{summary(table)['n_components']}, {table.groups}"
-        row(name, f"{theirs:.3f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}", f"{whole:.2f} s", f"{whole / ours:.1f}", counts)
+        times = [milliseconds(taken) for taken in (theirs, read, packed, whole)]
+        row(name, *times[:2], f"{theirs / read:.1f}", *times[2:], counts)
 
 
 def threads() -> None:
     header("One iteration", "One thread", "Two threads", "Ratio")
     for table, count in ((BINARY, 32), (GAUSSIAN, 16)):
         one, two = (iteration(table, count, "--threads", n) for n in (1, 2))
-        row(f"{table.kind}, K = {count}", f"{one * 1e3:.1f} ms", f"{two * 1e3:.1f} ms", f"{one / two:.2f}")
+        row(f"{table.kind}, K = {count}", milliseconds(one), milliseconds(two), f"{one / two:.2f}")
 
 
 def scaling() -> None:
@@ -122,13 +143,27 @@ def scaling() -> None:
     }
     for name, table in tables.items():
         assignments = FOLDER / "assignments.csv"
-        command = ["time", "--format", "%e %M", PROGRAM, "fit", table.csv(FOLDER), "--assignments", assignments]
+        command = [
+            "time",
+            "--format",
+            "%e %M",
+            PROGRAM,
+            "fit",
+            table.csv(FOLDER),
+            "--assignments",
+            assignments,
+        ]
         timed = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
         elapsed, kibibytes = timed.stderr.split()[-2:]
         assignments.unlink()
         # A pass over few distinct rows needs many repeats to stand out from the noise of reading.
         many = 2005 if table.columns == SURVEY.columns else 25 if table.rows > 1e6 else 205
-        row(name, f"{iteration(table, 12, many=many) * 1e3:.2f} ms", f"{elapsed} s", f"{int(kibibytes) * 1024 / 1e6:.0f} MB")
+        row(
+            name,
+            milliseconds(iteration(table, 12, many=many)),
+            f"{elapsed} s",
+            f"{int(kibibytes) * 1024 / 1e6:.0f} MB",
+        )
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ use rand::RngExt;
 /// Binary rows with each group's rates, and the group as the truth.
 fn binary_table(rates: &[Vec<f64>], n_rows: usize, group_of: impl Fn(usize) -> usize, seed: u64) -> Table {
     let (random, mut frame) = (&mut random(seed), Frame::new(n_rows));
-    for column in 0..rates[0].len() {
+    for (column, _) in rates[0].iter().enumerate() {
         let cells = (0..n_rows).map(|row| f64::from(random.random::<f64>() < rates[group_of(row)][column]));
         frame = frame.push_numbers(format!("x{column}"), cells).unwrap();
     }

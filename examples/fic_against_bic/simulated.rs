@@ -22,9 +22,11 @@ struct Design {
 pub struct Series {
     pub family: &'static str,
     pub setting: &'static str,
-    /// Each value of the setting, with how often each method was right.
-    pub points: Vec<(f64, [usize; 3])>,
+    pub points: Vec<Point>,
 }
+
+/// A value of the setting, with how often each method was right.
+type Point = (f64, [usize; 3]);
 
 impl Design {
     /// Groups hold 10, 20, 30 and 40% of the rows. Gaussian ones each have their own correlations.
@@ -82,9 +84,8 @@ pub fn print_table(all: &[Series]) {
         "\n| Columns | Setting | Its values | FIC | BIC | Published |\n| --- | --- | --- | --- | --- | --- |"
     );
     for series in all {
-        let list = |item: &dyn Fn(&(f64, [usize; 3])) -> String| {
-            series.points.iter().map(item).collect::<Vec<_>>().join(", ")
-        };
+        let list =
+            |item: &dyn Fn(&Point) -> String| series.points.iter().map(item).collect::<Vec<_>>().join(", ");
         let hits = [0, 1, 2].map(|method| list(&|point| point.1[method].to_string()));
         println!(
             "| {} | {} | {} | {} |",

@@ -77,10 +77,10 @@ impl Rows {
         let picks = match self.indicators {
             // Short rows repeat most, and as integers they compare without a call.
             Indicators::Dense { width: ..=8, .. } if self.counts.is_empty() && self.reals.is_empty() => self
-                .repeats(|row| {
+                .repeats(MOST_SORTED, |row| {
                     self.indicators.row_bytes(row).iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
                 }),
-            _ => self.repeats(|row| Cells { rows: &self, row }),
+            _ => self.repeats(MOST_DISTINCT + 1, |row| Cells { rows: &self, row }),
         };
         let Some(mut picks) = picks else { return self };
         if picks.len() <= MOST_SORTED {
@@ -103,10 +103,14 @@ impl Rows {
     }
 
     /// The first row with each key and the weight of all with it, unless there are too many keys.
-    fn repeats<Key: Hash + Eq>(&self, cells: impl Fn(usize) -> Key) -> Option<Vec<(usize, f64)>> {
+    fn repeats<Key: Hash + Eq>(
+        &self,
+        expected: usize,
+        cells: impl Fn(usize) -> Key,
+    ) -> Option<Vec<(usize, f64)>> {
         let hasher = foldhash::fast::RandomState::default();
-        // Sized once, and holding only positions in `picks`, to spare a large table's memory.
-        let mut positions = HashTable::<u32>::with_capacity(self.len.min(MOST_DISTINCT + 1));
+        // Only positions in `picks`, to spare a large table's memory.
+        let mut positions = HashTable::<u32>::with_capacity(self.len.min(expected));
         let mut picks: Vec<(usize, f64)> = Vec::new();
         for row in (0..self.len).filter(|&row| self.weight(row) > 0.0) {
             let picked = |&position: &u32| cells(picks[position as usize].0);

@@ -53,6 +53,7 @@ impl Problem<'_> {
     fn n_starts(&self, count: usize) -> usize {
         let affordable = COSTLY / self.cost(self.sample.len);
         let pairs = match self.options.method {
+            _ if self.options.components == Some(1) => return 1,
             Method::Paper => return 1,
             Method::Fab if self.is_sampled => 1.0,
             Method::Fab => (0.5 * affordable * (USUAL_COUNT / count as f64).powi(2).min(1.0)).clamp(1.0, 5.0),

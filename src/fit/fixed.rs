@@ -16,19 +16,19 @@ impl Problem<'_> {
             return Ok(None);
         }
         let Self { options, .. } = self;
-        // With no tolerance, or as published, each start is just one run of the loop on all rows.
-        let plain = options.tolerance == 0.0 || options.method == Method::Paper;
+        // With one component, no tolerance, or as published, each start is just one run of the loop on all rows.
+        let plain = count == 1 || options.tolerance == 0.0 || options.method == Method::Paper;
         let explorer = if plain { self.finisher(Count::Fixed) } else { self.explorer(Count::Fixed) };
         let (starts, ends) = self.each_start(|index| {
             let mut search = self.search(explorer, count..=count, index);
             let searches = !plain && options.method == Method::Fab;
-            let spare = if searches && count > 1 && index % 2 == 1 { count.div_ceil(2) } else { 0 };
+            let spare = if searches && index % 2 == 1 { count.div_ceil(2) } else { 0 };
             let start =
                 self.start(&mut search, count + spare, index).filter(|start| start.mixture.len() >= count);
             let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else {
                 return Ok(None);
             };
-            if searches && count > 1 {
+            if searches {
                 fitted = search.descend(fitted, count)?;
                 fitted = search.improve(fitted)?;
             }
@@ -39,7 +39,7 @@ impl Problem<'_> {
         if !plain {
             if let Some(below) = below {
                 others = self.search(self.refiner(Count::Fixed), count..=count, starts).grow(below)?;
-            } else if let Some(leader) = ends.first().filter(|_| options.method == Method::Em && count > 1) {
+            } else if let Some(leader) = ends.first().filter(|_| options.method == Method::Em) {
                 others.push(self.search(explorer, count..=count, starts).improve(leader.clone())?);
             }
             (ends, others) = (self.polish_leaders(ends)?, self.polish_leaders(others)?);

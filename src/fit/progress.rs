@@ -53,8 +53,10 @@ pub struct Progress {
     pub n_components: usize,
 }
 
+type Listener = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
+
 #[derive(Clone)]
-pub(crate) struct Callback(pub Arc<dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync>);
+pub(crate) struct Callback(pub Arc<Listener>);
 
 impl fmt::Debug for Callback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

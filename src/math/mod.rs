@@ -1,6 +1,7 @@
 //! Vector kernels, linear algebra and special functions.
 //!
 //! Each kernel is written once, generic over the instruction set, and chosen at run time.
+#![allow(clippy::needless_lifetimes, reason = "`pulp::with_simd` puts the arguments in a struct")]
 
 mod elementary;
 mod factor;

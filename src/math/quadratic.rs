@@ -110,14 +110,14 @@ pub(crate) fn products_with<'a, S: Simd>(
     let masses = &S::as_simd_f64s(&padded).0[..n_vectors];
     let weighted = &mut S::as_mut_simd_f64s(&mut weighted).0[..n_vectors];
     let column = |index: usize| &S::as_simd_f64s(&columns[index.min(order - 1)][..]).0[..n_vectors];
-    for row in 0..order {
+    for (row, total) in sums.iter_mut().enumerate() {
         let (mut sum, mut square) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
         for ((weighted, &mass), &value) in weighted.iter_mut().zip(masses).zip(column(row)) {
             *weighted = simd.mul_f64s(mass, value);
             sum = simd.add_f64s(sum, *weighted);
             square = simd.mul_add_e_f64s(*weighted, value, square);
         }
-        sums[row] += simd.reduce_sum_f64s(sum);
+        *total += simd.reduce_sum_f64s(sum);
         scatter.add_at(row, row, simd.reduce_sum_f64s(square));
         if !scatter.is_full() {
             continue;

@@ -7,12 +7,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Scorer;
+use super::{Scorer, block::Members};
 use crate::{
     data::{Layout, Rows},
     family::{Mixture, Span, rates::RateSums},
     losses::{ColumnTally, Tally},
-    math::{PerRow, Precision, add_scaled},
+    math::{Precision, add_scaled},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -70,39 +70,71 @@ impl LeaveOut<'_> {
         let layout = &*rows.layout;
         let thresholds: Vec<Thresholds> =
             self.tallies.iter().map(|tallies| Thresholds::new(layout, tallies)).collect();
-        let no_sums = vec![vec![(0.0, RateSums::new(layout)); Tally::POWERS]; self.mixture.len()];
         Scorer::new(rows, &self.mixture, Precision::Double).fold(
-            || (no_sums.clone(), Vec::new(), vec![usize::MAX; layout.n_features()]),
+            || {
+                (
+                    vec![PowerSums::new(layout); self.mixture.len()],
+                    Vec::new(),
+                    vec![usize::MAX; layout.n_features()],
+                )
+            },
             |(sums, listed, seen_in), block| {
                 for (component, (sums, thresholds)) in sums.iter_mut().zip(&thresholds).enumerate() {
                     let members = block.members(component);
-                    let (mut terms, mut removals): (PerRow, PerRow) = ([0.0; _], [0.0; _]);
-                    for (index, (at, share, mass)) in members.iter().enumerate() {
-                        let (row, removed) = (block.rows.start + at, share.min(mass));
-                        (terms[index], removals[index]) = (mass, removed);
-                        if removed > thresholds.lowest {
-                            let list = |column, level| {
-                                listed.push(Listed { component, column, level, mass, removed })
-                            };
-                            list_row(rows, row, removed, thresholds, seen_in, list);
-                        }
-                    }
-                    let terms = &mut terms[..members.rows.len()];
-                    for (size, sums) in sums {
-                        *size += terms.iter().sum::<f64>();
-                        sums.gather(rows, block.rows.start, members.rows, terms, Precision::Double);
-                        terms.iter_mut().zip(removals).for_each(|(term, removed)| *term *= removed);
+                    sums.add(rows, block.rows.start, members);
+                    for (at, share, mass) in
+                        members.iter().filter(|&(_, share, mass)| share.min(mass) > thresholds.lowest)
+                    {
+                        let removed = share.min(mass);
+                        let list =
+                            |column, level| listed.push(Listed { component, column, level, mass, removed });
+                        list_row(rows, block.rows.start + at, removed, thresholds, seen_in, list);
                     }
                 }
             },
-            |(sums, listed, _)| {
-                let finish = |sums: Vec<(f64, RateSums)>| {
-                    sums.iter().map(|(size, sums)| sums.finish(layout, *size)).collect()
-                };
-                LeftOut { powers: sums.into_iter().map(finish).collect(), listed }
+            |(sums, listed, _)| LeftOut {
+                powers: sums.into_iter().map(|sums| sums.finish(layout)).collect(),
+                listed,
             },
             LeftOut::merge,
         )
+    }
+}
+
+/// One component's mass and sums for each power of what is removed.
+#[derive(Clone)]
+struct PowerSums {
+    /// The rows of which a whole one is removed, so that every power is the same. Most rows are.
+    whole: (f64, RateSums),
+    partial: Vec<(f64, RateSums)>,
+}
+
+impl PowerSums {
+    fn new(layout: &Layout) -> Self {
+        let empty = (0.0, RateSums::new(layout));
+        Self { partial: vec![empty.clone(); Tally::POWERS], whole: empty }
+    }
+
+    fn add(&mut self, rows: &Rows, first: usize, members: Members<'_>) {
+        for (is_whole, powers) in [(true, std::slice::from_mut(&mut self.whole)), (false, &mut self.partial)]
+        {
+            let picked = members.iter().map(|(at, share, mass)| (at as u8, mass, share.min(mass)));
+            let (positions, mut terms, removals): (Vec<u8>, Vec<f64>, Vec<f64>) =
+                picked.filter(|row| (row.2 == 1.0) == is_whole).collect();
+            for (mass, sums) in powers.iter_mut().filter(|_| !positions.is_empty()) {
+                *mass += terms.iter().sum::<f64>();
+                sums.gather(rows, first, &positions, &terms, Precision::Double);
+                terms.iter_mut().zip(&removals).for_each(|(term, removed)| *term *= removed);
+            }
+        }
+    }
+
+    fn finish(self, layout: &Layout) -> Vec<Vec<f64>> {
+        let with_whole = |(mass, mut sums): (f64, RateSums)| {
+            sums.merge(&self.whole.1);
+            sums.finish(layout, mass + self.whole.0)
+        };
+        self.partial.into_iter().map(with_whole).collect()
     }
 }
 

@@ -12,7 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let (text, count) = (std::fs::read_to_string(path)?, count.parse()?);
     let rows = text.lines().skip(1);
-    let cells = rows.clone().flat_map(|row| row.split(',')).map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    let cells =
+        rows.clone().flat_map(|row| row.split(',')).map(str::parse).collect::<Result<Vec<f64>, _>>()?;
     let n_rows = rows.count();
     let table = DatasetBase::from(Array2::from_shape_vec((n_rows, cells.len() / n_rows), cells)?);
     let seconds = |iterations| {

@@ -67,11 +67,14 @@ fn headline(model: &Model) -> String {
     }
 }
 
+/// A component's cell in one column of the table, if the model has that column.
+type Fact<'a> = &'a dyn Fn(&Component<'_>) -> Option<String>;
+
 fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let n_columns = model.columns().len();
     let is_selective = model.components().any(|component| component.own_columns().count() < n_columns);
     let loss = |loss: Option<f64>| loss.map(|loss| format!("{loss:.2}"));
-    let facts: [(&str, &dyn Fn(&Component<'_>) -> Option<String>); 7] = [
+    let facts: [(&str, Fact<'_>); 7] = [
         ("#", &|component| Some(component.index().to_string())),
         ("size", &|component| Some(format!("{:.1}", component.size()))),
         ("share", &|component| Some(layout::percent(component.weight()))),
@@ -80,7 +83,7 @@ fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
         ("own", &|component| is_selective.then(|| component.own_columns().count().to_string())),
         ("covariance", &|component| component.covariance_form()),
     ];
-    let column = |(title, fact): &(&str, &dyn Fn(&Component<'_>) -> Option<String>)| {
+    let column = |(title, fact): &(&str, Fact<'_>)| {
         let cells = model.components().map(|component| fact(&component));
         std::iter::once(Some((*title).to_owned())).chain(cells).collect()
     };
