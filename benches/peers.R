@@ -15,4 +15,5 @@ run <- function(iterations) {
   }
 }
 seconds <- function(iterations) system.time(suppressWarnings(run(iterations)))[["elapsed"]]
-cat((seconds(10) - seconds(2)) / 8)
+more <- if (arguments[1] == "poLCA") 1 else 6
+cat((seconds(1 + more) - seconds(1)) / more)

@@ -39,7 +39,7 @@ def iteration(table: Table, count: int, *flags: object, many: int = 105) -> floa
     """Maximum likelihood with full covariances: the work that the peers do."""
     fixed = ["--method", "em", "--components", count, "--restarts", 1, "--tol", 0, *flags]
     table.csv(FOLDER)
-    return per_iteration(lambda n: fit(table, *fixed, "--max-iter", n), 5, many, repeats=3)
+    return per_iteration(lambda n: fit(table, *fixed, "--max-iter", n), 5, many, repeats=4)
 
 
 def reading(table: Table) -> tuple[float, float]:

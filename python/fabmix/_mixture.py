@@ -38,6 +38,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         For the Gaussian columns. Under "auto" each component chooses.
     structure : {"auto", "full"}
         Under "auto" a component may share a background for the columns that do not mark it.
+    guard : bool
+        Whether small components must also pay what their exact evidence asks. Without it, FIC alone
+        often keeps components of a few rows.
     columns, ignore : list of str or int, optional
         The only columns to fit, and columns to leave out: names, ranges such as "q1:q9", or positions.
     column_types : str or dict, optional
@@ -118,6 +121,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         method: Literal["fab", "paper", "em"] = "fab",
         covariance_type: Literal["auto", "full", "diag", "spherical", "tied"] = "auto",
         structure: Literal["auto", "full"] = "auto",
+        guard: bool = True,
         columns: Columns | None = None,
         ignore: Columns | None = None,
         column_types: ColumnType | Mapping[Any, ColumnType] | None = None,
@@ -137,6 +141,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.covariance_type = covariance_type
         self.structure = structure
+        self.guard = guard
         self.columns = columns
         self.ignore = ignore
         self.column_types = column_types

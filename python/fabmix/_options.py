@@ -26,6 +26,7 @@ class Options(NamedTuple):
     method: str
     covariance_type: str
     structure: str
+    guard: bool
     prior: tuple[float, float] | None
     prior_loss: str
     inverse_temperature: float
@@ -54,6 +55,7 @@ def options_of(estimator: FABMixture) -> Options:
         method=str(estimator.method),
         covariance_type=str(estimator.covariance_type),
         structure=str(estimator.structure),
+        guard=bool(estimator.guard),
         prior=None
         if isinstance(estimator.prior, str) and estimator.prior == "fit"
         else pair(estimator.prior),

@@ -10,6 +10,7 @@ pub struct Options {
     method: String,
     covariance_type: String,
     structure: String,
+    guard: bool,
     /// `None` to fit it.
     prior: Option<(f64, f64)>,
     prior_loss: String,
@@ -27,6 +28,7 @@ impl Options {
             .method(self.method.parse()?)
             .covariance(self.covariance_type.parse()?)
             .structure(self.structure.parse()?)
+            .guard(self.guard)
             .inverse_temperature(self.inverse_temperature)
             .max_iter(self.max_iter)
             .tolerance(self.tol)

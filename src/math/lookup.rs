@@ -16,7 +16,7 @@ const TURNED_ROWS: usize = 16;
 const CACHE_LINE: usize = 64;
 /// A table by whole bytes pays when it is reused often and stays in the second-level cache.
 const BYTE_TABLE_ROWS: usize = 2048;
-const BYTE_TABLE_SIZE: usize = 512 << 10;
+const BYTE_TABLE_SIZE: usize = 256 << 10;
 
 pub(crate) enum FeatureWeights {
     Single(Vec<Tile<f32>>),

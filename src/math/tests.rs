@@ -107,7 +107,7 @@ const PRECISIONS: [(Precision, f64); 2] = [(Precision::Single, 1e-5), (Precision
 fn lookups_equal_sums_of_weights() {
     // The row count chooses between tables by byte and by half byte.
     for (n_features, n_components, table_rows) in
-        [(3, 1, 10), (77, 9, 10), (77, 20, 100_000), (128, 37, 100_000)]
+        [(3, 1, 10), (77, 9, 10), (77, 20, 100_000), (50, 30, 100_000), (128, 37, 100_000)]
     {
         let (lists, storages) = matrices(300, n_features);
         let weights: Vec<Vec<f64>> = (0..n_components).map(|seed| uniform(n_features, seed)).collect();

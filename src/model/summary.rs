@@ -45,6 +45,7 @@ impl Model {
             "method": search.method,
             "seed": search.seed,
             "initial_components": search.initial_components,
+            "reached_limit": search.reached_limit,
             "starts": search.starts,
             "starts_agreed": search.starts_agreed,
             "iterations": search.iterations,

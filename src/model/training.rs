@@ -26,6 +26,8 @@ pub struct SearchRecord {
     pub fixed_count: bool,
     /// The components that each start began with; under [`Method::Em`], the most that were tried.
     pub initial_components: usize,
+    /// Whether the answer has as many components as were allowed, so that there may be more.
+    pub reached_limit: bool,
     /// The number of starts.
     pub starts: usize,
     /// The starts that ended at the best start's count or, where the count was fixed, at its optimum.
@@ -141,6 +143,7 @@ impl Model {
                 seed: options.seed,
                 fixed_count: options.components.is_some(),
                 initial_components: solution.initial_components,
+                reached_limit: reached_limit(problem, &fitted),
                 starts: solution.starts,
                 starts_agreed: solution.starts_agreed,
                 iterations: fitted.iterations,
@@ -158,10 +161,14 @@ pub(super) fn sum_of_defined(losses: impl Iterator<Item = f64>) -> Option<f64> {
     losses.map(|loss| if loss.is_nan() { 0.0 } else { loss }).reduce(|sum, loss| sum + loss)
 }
 
+fn reached_limit(problem: &Problem<'_>, fitted: &Fitted) -> bool {
+    problem.options.components.is_none() && fitted.len() == problem.options.most_components()
+}
+
 fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<String> {
     let (options, count) = (&problem.options, fitted.len());
     let mut notes = Vec::new();
-    if options.components.is_none() && count == options.most_components() {
+    if reached_limit(problem, fitted) {
         notes.push(format!("the answer reached the limit of {count} components, so the data probably supports more; raise --max-components"));
     }
     if !fitted.converged && options.tolerance > 0.0 {

@@ -75,6 +75,7 @@ impl<'a> Report<'a> {
         page::render(&json!({
             "version": env!("CARGO_PKG_VERSION"),
             "command": self.command,
+            "reached_limit": model.search().reached_limit,
             "notes": notes.chain(&review.notes).collect::<Vec<_>>(),
             "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
             "table_rows": table.n_rows(),

@@ -101,6 +101,9 @@ fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
             "  LOOCV: the surprise of a left-out row, in nats; lower is more alike. Mean {loocv:.2}, undivided {undivided:.2}."
         )?;
     }
+    if let Some(prior) = model.prior_fit().and_then(|fit| fit.prior()) {
+        writeln!(out, "  The fitted prior behind those losses is Beta({:.3}, {:.3}).", prior.a(), prior.b())?;
+    }
     if is_selective {
         writeln!(
             out,
