@@ -181,6 +181,18 @@ fn a_fit_that_runs_out_of_iterations_is_returned_with_a_note() {
 }
 
 #[test]
+fn weights_scaled_to_one_are_noted_and_the_baseline_loss_is_that_of_one_component() {
+    let weights = Array2::from_elem((100, 1), 0.01);
+    let table = table(
+        &concatenate![Axis(1), three_groups(&[Binary; 5], 100, 0.1, 8), weights],
+        &Roles::new().weights("x5"),
+    );
+    let model = Learner::new().fit(&table).unwrap();
+    assert!(model.notes().iter().any(|note| note.contains("add up to only 1.000")), "{:?}", model.notes());
+    assert_near(model.single_component_loocv().unwrap(), model.loocv().unwrap(), 1e-12);
+}
+
+#[test]
 fn the_callback_can_cancel() {
     let calls = Arc::new(AtomicUsize::new(0));
     let counter = calls.clone();

@@ -1,18 +1,23 @@
 //! What a model remembers of the rows that it was fitted to.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
+    family::Mixture,
     fit::{Fitted, PriorChoice, Problem, Solution, Trace},
-    losses::{ColumnTally, Tally, fit_prior_to},
+    losses::fit_prior_to,
     pass::{LeaveOut, Source},
 };
 
 /// Iterations kept for drawing how the weights moved.
 const TRACE_POINTS: usize = 120;
+/// A mean weight under this suggests weights that were scaled to some total, such as 1.
+const LIGHT_WEIGHTS: f64 = 0.25;
 
 /// How a fit was found.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,14 +90,22 @@ impl Model {
             (problem.families.layout(), &fitted.totals.statistics, &fitted.totals.review);
         let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
 
-        let mut cells = vec![Vec::new(); fitted.len()];
-        if layout.n_discrete() > 0 {
-            let query = LeaveOut {
-                mixture: std::borrow::Cow::Borrowed(fitted.mixture()),
-                tallies: (&statistics.tallies).into(),
-            };
-            cells = rows.leave_out(&query)?.into_tallies(layout);
+        if problem.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
+            notes.push(format!(
+                "the weights of {n_rows} rows add up to only {:.3}, and that is the sample size, so groups may be missed; scale them to add up to the number of respondents",
+                problem.n_rows
+            ));
         }
+
+        let tallies_under = |mixture: &Mixture, tallies: &[Vec<f64>]| -> Result<_> {
+            if layout.n_discrete() == 0 {
+                return Ok(vec![Vec::new(); mixture.len()]);
+            }
+            let query = LeaveOut { mixture: Cow::Borrowed(mixture), tallies: tallies.into() };
+            Ok(rows.leave_out(&query)?.into_tallies(layout))
+        };
+        let cells = tallies_under(fitted.mixture(), &statistics.tallies)?;
+        let undivided = tallies_under(&problem.families.neutral(), std::slice::from_ref(&problem.tallies))?;
         let beta = options.inverse_temperature;
         let (prior, prior_fit) = match options.prior {
             PriorChoice::Given(prior) => (prior, None),
@@ -106,13 +119,9 @@ impl Model {
                 (found.prior().unwrap_or_default(), Some(found))
             }
         };
-        let discrete =
-            columns.iter().filter(|column| !column.levels().is_empty()).zip(&problem.families.rates.spans);
-        let undivided =
-            discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary).map(|(_, span)| {
-                let levels = span.of(&problem.tallies).iter().map(|&count| Tally::plain(count)).collect();
-                ColumnTally { levels, total: span.rows(&problem.tallies) }.losses(prior, beta).loocv
-            });
+        let discrete = columns.iter().filter(|column| !column.levels().is_empty()).zip(&undivided[0]);
+        let binary = discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary);
+        let undivided = binary.map(|(_, tally)| tally.losses(prior, beta).loocv);
 
         let training = Training {
             n_rows,

@@ -9,6 +9,9 @@ use crate::layout::{self, WIDTH, counted, figure, name, shortlist};
 /// A mark weaker than this share of a component's strongest is left out.
 const FAINT_MARK: f64 = 0.15;
 
+/// Levels that go without saying: `milk 98%` needs no `=True`.
+const SELF_EVIDENT: [&str; 5] = ["1", "true", "t", "yes", "y"];
+
 /// How the columns were read.
 pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
     writeln!(out, "{}, {}", counted(table.n_rows(), "row"), counted(table.columns().len(), "column"))?;
@@ -122,7 +125,13 @@ fn marks(component: &Component<'_>, room: usize) -> String {
     let marks = component.marks();
     let describe = |mark: &Mark<'_>| match (mark.column.column_type(), mark.level) {
         (kind, Some(level)) => {
-            let level = if kind == ColumnType::Binary { String::new() } else { format!("={}", name(level)) };
+            let level = if kind == ColumnType::Binary
+                && SELF_EVIDENT.iter().any(|yes| level.eq_ignore_ascii_case(yes))
+            {
+                String::new()
+            } else {
+                format!("={}", name(level))
+            };
             format!(
                 "{}{level} {:.0}% vs {:.0}%",
                 name(mark.column.name()),
