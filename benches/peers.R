@@ -15,5 +15,4 @@ run <- function(iterations) {
   }
 }
 seconds <- function(iterations) system.time(suppressWarnings(run(iterations)))[["elapsed"]]
-more <- if (arguments[1] == "poLCA") 1 else 6
-cat((seconds(1 + more) - seconds(1)) / more)
+cat((seconds(9) - seconds(1)) / 8)

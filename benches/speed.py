@@ -68,12 +68,14 @@ def header(*titles: str) -> None:
 def iterations() -> None:
     header("One iteration", "fabmix", "Peer", "Its time", "Ratio")
     binary, gaussian = BINARY.array(), GAUSSIAN.array()
+    # poLCA ends with a table of all distinct rows, which takes it many minutes on the whole.
+    smaller = replace(BINARY, rows=10_000)
     timers: dict[tuple[Table, int], dict[str, Callable[[], float | None]]] = {
         (BINARY, 32): {
             "StepMix": lambda: peers.stepmix_iteration(binary, 32),
             "NumPy's two f32 products": lambda: peers.matrix_products(binary, 32),
-            "poLCA": lambda: peers.r_iteration("poLCA", BINARY.csv(FOLDER), 32),
         },
+        (smaller, 32): {"poLCA": lambda: peers.r_iteration("poLCA", smaller.csv(FOLDER), 32)},
         (GAUSSIAN, 16): {
             "scikit-learn": lambda: peers.scikit_learn_iteration(gaussian, 16),
             "mclust": lambda: peers.r_iteration("mclust", GAUSSIAN.csv(FOLDER), 16),
@@ -85,7 +87,7 @@ def iterations() -> None:
         for peer, timer in by_peer.items():
             if (theirs := timer()) is not None:
                 row(
-                    f"{table.kind}, K = {count}",
+                    f"{table.kind}, {table.rows:,} rows, K = {count}",
                     milliseconds(ours),
                     peer,
                     milliseconds(theirs),

@@ -83,15 +83,18 @@ fn groups_too_alike_for_the_sample_are_split_on_all_rows() {
 #[test]
 fn each_component_gets_the_covariance_that_it_needs() {
     let random = &mut random(6);
-    let mut cells = Array2::from_shape_simple_fn((900, 5), || normal(random));
+    let mut cells = Array2::from_shape_simple_fn((900, 6), || normal(random));
     for (row, mut values) in cells.rows_mut().into_iter().enumerate() {
         if row % 3 == 0 {
-            values += 10.0 + 2.0 * normal(random);
+            values += 20.0 + 2.0 * normal(random);
+        } else if row % 6 == 1 {
+            (0..3).for_each(|pair| values[2 * pair] += 3.0 * values[2 * pair + 1]);
+            values -= 20.0;
         }
     }
     let model = Learner::new().fit(&table(&cells, &Roles::new())).unwrap();
     let forms: Vec<_> = model.components().map(|component| component.covariance_form().unwrap()).collect();
-    assert_eq!(forms, ["diag", "full"]);
+    assert_eq!(forms, ["diag", "one-factor", "full"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub struct Series {
 type Point = (f64, [usize; 3]);
 
 impl Design {
-    /// Groups hold 10, 20, 30 and 40% of the rows. Gaussian ones each have their own correlations.
+    /// Groups hold 10, 20, 30 and 40% of the rows. Each Gaussian one is stretched along its own direction.
     fn draw(self, seed: u64) -> Array2<f64> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let shape = (self.rows as usize, self.columns as usize);

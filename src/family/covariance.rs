@@ -1,10 +1,10 @@
-//! The forms that a covariance can take: fitting them, and choosing one for each component.
+//! The forms that a covariance can take, and fitting them.
 
 use std::f64::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Moments, Normal, Overhead, laplace_penalty};
+use super::{Moments, Normal, Overhead, laplace_penalty, one_factor};
 use crate::math::{Factor, Symmetric};
 
 /// A shared form is `diag(s)·B·diag(s)`, with `B` common to the components that use it and the
@@ -14,6 +14,8 @@ use crate::math::{Factor, Symmetric};
 pub(crate) enum Form {
     Full,
     Diag,
+    /// Its own variances, and one direction along which the columns vary together.
+    OneFactor,
     /// One variance, in the columns' own units.
     Spherical,
     /// Shared, with no stretch.
@@ -31,6 +33,7 @@ keywords!(
     "form",
     Full = "full",
     Diag = "diag",
+    OneFactor = "one-factor",
     Spherical = "spherical",
     Tied = "tied",
     Scaled = "scaled",
@@ -40,11 +43,18 @@ keywords!(
 
 impl Form {
     /// Those that a component may choose, simplest first. None depends on the columns' units.
-    pub const CHOICES: [Self; 6] =
-        [Self::Diag, Self::Full, Self::Tied, Self::ScaledDiag, Self::Scaled, Self::TiedCorrelation];
+    pub const CHOICES: [Self; 7] = [
+        Self::Diag,
+        Self::OneFactor,
+        Self::Full,
+        Self::Tied,
+        Self::ScaledDiag,
+        Self::Scaled,
+        Self::TiedCorrelation,
+    ];
 
     pub fn is_shared(self) -> bool {
-        !matches!(self, Self::Full | Self::Diag | Self::Spherical)
+        !matches!(self, Self::Full | Self::Diag | Self::OneFactor | Self::Spherical)
     }
 
     pub fn is_full(self) -> bool {
@@ -56,6 +66,7 @@ impl Form {
             Self::Full => order * (order + 1) / 2,
             Self::Diag | Self::TiedCorrelation => order,
             Self::Spherical | Self::Scaled | Self::ScaledDiag => order.min(1),
+            Self::OneFactor => 2 * order,
             Self::Tied => 0,
         }
     }
@@ -91,13 +102,13 @@ pub(crate) struct NormalFamily {
 }
 
 /// A component's scatter with the pseudo-row added.
-struct Scatter {
+pub(super) struct Scatter {
     rows: f64,
     matrix: Symmetric,
 }
 
 /// The common part of a shared form.
-struct Shared {
+pub(super) struct Shared {
     form: Form,
     matrix: Symmetric,
     factor: Factor,
@@ -120,7 +131,7 @@ impl NormalFamily {
         components.iter().map(|normal| log_likelihood(normal.factor(), pseudo_row, 1.0)).sum()
     }
 
-    fn scatters(&self, moments: &[Moments], pseudo_row: Option<&Symmetric>) -> Vec<Scatter> {
+    pub(super) fn scatters(&self, moments: &[Moments], pseudo_row: Option<&Symmetric>) -> Vec<Scatter> {
         let smooth = |moments: &Moments| {
             let mut scatter = Scatter { rows: moments.size, matrix: moments.scatter.clone() };
             if let Some(pseudo_row) = pseudo_row {
@@ -136,9 +147,24 @@ impl NormalFamily {
         moments.iter().map(smooth).collect()
     }
 
-    fn own_covariance(&self, form: Form, scatter: &Scatter) -> Symmetric {
+    /// `current` with a covariance of its own in this form, if that is positive definite.
+    pub(super) fn with_own_covariance(
+        &self,
+        current: &Normal,
+        form: Form,
+        scatter: &Scatter,
+    ) -> Option<Normal> {
+        let covariance = self.own_covariance(form, scatter);
+        let (loadings, covariance) = match form {
+            Form::OneFactor => one_factor::fit(&covariance, current),
+            _ => (Vec::new(), covariance),
+        };
+        Some(Normal::new(current.mean.clone(), form, covariance)?.with_loadings(loadings))
+    }
+
+    pub(super) fn own_covariance(&self, form: Form, scatter: &Scatter) -> Symmetric {
         let matrix = match form {
-            Form::Full => scatter.matrix.clone(),
+            Form::Full | Form::OneFactor => scatter.matrix.clone(),
             Form::Spherical => {
                 let squares = self.scales.iter().map(|scale| scale * scale);
                 let total: f64 =
@@ -175,8 +201,12 @@ impl NormalFamily {
         }
         let lone = components.len() == 1;
         for (index, (normal, covariance)) in components.iter_mut().zip(covariances).enumerate() {
-            let covariance = covariance.unwrap_or_else(|| self.own_covariance(normal.form, &scatters[index]));
-            let fitted = Normal::new(moments[index].mean.clone(), normal.form, covariance).ok_or(index)?;
+            normal.mean.clone_from(&moments[index].mean);
+            let fitted = match covariance {
+                Some(shared) => Normal::new(normal.mean.clone(), normal.form, shared),
+                None => self.with_own_covariance(normal, normal.form, &scatters[index]),
+            };
+            let fitted = fitted.ok_or(index)?;
             if pseudo_row.is_none() && !lone && self.has_collapsed(&fitted) {
                 return Err(index);
             }
@@ -189,113 +219,15 @@ impl NormalFamily {
     fn has_collapsed(&self, normal: &Normal) -> bool {
         normal.factor().pivots().zip(&self.squared_steps).any(|(pivot, step)| pivot < 1e-3 * step.min(1.0))
     }
-
-    /// Picks the forms that maximise FIC at fixed memberships, and says whether any changed. One
-    /// shared form at most is in use; each component takes it or a form of its own.
-    pub fn choose_forms(
-        &self,
-        components: &mut [Normal],
-        moments: &[Moments],
-        pseudo_row: &Symmetric,
-    ) -> bool {
-        let (order, everyone) = (self.scales.len(), (0..components.len()).collect::<Vec<_>>());
-        if order == 0 {
-            return false;
-        }
-        let scatters = self.scatters(moments, Some(pseudo_row));
-        let sizes: Vec<f64> = moments.iter().map(|moments| moments.size).collect();
-        let penalty = |form: Form, c: usize| laplace_penalty(form.n_own_parameters(order), sizes[c].max(1.0));
-        let own_option = |form: Form, c: usize| {
-            let possible = form == Form::Diag || (self.full && order > 1 && sizes[c] >= order as f64 + 1.0);
-            let factor = possible.then(|| Factor::new(&self.own_covariance(form, &scatters[c]))).flatten();
-            let fit = factor
-                .map_or(f64::NEG_INFINITY, |factor| log_likelihood(&factor, &moments[c].scatter, sizes[c]));
-            (form, fit - penalty(form, c))
-        };
-        let all = |form| everyone.iter().map(|&c| own_option(form, c)).collect::<Vec<_>>();
-        let (diagonal, full) = (all(Form::Diag), all(Form::Full));
-        let own = better_of(&diagonal, &full);
-        let mut plans = vec![diagonal, full, own.clone()];
-        for form in
-            Form::CHOICES.into_iter().filter(|form| form.is_shared() && (self.full || !form.is_full()))
-        {
-            let current: Vec<usize> =
-                everyone.iter().copied().filter(|&c| components[c].form == form).collect();
-            let partial = (1..everyone.len()).contains(&current.len()).then_some(current);
-            for mut users in std::iter::once(everyone.clone()).chain(partial) {
-                let mut stretches: Vec<_> = (everyone.iter())
-                    .map(|&c| stretch_of(form, &self.own_covariance(Form::Diag, &scatters[c])))
-                    .collect();
-                for _ in 0..SHARING_ROUNDS {
-                    let spare_rows: f64 = users.iter().map(|&c| sizes[c] - 1.0).sum();
-                    if users.len() < 2 || (form.is_full() && spare_rows < order as f64) {
-                        break;
-                    }
-                    let Some(shared) = Shared::fit(form, &users, &scatters, &mut stretches, 3) else { break };
-                    let option = |&c: &usize| {
-                        shared.adapt(&mut stretches[c], &scatters[c]);
-                        (form, shared.log_likelihood(&stretches[c], &moments[c]) - penalty(form, c))
-                    };
-                    let sharing: Vec<_> = everyone.iter().map(option).collect();
-                    let mixed = better_of(&own, &sharing);
-                    let willing: Vec<usize> =
-                        everyone.iter().copied().filter(|&c| mixed[c].0 == form).collect();
-                    plans.push(sharing);
-                    if willing.len() > 1 {
-                        plans.push(mixed);
-                    }
-                    if willing == users {
-                        break;
-                    }
-                    users = willing;
-                }
-            }
-        }
-        let value = |plan: &Vec<(Form, f64)>| {
-            let (forms, values): (Vec<Form>, Vec<f64>) = plan.iter().copied().unzip();
-            // The margin stops a tie from switching back and forth.
-            let margin = if forms.iter().zip(&*components).all(|(&form, normal)| form == normal.form) {
-                1e-3
-            } else {
-                0.0
-            };
-            values.iter().sum::<f64>() - Form::overhead(&forms, &sizes, order).penalty + margin
-        };
-        let best = &plans[crate::math::arg_max(plans.iter().map(value))];
-        let changed = best.iter().zip(&*components).any(|(&(form, _), normal)| form != normal.form);
-        if changed {
-            // The update reads each stretch off the current covariance, so start those from the scatters.
-            for ((normal, &(form, _)), scatter) in components.iter_mut().zip(best).zip(&scatters) {
-                normal.form = form;
-                if let Some(start) =
-                    Normal::new(normal.mean.clone(), form, self.own_covariance(Form::Diag, scatter))
-                {
-                    *normal = start;
-                }
-            }
-        }
-        changed
-    }
-}
-
-/// How often the users of a shared form are revised in one choice.
-const SHARING_ROUNDS: usize = 3;
-
-fn better_of(first: &[(Form, f64)], second: &[(Form, f64)]) -> Vec<(Form, f64)> {
-    first
-        .iter()
-        .zip(second)
-        .map(|(&first, &second)| if second.1 > first.1 { second } else { first })
-        .collect()
 }
 
 /// The log-likelihood of `rows` rows with this scatter, without its constant.
-fn log_likelihood(factor: &Factor, scatter: &Symmetric, rows: f64) -> f64 {
+pub(super) fn log_likelihood(factor: &Factor, scatter: &Symmetric, rows: f64) -> f64 {
     -0.5 * (rows * factor.ln_determinant + factor.inverse.trace_with(scatter))
 }
 
 /// The stretch of a covariance that has this form, up to a factor common to all its users.
-fn stretch_of(form: Form, covariance: &Symmetric) -> Vec<f64> {
+pub(super) fn stretch_of(form: Form, covariance: &Symmetric) -> Vec<f64> {
     let order = covariance.order();
     match form {
         Form::TiedCorrelation => covariance.diagonal().map(f64::sqrt).collect(),
@@ -310,7 +242,7 @@ fn unstretched(scatter: &Symmetric, stretch: &[f64]) -> Symmetric {
 
 impl Shared {
     /// Alternates between the common matrix and the users' stretches. Each step raises the likelihood.
-    fn fit(
+    pub(super) fn fit(
         form: Form,
         users: &[usize],
         scatters: &[Scatter],
@@ -332,7 +264,7 @@ impl Shared {
     }
 
     /// Improves one component's stretch.
-    fn adapt(&self, stretch: &mut [f64], scatter: &Scatter) {
+    pub(super) fn adapt(&self, stretch: &mut [f64], scatter: &Scatter) {
         let (order, inverse) = (stretch.len(), &self.factor.inverse);
         match self.form {
             Form::Tied => {}
@@ -354,7 +286,7 @@ impl Shared {
         }
     }
 
-    fn log_likelihood(&self, stretch: &[f64], moments: &Moments) -> f64 {
+    pub(super) fn log_likelihood(&self, stretch: &[f64], moments: &Moments) -> f64 {
         log_likelihood(&self.factor, &unstretched(&moments.scatter, stretch), moments.size)
             - moments.size * stretch.iter().map(|factor| factor.ln()).sum::<f64>()
     }

@@ -179,7 +179,8 @@ impl Families {
                 covariance.add_scaled(factor, mixture.normals[c].covariance())
             });
             blended.normals[c] =
-                Normal::new(combine(&|mixture| &mixture.normals[c].mean), normal.form, covariance)?;
+                Normal::new(combine(&|mixture| &mixture.normals[c].mean), normal.form, covariance)?
+                    .with_loadings(normal.loadings.clone());
         }
         let total: f64 = blended.weights.iter().sum();
         blended.weights.iter_mut().for_each(|weight| *weight /= total);

@@ -6,10 +6,12 @@
 //! they may share parameters.
 
 mod covariance;
+mod form_choice;
 mod gaps;
 mod guard;
 mod mixture;
 pub(crate) mod normal;
+mod one_factor;
 mod ownership;
 pub(crate) mod rates;
 

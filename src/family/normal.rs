@@ -18,6 +18,8 @@ use crate::{
 pub(crate) struct Normal {
     pub mean: Vec<f64>,
     pub form: Form,
+    /// Where the next one-factor update starts; empty for other forms, and not saved.
+    pub loadings: Vec<f64>,
     covariance: Symmetric,
     factor: Factor,
 }
@@ -25,7 +27,7 @@ pub(crate) struct Normal {
 impl Normal {
     /// `None` unless the covariance is positive definite.
     pub fn new(mean: Vec<f64>, form: Form, covariance: Symmetric) -> Option<Self> {
-        Some(Self { factor: Factor::new(&covariance)?, mean, form, covariance })
+        Some(Self { factor: Factor::new(&covariance)?, loadings: Vec::new(), mean, form, covariance })
     }
 
     /// Independent columns of equal variance, which is raised if it is not positive.
@@ -33,10 +35,15 @@ impl Normal {
         let variances = vec![variance.max(f64::EPSILON); mean.len()];
         Self {
             factor: Factor::of_variances(&variances),
+            loadings: Vec::new(),
             covariance: Symmetric::from_diagonal(variances),
             mean,
             form,
         }
+    }
+
+    pub fn with_loadings(self, loadings: Vec<f64>) -> Self {
+        Self { loadings, ..self }
     }
 
     pub fn covariance(&self) -> &Symmetric {

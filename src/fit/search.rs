@@ -61,13 +61,17 @@ impl Search<'_> {
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
+        // A few long components and a chain of round ones are separate optima, with worse fits between.
+        let patience = (!self.climber.families.chooses_forms).then_some(PATIENCE);
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
             let removed = self.expendable(&current, current.len() - fewest);
             let Some(next) = self.fit(current.lineage.without(&removed))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
-            } else if next.len() + PATIENCE <= best.len() && best.undersized.is_empty() {
+            } else if patience.is_some_and(|patience| next.len() + patience <= best.len())
+                && best.undersized.is_empty()
+            {
                 break;
             }
             current = next;
@@ -242,11 +246,7 @@ impl Search<'_> {
             start.mixture.rates.iter_mut().for_each(|rates| rates.own.fill(true));
             starts.push(start);
         }
-        let usable = |form: &Form| {
-            families.chooses_forms
-                && families.layout().n_reals > 0
-                && (families.normals.full || !form.is_full())
-        };
+        let usable = |form: &Form| families.chooses_forms && families.normals.allows(*form);
         for form in Form::CHOICES.into_iter().filter(usable) {
             if best.mixture().normals.iter().any(|normal| normal.form != form) {
                 let mut start = best.lineage.clone();

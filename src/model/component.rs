@@ -145,7 +145,7 @@ impl<'a> Component<'a> {
             .map(|(column, _)| column)
     }
 
-    /// The form of its covariance: `full`, `diag`, `spherical`, `tied`, `scaled`, `scaled-diag` or
+    /// The form of its covariance: `full`, `diag`, `one-factor`, `spherical`, `tied`, `scaled`, `scaled-diag` or
     /// `tied-correlation`. `None` without Gaussian columns.
     pub fn covariance_form(&self) -> Option<String> {
         (self.model.layout.n_reals > 0).then(|| self.model.mixture.normals[self.index].form.to_string())

@@ -15,6 +15,9 @@ use crate::{
     math::{Precision, add_scaled},
 };
 
+/// The error that subtraction leaves in a moment, as a share of its column's count.
+const ROUNDING: f64 = 1e-13;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct LeaveOut<'a> {
     pub mixture: Cow<'a, Mixture>,
@@ -193,6 +196,17 @@ impl LeftOut {
                 *moment = (*moment - mass * removed.powi(power)).max(0.0);
             }
         }
+        for column in tallies.iter_mut().flatten() {
+            let noise = ROUNDING * column.total;
+            column.levels.iter_mut().for_each(|tally| forget_noise(&mut tally.moments, noise));
+        }
         tallies
+    }
+}
+
+/// Drops the moments that are rounding error. They go in pairs, as a quadrature rule's points use them.
+fn forget_noise(moments: &mut [f64], noise: f64) {
+    if let Some(first) = moments.iter().position(|&moment| moment < noise) {
+        moments[(first - first % 2).max(2)..].fill(0.0);
     }
 }

@@ -1,0 +1,70 @@
+//! The covariance `λλᵀ + diag(ψ)`: columns that rise and fall together, as sizes do. Without this
+//! form a long, thin group is cheaper to describe as a chain of round ones.
+
+use super::Normal;
+use crate::math::{Symmetric, arg_max, dot};
+
+/// EM steps from a component's earlier loadings, and from none.
+const WARM_STEPS: usize = 3;
+const COLD_STEPS: usize = 15;
+
+/// The loadings and the covariance that approach `target`, a full matrix, in likelihood.
+pub(super) fn fit(target: &Symmetric, current: &Normal) -> (Vec<f64>, Symmetric) {
+    let (mut loadings, mut residuals, steps) = if current.loadings.is_empty() {
+        let loadings = first_guess(target);
+        (loadings.clone(), residual_variances(target, &loadings), COLD_STEPS)
+    } else {
+        (current.loadings.clone(), residual_variances(current.covariance(), &current.loadings), WARM_STEPS)
+    };
+    for _ in 0..steps {
+        // Regress the factor on the columns, then refit it with its variance set back to 1 (PX-EM).
+        let mut slopes: Vec<f64> =
+            loadings.iter().zip(&residuals).map(|(loading, residual)| loading / residual).collect();
+        let uncertainty = (1.0 + dot(&slopes, &loadings)).recip();
+        slopes.iter_mut().for_each(|slope| *slope *= uncertainty);
+        loadings = target.values().chunks_exact(target.order()).map(|row| dot(row, &slopes)).collect();
+        let spread = (uncertainty + dot(&slopes, &loadings)).sqrt();
+        loadings.iter_mut().for_each(|loading| *loading /= spread);
+        residuals = residual_variances(target, &loadings);
+    }
+    let mut covariance = Symmetric::zeros(target.order(), true);
+    covariance.add_outer(1.0, &loadings);
+    covariance.add_scaled(1.0, &Symmetric::from_diagonal(residuals));
+    (loadings, covariance)
+}
+
+fn residual_variances(covariance: &Symmetric, loadings: &[f64]) -> Vec<f64> {
+    covariance
+        .diagonal()
+        .zip(loadings)
+        .map(|(variance, loading)| (variance - loading * loading).max(1e-9 * variance))
+        .collect()
+}
+
+/// A factor that follows the column most correlated with the others.
+fn first_guess(target: &Symmetric) -> Vec<f64> {
+    let columns = || 0..target.order();
+    let explained =
+        |a| columns().map(|b| target.get(a, b).powi(2) / (target.get(a, a) * target.get(b, b))).sum();
+    let lead = arg_max(columns().map(explained));
+    columns().map(|column| 0.7 * target.get(column, lead) / target.get(lead, lead).sqrt()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::family::Form;
+
+    #[test]
+    fn a_one_factor_covariance_is_recovered() {
+        let mut target = Symmetric::zeros(5, true);
+        target.add_outer(1.0, &[2.0, -1.0, 0.0, 0.5, 1.5]);
+        target.add_scaled(1.0, &Symmetric::from_diagonal(vec![1.0, 0.5, 2.0, 0.3, 1.0]));
+        let mut normal = Normal::round(vec![0.0; 5], Form::OneFactor, 1.0);
+        for _ in 0..50 {
+            let (loadings, covariance) = fit(&target, &normal);
+            normal = Normal::new(normal.mean, normal.form, covariance).unwrap().with_loadings(loadings);
+        }
+        assert!(normal.covariance().values().iter().zip(target.values()).all(|(a, b)| (a - b).abs() < 1e-8));
+    }
+}
