@@ -1,10 +1,8 @@
 //! The forms that a covariance can take, and fitting them.
 
-use std::f64::consts::TAU;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Moments, Normal, Overhead, laplace_penalty, one_factor};
+use super::{Grain, Moments, Normal, Overhead, laplace_penalty, one_factor};
 use crate::math::{Factor, Symmetric};
 
 /// A shared form is `diag(s)·B·diag(s)`, with `B` common to the components that use it and the
@@ -95,8 +93,7 @@ impl Form {
 pub(crate) struct NormalFamily {
     /// What each column was divided by.
     pub scales: Vec<f64>,
-    /// The square of the smallest step between two values of each column.
-    pub squared_steps: Vec<f64>,
+    pub grains: Vec<Grain>,
     /// Whether passes gather the products of different columns.
     pub full: bool,
 }
@@ -121,8 +118,8 @@ impl NormalFamily {
         let rows: f64 = moments.iter().map(|moments| moments.size).sum();
         moments.iter().for_each(|moments| pooled.add_scaled(rows.recip(), &moments.scatter));
         // The variance of rounding keeps it positive definite when every scatter is singular.
-        for (entry, step) in pooled.diagonal_mut().zip(&self.squared_steps) {
-            *entry += step / 12.0 + 1e-9 * *entry;
+        for (entry, grain) in pooled.diagonal_mut().zip(&self.grains) {
+            *entry += grain.squared_step / 12.0 + 1e-9 * *entry;
         }
         pooled
     }
@@ -137,9 +134,8 @@ impl NormalFamily {
             if let Some(pseudo_row) = pseudo_row {
                 scatter.rows += 1.0;
                 scatter.matrix.add_scaled(1.0, pseudo_row);
-                // A narrower normal would give a rounded value a probability above 1.
-                for (entry, step) in scatter.matrix.diagonal_mut().zip(&self.squared_steps) {
-                    *entry = entry.max(scatter.rows * (step / TAU).min(1.0));
+                for (entry, grain) in scatter.matrix.diagonal_mut().zip(&self.grains) {
+                    *entry = entry.max(grain.least_scatter(scatter.rows));
                 }
             }
             scatter
@@ -217,7 +213,11 @@ impl NormalFamily {
 
     /// Whether a direction is far thinner than the rounding of the data: a spurious maximum.
     fn has_collapsed(&self, normal: &Normal) -> bool {
-        normal.factor().pivots().zip(&self.squared_steps).any(|(pivot, step)| pivot < 1e-3 * step.min(1.0))
+        normal
+            .factor()
+            .pivots()
+            .zip(&self.grains)
+            .any(|(pivot, grain)| pivot < 1e-3 * grain.squared_step.min(1.0))
     }
 }
 

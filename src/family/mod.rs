@@ -8,6 +8,7 @@
 mod covariance;
 mod form_choice;
 mod gaps;
+mod grain;
 mod guard;
 mod mixture;
 pub(crate) mod normal;
@@ -17,6 +18,7 @@ pub(crate) mod rates;
 
 pub(crate) use covariance::{Form, NormalFamily};
 pub(crate) use gaps::Conditional;
+pub(crate) use grain::Grain;
 pub(crate) use guard::Guard;
 pub(crate) use mixture::{Families, Mixture, Statistics};
 pub(crate) use normal::{Moments, Normal};

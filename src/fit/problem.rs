@@ -6,7 +6,7 @@ use super::{Count, Covariance, Learner, Method, Monitor, Structure, climb::Climb
 use crate::{
     Error, Result,
     data::{Layout, Rows},
-    family::{Families, Form, NormalFamily, RateFamily},
+    family::{Families, Form, Grain, NormalFamily, RateFamily},
     limits,
     math::Precision,
     pass::{Draw, Pass, Source},
@@ -65,7 +65,7 @@ impl<'a> Problem<'a> {
         }
         let mut families = Families {
             rates: RateFamily::new(layout.clone(), None),
-            normals: NormalFamily { scales: layout.scales.clone(), squared_steps: Vec::new(), full: false },
+            normals: NormalFamily { scales: layout.scales.clone(), grains: Vec::new(), full: false },
             form,
             chooses_forms: chooses_forms && order > 0,
             chooses_columns: adaptive
@@ -98,7 +98,7 @@ impl<'a> Problem<'a> {
             guards: adaptive && options.guard,
             ..RateFamily::new(layout, Some(&tallies))
         };
-        families.normals.squared_steps = squared_steps(&sample);
+        families.normals.grains = (0..order).map(|column| Grain::of(&sample, column)).collect();
         families.normals.full =
             form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && n_rows > order as f64);
         Ok(Self { options: options.clone(), source, monitor, families, n_rows, tallies, sample, is_sampled })
@@ -162,17 +162,4 @@ impl<'a> Problem<'a> {
         let tolerance = SEARCH_TOLERANCE.max(self.options.tolerance);
         Climber { source: &self.sample, n_rows, floor: self.floor(n_rows), tolerance, ..self.refiner(count) }
     }
-}
-
-/// The square of the smallest step between two values of each Gaussian column.
-fn squared_steps(rows: &Rows) -> Vec<f64> {
-    let step = |column: usize| {
-        let mut values: Vec<f64> =
-            (0..rows.len).map(|row| rows.reals(row)[column]).filter(|value| !value.is_nan()).collect();
-        values.sort_unstable_by(f64::total_cmp);
-        // Steps at the last bits of a float are arithmetic noise, and not the data's resolution.
-        let steps = values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 1e-13);
-        steps.reduce(f64::min).unwrap_or(1.0).powi(2)
-    };
-    (0..rows.layout.n_reals).map(step).collect()
 }
