@@ -101,7 +101,9 @@ fn each_component_gets_the_covariance_that_it_needs() {
 fn the_guard_removes_groups_of_a_few_rows_that_fic_alone_keeps() {
     let iris = bundled("iris");
     assert_eq!(fit(&iris).0.n_components(), 3);
-    assert!(Learner::new().guard(false).fit(&iris).unwrap().n_components() > 6);
+    let wine = bundled("wine");
+    assert!(fit(&wine).0.n_components() <= 7);
+    assert!(Learner::new().guard(false).fit(&wine).unwrap().n_components() > 14);
 }
 
 #[test]
