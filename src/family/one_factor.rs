@@ -5,8 +5,11 @@ use super::Normal;
 use crate::math::{Symmetric, arg_max, dot};
 
 /// EM steps from a component's earlier loadings, and from none.
-const WARM_STEPS: usize = 3;
-const COLD_STEPS: usize = 15;
+const WARM_STEPS: usize = 8;
+const COLD_STEPS: usize = 16;
+/// The factor leaves a column this share of its variance at least, as in R's `factanal`. EM would
+/// take for ever to reach 0.
+const LEAST_RESIDUAL: f64 = 0.005;
 
 /// The loadings and the covariance that approach `target`, a full matrix, in likelihood.
 pub(super) fn fit(target: &Symmetric, current: &Normal) -> (Vec<f64>, Symmetric) {
@@ -37,7 +40,7 @@ fn residual_variances(covariance: &Symmetric, loadings: &[f64]) -> Vec<f64> {
     covariance
         .diagonal()
         .zip(loadings)
-        .map(|(variance, loading)| (variance - loading * loading).max(1e-9 * variance))
+        .map(|(variance, loading)| (variance - loading * loading).max(LEAST_RESIDUAL * variance))
         .collect()
 }
 
