@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 use crate::METHODS;
 
 const GROUPS: usize = 4;
-pub const SEEDS: u64 = 20;
+pub const SEEDS: u64 = 10;
 
 #[derive(Clone, Copy)]
 struct Design {
