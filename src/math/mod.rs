@@ -19,7 +19,7 @@ pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
-pub(crate) use ranking::{Survivors, raise_to, runners_up};
+pub(crate) use ranking::{Survivors, highest_scores, runners_up};
 pub(crate) use real::Precision;
 use real::{Real, byte_wide};
 pub(crate) use symmetric::Symmetric;
@@ -62,6 +62,15 @@ impl std::ops::DerefMut for Lane {
 #[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
     left.iter().zip(right).map(|(a, b)| a * b).sum()
+}
+
+/// A sum in several chains, which a processor adds side by side.
+#[inline]
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let (mut chains, (eights, rest)) = ([0.0; 8], values.as_chunks::<8>());
+    eights.iter().for_each(|eight| add_scaled(&mut chains, 1.0, eight));
+    let [a, b, c, d] = std::array::from_fn(|at| chains[at] + chains[at + 4]);
+    (a + c) + (b + d) + rest.iter().sum::<f64>()
 }
 
 /// `target += factor * source`.

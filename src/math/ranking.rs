@@ -7,14 +7,19 @@ use super::{
     elementary::{exp_with, ln_with},
 };
 
-/// Raises `tops` to each row's highest score.
-#[pulp::with_simd(raise_to = pulp::Arch::new())]
+/// Sets `tops` to each row's highest score.
+#[pulp::with_simd(highest_scores = pulp::Arch::new())]
 #[inline(always)]
-pub(crate) fn raise_with<'a, S: Simd>(simd: S, tops: &'a mut PerRow, scores: &'a [Lane]) {
-    for lane in scores {
-        for (top, &score) in S::as_mut_simd_f64s(tops).0.iter_mut().zip(S::as_simd_f64s(&lane[..]).0) {
-            *top = simd.max_f64s(*top, score);
+pub(crate) fn highest_with<'a, S: Simd>(simd: S, tops: &'a mut PerRow, scores: &'a [Lane]) {
+    /// Vectors of rows whose tops stay in registers.
+    const VECTORS: usize = 8;
+    for (group, tops) in S::as_mut_simd_f64s(tops).0.as_chunks_mut::<VECTORS>().0.iter_mut().enumerate() {
+        let mut highest = [simd.splat_f64s(f64::NEG_INFINITY); VECTORS];
+        for lane in scores {
+            let scores = &S::as_simd_f64s(&lane[..]).0.as_chunks::<VECTORS>().0[group];
+            highest.iter_mut().zip(scores).for_each(|(top, &score)| *top = simd.max_f64s(*top, score));
         }
+        *tops = highest;
     }
 }
 
@@ -98,13 +103,13 @@ pub(super) fn collect_with<'a, S: Simd>(
 ) {
     let Survivors { starts, rows, values } = survivors;
     let (rows, values) = (&mut rows[..], &mut values[..]);
-    let mut next = 0;
+    let (mut next, floors) = (0, tops.map(|top| (top - reach).max(f64::MIN)));
     for (lane, end) in scores.iter().zip(&mut starts[1..]) {
         for word in 0..n_rows.div_ceil(64) {
             let first = word * 64;
             let mut near = 0u64;
-            for (bit, (score, top)) in lane[first..][..64].iter().zip(&tops[first..][..64]).enumerate() {
-                near |= u64::from(score - top > -reach) << bit;
+            for (bit, (score, floor)) in lane[first..][..64].iter().zip(&floors[first..][..64]).enumerate() {
+                near |= u64::from(score >= floor) << bit;
             }
             near &= u64::MAX >> (first + 64).saturating_sub(n_rows);
             while near != 0 {

@@ -53,13 +53,20 @@ fn ln_gamma_matches_statrs() {
 }
 
 #[test]
+fn a_chained_sum_is_the_sum() {
+    for values in (0..40).map(|count| uniform(count, 5)) {
+        assert_near(sum(&values), values.iter().sum(), 1e-15);
+    }
+}
+
+#[test]
 fn survivors_are_the_scores_near_the_top() {
     let mut scores = Lane::zeros(5);
     (0..).zip(&mut scores).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));
     for n_rows in [1, 63, 64, 200, BLOCK] {
         on_each!([Scalar], V3, V4; |simd| {
-            let (mut tops, mut survivors) = ([f64::NEG_INFINITY; BLOCK], Survivors::new(5));
-            ranking::raise_with(simd, &mut tops, &scores);
+            let (mut tops, mut survivors) = ([9.0; BLOCK], Survivors::new(5));
+            ranking::highest_with(simd, &mut tops, &scores);
             ranking::collect_with(simd, &mut survivors, &scores, &tops, n_rows, 0.7);
             for (lane, span) in scores.iter().zip(survivors.starts.windows(2)) {
                 let gap = |row: usize| lane[row] - scores.iter().map(|lane| lane[row]).fold(f64::MIN, f64::max);

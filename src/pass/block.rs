@@ -1,11 +1,11 @@
 //! The V-step, a block of rows at a time.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Mutex};
 
 use crate::{
     data::Rows,
     family::{Mixture, normal::Workspace, rates::RateScorer},
-    math::{BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, ln_in_place, raise_to},
+    math::{BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, highest_scores, ln_in_place, sum},
 };
 
 /// Rows are split into at most this many tasks, of at least this many blocks. The split depends on
@@ -65,13 +65,18 @@ impl<'a> Scorer<'a> {
         finish: impl Fn(State) -> Output + Sync,
         merge: impl Fn(&mut Output, Output) + Sync,
     ) -> Output {
+        // Clearing a new block's buffers takes as long as scoring a good part of it.
+        let spare_blocks = Mutex::new(Vec::new());
         let task = |blocks: Range<usize>| {
-            let (mut state, mut block) = (start(), Block::new(self.mixture.len(), &self.rows.layout.scales));
+            let spare = spare_blocks.lock().ok().and_then(|mut spare| spare.pop());
+            let mut block = spare.unwrap_or_else(|| Block::new(self.mixture.len(), &self.rows.layout.scales));
+            let mut state = start();
             for index in blocks {
                 self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
                 block.normalise(self.rows, self.precision);
                 visit(&mut state, &mut block);
             }
+            _ = spare_blocks.lock().map(|mut spare| spare.push(block));
             finish(state)
         };
         // Each task clears and merges a sum for every feature, so wide rows need longer tasks.
@@ -126,8 +131,7 @@ impl Block {
     /// The softmax of each row's scores. Most memberships round to 0, so only the rest pay for an `exp`.
     fn normalise(&mut self, rows: &Rows, precision: Precision) {
         let n_rows = self.rows.len();
-        self.tops.fill(f64::NEG_INFINITY);
-        raise_to(&mut self.tops, &self.scores);
+        highest_scores(&mut self.tops, &self.scores);
         self.memberships.collect(&self.scores, &self.tops, n_rows, precision.negligible());
         let count = self.memberships.len();
         let (members, shares) = (&self.memberships.rows[..count], &mut self.memberships.values[..count]);
@@ -146,6 +150,15 @@ impl Block {
         }
         ln_in_place(&mut totals[..n_rows]);
         totals.iter_mut().zip(&self.tops).for_each(|(total, top)| *total += top);
+    }
+
+    /// The weighted sum of the rows' log-likelihoods.
+    pub fn log_likelihood(&self, rows: &Rows) -> f64 {
+        let mut terms = self.log_likelihoods;
+        if let Some(weights) = &rows.weights {
+            terms.iter_mut().zip(&weights[self.rows.clone()]).for_each(|(term, weight)| *term *= weight);
+        }
+        sum(&terms[..self.rows.len()])
     }
 
     pub fn members(&self, component: usize) -> Members<'_> {

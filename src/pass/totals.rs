@@ -8,7 +8,7 @@ use super::{Block, Scorer};
 use crate::{
     data::Rows,
     family::{Mixture, Statistics, normal::NormalSums, rates::RateSums},
-    math::{BLOCK, PerRow, Precision, add_scaled, ln_in_place, runners_up},
+    math::{BLOCK, PerRow, Precision, add_scaled, ln_in_place, runners_up, sum},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -67,12 +67,7 @@ impl<'a> Pass<'a> {
                 )
             },
             |(gatherer, log_likelihood, review), block| {
-                *log_likelihood += block
-                    .rows
-                    .clone()
-                    .zip(block.log_likelihoods)
-                    .map(|(row, value)| rows.weight(row) * value)
-                    .sum::<f64>();
+                *log_likelihood += block.log_likelihood(rows);
                 for component in 0..self.mixture.len() {
                     let first = block.rows.start;
                     let (members, workspace) = block.members_and_workspace(component);
@@ -126,7 +121,7 @@ impl<'a> Gatherer<'a> {
         let Scorer { rows, mixture, precision, .. } = *self.scorer;
         let (size, rates, normal) = &mut self.sums[component];
         if !members.is_empty() {
-            *size += masses.iter().sum::<f64>();
+            *size += sum(masses);
             rates.gather(rows, first, members, masses, precision);
             normal.gather(rows, first, members, masses, &mixture.normals[component], workspace);
         }
