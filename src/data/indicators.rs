@@ -53,6 +53,7 @@ impl Indicators {
     }
 
     /// A row as stored: two rows of one matrix are equal when these are.
+    #[inline]
     pub fn row_bytes(&self, row: usize) -> &[u8] {
         match self {
             Self::Dense { width, bytes } => &bytes[row * width..][..*width],

@@ -74,13 +74,13 @@ impl Rows {
     /// Folds repeats into weights, and drops rows that weigh nothing. So a row of weight 2 and that
     /// row twice are the same input. A few rows are also sorted, so that their order does not matter.
     pub fn distinct(self) -> Self {
-        let picks = match self.indicators {
-            // Short rows repeat most, and as integers they compare without a call.
-            Indicators::Dense { width: ..=8, .. } if self.counts.is_empty() && self.reals.is_empty() => self
-                .repeats(MOST_SORTED, |row| {
-                    self.indicators.row_bytes(row).iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
-                }),
-            _ => self.repeats(MOST_DISTINCT + 1, |row| Cells { rows: &self, row }),
+        let picks = match &self.indicators {
+            Indicators::Dense { width: width @ 1..=2, bytes }
+                if self.counts.is_empty() && self.reals.is_empty() =>
+            {
+                Some(self.repeats_of_short_rows(bytes.chunks_exact(*width)))
+            }
+            _ => self.repeats(),
         };
         let Some(mut picks) = picks else { return self };
         if picks.len() <= MOST_SORTED {
@@ -102,15 +102,12 @@ impl Rows {
         });
     }
 
-    /// The first row with each key and the weight of all with it, unless there are too many keys.
-    fn repeats<Key: Hash + Eq>(
-        &self,
-        expected: usize,
-        cells: impl Fn(usize) -> Key,
-    ) -> Option<Vec<(usize, f64)>> {
+    /// The first of each set of equal rows and the weight of the set, unless there are too many sets.
+    fn repeats(&self) -> Option<Vec<(usize, f64)>> {
         let hasher = foldhash::fast::RandomState::default();
+        let cells = |row| Cells { rows: self, row };
         // Only positions in `picks`, to spare a large table's memory.
-        let mut positions = HashTable::<u32>::with_capacity(self.len.min(expected));
+        let mut positions = HashTable::<u32>::with_capacity(self.len.min(MOST_DISTINCT + 1));
         let mut picks: Vec<(usize, f64)> = Vec::new();
         for row in (0..self.len).filter(|&row| self.weight(row) > 0.0) {
             let picked = |&position: &u32| cells(picks[position as usize].0);
@@ -131,6 +128,21 @@ impl Rows {
             }
         }
         Some(picks)
+    }
+
+    /// As [`Self::repeats`], for rows of up to two bytes. They repeat most, and need no hash.
+    fn repeats_of_short_rows<'a>(&self, rows: impl Iterator<Item = &'a [u8]>) -> Vec<(usize, f64)> {
+        let mut positions = vec![u32::MAX; 1 << 16];
+        let mut picks: Vec<(usize, f64)> = Vec::new();
+        for (row, bytes) in rows.enumerate().filter(|&(row, _)| self.weight(row) > 0.0) {
+            let position = &mut positions[bytes.iter().fold(0, |key, &byte| key << 8 | usize::from(byte))];
+            if *position == u32::MAX {
+                *position = picks.len() as u32;
+                picks.push((row, 0.0));
+            }
+            picks[*position as usize].1 += self.weight(row);
+        }
+        picks
     }
 }
 
