@@ -3,7 +3,10 @@
 
 use foldhash::HashSet;
 
-use crate::FrameColumn;
+use crate::{
+    FrameColumn,
+    math::{add_scaled, dot},
+};
 
 /// The search costs the cube of the number of columns, so only this many are searched.
 const MOST_COLUMNS: usize = 400;
@@ -73,8 +76,8 @@ pub(super) fn determined(
         coefficients[index] = 1.0;
         for earlier in &basis {
             let share = dot(&values, &earlier.values);
-            subtract(&mut values, share, &earlier.values);
-            subtract(&mut coefficients, share, &earlier.coefficients);
+            add_scaled(&mut values, -share, &earlier.values);
+            add_scaled(&mut coefficients, -share, &earlier.coefficients);
         }
         let slack = |part: fn(&Rounding) -> f64| -> f64 {
             2.0 * coefficients
@@ -118,12 +121,4 @@ fn sample(columns: &[Gaussian<'_>], counts: impl Fn(usize) -> bool) -> Vec<usize
         cells.is_some_and(|cells| seen.insert(cells))
     };
     spread.filter(|&row| counts(row)).take(100 * wanted).filter(is_new).take(wanted).collect()
-}
-
-fn dot(one: &[f64], other: &[f64]) -> f64 {
-    one.iter().zip(other).map(|(one, other)| one * other).sum()
-}
-
-fn subtract(target: &mut [f64], share: f64, part: &[f64]) {
-    target.iter_mut().zip(part).for_each(|(target, part)| *target -= share * part);
 }
