@@ -175,6 +175,49 @@ fn a_file_of_many_chunks_comes_back_as_written_at_any_thread_count() {
 }
 
 #[test]
+fn words_of_every_length_and_spelling_come_back_however_they_are_quoted() {
+    let words = [
+        "y",
+        "no",
+        "yes ",
+        "seven77",
+        "eighteen",
+        "eighteen9",
+        "not at all sure",
+        "café",
+        "déjà été",
+        "é",
+        "a\tb",
+        "say \"no\"",
+        "5\" nail",
+        "yes, often",
+        "a;b",
+        "two\nlines",
+        "",
+        "12",
+        "1st",
+    ];
+    // Each word is followed by each other, and the later rows hold nothing new.
+    let cells =
+        |row: usize| [0, 1, 2, 3, 5].map(|step| words[(row + step * (row / words.len())) % words.len()]);
+    for delimiter in *b",;\t" {
+        for style in [csv::QuoteStyle::Necessary, csv::QuoteStyle::NonNumeric, csv::QuoteStyle::Always] {
+            let mut writer =
+                csv::WriterBuilder::new().delimiter(delimiter).quote_style(style).from_writer(vec![]);
+            writer.write_record(["row", "c0", "c1", "c2", "c3", "c4"]).unwrap();
+            (0..1000)
+                .for_each(|row| writer.write_record([&*row.to_string()].iter().chain(&cells(row))).unwrap());
+            let frame = read(writer.into_inner().unwrap());
+            assert_eq!(frame.n_rows(), 1000);
+            for row in 0..1000 {
+                let found: Vec<_> = frame.columns().skip(1).map(|column| column.written(row)).collect();
+                assert_eq!(found, cells(row).map(str::trim_end), "row {row}, {style:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn bad_files_are_refused_with_the_place_and_the_remedy() {
     let plain = Reader::new;
     assert_refused(plain(), "", &["no rows"]);

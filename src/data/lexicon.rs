@@ -139,7 +139,7 @@ fn narrow(character: char) -> char {
 /// A cell without its padding, and without the apostrophe that keeps a spreadsheet from running it.
 #[inline]
 pub(crate) fn tidy(text: &str) -> &str {
-    if matches!(text.as_bytes(), [b'('..=b'~', .., b'!'..=b'~']) {
+    if matches!(text.as_bytes(), [b'!'..=b'~'] | [b'('..=b'~', .., b'!'..=b'~']) {
         return text;
     }
     let text =

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     Cells, Coded, Listed, Strip, Word,
-    strip::{Short, UNUSED, is_long},
+    strip::{Cell, Short, UNUSED, Unread},
 };
 use crate::{
     data::lexicon::{Lexicon, Value, tidy},
@@ -68,19 +68,18 @@ impl<'a> ColumnBuilder<'a> {
     }
 
     pub fn push_strip(&mut self, tags: &[u8], strip: &Strip<'_>) {
-        let (mut short, mut long) = (strip.short.iter(), strip.long.iter());
+        let mut unread = strip.unread();
         for block in tags.chunks(64) {
-            if let Some(codes) = self.known_codes(block) {
+            if let Some(codes) = self.known_characters(block).or_else(|| self.known_cells(block, &mut unread))
+            {
                 self.coded.codes.push_block(&codes, block.len());
                 continue;
             }
             for &tag in block {
-                if tag.is_ascii() {
-                    self.push_character(tag);
-                } else if is_long(tag) {
-                    long.next().inspect(|text| self.push(text));
-                } else if let Some(&bits) = short.next() {
-                    self.push_short(Short { tag, bits });
+                match unread.cell(tag) {
+                    Cell::Character(character) => self.push_character(character),
+                    Cell::Short(cell) => self.push_short(cell),
+                    Cell::Long(text) => self.push(text),
                 }
             }
         }
@@ -92,7 +91,7 @@ impl<'a> ColumnBuilder<'a> {
 
     /// The codes of up to 64 characters, if all have been seen before.
     #[inline]
-    fn known_codes(&self, block: &[u8]) -> Option<[u8; 64]> {
+    fn known_characters(&self, block: &[u8]) -> Option<[u8; 64]> {
         let mut codes = [0; 64];
         // Comparisons vectorise where look-ups do not, and most columns have two values.
         if let (Some(block), [zero, one]) = (block.first_chunk::<64>(), self.first_two)
@@ -106,6 +105,22 @@ impl<'a> ColumnBuilder<'a> {
             .zip(block)
             .for_each(|(code, &character)| *code = self.by_character[usize::from(character)]);
         (codes.iter().fold(0, |most, &code| code.max(most)) != UNSEEN).then_some(codes)
+    }
+
+    /// The codes of up to 64 cells of any kind, if all have been seen before. Only then are they read.
+    #[inline]
+    fn known_cells(&self, block: &[u8], unread: &mut Unread<'_>) -> Option<[u8; 64]> {
+        let (mut codes, mut rest) = ([0; 64], *unread);
+        for (code, &tag) in codes.iter_mut().zip(block) {
+            let found = match rest.cell(tag) {
+                Cell::Character(character) => self.by_character[usize::from(character)].into(),
+                Cell::Short(cell) => *self.by_short.get(&cell)?,
+                Cell::Long(text) => *self.by_text.get(text)?,
+            };
+            *code = u8::try_from(found).ok().filter(|&code| code != UNSEEN)?;
+        }
+        *unread = rest;
+        Some(codes)
     }
 
     #[inline]

@@ -19,8 +19,8 @@ pub(super) const UNUSED: u8 = 0xfe;
 /// The cells of a strip that their tags do not hold.
 #[derive(Default, Clone)]
 pub(crate) struct Strip<'a> {
-    pub(super) short: Vec<u64>,
-    pub(super) long: Vec<Cow<'a, str>>,
+    short: Vec<u64>,
+    long: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Strip<'a> {
@@ -42,16 +42,60 @@ impl<'a> Strip<'a> {
         }
     }
 
+    /// As [`Self::push`], for a word that starts with a letter. With the `eight` bytes from its start
+    /// at hand, nothing is copied by a length that cannot be predicted.
+    #[inline(always)]
+    pub fn push_word(&mut self, word: &'a str, eight: [u8; 8]) -> u8 {
+        match word.len() {
+            1 => eight[0],
+            length @ ..=8 => {
+                let beyond = u64::MAX.unbounded_shl(8 * length as u32);
+                self.short
+                    .push(u64::from_le_bytes(eight) & !beyond | u64::from_le_bytes([UNUSED; 8]) & beyond);
+                SHORT_WORD
+            }
+            _ => {
+                self.long.push(word.into());
+                LONG_WORD
+            }
+        }
+    }
+
     /// Takes a number, and returns its tag.
     #[inline(always)]
     pub fn push_decimal(&mut self, decimal: Decimal) -> u8 {
         self.short.push(decimal.number.to_bits());
         NUMBER + decimal.decimals
     }
+
+    pub(super) fn unread(&self) -> Unread<'_> {
+        Unread { short: &self.short, long: &self.long }
+    }
 }
 
-pub(super) fn is_long(tag: u8) -> bool {
-    tag == LONG_WORD
+/// A cursor in a strip.
+#[derive(Clone, Copy)]
+pub(super) struct Unread<'a> {
+    short: &'a [u64],
+    long: &'a [Cow<'a, str>],
+}
+
+impl<'a> Unread<'a> {
+    /// The next cell, given its tag.
+    #[inline(always)]
+    pub fn cell(&mut self, tag: u8) -> Cell<'a> {
+        match tag {
+            ..NUMBER => Cell::Character(tag),
+            LONG_WORD => Cell::Long(self.long.split_off_first().map_or("", |text| text)),
+            _ => Cell::Short(Short { tag, bits: self.short.split_off_first().map_or(0, |&bits| bits) }),
+        }
+    }
+}
+
+pub(super) enum Cell<'a> {
+    Character(u8),
+    Short(Short),
+    Long(&'a str),
 }
 
 /// A number or a short word.

@@ -78,6 +78,7 @@ impl<'a> Grid<'a> {
                 let first = column;
                 column += self.read_characters(records, column, shape);
                 column += self.read_decimals(records, column, shape);
+                column += self.read_words(records, column, shape);
                 extent = if column > first { column } else { extent };
             }
             let (field, is_last) = records.field()?;
@@ -156,6 +157,20 @@ impl<'a> Grid<'a> {
             column += 1;
         }
         records.position += position;
+        column - first
+    }
+
+    /// Takes plain words, as far as they go, and returns how many.
+    #[inline]
+    fn read_words(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
+        let mut column = first;
+        while column < shape.n_columns
+            && let Some((word, eight)) = records.plain_word()
+        {
+            let tag = self.strips[column].push_word(word, eight);
+            self.tags[column * self.stride + self.n_rows] = tag;
+            column += 1;
+        }
         column - first
     }
 }

@@ -69,6 +69,24 @@ impl<'a> Records<'a> {
         Ok((field, is_last))
     }
 
+    /// Reads a field that starts with a letter and ends at the delimiter, bare or in quotes that hide
+    /// nothing. It comes with the eight bytes from its start. Any other field is left to [`Self::field`].
+    #[inline(always)]
+    pub fn plain_word(&mut self) -> Option<(&'a str, [u8; 8])> {
+        let is_quoted = *self.rest().first()? == b'"';
+        let rest = &self.rest()[usize::from(is_quoted)..];
+        let eight = *rest.first_chunk::<8>().filter(|eight| eight[0].is_ascii_alphabetic())?;
+        let closer = if is_quoted { b'"' } else { self.delimiter };
+        let length = plain_prefix(rest, closer);
+        let end = length + usize::from(is_quoted);
+        if rest.get(length) != Some(&closer) || rest.get(end) != Some(&self.delimiter) {
+            return None;
+        }
+        let start = self.position + usize::from(is_quoted);
+        self.position = start + end + 1;
+        Some((&self.text[start..start + length], eight))
+    }
+
     #[inline(always)]
     fn skip_spaces(&mut self) {
         while self
