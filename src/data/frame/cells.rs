@@ -26,6 +26,28 @@ impl Cells {
         }
     }
 
+    /// Folds the numbers among the first `n_rows` cells, each with its row.
+    #[inline]
+    pub fn fold_numbers<T>(&self, n_rows: usize, start: T, step: impl Fn(T, usize, f64) -> T) -> T {
+        let step = |state, (row, number): (usize, f64)| {
+            if number.is_nan() { state } else { step(state, row, number) }
+        };
+        match self {
+            Self::Listed(listed) => listed.numbers[..n_rows].iter().copied().enumerate().fold(start, step),
+            _ => (0..n_rows).map(|row| (row, self.value(row).number().unwrap_or(f64::NAN))).fold(start, step),
+        }
+    }
+
+    /// The rows that hold text, among the first `n_rows`.
+    pub fn text_rows(&self, n_rows: usize) -> impl Iterator<Item = usize> {
+        let may_have_any = match self {
+            Self::Coded(coded) => coded.words.iter().any(|word| word.value == Value::Text),
+            Self::Listed(listed) => listed.forms.contains(&TEXT),
+            Self::Ones(_) => false,
+        };
+        (0..if may_have_any { n_rows } else { 0 }).filter(|&row| self.value(row) == Value::Text)
+    }
+
     pub fn written(&self, row: usize) -> Cow<'_, str> {
         match self {
             Self::Coded(coded) => Cow::Borrowed(&coded.word(row).text),

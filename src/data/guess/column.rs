@@ -9,7 +9,7 @@ use crate::{
     ColumnType, Error, Place, Result,
     data::{
         Coding,
-        lexicon::{ANSWERS, Value, fold},
+        lexicon::{ANSWERS, fold},
         wording::{list, quote},
     },
     limits,
@@ -81,7 +81,7 @@ impl Guesser<'_> {
     fn force(&mut self, column_type: ColumnType, by_name: bool) -> Result<Verdict> {
         let cells = self.cells;
         if matches!(column_type, ColumnType::Gaussian | ColumnType::Count) {
-            if let Some(row) = cells.rows().find(|&row| cells.column.value(row) == Value::Text) {
+            if let Some(row) = cells.text_rows().next() {
                 return Err(not_a_number(cells.column, row));
             }
             if cells.numbers().next().is_none() {
@@ -156,16 +156,21 @@ impl Guesser<'_> {
     fn gaussian(&self) -> Result<Verdict> {
         let cells = self.cells;
         let origin = cells.numbers().next().map_or(0.0, |(number, _)| number);
-        let unit =
-            cells.numbers().fold(0.0, |largest: f64, (number, _)| largest.max((number - origin).abs()));
+        let unit = cells.fold_numbers(0.0, |largest, number, _| {
+            let distance = (number - origin).abs();
+            if distance > largest { distance } else { largest }
+        });
         if unit == 0.0 {
             return Ok(Err(Reason::Constant));
         }
-        let scaled = || cells.numbers().map(|(number, weight)| ((number - origin) / unit, weight));
-        let (total, sum) =
-            scaled().fold((0.0, 0.0), |(total, sum), (value, weight)| (total + weight, sum + weight * value));
+        let scaled = |number| (number - origin) / unit;
+        let (total, sum) = cells.fold_numbers((0.0, 0.0), |(total, sum), number, weight| {
+            (total + weight, sum + weight * scaled(number))
+        });
         let mean = sum / total;
-        let variance = scaled().map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>() / total;
+        let variance = cells
+            .fold_numbers(0.0, |sum, number, weight| sum + weight * (scaled(number) - mean).powi(2))
+            / total;
         let (center, scale) = (origin + mean * unit, variance.sqrt() * unit);
         if !(scale.is_normal() && (2.0 * unit).is_finite()) {
             let place = Place { column: Some(cells.column.name().into()), ..Place::default() };

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error, FrameColumn, Result,
     data::{
-        lexicon::{Lexicon, Value, answer},
+        lexicon::{Lexicon, answer},
         wording::quote,
     },
 };
@@ -46,12 +46,11 @@ fn is_accounting_negative(text: &str) -> bool {
 /// Whether a column with many numbers holds nothing else. It fails if it holds a few words, and is
 /// false if it is text of which some happens to be digits, as ticket numbers are.
 pub(super) fn is_all_numbers(cells: Weighted<'_>) -> Result<bool> {
-    let is_text = |&row: &usize| cells.column.value(row) == Value::Text;
-    let Some(first) = cells.rows().find(is_text) else { return Ok(true) };
-    let words: f64 = cells.rows().filter(is_text).map(|row| cells.weight(row)).sum();
+    let Some(first) = cells.text_rows().next() else { return Ok(true) };
+    let words: f64 = cells.text_rows().map(|row| cells.weight(row)).sum();
     let numbers: f64 = cells.numbers().map(|(_, weight)| weight).sum();
     let spellings: foldhash::HashSet<_> =
-        cells.rows().filter(is_text).take(1000).map(|row| cells.column.written(row)).collect();
+        cells.text_rows().take(1000).map(|row| cells.column.written(row)).collect();
     let is_varied = spellings.len() > super::MOST_CATEGORIES && words > 2.0 * RARE * numbers;
     if is_varied { Ok(false) } else { Err(not_a_number(cells.column, first)) }
 }

@@ -29,6 +29,21 @@ impl Weighted<'_> {
         self.rows().filter_map(move |row| Some((self.column.value(row).number()?, self.weight(row))))
     }
 
+    /// As a fold of [`Self::numbers`], but several times as fast.
+    #[inline]
+    pub fn fold_numbers<T>(self, start: T, step: impl Fn(T, f64, f64) -> T) -> T {
+        self.column.cells().fold_numbers(self.column.n_rows(), start, |state, row, number| {
+            match self.weight(row) {
+                0.0 => state,
+                weight => step(state, number, weight),
+            }
+        })
+    }
+
+    pub fn text_rows(self) -> impl Iterator<Item = usize> {
+        self.column.cells().text_rows(self.column.n_rows()).filter(move |&row| self.weight(row) > 0.0)
+    }
+
     pub fn is_whole(self) -> bool {
         let is_whole = |number: f64| number.fract() == 0.0;
         let all_words_are = match self.column.cells() {
