@@ -145,6 +145,15 @@ fn gaps_are_recognised_and_identifiers_survive_them() {
 }
 
 #[test]
+fn a_missing_code_is_a_gap_deep_in_a_column_of_measurements() {
+    let number = |row: usize| if row == 700 { -99.0 } else { row as f64 + 0.5 };
+    let file: String = (0..1000).map(|row| format!("{row},{}\n", number(row))).collect();
+    let frame = Reader::new().missing(["-99"]).read_from(format!("id,v\n{file}").as_bytes()).unwrap();
+    let column = frame.column("v").unwrap();
+    (0..1000).for_each(|row| assert_eq!(column.number(row), (row != 700).then(|| number(row))));
+}
+
+#[test]
 fn a_file_of_many_chunks_comes_back_as_written_at_any_thread_count() {
     let cells = |row: u64| {
         let bits = (0..9).map(move |bit| (row.wrapping_mul(2_654_435_761) >> (bit + 7) & 1).to_string());

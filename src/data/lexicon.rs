@@ -53,6 +53,10 @@ impl Lexicon {
         self.decimal_mark.unwrap_or(b'.')
     }
 
+    pub fn has_missing_codes(&self) -> bool {
+        !self.missing_numbers.is_empty()
+    }
+
     #[inline]
     pub fn is_missing_code(&self, number: f64) -> bool {
         self.missing_numbers.contains(&number)

@@ -70,6 +70,13 @@ impl<'a> ColumnBuilder<'a> {
     pub fn push_strip(&mut self, tags: &[u8], strip: &Strip<'_>) {
         let mut unread = strip.unread();
         for block in tags.chunks(64) {
+            if let Some(listed) = &mut self.listed
+                && !self.lexicon.has_missing_codes()
+                && let Some(decimals) = unread.decimals(block)
+            {
+                listed.push_decimals(decimals);
+                continue;
+            }
             if let Some(codes) = self.known_characters(block).or_else(|| self.known_cells(block, &mut unread))
             {
                 self.coded.codes.push_block(&codes, block.len());

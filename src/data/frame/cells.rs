@@ -132,6 +132,12 @@ impl Listed {
         self.forms.push(decimals);
     }
 
+    #[inline]
+    pub(super) fn push_decimals(&mut self, decimals: impl Iterator<Item = Decimal> + Clone) {
+        self.numbers.extend(decimals.clone().map(|decimal| decimal.number));
+        self.forms.extend(decimals.map(|decimal| decimal.decimals));
+    }
+
     pub fn push_number(&mut self, number: f64) {
         self.numbers.push(number);
         self.forms.push(SHORTEST);

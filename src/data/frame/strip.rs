@@ -90,6 +90,15 @@ impl<'a> Unread<'a> {
             _ => Cell::Short(Short { tag, bits: self.short.split_off_first().map_or(0, |&bits| bits) }),
         }
     }
+
+    /// The next cells, if all their tags are of numbers. Only then are they read.
+    #[inline]
+    pub fn decimals(&mut self, tags: &[u8]) -> Option<impl Iterator<Item = Decimal> + Clone> {
+        if !tags.iter().fold(true, |all, tag| all & (NUMBER..SHORT_WORD).contains(tag)) {
+            return None;
+        }
+        Some(self.short.split_off(..tags.len())?.iter().zip(tags).map(|(&bits, &tag)| decimal(tag, bits)))
+    }
 }
 
 pub(super) enum Cell<'a> {
@@ -108,12 +117,16 @@ pub(super) struct Short {
 impl Short {
     #[inline]
     pub fn decimal(self) -> Option<Decimal> {
-        (self.tag != SHORT_WORD)
-            .then(|| Decimal { number: f64::from_bits(self.bits), decimals: self.tag - NUMBER })
+        (self.tag != SHORT_WORD).then(|| decimal(self.tag, self.bits))
     }
 
     pub fn text(self, decimal_mark: u8) -> String {
         let word = || self.bits.to_le_bytes().utf8_chunks().map(|chunk| chunk.valid()).collect();
         self.decimal().map_or_else(word, |decimal| decimal.text(decimal_mark))
     }
+}
+
+#[inline]
+fn decimal(tag: u8, bits: u64) -> Decimal {
+    Decimal { number: f64::from_bits(bits), decimals: tag - NUMBER }
 }
