@@ -54,3 +54,7 @@ pub use model::{Assignments, Batch, Component, Estimate, Fill, Mark, Model, Prof
 pub use report::Report;
 #[doc(hidden)]
 pub use staged::StagedFile;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("page", ["python", "dask", "coming-from"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/dask.md", "docs/coming-from.md"])
 def test_a_page_runs_as_one_script(root, tmp_path, page):
     blocks = re.findall(
-        r"^```python\n(.*?)^```", (root / "docs" / f"{page}.md").read_text("utf-8"), re.M | re.S
+        r"^```python\n(.*?)^```", (root / page).read_text("utf-8"), re.M | re.S
     )
     assert blocks
     (tmp_path / "datasets").symlink_to(root / "datasets")
