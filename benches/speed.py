@@ -19,7 +19,7 @@ from typing import Any
 import pandas as pd
 import peers
 from peers import per_iteration, seconds
-from tables import BASKETS, BINARY, GAUSSIAN, SURVEY, Table
+from tables import ANSWERS, BASKETS, BINARY, BOOLEANS, GAUSSIAN, PHRASES, SURVEY, Table
 
 TARGET = Path(__file__).parent.parent / "target"
 PROGRAM = TARGET / "release" / "fabmix"
@@ -67,7 +67,7 @@ def header(*titles: str) -> None:
 
 def iterations() -> None:
     header("One iteration", "fabmix", "Peer", "Its time", "Ratio")
-    binary, gaussian = BINARY.array(), GAUSSIAN.array()
+    binary, gaussian = BINARY.array(FOLDER), GAUSSIAN.array(FOLDER)
     # poLCA ends with a table of all distinct rows, which takes it many minutes on the whole.
     smaller = replace(BINARY, rows=10_000)
     timers: dict[tuple[Table, int], dict[str, Callable[[], float | None]]] = {
@@ -100,7 +100,7 @@ def choosing() -> None:
     for table in (BINARY, GAUSSIAN):
         count, ours = summary(table)["n_components"], seconds(partial(fit, table), repeats=3)
         began = time.perf_counter()
-        chosen = peers.bic_sweep(pd.read_csv(table.csv(FOLDER)).to_numpy(float), table.kind == "binary")
+        chosen = peers.bic_sweep(table.array(FOLDER), table.kind == "binary")
         theirs = time.perf_counter() - began
         row(
             table.kind,
@@ -115,7 +115,9 @@ def choosing() -> None:
 
 def files() -> None:
     header("Table", "pandas.read_csv", "Read", "Ratio", "Read and pack", "Whole job", "K found, true")
-    for name, table in {"binary": BINARY, "gaussian": GAUSSIAN, "survey": SURVEY, "baskets": BASKETS}.items():
+    tables = {"binary": BINARY, "gaussian": GAUSSIAN, "survey": SURVEY, "baskets": BASKETS}
+    tables |= {", ".join(table.words): table for table in (ANSWERS, BOOLEANS, PHRASES)}
+    for name, table in tables.items():
         theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=5)
         (read, packed), whole = reading(table), seconds(partial(fit, table), repeats=5)
         counts = f"{summary(table)['n_components']}, {table.groups}"

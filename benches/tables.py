@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 ROWS_AT_ONCE = 50_000
@@ -19,6 +20,8 @@ class Table:
     groups: int
     ones_per_row: float = 12.0
     """For baskets: the ones that a row has apart from its group's eight favourites."""
+    words: tuple[str, ...] = ()
+    """How the file spells 0 and 1, if not as digits."""
 
     def chunks(self) -> Iterator[NDArray[np.float64]]:
         random = np.random.default_rng(1)
@@ -45,12 +48,14 @@ class Table:
             group[random.choice(self.columns, 8, replace=False)] = random.uniform(0.7, 0.95, 8)
         return rates
 
-    def array(self) -> NDArray[np.float64]:
-        return np.concatenate(list(self.chunks()))
+    def array(self, folder: Path) -> NDArray[np.float64]:
+        """The numbers in the table's file."""
+        return np.ascontiguousarray(pd.read_csv(self.csv(folder)), dtype=np.float64)
 
     def csv(self, folder: Path) -> Path:
         """The table as a file in `folder`, which is written unless it is there."""
-        path = folder / f"{self.kind}-{self.rows}-{self.columns}-{self.groups}-{self.ones_per_row:g}.csv"
+        settings = self.kind, self.rows, self.columns, self.groups, f"{self.ones_per_row:g}", *self.words
+        path = folder / f"{'-'.join(map(str, settings))}.csv"
         if path.exists():
             return path
         unfinished = path.with_suffix(".part")
@@ -59,6 +64,8 @@ class Table:
             for chunk in self.chunks():
                 if self.kind == "gaussian":
                     np.savetxt(file, chunk, fmt="%.5f", delimiter=",")
+                elif self.words:
+                    np.savetxt(file, np.take(self.words, chunk.astype(int)), fmt="%s", delimiter=",")
                 else:
                     text = np.full((len(chunk), 2 * self.columns), ord(","), dtype=np.uint8)
                     text[:, ::2] = chunk + ord("0")
@@ -71,3 +78,6 @@ BINARY = Table("binary", 200_000, 128, 12)
 GAUSSIAN = Table("gaussian", 200_000, 16, 10)
 SURVEY = Table("binary", 1_000_000, 12, 4)
 BASKETS = Table("baskets", 100_000, 2_000, 10)
+ANSWERS = Table("binary", 200_000, 32, 6, words=("no", "yes"))
+BOOLEANS = Table("binary", 200_000, 32, 6, words=("false", "true"))
+PHRASES = Table("binary", 200_000, 32, 6, words=("Strongly disagree", "Strongly agree"))
