@@ -9,9 +9,7 @@ import pytest
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/dask.md", "docs/coming-from.md"])
 def test_a_page_runs_as_one_script(root, tmp_path, page):
-    blocks = re.findall(
-        r"^```python\n(.*?)^```", (root / page).read_text("utf-8"), re.M | re.S
-    )
+    blocks = re.findall(r"^```python\n(.*?)^```", (root / page).read_text("utf-8"), re.M | re.S)
     assert blocks
     (tmp_path / "datasets").symlink_to(root / "datasets")
     (tmp_path / "page.py").write_text("\n".join(blocks), "utf-8")
