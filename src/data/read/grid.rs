@@ -120,7 +120,7 @@ impl<'a> Grid<'a> {
         Err(Fault { line, problem })
     }
 
-    /// Takes cells of one character four at a time, as far as they go, and returns how many.
+    /// Takes cells of one character, four at a time and then singly, as far as they go, and returns how many.
     #[inline]
     fn read_characters(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
         const LANES: u64 = 0x0001_0001_0001_0001;
@@ -139,6 +139,14 @@ impl<'a> Grid<'a> {
             let targets = &mut self.tags[column * self.stride + self.n_rows..][..3 * self.stride + 1];
             (0..4).for_each(|cell| targets[cell * self.stride] = eight[2 * cell]);
             column += 4;
+        }
+        while let [cell @ b'0'..=u8::MAX, separator, ..] = records.rest()[2 * (column - first)..]
+            && separator == shape.delimiter
+            && cell != separator
+            && column < shape.n_columns
+        {
+            self.tags[column * self.stride + self.n_rows] = cell;
+            column += 1;
         }
         records.position += 2 * (column - first);
         column - first
