@@ -229,3 +229,33 @@ fn the_bundled_tables_keep_their_rows_and_columns() {
         assert_eq!((table.n_rows(), table.columns().len()), (n_rows, n_columns), "{name}");
     }
 }
+
+#[test]
+fn small_whole_numbers_that_come_out_gaussian_are_pointed_out() {
+    assert_noted(&beside("visits", |row| (row * 7 % 15).to_string()), "--type visits=count");
+    for offset in [-7, 40] {
+        let file = beside("visits", |row| (row as i32 * 7 % 15 + offset).to_string());
+        assert_eq!(table(&file, Roles::new()).unwrap().notes(), [""; 0]);
+    }
+}
+
+#[test]
+fn na_among_codes_is_pointed_out() {
+    assert_noted(&cycling(&["EU", "NA", "APAC"]), "In `v`, `NA` is read as a gap");
+    assert_noted(&cycling(&["EU", "NA"]), "In `v`, `NA` is read as a gap");
+    for values in [["NO", "NA", "YES"], ["M", "NA", "F"], ["EU", "", "US"], ["UK", "NA", "France"]] {
+        assert_eq!(table(&cycling(&values), Roles::new()).unwrap().notes(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_total_in_single_precision_is_determined() {
+    let file = |error: f32| {
+        (0..200).fold("a,b,total\n".to_owned(), |file, row| {
+            let (a, b) = (3.0 + (row as f32).sin(), 5.0 + (row as f32 * 0.7).cos());
+            file + &format!("{a},{b},{}\n", a + b + error * (row % 2) as f32)
+        })
+    };
+    assert_eq!(verdict(&file(0.0), Roles::new()), "determined by others");
+    assert_eq!(verdict(&file(1e-3), Roles::new()), "gaussian");
+}

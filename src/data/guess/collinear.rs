@@ -30,17 +30,22 @@ impl Gaussian<'_> {
         let numbers = || rows.iter().filter_map(|&row| self.column.number(row));
         let largest = numbers().fold(0.0, |largest: f64, number| largest.max(number.abs()));
         let is_rounded_to = |&power: &f64| numbers().all(|number| (number * power).round() / power == number);
+        let single = largest * f64::from(f32::EPSILON);
         let digit = match (0..=MOST_DECIMALS).map(|decimals| 10f64.powi(decimals)).find(is_rounded_to) {
             Some(1.0) => 0.0,
-            Some(power) => 0.5 / power,
-            None if numbers().all(|number| f64::from(number as f32) == number) => {
-                largest * f64::from(f32::EPSILON)
-            }
-            None => 0.0,
+            Some(power) if 0.5 / power >= single => 0.5 / power,
+            _ if numbers().all(is_single) => single,
+            power => power.map_or(0.0, |power| 0.5 / power),
         };
         // Spreadsheets and R write fifteen significant digits.
         Rounding { float: 1e-14 * largest / self.scale + 1e-13, digit: digit / self.scale }
     }
+}
+
+/// Whether a number is an `f32`, or is how a file spells one.
+fn is_single(number: f64) -> bool {
+    let single = number as f32;
+    f64::from(single) == number || single.to_string().parse() == Ok(number)
 }
 
 #[derive(Clone, Copy)]

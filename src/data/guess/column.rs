@@ -132,6 +132,12 @@ impl Guesser<'_> {
                 quote(name)
             ));
         }
+        if levels.has_na_among_codes() && !self.gaps_as_level {
+            self.notes.push(format!(
+                "In {}, `NA` is read as a gap; if it is a code like the others, rename it or pass --gaps-as-level.",
+                quote(self.cells.column.name())
+            ));
+        }
         // A table that was sampled from a model spells its gap level out.
         let spelled = names.iter().position(|name| name == GAP_LEVEL);
         let gap_level = self.gaps_as_level && !names.is_empty() && (levels.has_gaps || spelled.is_some());

@@ -8,6 +8,7 @@ use super::{MOST_CATEGORIES, Weighted};
 use crate::{
     Column, ColumnType,
     data::{
+        Coding,
         lexicon::fold,
         wording::{list, quote},
     },
@@ -113,5 +114,21 @@ pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<String> {
          --type makes them alike (gaussian, count or categorical).",
         list(&names),
         quote(other),
+    ))
+}
+
+/// Small counts are skewed, and enough rows of them are fitted better by several Gaussians than by one.
+pub(super) fn counts(fitted: &[Fitted<'_>]) -> Option<String> {
+    let looks_counted = |one: &&Fitted<'_>| {
+        matches!(one.column.coding, Coding::Gaussian { center, .. } if center <= MOST_CATEGORIES as f64)
+            && one.is_whole_gaussian()
+            && one.range().0 >= 0.0
+    };
+    let names: Vec<&str> = fitted.iter().filter(looks_counted).map(|one| one.column.name()).collect();
+    let first = names.first()?;
+    Some(format!(
+        "Small whole numbers are fitted as Gaussian in {}, and their skew can add components; for a count, \
+         pass --type {first}=count.",
+        list(&names)
     ))
 }

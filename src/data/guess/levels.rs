@@ -26,6 +26,7 @@ pub(super) struct Levels {
     /// In natural order. Only rows that weigh something count.
     pub levels: Vec<Level>,
     pub has_gaps: bool,
+    has_na: bool,
     /// False when there were too many to count them all.
     pub complete: bool,
     /// Two words that were taken for one.
@@ -39,11 +40,12 @@ impl Levels {
         let mut heaviest_first: Vec<(&Word, f64)> =
             words.iter().zip(weights).filter(|word| word.1 > 0.0).collect();
         heaviest_first.sort_by(|one, other| other.1.total_cmp(&one.1));
-        let mut found = Self { levels: Vec::new(), has_gaps: false, complete, merged: None };
+        let mut found = Self { levels: Vec::new(), has_gaps: false, has_na: false, complete, merged: None };
         let mut positions = HashMap::default();
         for (word, weight) in heaviest_first {
             if word.value == Value::Gap {
                 found.has_gaps = true;
+                found.has_na |= &*word.text == "NA";
                 continue;
             }
             let name = name_of(word);
@@ -87,6 +89,17 @@ impl Levels {
 
     pub fn names(&self) -> Vec<String> {
         self.levels.iter().map(|level| level.name.clone()).collect()
+    }
+
+    /// Whether `NA` stands among codes such as `EU`, where it may be North America or Namibia.
+    pub fn has_na_among_codes(&self) -> bool {
+        let is_code = |name: &str| {
+            name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_uppercase()) && answer(name).is_none()
+        };
+        let is_capitals = |level: &Level| !level.name.contains(char::is_lowercase);
+        self.has_na
+            && self.levels.iter().all(is_capitals)
+            && self.levels.iter().any(|level| is_code(&level.name))
     }
 
     /// Whether more than half of the levels pass a test.

@@ -153,7 +153,7 @@ impl Plan {
             (weights.is_none() && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
             (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),
             hints::rising(&fitted),
-            hints::split_scale(&fitted),
+            hints::split_scale(&fitted).or_else(|| hints::counts(&fitted)),
         ];
         plan.note_set_aside(&having(|role| role.id).map(|column| column.name()).collect::<Vec<_>>());
         plan.notes.extend(abridge(notes).chain(hints.into_iter().flatten()));
