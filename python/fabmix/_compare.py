@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from fabmix import _core, _options, _tables
+from fabmix import _columns, _core, _options, _tables
 from fabmix._mixture import FABMixture
-from fabmix._tables import TableLike, Weights
+from fabmix._tables import TableLike, Truth, Weights
 from fabmix._wording import translate
 
 _COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters"]
@@ -18,7 +18,7 @@ def compare(
     X: TableLike,
     *,
     folds: int | None = None,
-    truth: str | int | None = None,
+    truth: Truth = None,
     sample_weight: Weights = None,
     **parameters: Any,
 ) -> pd.DataFrame:
@@ -30,8 +30,8 @@ def compare(
         A table in memory.
     folds : int, optional
         Also score each fit on held-out rows, by cross-validation with this many folds.
-    truth : str or int, optional
-        A column of known labels. It is left out of the fits, and scored by adjusted Rand index.
+    truth : str, int or array, optional
+        Known labels, or their column. They are left out of the fits, and scored by adjusted Rand index.
     sample_weight : array or str, optional
         As for `FABMixture.fit`.
     **parameters
@@ -45,10 +45,12 @@ def compare(
         `attrs` holds each criterion's `chosen` count, `advice`, `notes` and the folds' `validation`.
     """
     estimator, table = FABMixture(**parameters), _tables.as_table(X, min_rows=2)
-    names = _tables.names_of(table)
+    names = _columns.names_of(table)
+    frame = _tables.to_frame(table, names, sample_weight)
+    labels = _tables.push_truth(frame, names, truth, table.shape[0])
     figures, text = _core.compare(
-        _tables.to_frame(table, names, sample_weight),
-        _options.roles_of(estimator, names, _tables.weights_name(names, sample_weight), truth=truth),
+        frame,
+        _options.roles_of(estimator, names, _tables.weights_name(names, sample_weight), truth=labels),
         _options.options_of(estimator),
         _options.optional_count(folds, "folds"),
     )

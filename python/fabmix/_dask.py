@@ -32,9 +32,9 @@ class Survey(NamedTuple):
 def fit(
     X: TableLike, names: list[str], weights: Weights, plan: Roles | _core.Model, options: Options
 ) -> _core.Model:
-    """`plan` is the roles under which to guess the columns, or the model to start from."""
+    """`X` is in whole rows. `plan` is the roles for guessing the columns, or the model to start from."""
     client = _client()
-    parts = list(enumerate(_weighted_partitions(in_whole_rows(X), weights)))
+    parts = list(enumerate(_weighted_partitions(X, weights)))
     if isinstance(plan, Roles):
         tasks = [
             delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts)) for index, part in parts
@@ -72,13 +72,25 @@ def compute_each(function: Callable[[Any, Any], T], X: TableLike, weights: Weigh
 
 
 def in_whole_rows(X: TableLike) -> TableLike:
+    """The table with all its columns, in one order, in every partition."""
     if X.ndim != 2:
         raise ValueError(f"Expected 2 dimensions, got {X.ndim}. Reshape your data into rows and columns.")
     if not isinstance(X, da.Array):
-        return X
+        return X.map_partitions(_in_order, list(X.columns), meta=X._meta, enforce_metadata=False)
+    if np.isnan(X.shape[1]):
+        raise ValueError("the number of columns of X is unknown; call X.compute_chunk_sizes() first")
     if not isinstance(X._meta, np.ndarray):
         raise TypeError("the blocks of a Dask array must be NumPy arrays; fit a sparse matrix without Dask")
     return X.rechunk({1: -1})
+
+
+def _in_order(part: pd.DataFrame, columns: list[Any]) -> pd.DataFrame:
+    """Dask takes the columns of the first file for those of all, and does not check."""
+    if list(part.columns) == columns:
+        return part
+    if absent := [column for column in columns if column not in part.columns]:
+        raise ValueError(f"a partition has no column `{absent[0]}`; give every file the same columns")
+    return part[columns]
 
 
 def _client() -> Client:
@@ -90,22 +102,23 @@ def _client() -> Client:
 
 
 def _weighted_partitions(X: TableLike, weights: Any) -> list[tuple[Delayed, Delayed | str | None]]:
-    parts = _partitions(X)
     if weights is None or isinstance(weights, str):
-        return [(part, weights) for part in parts]
+        return [(part, weights) for part in _partitions(X, optimise=True)]
     if (
         isinstance(X, da.Array)
         and isinstance(weights, np.ndarray | da.Array)
         and weights.shape == X.shape[:1]
     ):
         weights = da.asarray(weights).rechunk(X.chunks[:1])
-    if not _tables.is_dask(weights) or weights.npartitions != len(parts):
+    if not _tables.is_dask(weights) or weights.npartitions != X.npartitions:
         raise ValueError("sample_weight must be a Dask Series or array with the same partitions as X")
-    return list(zip(parts, _partitions(weights), strict=True))
+    # Optimising merges small partitions, and would not merge a table's and its weights' alike.
+    return list(zip(_partitions(X, optimise=False), _partitions(weights, optimise=False), strict=True))
 
 
-def _partitions(X: TableLike) -> list[Delayed]:
-    return list(X.to_delayed().ravel() if isinstance(X, da.Array) else X.to_delayed())
+def _partitions(X: TableLike, *, optimise: bool) -> list[Delayed]:
+    parts = X.to_delayed(optimize_graph=optimise)
+    return list(parts.ravel() if isinstance(X, da.Array) else parts)
 
 
 def _whole(value: object) -> Any:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from fabmix import _core
 from fabmix._options import Loss, pair
 
-_FIGURES = ["mean", "low", "high", "free_energy", "training_loss", "loocv", "iscv", "waic"]
+_FIGURES = ["mean", "lower", "upper", "free_energy", "training_loss", "loocv", "iscv", "waic"]
 
 
 def beta_bernoulli(
@@ -22,8 +22,8 @@ def beta_bernoulli(
 
     The counts are numbers, or arrays with an entry for each group. The result has a row for each group,
     with the index of `successes` if it is a Series: the posterior `mean`, the equal-tailed interval from
-    `low` to `high` at `level`, and five losses in nats, which are lower when better. `free_energy` is a
-    total, while `training_loss`, `loocv`, `iscv` and `waic` are per trial, and NaN without any trials.
+    `lower` to `upper` at `level`, and five losses in nats, which are smaller when better. `free_energy` is
+    a total, while `training_loss`, `loocv`, `iscv` and `waic` are per trial, and NaN without any trials.
     """
     figures = _core.beta_bernoulli(_counts(successes, failures), pair(prior), inverse_temperature, level)
     index = successes.index if isinstance(successes, pd.Series) else None
@@ -42,6 +42,12 @@ def fit_prior(
 
 
 def _counts(successes: ArrayLike, failures: ArrayLike) -> list[tuple[float, float]]:
+    if (
+        isinstance(successes, pd.Series)
+        and isinstance(failures, pd.Series)
+        and not successes.index.equals(failures.index)
+    ):
+        raise ValueError("successes and failures have different indexes; align them, or pass arrays")
     first, second = (np.atleast_1d(np.asarray(counts, np.float64)) for counts in (successes, failures))
     if first.ndim != 1 or first.shape != second.shape:
         raise ValueError("successes and failures must be two numbers, or two lists of one length")

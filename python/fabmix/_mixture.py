@@ -14,10 +14,10 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from fabmix import _core, _options, _results, _tables
+from fabmix import _columns, _core, _options, _results, _tables
 from fabmix._options import Columns, ColumnType, Loss, Seed
 from fabmix._report import Report
-from fabmix._tables import TableLike, Weights
+from fabmix._tables import TableLike, Truth, Weights
 
 
 class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
@@ -64,7 +64,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     warm_start : bool
         Whether the next `fit` keeps this model's columns and goes on from its parameters, with no search.
     n_threads : int, optional
-        All cores by default. The model does not depend on it.
+        All cores by default, or with -1. The model does not depend on it.
 
     Attributes
     ----------
@@ -164,13 +164,16 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """
         options = _options.options_of(self)
         start = getattr(self, "_model", None) if self.warm_start else None
-        table = X if _tables.is_dask(X) else _tables.as_table(X, min_rows=2)
-        names = _tables.names_of(table) if start is None else self._match(table)
+        if _tables.is_dask(X):
+            from fabmix import _dask
+
+            table = _dask.in_whole_rows(X)
+        else:
+            table = _tables.as_table(X, min_rows=2)
+        names = _columns.names_of(table) if start is None else self._match(table)
         weights = _tables.weights_name(names, sample_weight)
         plan = _options.roles_of(self, names, weights) if start is None else start
         if _tables.is_dask(table):
-            from fabmix import _dask
-
             model = _dask.fit(table, names, sample_weight, plan, options)
         elif isinstance(plan, _options.Roles):
             model = _core.fit(_tables.to_frame(table, names, sample_weight), plan, options)
@@ -182,7 +185,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
                 schema, options, plan, lambda question: [rows.answer(question, options.n_threads)]
             )
         if start is None:
-            self._remember_input(names, are_own=_tables.own_names(table) is not None)
+            self._remember_input(names, are_own=_columns.own_names(table) is not None)
         self._adopt(model)
         if not self.converged_ and options.tol > 0:
             message = f"the fit had not converged after {self.n_iter_} iterations; raise max_iter or tol"
@@ -209,17 +212,17 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's log-likelihood, over the cells that it has. Lazy for a Dask `X`."""
         return self._assign(X, "score_samples")
 
-    def score(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
         """The mean log-likelihood per row. Higher is better."""
         log_likelihood, n_rows = self._total(X, sample_weight)
         return log_likelihood / n_rows
 
-    def bic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
+    def bic(self, X: TableLike, sample_weight: Weights = None) -> float:
         """The Bayesian information criterion of this model on `X`. Lower is better."""
         log_likelihood, n_rows = self._total(X, sample_weight)
         return -2 * log_likelihood + self.n_parameters_ * float(np.log(n_rows))
 
-    def aic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
+    def aic(self, X: TableLike, sample_weight: Weights = None) -> float:
         """Akaike's information criterion of this model on `X`. Lower is better."""
         return -2 * self._total(X, sample_weight)[0] + 2 * self.n_parameters_
 
@@ -235,12 +238,13 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         rows = _results.drawn_rows(self._model.columns(), cells)
         if hasattr(self, "feature_names_in_") or not hasattr(self, "n_features_in_"):
             return rows, components
-        return rows.reindex(columns=_tables.default_names(self.n_features_in_)).to_numpy(), components
+        return rows.reindex(columns=_columns.default_names(self.n_features_in_)).to_numpy(), components
 
     @property
     def profiles_(self) -> pd.DataFrame:
         """A row for each component: the rate of each binary column, the mean of each Gaussian or count
-        column, and the share of each categorical level, as `column=level`."""
+        column, and the share of each categorical level, as `column=level`. A rate that is not of 1, true
+        or yes names its level too."""
         return _results.profiles(self.estimates_)
 
     @property
@@ -250,7 +254,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return _results.estimates(self.summary())
 
     def summary(self) -> dict[str, Any]:
-        """Every figure about the model, as `fabmix fit --json` gives them, with covariances and losses."""
+        """The model's figures, as `fabmix fit --json` gives them, with covariances and losses."""
         check_is_fitted(self)
         summary: dict[str, Any] = json.loads(self._model.summary(_options.threads_of(self)))
         return summary | {"notes": list(self.notes_)}
@@ -260,22 +264,23 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         X: TableLike,
         *,
         sample_weight: Weights = None,
-        truth: str | int | None = None,
+        truth: Truth = None,
         describe: Columns | None = None,
         compare: bool = False,
     ) -> Report:
         """A page that explains the model on the rows of `X`. It shows in a notebook, and can be saved.
 
-        `truth` is a column of known labels, and `describe` lists outside variables to summarise for each
-        component. `compare` adds FIC and BIC for every count, which takes a fit for each.
+        `truth` is a column or an array of known labels, and `describe` lists outside variables to summarise
+        for each component. `compare` adds FIC and BIC for every count, which takes a fit for each.
         """
         check_is_fitted(self)
         table = _tables.as_table(X, min_rows=2)
         names = self._match(table)
         weights = _tables.weights_name(names, sample_weight)
-        roles = _options.roles_of(self, names, weights, truth=truth, describe=describe)
-        options = _options.options_of(self)._replace(n_components=None)
         frame = _tables.to_frame(table, names, sample_weight)
+        labels = _tables.push_truth(frame, names, truth, table.shape[0])
+        roles = _options.roles_of(self, names, weights, truth=labels, describe=describe)
+        options = _options.options_of(self)._replace(n_components=None)
         return Report(self._model.report(frame, roles, options, compare, repr(self)))
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -290,7 +295,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         estimator._adopt(_core.Model.load(path))
         names = list(estimator.column_types_)
         # The width of an array is lost if its last columns were set aside.
-        if not all(name[:1] == "x" and name[1:].isdecimal() for name in names):
+        if not all(map(_columns.is_default, names)):
             estimator._remember_input(names, are_own=True)
         return estimator
 
@@ -315,16 +320,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def _match(self, table: TableLike) -> list[str]:
         """What the model calls the columns of a new table."""
-        own, fitted = _tables.own_names(table), getattr(self, "feature_names_in_", None)
-        if own is not None and (fitted is not None or self.column_types_.keys() <= set(own)):
-            return own
-        width = _tables.width(table)
-        if width != getattr(self, "n_features_in_", width):
-            raise ValueError(
-                f"X has {width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return _tables.default_names(width) if fitted is None else list(fitted)
+        if hasattr(self, "feature_names_in_"):
+            return _columns.match_named(table, list(self.feature_names_in_))
+        return _columns.match_unnamed(table, self.column_types_, getattr(self, "n_features_in_", None))
 
     def _assign(self, X: TableLike, method: str) -> Any:
         check_is_fitted(self)
@@ -336,8 +334,12 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         X = _dask.in_whole_rows(X)
         return _dask.map_rows(X, partial(_assign, self._model, method, self._match(X), 1), method)
 
-    def _total(self, X: TableLike, weights: ArrayLike | None) -> tuple[float, float]:
+    def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
         """The log-likelihood of all rows, and their weight."""
+        if isinstance(weights, str):
+            if weights not in getattr(X, "columns", ()):
+                raise ValueError(f"sample_weight: X has no column `{weights}`")
+            weights = X[weights]
         if _tables.is_dask(X):
             from fabmix import _dask
 

@@ -103,7 +103,9 @@ def optional_count(value: int | None, name: str, most: int = 2**32) -> int | Non
 
 
 def threads_of(estimator: FABMixture) -> int | None:
-    return optional_count(estimator.n_threads, "n_threads", _MOST_THREADS)
+    return (
+        None if estimator.n_threads == -1 else optional_count(estimator.n_threads, "n_threads", _MOST_THREADS)
+    )
 
 
 def seed_of(random_state: Seed) -> int:
@@ -134,6 +136,14 @@ def _name(column: str | int, names: Sequence[str]) -> str:
         return column
     if isinstance(column, bool) or not isinstance(column, int | np.integer):
         raise TypeError(f"a column is given by its name or position, not by {column!r}")
-    if not -len(names) <= column < len(names):
+    is_position = -len(names) <= column < len(names)
+    if str(column) in names:
+        if is_position and names[column] != str(column):
+            raise ValueError(
+                f"{column} is both a column's label and the position of `{names[column]}`; "
+                f"give the name as text: '{column}' or {names[column]!r}"
+            )
+        return str(column)
+    if not is_position:
         raise ValueError(f"there is no column at position {column}; the table has {len(names)}")
     return names[column]

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import take
 
+# A rate of one of these levels needs no more than its column's name.
+_YES = ("1", "true", "yes", "y")
 _ESTIMATES = [
     "component",
     "column",
@@ -17,8 +19,8 @@ _ESTIMATES = [
     "estimate",
     "sd",
     "posterior_mean",
-    "low",
-    "high",
+    "lower",
+    "upper",
 ]
 
 
@@ -37,15 +39,17 @@ def _figures(profile: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"estimate": profile["mean"], "sd": profile.get("sd", np.nan)}
         return
     for share in profile.get("levels", [profile]):
-        low, high = share["interval"]
-        yield share | {"estimate": share["rate"], "low": low, "high": high}
+        lower, upper = share["interval"]
+        yield share | {"estimate": share["rate"], "lower": lower, "upper": upper}
 
 
 def profiles(long: pd.DataFrame) -> pd.DataFrame:
     """Estimates with a row for each component. Every component lists the same ones, in one order."""
     first = long[long["component"] == 0]
     labels = [
-        f"{name}={level}" if kind == "categorical" else name
+        f"{name}={level}"
+        if kind == "categorical" or (kind == "binary" and level.lower() not in _YES)
+        else name
         for name, kind, level in zip(first["column"], first["type"], first["level"], strict=True)
     ]
     wide = long["estimate"].to_numpy().reshape(-1, len(labels))

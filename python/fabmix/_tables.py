@@ -13,12 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
+from fabmix._columns import unused
 from fabmix._core import Frame
 
 # Whatever a user may pass. A union would need Polars and Dask to be installed.
 TableLike: TypeAlias = Any
 Table: TypeAlias = "pd.DataFrame | NDArray[Any] | sparse.csr_array"
 Weights: TypeAlias = ArrayLike | str | None
+Truth: TypeAlias = ArrayLike | str | int | None
 
 # From here on, neighbouring whole numbers may share a float.
 _LARGEST_EXACT = 2**53
@@ -38,7 +40,10 @@ def as_table(X: TableLike, min_rows: int = 0) -> Table:
     if is_dask(X) or is_instance(X, "polars", "LazyFrame"):
         raise TypeError("this needs a table in memory; pass one, or a sample of the lazy table's rows")
     if is_instance(X, "polars", "DataFrame"):
-        X = pd.DataFrame({column.name: column.to_numpy() for column in X}, copy=False)
+        cells = {one.name: one.to_list() if one.dtype.is_nested() else one.to_numpy() for one in X}
+        X = pd.DataFrame(cells, copy=False)
+    if is_instance(X, "pyarrow", "Table", "RecordBatch"):
+        X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
         return X
     if isinstance(X, np.ma.MaskedArray):
@@ -47,33 +52,9 @@ def as_table(X: TableLike, min_rows: int = 0) -> Table:
     return np.asarray(X) if isinstance(X, np.ndarray) else sparse.csr_array(X)
 
 
-def own_names(table: TableLike) -> list[str] | None:
-    """The names of a frame's columns. Labels that are all numbers count as none, as in scikit-learn."""
-    labels = list(getattr(table, "columns", ()))
-    return [str(label) for label in labels] if any(isinstance(label, str) for label in labels) else None
-
-
-def width(table: TableLike) -> int:
-    # The shape of a Dask DataFrame would hold a count of its rows.
-    return len(table.columns) if hasattr(table, "columns") else int(table.shape[1])
-
-
-def default_names(count: int) -> list[str]:
-    return [f"x{position}" for position in range(count)]
-
-
-def names_of(table: TableLike) -> list[str]:
-    return own_names(table) or default_names(width(table))
-
-
 def weights_name(names: Sequence[str], weights: Weights) -> str | None:
     """The column of the frame that holds the weights."""
-    if weights is None or isinstance(weights, str):
-        return weights
-    name = "sample_weight"
-    while name in names:
-        name += "_"
-    return name
+    return weights if weights is None or isinstance(weights, str) else unused("sample_weight", names)
 
 
 def as_weights(weights: ArrayLike, n_rows: int) -> NDArray[np.float64]:
@@ -99,10 +80,25 @@ def to_frame(table: Table, names: Sequence[str], weights: Weights = None) -> Fra
     return frame
 
 
+def push_truth(frame: Frame, names: Sequence[str], truth: Truth, n_rows: int) -> str | int | None:
+    """The column of known labels. Labels that are given apart from the table join the frame."""
+    if truth is None or isinstance(truth, str | int):
+        return truth
+    if isinstance(truth, np.integer):
+        return int(truth)
+    labels, name = np.asarray(truth), unused("truth", names)
+    if labels.shape != (n_rows,):
+        raise ValueError(f"truth has the shape {labels.shape}; give one label for each of {n_rows} rows")
+    _push(frame, name, labels)
+    return name
+
+
 def _push(frame: Frame, name: str, cells: "pd.Series[Any] | NDArray[Any]") -> None:
     kind = cells.dtype.kind
     if kind == "c":
         raise ValueError(f"column `{name}`: complex numbers cannot be modelled; split it into two columns")
+    if kind == "m":
+        return _push(frame, name, pd.Series(cells).dt.total_seconds())
     if kind == "b" and isinstance(cells.dtype, np.dtype):
         return frame.push_labels(name, ["False", "True"], np.ascontiguousarray(cells, np.int32))
     if kind in "iuf":

@@ -3,7 +3,7 @@
 import re
 
 _PHRASES = {
-    r"--type ([^`=]+?)=categorical": r"column_types={'\1': 'categorical'}",
+    r"--type ([^`=]+?)=(categorical|count)": r"column_types={'\1': '\2'}",
     r"pass it to --missing": "replace it with NaN",
     r"or --ignore the column( \(delete a row.*\))?": "or list the column in ignore",
     r"pass --(?:id|truth) (.+)\.$": r"pass ignore=['\1'].",
@@ -11,7 +11,7 @@ _PHRASES = {
     r"--gaps-as-level": "gaps_as_level=True",
     r"the file leaves unclear; pass --decimal , or --decimal \.": "is unclear; convert the column to numbers",
     r", or see --delimiter|; give a line of column names, .*": "",
-    r"Identifiers go into the assignments; --type fits one": "A name in --type is fitted",
+    r"Identifiers go into the assignments; --type fits one instead": "To fit one, name it in --type",
     r"fit again with --model": "fit and save again",
     r"every weight is 0": "every weight is zero",
     r"--covariance (full|diag|spherical|tied)\b": r"covariance_type='\1'",

@@ -58,7 +58,8 @@ def test_a_loaded_model_takes_the_array_that_it_was_fitted_to(people, tmp_path):
     X = people.filter(like="q").assign(q0=0, q5=0).to_numpy(float)
     model = FABMixture().fit(X)
     model.save(tmp_path / "model.json")
-    assert (FABMixture.load(tmp_path / "model.json").score_samples(X) == model.score_samples(X)).all()
+    with pytest.warns(UserWarning, match="reads only the first 5"):
+        assert (FABMixture.load(tmp_path / "model.json").score_samples(X) == model.score_samples(X)).all()
 
 
 def test_bad_model_files_raise_ordinary_exceptions(tmp_path):
@@ -93,7 +94,7 @@ def test_beta_bernoulli(cli):
     losses = fabmix.beta_bernoulli(30, 70, prior=(2, 5), inverse_temperature=0.5).iloc[0]
     for name in ("free_energy", "training_loss", "loocv", "iscv", "waic"):
         assert losses[name] == expected[name]
-    assert losses["low"] < losses["mean"] == 17 / 57 < losses["high"]
+    assert losses["lower"] < losses["mean"] == 17 / 57 < losses["upper"]
     with pytest.raises(ValueError, match=r"^successes: a count must be from 0"):
         fabmix.beta_bernoulli(-1, 3)
 

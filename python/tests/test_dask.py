@@ -155,6 +155,34 @@ def test_weights_and_empty_partitions(client, large, n_rows):
     )
 
 
+def test_weights_from_small_parquet_files(client, people, tmp_path):
+    table = people.assign(w=np.arange(len(people)) % 3)
+    dd.from_pandas(table, npartitions=4).to_parquet(tmp_path)
+    spread, expected = dd.read_parquet(tmp_path), FABMixture().fit(table, sample_weight="w")
+    model = FABMixture().fit(spread[list(people)], sample_weight=spread["w"])
+    assert_same(model, expected, 1e-12)
+    assert model.bic(spread, sample_weight="w") == pytest.approx(expected.summary()["bic"])
+
+
+def test_files_may_order_their_columns_differently(client, people, tmp_path):
+    paths, answers = [tmp_path / "first.csv", tmp_path / "second.csv"], people.filter(like="q")
+    answers[:300].to_csv(paths[0], index=False)
+    answers.iloc[300:, ::-1].to_csv(paths[1], index=False)
+    spread = dd.read_csv(paths)
+    model = FABMixture().fit(spread)
+    assert_same(model, FABMixture().fit(answers), 1e-12)
+    assert (model.predict(spread).compute().to_numpy() == model.predict(answers)).all()
+    answers[300:].rename(columns={"q2": "other"}).to_csv(paths[1], index=False)
+    with pytest.raises(ValueError, match="a partition has no column `q2`"):
+        FABMixture().fit(dd.read_csv(paths))
+
+
+def test_an_array_of_unknown_width_is_refused(client):
+    X = da.ones((10, 3))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        FABMixture().fit(X[:, X.sum(axis=0) > 0])
+
+
 def test_an_array_may_be_chunked_both_ways(client, people):
     X, weights = people.drop(columns="colour").to_numpy(float), np.arange(len(people)) % 3
     spread = da.from_array(X, chunks=(250, 3))

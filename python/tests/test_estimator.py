@@ -57,7 +57,7 @@ def test_profiles_have_a_row_for_each_component(people):
     assert profiles.filter(like="colour=").sum(axis=1).tolist() == pytest.approx([1, 1, 1])
     rates = estimates[estimates["type"] == "binary"]
     assert (rates["level"] == "True").all()
-    assert ((rates["low"] < rates["posterior_mean"]) & (rates["posterior_mean"] < rates["high"])).all()
+    assert ((rates["lower"] < rates["posterior_mean"]) & (rates["posterior_mean"] < rates["upper"])).all()
 
 
 def test_it_works_in_a_pipeline_and_a_grid_search(people):
@@ -163,3 +163,36 @@ def test_an_unfitted_estimator_says_so():
 def test_bad_parameters_are_named_as_python_names_them(people, parameters, error, text):
     with pytest.raises(error, match=text):
         FABMixture(**parameters).fit(people)
+
+
+def test_a_rate_names_a_level_that_is_not_a_yes(people):
+    stage = pd.Categorical(np.where(people["q0"], "post", "pre"), ["pre", "post"], ordered=True)
+    profiles = FABMixture(1).fit(people.assign(stage=stage)).profiles_
+    assert profiles.loc[0, "stage=pre"] == pytest.approx(1 - profiles.loc[0, "q0"])
+
+
+def test_scores_take_weights_by_name(people):
+    weights = np.arange(len(people)) % 3
+    model = FABMixture(n_threads=-1).fit(people.assign(w=weights), sample_weight="w")
+    assert model.bic(people.assign(w=weights), sample_weight="w") == pytest.approx(model.summary()["bic"])
+    with pytest.raises(ValueError, match="no column `w`"):
+        model.score(people, sample_weight="w")
+
+
+def test_known_labels_may_come_apart_from_the_table(make_people):
+    people, groups = make_people(300)
+    apart = fabmix.compare(people, truth=groups, max_components=3)
+    assert apart.equals(fabmix.compare(people.assign(known=groups), truth="known", max_components=3))
+    model = FABMixture().fit(people)
+    assert (
+        model.report(people, truth=groups).html
+        == model.report(people.assign(truth=groups), truth="truth").html
+    )
+    with pytest.raises(ValueError, match="one label for each of 300 rows"):
+        model.report(people, truth=groups[1:])
+
+
+def test_counts_in_different_orders_are_refused():
+    counts = pd.Series([3, 20], index=["a", "b"])
+    with pytest.raises(ValueError, match="different indexes"):
+        fabmix.beta_bernoulli(counts, counts[::-1])

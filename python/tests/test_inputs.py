@@ -136,3 +136,16 @@ def test_a_stray_word_gets_its_remedy_in_python(people):
     answers = ["maybe", *np.where(people["q0"], "yes", "no")[1:]]
     with pytest.raises(ValueError, match=r"keep it as a level with column_types=\{'q0': 'categorical'\}"):
         FABMixture().fit(people.assign(q0=answers))
+
+
+def test_a_duration_is_its_seconds(people):
+    waits = pd.to_timedelta(people["income"].round(2), unit="s")
+    model, expected = (
+        FABMixture().fit(people.assign(income=cells)) for cells in (waits, people["income"].round(2))
+    )
+    assert model.profiles_["income"].tolist() == pytest.approx(expected.profiles_["income"].tolist())
+
+
+def test_a_nested_column_is_named(people):
+    with pytest.raises(TypeError, match="column `pair`"):
+        FABMixture().fit(pl.from_pandas(people).with_columns(pair=pl.struct("q0", "q1")))
