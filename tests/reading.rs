@@ -145,6 +145,22 @@ fn gaps_are_recognised_and_identifiers_survive_them() {
 }
 
 #[test]
+fn rare_cells_come_back_from_a_column_of_two_words() {
+    let cell = |row: usize| match row {
+        200 => "maybe",
+        400 => "",
+        600 => "y",
+        800 => "not at all sure",
+        1000 => "12",
+        _ => ["no", "yes", "yes"][row * row % 7 % 3],
+    };
+    let frame =
+        read((0..1300).fold("v,id\n".to_owned(), |file, row| file + &format!("{},{row}\n", cell(row))));
+    let column = frame.column("v").unwrap();
+    (0..1300).for_each(|row| assert_eq!(column.text(row).unwrap_or_default(), cell(row)));
+}
+
+#[test]
 fn a_missing_code_is_a_gap_deep_in_a_column_of_measurements() {
     let number = |row: usize| if row == 700 { -99.0 } else { row as f64 + 0.5 };
     let file: String = (0..1000).map(|row| format!("{row},{}\n", number(row))).collect();

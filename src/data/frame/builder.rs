@@ -28,6 +28,8 @@ pub(crate) struct ColumnBuilder<'a> {
     by_character: [u8; 256],
     /// The characters whose codes are 0 and 1, or bytes that text never holds.
     first_two: [u8; 2],
+    /// The same for longer cells.
+    first_two_short: [Option<Short>; 2],
 }
 
 impl<'a> ColumnBuilder<'a> {
@@ -42,6 +44,7 @@ impl<'a> ColumnBuilder<'a> {
             by_short,
             by_character: [UNSEEN; 256],
             first_two: [UNUSED; 2],
+            first_two_short: [None; 2],
         }
     }
 
@@ -77,7 +80,10 @@ impl<'a> ColumnBuilder<'a> {
                 listed.push_decimals(decimals);
                 continue;
             }
-            if let Some(codes) = self.known_characters(block).or_else(|| self.known_cells(block, &mut unread))
+            if let Some(codes) = unread
+                .one_of(self.first_two_short, block)
+                .or_else(|| self.known_characters(block))
+                .or_else(|| self.known_cells(block, &mut unread))
             {
                 self.coded.codes.push_block(&codes, block.len());
                 continue;
@@ -142,6 +148,9 @@ impl<'a> ColumnBuilder<'a> {
             self.coded.codes.push(code);
         } else if let Some(code) = self.push_word(&cell.text(mark)) {
             self.by_short.insert(cell, code);
+            if let Some(slot) = self.first_two_short.get_mut(code) {
+                *slot = Some(cell);
+            }
         }
     }
 

@@ -91,6 +91,23 @@ impl<'a> Unread<'a> {
         }
     }
 
+    /// The place in `pair` of each of the next cells, if all are one of these short words. Only then are
+    /// they read.
+    #[inline]
+    pub fn one_of(&mut self, pair: [Option<Short>; 2], tags: &[u8]) -> Option<[u8; 64]> {
+        let [Some(Short { tag: SHORT_WORD, bits: zero }), Some(Short { tag: SHORT_WORD, bits: one })] = pair
+        else {
+            return None;
+        };
+        let (words, rest) = self.short.split_first_chunk::<64>()?;
+        let are_short = tags.first_chunk::<64>()?.iter().fold(true, |all, &tag| all & (tag == SHORT_WORD));
+        if !(are_short && words.iter().fold(true, |all, &word| all & ((word == zero) | (word == one)))) {
+            return None;
+        }
+        self.short = rest;
+        Some(words.map(|word| (word == one).into()))
+    }
+
     /// The next cells, if all their tags are of numbers. Only then are they read.
     #[inline]
     pub fn decimals(&mut self, tags: &[u8]) -> Option<impl Iterator<Item = Decimal> + Clone> {

@@ -171,14 +171,15 @@ impl<'a> Grid<'a> {
     /// Takes plain words, as far as they go, and returns how many.
     #[inline]
     fn read_words(&mut self, records: &mut Records<'a>, first: usize, shape: Shape) -> usize {
-        let mut column = first;
-        while column < shape.n_columns
-            && let Some((word, eight)) = records.plain_word()
-        {
-            let tag = self.strips[column].push_word(word, eight);
-            self.tags[column * self.stride + self.n_rows] = tag;
+        // A copy of the cursor stays in registers.
+        let (mut cursor, mut column) = (records.clone(), first);
+        let (tags, stride, row) = (&mut self.tags[..], self.stride, self.n_rows);
+        for strip in &mut self.strips[first.min(shape.n_columns)..] {
+            let Some((word, eight)) = cursor.plain_word() else { break };
+            tags[column * stride + row] = strip.push_word(word, eight);
             column += 1;
         }
+        records.position = cursor.position;
         column - first
     }
 }

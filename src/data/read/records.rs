@@ -18,6 +18,7 @@ impl Fault {
 
 /// A cursor in text that starts at a record. Lines end in LF, CRLF or CR. A space as the delimiter
 /// stands for any run of spaces and tabs.
+#[derive(Clone)]
 pub(super) struct Records<'a> {
     text: &'a str,
     delimiter: u8,
@@ -73,16 +74,21 @@ impl<'a> Records<'a> {
     /// nothing. It comes with the eight bytes from its start. Any other field is left to [`Self::field`].
     #[inline(always)]
     pub fn plain_word(&mut self) -> Option<(&'a str, [u8; 8])> {
-        let is_quoted = *self.rest().first()? == b'"';
-        let rest = &self.rest()[usize::from(is_quoted)..];
+        // As a branch, this is predicted. As arithmetic, every field would wait for it.
+        if *self.rest().first()? == b'"' { self.word::<true>() } else { self.word::<false>() }
+    }
+
+    #[inline(always)]
+    fn word<const QUOTED: bool>(&mut self) -> Option<(&'a str, [u8; 8])> {
+        let rest = &self.rest()[usize::from(QUOTED)..];
         let eight = *rest.first_chunk::<8>().filter(|eight| eight[0].is_ascii_alphabetic())?;
-        let closer = if is_quoted { b'"' } else { self.delimiter };
+        let closer = if QUOTED { b'"' } else { self.delimiter };
         let length = plain_prefix(rest, closer);
-        let end = length + usize::from(is_quoted);
+        let end = length + usize::from(QUOTED);
         if rest.get(length) != Some(&closer) || rest.get(end) != Some(&self.delimiter) {
             return None;
         }
-        let start = self.position + usize::from(is_quoted);
+        let start = self.position + usize::from(QUOTED);
         self.position = start + end + 1;
         Some((&self.text[start..start + length], eight))
     }
