@@ -8,11 +8,15 @@ run <- function(iterations) {
   set.seed(1)
   if (arguments[1] == "poLCA") {
     columns <- as.formula(paste0("cbind(", paste(names(table), collapse = ","), ") ~ 1"))
-    poLCA(columns, table + 1, nclass = count, maxiter = iterations, tol = 0, calc.se = FALSE, verbose = FALSE)
+    fit <- poLCA(columns, table + 1, nclass = count, maxiter = iterations, tol = -Inf, calc.se = FALSE, verbose = FALSE)
+    stopifnot(fit$numiter == iterations)
   } else {
     start <- unmap(sample(count, nrow(table), replace = TRUE))
-    meVVV(as.matrix(table), z = start, control = emControl(tol = 0, itmax = iterations))
+    fit <- meVVV(as.matrix(table), z = start, control = emControl(tol = 0, itmax = iterations))
+    stopifnot(abs(attr(fit, "info")[["iterations"]]) == iterations)
   }
 }
 seconds <- function(iterations) system.time(suppressWarnings(run(iterations)))[["elapsed"]]
-cat((seconds(9) - seconds(1)) / 8)
+# poLCA's work after its last iteration varies by seconds, so it needs a long run.
+more <- if (arguments[1] == "poLCA") 200 else 8
+cat((seconds(1 + more) - seconds(1)) / more)
