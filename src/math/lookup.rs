@@ -21,26 +21,43 @@ const BYTE_TABLE_SIZE: usize = 256 << 10;
 pub(crate) enum FeatureWeights {
     Single(Vec<Tile<f32>>),
     Double(Vec<Tile<f64>>),
+    #[cfg(target_arch = "x86_64")]
+    InRegisters(super::avx512::SubsetSums),
 }
 
 impl FeatureWeights {
     /// `weights[c][f]` is what feature `f` adds to component `c`'s score.
     pub fn new(weights: &[Vec<f64>], indicators: &Indicators, n_rows: usize, precision: Precision) -> Self {
-        let tiles = weights.chunks(WIDEST_TILE);
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(simd), Indicators::Dense { width, .. }, Precision::Single) =
+            (pulp::x86::V4::try_new(), indicators, precision)
+        {
+            return Self::InRegisters(super::avx512::SubsetSums::new(simd, weights, *width));
+        }
         match precision {
-            Precision::Single => {
-                Self::Single(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect())
-            }
-            Precision::Double => {
-                Self::Double(tiles.map(|tile| Tile::new(tile, indicators, n_rows)).collect())
-            }
+            Precision::Single => Self::Single(tiles(weights, indicators, n_rows)),
+            Precision::Double => Self::Double(tiles(weights, indicators, n_rows)),
         }
     }
 
     /// Sets each component's lane to its offset plus the weights of each row's features.
     pub fn score(&self, indicators: &Indicators, rows: Range<usize>, offsets: &[f64], scores: &mut [Lane]) {
-        score_tiles(self, indicators, rows, offsets, scores);
+        match self {
+            Self::Single(tiles) => score_tiles(tiles, indicators, rows, offsets, scores),
+            Self::Double(tiles) => score_tiles(tiles, indicators, rows, offsets, scores),
+            #[cfg(target_arch = "x86_64")]
+            Self::InRegisters(sums) => {
+                let Indicators::Dense { width, bytes } = indicators else {
+                    unreachable!("these sums are made for packed bits")
+                };
+                sums.score(bytes, *width, rows, offsets, scores);
+            }
+        }
     }
+}
+
+pub(super) fn tiles<T: Real>(weights: &[Vec<f64>], indicators: &Indicators, n_rows: usize) -> Vec<Tile<T>> {
+    weights.chunks(WIDEST_TILE).map(|tile| Tile::new(tile, indicators, n_rows)).collect()
 }
 
 pub(crate) struct Tile<T> {
@@ -164,28 +181,13 @@ fn fill_with<'a, S: Simd, T: Real>(
 
 #[pulp::with_simd(score_tiles = byte_wide())]
 #[inline(always)]
-pub(super) fn score_with<'a, S: Simd>(
+pub(super) fn score_with<'a, S: Simd, T: Real>(
     simd: S,
-    weights: &'a FeatureWeights,
+    tiles: &'a [Tile<T>],
     indicators: &'a Indicators,
     rows: Range<usize>,
     offsets: &'a [f64],
     scores: &'a mut [Lane],
-) {
-    match weights {
-        FeatureWeights::Single(tiles) => score_each(simd, tiles, indicators, rows, offsets, scores),
-        FeatureWeights::Double(tiles) => score_each(simd, tiles, indicators, rows, offsets, scores),
-    }
-}
-
-#[inline(always)]
-fn score_each<S: Simd, T: Real>(
-    simd: S,
-    tiles: &[Tile<T>],
-    indicators: &Indicators,
-    rows: Range<usize>,
-    offsets: &[f64],
-    scores: &mut [Lane],
 ) {
     for ((tile, offsets), scores) in
         tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE))

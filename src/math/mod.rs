@@ -1,8 +1,11 @@
 //! Vector kernels, linear algebra and special functions.
 //!
-//! Each kernel is written once, generic over the instruction set, and chosen at run time.
+//! Each kernel is generic over the instruction set, which is chosen at run time. Two have a second
+//! form, in `avx512`.
 #![allow(clippy::needless_lifetimes, reason = "`pulp::with_simd` puts the arguments in a struct")]
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod elementary;
 mod factor;
 mod lookup;

@@ -108,29 +108,43 @@ fn matrices(n_rows: usize, n_features: usize) -> (Vec<Vec<usize>>, [Indicators; 
     (lists, [Indicators::Dense { width, bytes }, Indicators::Sparse { starts, features }])
 }
 
-const PRECISIONS: [(Precision, f64); 2] = [(Precision::Single, 1e-5), (Precision::Double, 1e-13)];
+const SINGLE: f64 = 1e-5;
+const DOUBLE: f64 = 1e-13;
+const PRECISIONS: [(Precision, f64); 2] = [(Precision::Single, SINGLE), (Precision::Double, DOUBLE)];
 
 #[test]
 fn lookups_equal_sums_of_weights() {
     // The row count chooses between tables by byte and by half byte.
-    for (n_features, n_components, table_rows) in
-        [(3, 1, 10), (77, 9, 10), (77, 20, 100_000), (50, 30, 100_000), (128, 37, 100_000)]
-    {
+    let shapes = [(77, 9, 10), (77, 20, 100_000), (50, 30, 100_000), (128, 37, 100_000), (301, 4, 10)];
+    for (n_features, n_components, table_rows) in (1..=65).map(|n| (n, n as u64 % 5 + 1, 10)).chain(shapes) {
         let (lists, storages) = matrices(300, n_features);
         let weights: Vec<Vec<f64>> = (0..n_components).map(|seed| uniform(n_features, seed)).collect();
         let offsets = uniform(weights.len(), 3);
-        for (indicators, (precision, tolerance)) in
-            storages.iter().flat_map(|storage| PRECISIONS.map(|p| (storage, p)))
+        for (indicators, rows) in
+            storages.iter().flat_map(|storage| [0..BLOCK, 49..300, 299..300].map(|rows| (storage, rows)))
         {
-            let table = FeatureWeights::new(&weights, indicators, table_rows, precision);
-            on_each!([Scalar, Scalar128b], V3; |simd| {
+            let check = |tolerance, score: &dyn Fn(&mut [Lane])| {
                 let mut scores = Lane::zeros(weights.len());
-                lookup::score_with(simd, &table, indicators, 49..300, &offsets, &mut scores);
+                score(&mut scores);
                 for ((lane, weights), offset) in scores.iter().zip(&weights).zip(&offsets) {
-                    for (score, list) in lane.iter().zip(&lists[49..]) {
-                        assert_near(*score, offset + list.iter().map(|&f| weights[f]).sum::<f64>(), tolerance);
+                    for (score, list) in lane.iter().zip(&lists[rows.clone()]) {
+                        assert_near(
+                            *score,
+                            offset + list.iter().map(|&f| weights[f]).sum::<f64>(),
+                            tolerance,
+                        );
                     }
                 }
+            };
+            for (precision, tolerance) in PRECISIONS {
+                let widest = FeatureWeights::new(&weights, indicators, table_rows, precision);
+                check(tolerance, &|scores| widest.score(indicators, rows.clone(), &offsets, scores));
+            }
+            let single = lookup::tiles::<f32>(&weights, indicators, table_rows);
+            let double = lookup::tiles::<f64>(&weights, indicators, table_rows);
+            on_each!([Scalar, Scalar128b], V3; |simd| {
+                check(SINGLE, &|scores| lookup::score_with(simd, &single, indicators, rows.clone(), &offsets, scores));
+                check(DOUBLE, &|scores| lookup::score_with(simd, &double, indicators, rows.clone(), &offsets, scores));
             });
         }
     }
@@ -138,21 +152,36 @@ fn lookups_equal_sums_of_weights() {
 
 #[test]
 fn feature_masses_equal_weighted_column_sums() {
-    for n_features in [5, 56, 120, 200] {
+    for n_features in [5, 16, 56, 120, 200, 248] {
         let (lists, storages) = matrices(300, n_features);
-        let members: Vec<u8> = (0..=255).step_by(3).collect();
-        let masses: Vec<f64> = uniform(members.len(), 4).iter().map(|u| u.abs()).collect();
+        let rows: Vec<u8> = (0..=255).step_by(3).collect();
+        let masses: Vec<f64> = uniform(rows.len(), 4).iter().map(|u| u.abs()).collect();
+        let check = |tolerance, add: &dyn Fn(&mut [f64])| {
+            let mut sums = vec![1.0; n_features.next_multiple_of(8)];
+            add(&mut sums);
+            for (feature, &sum) in sums.iter().enumerate() {
+                let having = rows
+                    .iter()
+                    .zip(&masses)
+                    .filter(|(row, _)| lists[44 + usize::from(**row)].contains(&feature));
+                assert_near(sum, 1.0 + having.map(|(_, mass)| mass).sum::<f64>(), tolerance);
+            }
+        };
         for (indicators, (precision, tolerance)) in
             storages.iter().flat_map(|storage| PRECISIONS.map(|p| (storage, p)))
         {
-            on_each!([Scalar, Scalar128b], V3; |simd| {
-                let mut sums = vec![1.0; n_features.next_multiple_of(8)];
-                tally::add_with(simd, &mut sums, indicators, 40, &members, &masses, precision);
-                for (feature, &sum) in sums.iter().enumerate() {
-                    let having = members.iter().zip(&masses).filter(|(row, _)| lists[40 + usize::from(**row)].contains(&feature));
-                    assert_near(sum, 1.0 + having.map(|(_, mass)| mass).sum::<f64>(), tolerance);
-                }
-            });
+            check(tolerance, &|sums| add_feature_masses(sums, indicators, 44, &rows, &masses, precision));
+            if let Indicators::Dense { width, bytes } = indicators {
+                let members = tally::Members {
+                    bytes: &bytes[44 * width..],
+                    width: *width,
+                    rows: &rows,
+                    masses: &masses,
+                };
+                on_each!([Scalar, Scalar128b], V3; |simd| {
+                    check(tolerance, &|sums| tally::add_with(simd, sums, &members, 0, precision));
+                });
+            }
         }
     }
 }
