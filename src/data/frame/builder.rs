@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     Cells, Coded, Listed, Strip, Word,
-    strip::{Cell, Short, UNUSED, Unread},
+    strip::{Cell, Short, UNUSED, Unread, places_in_pair},
 };
 use crate::{
     data::lexicon::{Lexicon, Value, tidy},
@@ -105,14 +105,10 @@ impl<'a> ColumnBuilder<'a> {
     /// The codes of up to 64 characters, if all have been seen before.
     #[inline]
     fn known_characters(&self, block: &[u8]) -> Option<[u8; 64]> {
-        let mut codes = [0; 64];
-        // Comparisons vectorise where look-ups do not, and most columns have two values.
-        if let (Some(block), [zero, one]) = (block.first_chunk::<64>(), self.first_two)
-            && block.iter().fold(true, |all, &character| all & ((character == zero) | (character == one)))
-        {
-            codes.iter_mut().zip(block).for_each(|(code, &character)| *code = (character == one).into());
+        if let Some(codes) = block.first_chunk().and_then(|block| places_in_pair(block, self.first_two)) {
             return Some(codes);
         }
+        let mut codes = [0; 64];
         codes
             .iter_mut()
             .zip(block)

@@ -100,12 +100,12 @@ impl<'a> Unread<'a> {
             return None;
         };
         let (words, rest) = self.short.split_first_chunk::<64>()?;
-        let are_short = tags.first_chunk::<64>()?.iter().fold(true, |all, &tag| all & (tag == SHORT_WORD));
-        if !(are_short && words.iter().fold(true, |all, &word| all & ((word == zero) | (word == one)))) {
+        if !tags.first_chunk::<64>()?.iter().fold(true, |all, &tag| all & (tag == SHORT_WORD)) {
             return None;
         }
+        let places = places_in_pair(words, [zero, one])?;
         self.short = rest;
-        Some(words.map(|word| (word == one).into()))
+        Some(places)
     }
 
     /// The next cells, if all their tags are of numbers. Only then are they read.
@@ -116,6 +116,14 @@ impl<'a> Unread<'a> {
         }
         Some(self.short.split_off(..tags.len())?.iter().zip(tags).map(|(&bits, &tag)| decimal(tag, bits)))
     }
+}
+
+/// The place of each value in a pair, if all are in it. Comparisons vectorise where look-ups do not, and
+/// most columns have two values.
+#[inline]
+pub(super) fn places_in_pair<T: Copy + Eq>(values: &[T; 64], [zero, one]: [T; 2]) -> Option<[u8; 64]> {
+    let are_in_pair = values.iter().fold(true, |all, &value| all & ((value == zero) | (value == one)));
+    are_in_pair.then(|| values.map(|value| (value == one).into()))
 }
 
 pub(super) enum Cell<'a> {
