@@ -98,7 +98,7 @@ impl Lineage {
 }
 
 /// How the components' weights moved on the way to a fit.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Trace {
     pub iterations: Vec<usize>,
     /// The final components in order, then the dropped ones; 0 where one did not exist.

@@ -46,7 +46,7 @@ pub enum Loss {
 keywords!(Loss, "--prior-loss", Loocv = "loocv", Iscv = "iscv", Waic = "waic", FreeEnergy = "free-energy");
 
 /// JSON would turn both NaN and infinity into null.
-mod number_or_word {
+pub(crate) mod number_or_word {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     #[derive(Serialize, Deserialize)]

@@ -43,7 +43,7 @@ pub struct SearchRecord {
     pub converged: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Training {
     pub n_rows: usize,
     pub identifiers: Vec<String>,

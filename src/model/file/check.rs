@@ -1,102 +1,23 @@
-//! The model file. `docs/model-file.md` describes it.
+//! What a model must satisfy to be used, whichever format it was read from.
 
-use std::{borrow::Cow, collections::HashSet, io::Write, path::Path};
+use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Model, training::Training};
+use super::damaged;
 use crate::{
-    BetaBernoulli, Column, Error, Result, StagedFile,
+    BetaBernoulli, Column, Result,
     data::{Coding, Layout},
     family::{Mixture, Span, rates},
     limits,
+    model::training::Training,
 };
 
-const FORMAT: &str = "fabmix-model";
-const VERSION: u64 = 1;
 /// How far from 1 a sum of shares may be.
 const ROUNDING: f64 = 1e-6;
 /// No parameter comes near this, and below it no score can overflow.
 const HUGE: f64 = 1e100;
 
-#[derive(Deserialize)]
-struct Header {
-    format: Option<String>,
-    version: Option<u64>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct File<'a> {
-    format: Cow<'a, str>,
-    version: u64,
-    columns: Cow<'a, [Column]>,
-    parameters: Cow<'a, Mixture>,
-    training: Cow<'a, Training>,
-}
-
-fn damaged(fault: impl std::fmt::Display) -> Error {
-    Error::model_file(format!("{fault}; restore the file from a copy, or fit again with --model"))
-}
-
-fn require(sound: bool, fault: &str) -> Result<()> {
+pub(super) fn require(sound: bool, fault: &str) -> Result<()> {
     if sound { Ok(()) } else { Err(damaged(fault)) }
-}
-
-impl Model {
-    /// The text of the model's file, from which [`Self::from_json`] restores every bit.
-    pub fn to_json(&self) -> String {
-        let file = File {
-            format: FORMAT.into(),
-            version: VERSION,
-            columns: (&self.columns).into(),
-            parameters: Cow::Borrowed(&self.mixture),
-            training: Cow::Borrowed(&self.training),
-        };
-        serde_json::to_string(&file).expect("the file holds only lists, numbers and text") + "\n"
-    }
-
-    /// Reads and validates the text of a model file.
-    pub fn from_json(text: &str) -> Result<Self> {
-        let header: Header = serde_json::from_str(text).map_err(damaged)?;
-        if header.format.as_deref() != Some(FORMAT) {
-            return Err(Error::model_file(
-                "it is JSON of another kind; `fabmix fit DATA --model FILE` writes a model",
-            ));
-        }
-        if let Some(version) = header.version.filter(|&version| version > VERSION) {
-            return Err(Error::model_file(format!(
-                "it has format version {version}, and this release reads up to {VERSION}; upgrade fabmix"
-            )));
-        }
-        let file: File<'_> = serde_json::from_str(text).map_err(damaged)?;
-        require(file.version == VERSION, "its format version never existed")?;
-        check_columns(&file.columns)?;
-        let layout = Layout::of(&file.columns);
-        check_mixture(&file.parameters, &layout)?;
-        check_training(&file.training, &layout, file.parameters.len())?;
-        Ok(Self::assemble(
-            file.columns.into_owned(),
-            file.parameters.into_owned(),
-            file.training.into_owned(),
-        ))
-    }
-
-    /// Writes the model's file. If that fails, an older file at `path` is left as it was.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut file = StagedFile::new(path.as_ref())?;
-        file.write_all(self.to_json().as_bytes()).map_err(|error| Error::io(path.as_ref(), error))?;
-        file.commit()
-    }
-
-    /// Reads and validates a model file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?;
-        Self::from_json(text.trim_start_matches('\u{feff}')).map_err(|error| match error {
-            Error::ModelFile { problem } => Error::model_file(format!("{}: {problem}", path.display())),
-            other => other,
-        })
-    }
 }
 
 fn all_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
@@ -104,7 +25,7 @@ fn all_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
     names.all(|name| seen.insert(name))
 }
 
-fn check_columns(columns: &[Column]) -> Result<()> {
+pub(super) fn columns(columns: &[Column]) -> Result<()> {
     require((1..=limits::COLUMNS).contains(&columns.len()), "it has no columns, or too many")?;
     require(all_distinct(columns.iter().map(Column::name)), "two columns have one name")?;
     columns.iter().try_for_each(|column| match &column.coding {
@@ -123,7 +44,7 @@ fn check_columns(columns: &[Column]) -> Result<()> {
     })
 }
 
-fn check_mixture(mixture: &Mixture, layout: &Layout) -> Result<()> {
+pub(super) fn mixture(mixture: &Mixture, layout: &Layout) -> Result<()> {
     let count = mixture.len();
     let positive = |values: &[f64]| values.iter().all(|value| (f64::MIN_POSITIVE..HUGE).contains(value));
     require((1..=limits::COMPONENTS).contains(&count), "it has no components, or too many")?;
@@ -161,7 +82,7 @@ fn check_mixture(mixture: &Mixture, layout: &Layout) -> Result<()> {
     Ok(())
 }
 
-fn check_training(training: &Training, layout: &Layout, count: usize) -> Result<()> {
+pub(super) fn training(training: &Training, layout: &Layout, count: usize) -> Result<()> {
     let lengths =
         [training.sizes.len(), training.certainties.len(), training.tallies.len(), training.losses.len()];
     let sized = lengths == [count; 4]

@@ -1,0 +1,165 @@
+//! Between a model and format 1.
+
+use super::{FORMAT, check, damaged, v1};
+use crate::{
+    Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
+    data::{Coding, Layout},
+    family::{Form, Mixture, Normal, Rates},
+    fit::Trace,
+    math::Symmetric,
+    model::training::Training,
+};
+
+/// Converts both ways between a type and its frozen twin, for as long as they have the same shape.
+macro_rules! twins {
+    (struct $ours:ident, $frozen:ident: $($field:ident),+) => {
+        twins!(@struct $ours => v1::$frozen: $($field),+);
+        twins!(@struct v1::$frozen => $ours: $($field),+);
+    };
+    (enum $name:ident: $($variant:ident $({ $($field:ident),+ })?),+) => {
+        twins!(@enum $name => v1::$name: $($variant $({ $($field),+ })?),+);
+        twins!(@enum v1::$name => $name: $($variant $({ $($field),+ })?),+);
+    };
+    (@struct $from:ty => $to:ty: $($field:ident),+) => {
+        impl From<$from> for $to {
+            fn from(from: $from) -> Self {
+                Self { $($field: from.$field.into()),+ }
+            }
+        }
+    };
+    (@enum $from:ty => $to:ty: $($variant:ident $({ $($field:ident),+ })?),+) => {
+        impl From<$from> for $to {
+            fn from(from: $from) -> Self {
+                type Source = $from;
+                match from {
+                    $(Source::$variant $({ $($field),+ })? => Self::$variant $({ $($field),+ })?),+
+                }
+            }
+        }
+    };
+}
+
+twins!(struct Column, Column: name, coding);
+twins!(struct Losses, Losses: free_energy, training_loss, loocv, iscv, waic);
+twins!(struct Trace, Trace: iterations, weights);
+twins!(struct SearchRecord, Search:
+    method, seed, fixed_count, initial_components, reached_limit, starts, starts_agreed, iterations, converged);
+twins!(enum Method: Fab, Paper, Em);
+twins!(enum Form: Full, Diag, OneFactor, Spherical, Tied, Scaled, ScaledDiag, TiedCorrelation);
+twins!(enum Coding:
+    Binary { levels, gap_level }, Categorical { levels, gap_level }, Gaussian { center, scale }, Count);
+
+fn each_into<T: Clone + Into<U>, U>(items: &[T]) -> Vec<U> {
+    items.iter().cloned().map(Into::into).collect()
+}
+
+impl From<&Model> for v1::File {
+    fn from(model: &Model) -> Self {
+        Self {
+            format: FORMAT.into(),
+            version: v1::VERSION,
+            columns: each_into(&model.columns),
+            parameters: write_parameters(&model.mixture),
+            training: write_training(&model.training),
+        }
+    }
+}
+
+pub(super) fn read(file: v1::File) -> Result<Model> {
+    let columns: Vec<Column> = file.columns.into_iter().map(Into::into).collect();
+    check::columns(&columns)?;
+    let layout = Layout::of(&columns);
+    let mixture = read_parameters(file.parameters)?;
+    check::mixture(&mixture, &layout)?;
+    let training = read_training(file.training)?;
+    check::training(&training, &layout, mixture.len())?;
+    Ok(Model::assemble(columns, mixture, training))
+}
+
+fn write_parameters(mixture: &Mixture) -> v1::Parameters {
+    let rates = |rates: &Rates| v1::Rates { values: rates.values.clone(), own: rates.own.clone() };
+    v1::Parameters {
+        weights: mixture.weights.clone(),
+        rates: mixture.rates.iter().map(rates).collect(),
+        normals: mixture.normals.iter().map(write_normal).collect(),
+    }
+}
+
+fn read_parameters(stored: v1::Parameters) -> Result<Mixture> {
+    Ok(Mixture {
+        weights: stored.weights,
+        rates: stored.rates.into_iter().map(|v1::Rates { values, own }| Rates { values, own }).collect(),
+        normals: stored.normals.into_iter().map(read_normal).collect::<Result<_>>()?,
+    })
+}
+
+fn write_normal(normal: &Normal) -> v1::Normal {
+    v1::Normal {
+        mean: normal.mean.clone(),
+        form: normal.form.into(),
+        covariance: normal.covariance().values().to_vec(),
+    }
+}
+
+fn read_normal(v1::Normal { mean, form, covariance }: v1::Normal) -> Result<Normal> {
+    let covariance = Symmetric::from_values(mean.len(), covariance)
+        .ok_or_else(|| damaged("a covariance is not a symmetric matrix of its mean's size"))?;
+    Normal::new(mean, form.into(), covariance).ok_or_else(|| damaged("a covariance is not positive definite"))
+}
+
+fn write_training(training: &Training) -> v1::Training {
+    let prior = |prior: Prior| [prior.a(), prior.b()];
+    v1::Training {
+        n_rows: training.n_rows,
+        identifiers: training.identifiers.clone(),
+        total_weight: training.total_weight,
+        log_likelihood: training.log_likelihood,
+        has_fic: training.has_fic,
+        guard_charge: training.guard_charge,
+        entropy: training.entropy,
+        sizes: training.sizes.clone(),
+        certainties: training.certainties.clone(),
+        tallies: training.tallies.clone(),
+        prior: prior(training.prior),
+        prior_fit: training.prior_fit.map(|fit| match fit {
+            PriorFit::Minimum { prior: found } => v1::PriorFit::Minimum { prior: prior(found) },
+            PriorFit::Spike { rate } => v1::PriorFit::Spike { rate },
+            PriorFit::Vanishing { a, b } => v1::PriorFit::Vanishing { a, b },
+        }),
+        inverse_temperature: training.inverse_temperature,
+        losses: training.losses.iter().map(|losses| each_into(losses)).collect(),
+        single_component_loocv: training.single_component_loocv,
+        search: training.search.clone().into(),
+        trace: training.trace.clone().into(),
+        notes: training.notes.clone(),
+    }
+}
+
+fn read_training(stored: v1::Training) -> Result<Training> {
+    let prior = |[a, b]: [f64; 2]| Prior::new(a, b).map_err(|_| damaged("a prior is out of range"));
+    let prior_fit = |fit| match fit {
+        v1::PriorFit::Minimum { prior: found } => prior(found).map(|prior| PriorFit::Minimum { prior }),
+        v1::PriorFit::Spike { rate } => Ok(PriorFit::Spike { rate }),
+        v1::PriorFit::Vanishing { a, b } => Ok(PriorFit::Vanishing { a, b }),
+    };
+    Ok(Training {
+        n_rows: stored.n_rows,
+        identifiers: stored.identifiers,
+        total_weight: stored.total_weight,
+        log_likelihood: stored.log_likelihood,
+        has_fic: stored.has_fic,
+        guard_charge: stored.guard_charge,
+        entropy: stored.entropy,
+        sizes: stored.sizes,
+        certainties: stored.certainties,
+        tallies: stored.tallies,
+        prior: prior(stored.prior)?,
+        prior_fit: stored.prior_fit.map(prior_fit).transpose()?,
+        inverse_temperature: stored.inverse_temperature,
+        losses: stored.losses.iter().map(|losses| each_into(losses)).collect(),
+        single_component_loocv: stored.single_component_loocv,
+        search: stored.search.into(),
+        trace: stored.trace.into(),
+        notes: stored.notes,
+    })
+}

@@ -1,0 +1,68 @@
+//! The model file. `docs/model-file.md` describes it.
+
+mod check;
+mod convert;
+mod v1;
+
+use std::{io::Write, path::Path};
+
+use serde::Deserialize;
+
+use super::Model;
+use crate::{Error, Result, StagedFile};
+
+const FORMAT: &str = "fabmix-model";
+
+#[derive(Deserialize)]
+struct Header {
+    format: Option<String>,
+    version: Option<u64>,
+}
+
+fn damaged(fault: impl std::fmt::Display) -> Error {
+    Error::model_file(format!("{fault}; restore the file from a copy, or fit again with --model"))
+}
+
+impl Model {
+    /// The text of the model's file, from which [`Self::from_json`] restores every bit.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&v1::File::from(self)).expect("the file holds only lists, numbers and text")
+            + "\n"
+    }
+
+    /// Reads and validates the text of a model file.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let header: Header = serde_json::from_str(text).map_err(damaged)?;
+        if header.format.as_deref() != Some(FORMAT) {
+            return Err(Error::model_file(
+                "it is JSON of another kind; `fabmix fit DATA --model FILE` writes a model",
+            ));
+        }
+        if let Some(version) = header.version.filter(|&version| version > v1::VERSION) {
+            return Err(Error::model_file(format!(
+                "it has format version {version}, and this release reads up to {}; upgrade fabmix",
+                v1::VERSION
+            )));
+        }
+        let file: v1::File = serde_json::from_str(text).map_err(damaged)?;
+        check::require(file.version == v1::VERSION, "its format version never existed")?;
+        convert::read(file)
+    }
+
+    /// Writes the model's file. If that fails, an older file at `path` is left as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mut file = StagedFile::new(path.as_ref())?;
+        file.write_all(self.to_json().as_bytes()).map_err(|error| Error::io(path.as_ref(), error))?;
+        file.commit()
+    }
+
+    /// Reads and validates a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?;
+        Self::from_json(text.trim_start_matches('\u{feff}')).map_err(|error| match error {
+            Error::ModelFile { problem } => Error::model_file(format!("{}: {problem}", path.display())),
+            other => other,
+        })
+    }
+}
