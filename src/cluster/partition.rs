@@ -7,7 +7,8 @@ use super::{Schema, decode, encode};
 use crate::{
     Frame, Result,
     data::{Encoder, Rows, survey::read_each_weight},
-    pass::{Draw, LeaveOut, Pass, random_stream},
+    math::random_stream,
+    pass::{Draw, LeaveOut, Pass},
 };
 
 #[derive(Serialize, Deserialize)]

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{
     Error, Place, Result,
-    data::{Indicators, Rows},
-    math::Precision,
+    data::Rows,
+    math::{Indicators, Precision},
     pass::{Draw, LeaveOut, LeftOut, Pass, Scorer, Source, Totals},
 };
 

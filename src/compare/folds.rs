@@ -11,8 +11,8 @@ use crate::{
     family::{Families, Mixture, RateFamily},
     fit::{Fitted, Monitor, Problem},
     limits,
-    math::Precision,
-    pass::{Scorer, random_stream},
+    math::{Precision, random_stream},
+    pass::Scorer,
 };
 
 /// A mean over held-out rows.

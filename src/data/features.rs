@@ -4,7 +4,8 @@ use std::{borrow::Cow, ops::Range};
 
 use rayon::prelude::*;
 
-use super::{Indicators, frame::Coded};
+use super::frame::Coded;
+use crate::math::Indicators;
 
 const ROWS_PER_TASK: usize = 4096;
 /// The bytes of dense rows that are transposed at once, to stay in cache.

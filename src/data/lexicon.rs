@@ -197,3 +197,18 @@ pub(crate) const ANSWERS: [[&str; 2]; 9] = [
     ["falsch", "wahr"],
     ["faux", "vrai"],
 ];
+
+/// Alphabetical order, but with runs of digits by their value: `q2` before `q10`.
+pub(crate) fn natural_order(one: &str, other: &str) -> std::cmp::Ordering {
+    fn runs(text: &str) -> impl Iterator<Item = (bool, usize, Vec<u8>)> {
+        text.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()).map(|run| {
+            if run[0].is_ascii_digit() {
+                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                (false, digits.len(), digits.to_vec())
+            } else {
+                (true, 0, run.to_ascii_lowercase())
+            }
+        })
+    }
+    runs(one).cmp(runs(other)).then_with(|| one.cmp(other))
+}

@@ -4,7 +4,6 @@ mod encoder;
 mod features;
 mod frame;
 mod guess;
-mod indicators;
 mod lexicon;
 mod read;
 mod roles;
@@ -22,7 +21,6 @@ pub use frame::{Frame, FrameColumn};
 pub use guess::SetAside;
 #[cfg(feature = "cluster")]
 pub(crate) use guess::survey;
-pub(crate) use indicators::Indicators;
 pub use read::{Format, Reader};
 pub use roles::Roles;
 pub(crate) use rows::Rows;

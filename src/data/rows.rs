@@ -8,7 +8,8 @@ use std::{
 use hashbrown::{HashTable, hash_table::Entry};
 use serde::{Deserialize, Serialize};
 
-use super::{Indicators, Layout};
+use super::Layout;
+use crate::math::Indicators;
 
 /// With more distinct rows than this, looking for repeats costs more memory than it saves time.
 const MOST_DISTINCT: usize = 1 << 20;

@@ -2,8 +2,8 @@
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use super::{Coding, Encoder, Indicators};
-use crate::{ColumnType, Format, Frame, Reader, Roles, Table};
+use super::{Coding, Encoder};
+use crate::{ColumnType, Format, Frame, Reader, Roles, Table, math::Indicators};
 
 fn read(text: &str) -> Frame {
     Reader::new().read_from(text.as_bytes()).unwrap()

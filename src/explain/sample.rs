@@ -6,8 +6,8 @@ use rand::RngExt;
 use crate::{
     data::Rows,
     family::{Mixture, Span},
-    math::Precision,
-    pass::{Scorer, random_stream},
+    math::{Precision, random_stream},
+    pass::Scorer,
 };
 
 /// With fewer rows off their commonest level, two columns can be equal by chance.

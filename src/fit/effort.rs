@@ -11,7 +11,7 @@ use super::{
     search::Search,
     start::{random_memberships, seeded},
 };
-use crate::{Result, family::rates, pass::random_stream};
+use crate::{Result, family::rates, math::random_stream};
 
 /// The [`Problem::cost`] above which a table stops feeling instant.
 const COSTLY: f64 = 1e5;

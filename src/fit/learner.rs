@@ -4,13 +4,8 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Monitor, Problem, Progress, progress::Callback};
-use crate::{
-    BetaBernoulli, Error, Loss, Model, Prior, Result, Table,
-    data::{Encoder, Rows},
-    limits,
-    model::Origin,
-};
+use super::{Monitor, Progress, progress::Callback};
+use crate::{BetaBernoulli, Error, Loss, Prior, Result, limits};
 
 /// How a mixture is learned.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -216,39 +211,6 @@ impl Learner {
     /// with [`Error::Cancelled`].
     pub fn progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self { callback: Some(Callback(Arc::new(callback))), ..self }
-    }
-
-    /// Learns a mixture. A fit that runs out of iterations is returned, with a note.
-    pub fn fit(&self, table: &Table) -> Result<Model> {
-        self.run(|monitor| {
-            let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
-            self.model(table, &problem, &problem.solve()?)
-        })
-    }
-
-    pub(crate) fn model(
-        &self,
-        table: &Table,
-        problem: &Problem<'_>,
-        solution: &super::Solution,
-    ) -> Result<Model> {
-        // Leaving out a light row removes less than leaving out the sum of its repeats would.
-        let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
-        let unfolded = match light {
-            Some(weights) => {
-                let rows = Encoder::new(table.columns(), table.frame())?.pack(0..table.n_rows());
-                Some(Rows { weights: Some(weights.to_vec()), ..rows })
-            }
-            None => None,
-        };
-        let rows = unfolded.as_ref().unwrap_or(table.rows());
-        let origin = Origin {
-            columns: table.columns(),
-            identifiers: table.identifiers(),
-            n_rows: table.n_rows(),
-            notes: table.notes(),
-        };
-        Model::new(problem, solution, origin, rows)
     }
 
     pub(crate) fn most_components(&self) -> usize {

@@ -15,8 +15,8 @@ use crate::{
     Result,
     data::Rows,
     family::{Families, Form, Mixture, Normal},
-    math::Precision,
-    pass::{Draw, Pass, random_stream},
+    math::{Precision, random_stream},
+    pass::{Draw, Pass},
 };
 
 /// The most rows of a component on which its split is tried.

@@ -5,8 +5,8 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use crate::{
     data::Rows,
     family::{Families, Law, Mixture, Normal, Statistics},
-    math::{Precision, arg_max},
-    pass::{Gatherer, Scorer, random_stream},
+    math::{Precision, arg_max, random_stream},
+    pass::{Gatherer, Scorer},
 };
 
 /// Up to `count` components, each on a row chosen by k-means++. With several `trials`, each seed is

@@ -5,7 +5,8 @@ use crate::{
     ColumnType::{self, Binary, Categorical, Gaussian},
     Frame, Roles, Table,
     family::{Families, Form},
-    pass::{random_stream, tests::example},
+    math::random_stream,
+    pass::tests::example,
 };
 
 fn real_table(name: &str, truth: &str) -> Table {

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::{Lane, Precision, Real, byte_wide};
-use crate::data::Indicators;
+use super::{Indicators, Lane, Precision, Real, byte_wide};
 
 /// Components that share a table. Their sums fit in registers.
 const WIDEST_TILE: usize = 32;

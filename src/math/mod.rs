@@ -8,8 +8,10 @@
 mod avx512;
 mod elementary;
 mod factor;
+mod indicators;
 mod lookup;
 mod quadratic;
+mod random;
 mod ranking;
 mod real;
 pub(crate) mod special;
@@ -20,8 +22,10 @@ mod tests;
 
 pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
+pub(crate) use indicators::Indicators;
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
+pub(crate) use random::random_stream;
 pub(crate) use ranking::{Survivors, highest_scores, runners_up};
 pub(crate) use real::Precision;
 use real::{Real, byte_wide};

@@ -2,8 +2,7 @@
 
 use pulp::Simd;
 
-use super::{Precision, Real, byte_wide};
-use crate::data::Indicators;
+use super::{Indicators, Precision, Real, byte_wide};
 
 /// Adds `masses[i]` to the sum of every feature of row `first + rows[i]`. `sums` reaches to a
 /// multiple of eight features.

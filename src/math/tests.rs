@@ -3,7 +3,6 @@
 use rand::RngExt;
 
 use super::*;
-use crate::{data::Indicators, pass::random_stream};
 
 /// Runs `$body` with each of the given emulated widths, then with AVX2 and AVX-512 where present.
 macro_rules! on_each {

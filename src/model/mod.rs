@@ -3,6 +3,7 @@
 mod component;
 mod file;
 mod impute;
+mod learn;
 mod marks;
 mod predict;
 mod sample;

@@ -5,7 +5,12 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::{Poisson, StandardNormal};
 
 use super::{Model, Slot};
-use crate::{Frame, Result, data::check_size, family::Law, math::add_scaled, pass::random_stream};
+use crate::{
+    Frame, Result,
+    data::check_size,
+    family::Law,
+    math::{add_scaled, random_stream},
+};
 
 fn choose(shares: &[f64], random: &mut ChaCha8Rng) -> usize {
     let mut rest: f64 = random.random();

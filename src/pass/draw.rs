@@ -2,21 +2,18 @@
 
 use std::borrow::Cow;
 
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use rand::{RngExt, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
 use super::Scorer;
-use crate::{data::Rows, family::Mixture, math::Precision};
+use crate::{
+    data::Rows,
+    family::Mixture,
+    math::{Precision, random_stream},
+};
 
 /// A membership under this adds nothing that a proposal could use.
 const FAINT: f64 = 0.01;
-
-/// One of a seed's independent random streams.
-pub(crate) fn random_stream(seed: u64, stream: u64) -> ChaCha8Rng {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    random.set_stream(stream);
-    random
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Draw<'a> {

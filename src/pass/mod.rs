@@ -9,7 +9,7 @@ pub(crate) mod tests;
 mod totals;
 
 pub(crate) use block::{Block, Scorer};
-pub(crate) use draw::{Draw, random_stream};
+pub(crate) use draw::Draw;
 pub(crate) use leave_out::{LeaveOut, LeftOut};
 pub(crate) use totals::{Gatherer, Pass, Totals};
 

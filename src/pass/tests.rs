@@ -10,7 +10,7 @@ use super::*;
 use crate::{
     ColumnType, Covariance, Frame, Learner, Roles, Table,
     family::{Mixture, Normal, Span, Statistics},
-    math::Precision,
+    math::{Precision, random_stream},
 };
 
 const FAMILIES: [&[ColumnType]; 5] = {

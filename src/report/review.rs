@@ -7,9 +7,8 @@ use super::scatter;
 use crate::{
     Model, Result, Table,
     data::{Encoder, Rows},
-    math::descending,
+    math::{descending, random_stream},
     model::Slot,
-    pass::random_stream,
 };
 
 /// The lower ends of the bands in which a row's best membership is counted.

@@ -7,21 +7,19 @@ mod column;
 mod decimal;
 mod strip;
 
-use std::{path::Path, sync::Arc};
-
-use foldhash::HashMap;
-use ndarray::ArrayView2;
-use rayon::prelude::*;
+use std::sync::Arc;
 
 pub(crate) use builder::{ColumnBuilder, MOST_WORDS};
 pub(crate) use cells::{Cells, Coded, Listed, Word};
 pub(crate) use codes::Codes;
 pub use column::FrameColumn;
 pub(crate) use decimal::Decimal;
+use foldhash::HashMap;
+use ndarray::ArrayView2;
+use rayon::prelude::*;
 pub(crate) use strip::Strip;
 
 use super::{
-    Reader,
     lexicon::{Lexicon, fold, normalise},
     wording::{list, quote},
 };
@@ -55,11 +53,6 @@ impl Frame {
     /// A frame that has no columns yet.
     pub fn new(n_rows: usize) -> Self {
         Self { n_rows, ..Self::default() }
-    }
-
-    /// Reads a file with the default [`Reader`].
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Reader::new().read(path)
     }
 
     /// Names an array's columns `x0`, `x1`, … NaN is a gap, and infinity an error.
@@ -248,6 +241,13 @@ impl Frame {
             None => Ok(column.finish()),
         }
     }
+}
+
+pub(crate) fn no_rows() -> Error {
+    Error::data(
+        Place::default(),
+        "the table has no rows; give a line of column names, then a line for each row",
+    )
 }
 
 pub(crate) fn check_size(n_rows: usize, n_columns: usize) -> Result<()> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Weighted;
 use crate::data::{
     frame::{Cells, Coded, MOST_WORDS, Word},
-    lexicon::{Key, Value, answer, fold, normalise},
+    lexicon::{Key, Value, answer, fold, natural_order, normalise},
 };
 
 /// Words that count as 1, though they may sort before their opposites.
@@ -155,19 +155,4 @@ fn is_the_positive(word: &str, other: &str) -> bool {
         .any(|not| other.strip_prefix(not) == Some(word));
     let says_no = answer(other) == Some(false) && other.len() > 1 || other == "none";
     negates || says_no || (POSITIVES.contains(&word) && answer(other) != Some(true))
-}
-
-/// Alphabetical order, but with runs of digits by their value: `q2` before `q10`.
-pub(crate) fn natural_order(one: &str, other: &str) -> Ordering {
-    fn runs(text: &str) -> impl Iterator<Item = (bool, usize, Vec<u8>)> {
-        text.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()).map(|run| {
-            if run[0].is_ascii_digit() {
-                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-                (false, digits.len(), digits.to_vec())
-            } else {
-                (true, 0, run.to_ascii_lowercase())
-            }
-        })
-    }
-    runs(one).cmp(runs(other)).then_with(|| one.cmp(other))
 }

@@ -14,16 +14,16 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+pub(crate) use self::strays::not_a_number;
 use self::{
     collinear::Gaussian,
     column::{Guesser, Verdict},
     hints::Fitted,
     weighted::{Weighted, read_weights},
 };
-pub(crate) use self::{levels::natural_order, strays::not_a_number};
 use super::{
     Coding,
-    read::no_rows,
+    frame::no_rows,
     roles::Role,
     wording::{list, quote},
 };

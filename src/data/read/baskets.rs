@@ -12,8 +12,7 @@ use crate::{
     Frame, Result,
     data::{
         frame::{Lines, check_size},
-        guess::natural_order,
-        lexicon::{Lexicon, Value, fold, tidy},
+        lexicon::{Lexicon, Value, fold, natural_order, tidy},
         wording::count,
     },
 };

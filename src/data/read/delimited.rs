@@ -8,14 +8,13 @@ use super::{
     dialect,
     grid::{Grid, Shape},
     header::{Header, make_unique},
-    no_rows,
     records::Records,
     totals::without_totals,
 };
 use crate::{
     Frame, Result,
     data::{
-        frame::{Cells, ColumnBuilder, Lines, check_size},
+        frame::{Cells, ColumnBuilder, Lines, check_size, no_rows},
         lexicon::Lexicon,
         wording::count,
     },

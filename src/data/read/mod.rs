@@ -23,7 +23,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use self::chunks::Chunks;
-use super::wording::quote;
+use super::{frame::no_rows, wording::quote};
 use crate::{Error, Frame, Place, Result};
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -233,16 +233,16 @@ impl Reader {
     }
 }
 
+impl Frame {
+    /// Reads a file with the default [`Reader`].
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Reader::new().read(path)
+    }
+}
+
 /// A stream's first bytes, and the whole stream.
 fn peek<'a>(mut source: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
     let mut start = Vec::new();
     source.by_ref().take(16).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
-}
-
-pub(crate) fn no_rows() -> Error {
-    Error::data(
-        Place::default(),
-        "the table has no rows; give a line of column names, then a line for each row",
-    )
 }
