@@ -1,9 +1,13 @@
 use std::{fmt, io, path::PathBuf};
 
+use crate::message::{Message, Setting, Step};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Each message names the place and the remedy.
+///
+/// `Display` and the fields of text word remedies for the command line; [`Error::message`] has them as values.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -24,6 +28,8 @@ pub enum Error {
         place: Place,
         /// The fault and its remedy.
         problem: String,
+        /// The same, with the remedy as a value.
+        message: Message,
     },
     /// An option names a column that the table lacks.
     #[error("there is no column named `{name}`; {hint}")]
@@ -40,8 +46,12 @@ pub enum Error {
     InvalidOption {
         /// The option, as the command line spells it.
         option: &'static str,
+        /// The option.
+        setting: Setting,
         /// The fault and its remedy.
         problem: String,
+        /// The same, with the remedy as a value.
+        message: Message,
     },
     /// The input is past a stated limit.
     #[error("more than {limit} {what}; {remedy}")]
@@ -53,6 +63,8 @@ pub enum Error {
         limit: usize,
         /// What to do instead.
         remedy: &'static str,
+        /// The same, with the remedy as a value.
+        message: Message,
     },
     /// A model file is damaged, or comes from a later release.
     #[error("not a usable model file: {problem}")]
@@ -60,6 +72,8 @@ pub enum Error {
     ModelFile {
         /// The fault and its remedy.
         problem: String,
+        /// The same, with the remedy as a value.
+        message: Message,
     },
     /// The rows cannot support the model that was asked for.
     #[error("{problem}")]
@@ -67,6 +81,8 @@ pub enum Error {
     Degenerate {
         /// The fault and its remedy.
         problem: String,
+        /// The same, with the remedy as a value.
+        message: Message,
     },
     /// The progress callback stopped the fit.
     #[error("the fit was cancelled")]
@@ -74,24 +90,51 @@ pub enum Error {
 }
 
 impl Error {
+    /// The whole message, for a front end to word.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Data { place, message, .. } => message![place.to_string(), message.clone()],
+            Self::InvalidOption { setting, message, .. } => message![*setting, ": ", message.clone()],
+            Self::Limit { what, limit, message, .. } => {
+                message![format!("more than {limit} {what}; "), message.clone()]
+            }
+            Self::ModelFile { message, .. } => message!["not a usable model file: ", message.clone()],
+            Self::Degenerate { message, .. } => message.clone(),
+            Self::Io { .. } | Self::UnknownColumn { .. } | Self::Cancelled => self.to_string().into(),
+        }
+    }
+
     pub(crate) fn io(path: impl Into<PathBuf>, source: io::Error) -> Self {
         Self::Io { path: path.into(), source }
     }
 
-    pub(crate) fn data(place: Place, problem: impl Into<String>) -> Self {
-        Self::Data { place, problem: problem.into() }
+    pub(crate) fn data(place: Place, problem: impl Into<Message>) -> Self {
+        let message = problem.into();
+        Self::Data { place, problem: message.to_string(), message }
     }
 
-    pub(crate) fn option(option: &'static str, problem: impl Into<String>) -> Self {
-        Self::InvalidOption { option, problem: problem.into() }
+    pub(crate) fn option(setting: Setting, problem: impl Into<Message>) -> Self {
+        let message = problem.into();
+        Self::InvalidOption { option: setting.flag(), setting, problem: message.to_string(), message }
     }
 
-    pub(crate) fn model_file(problem: impl Into<String>) -> Self {
-        Self::ModelFile { problem: problem.into() }
+    /// A limit whose remedy is the same in every front end.
+    pub(crate) fn limit(what: impl Into<String>, limit: usize, remedy: &'static str) -> Self {
+        Self::Limit { what: what.into(), limit, remedy, message: remedy.into() }
     }
 
-    pub(crate) fn degenerate(problem: impl Into<String>) -> Self {
-        Self::Degenerate { problem: problem.into() }
+    pub(crate) fn limit_with_step(what: impl Into<String>, limit: usize, step: Step) -> Self {
+        Self::Limit { what: what.into(), limit, remedy: step.on_command_line(), message: step.into() }
+    }
+
+    pub(crate) fn model_file(problem: impl Into<Message>) -> Self {
+        let message = problem.into();
+        Self::ModelFile { problem: message.to_string(), message }
+    }
+
+    pub(crate) fn degenerate(problem: impl Into<Message>) -> Self {
+        let message = problem.into();
+        Self::Degenerate { problem: message.to_string(), message }
     }
 }
 

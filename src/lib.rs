@@ -18,10 +18,12 @@
 //! ```
 //!
 //! [`BetaBernoulli`] gives the conjugate losses of plain counts. The library never prints; what a
-//! reader should know comes back as notes.
+//! reader should know comes back as notes, and [`message`] has them as values.
 
 #[macro_use]
 mod keywords;
+#[macro_use]
+pub mod message;
 
 #[cfg(feature = "cluster")]
 #[doc(hidden)]

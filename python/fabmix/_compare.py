@@ -8,7 +8,6 @@ import pandas as pd
 from fabmix import _columns, _core, _options, _tables
 from fabmix._mixture import FABMixture
 from fabmix._tables import TableLike, Truth, Weights
-from fabmix._wording import translate
 
 _COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters"]
 _OPTIONAL = ("exact_fic", "held_out", "ari", "fab_held_out", "fab_ari")
@@ -58,10 +57,5 @@ def compare(
     unasked = [name for name in fits.columns if name.startswith(_OPTIONAL) and fits[name].isna().all()]
     fits = fits.drop(columns=unasked)
     comparison = json.loads(text)
-    fits.attrs = {
-        "chosen": comparison["chosen"],
-        "advice": translate(comparison["advice"]),
-        "notes": [translate(note) for note in comparison["notes"]],
-        "validation": comparison["validation"],
-    }
+    fits.attrs = {key: comparison[key] for key in ("chosen", "advice", "notes", "validation")}
     return fits

@@ -17,6 +17,8 @@ use pyo3::{
 };
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::wording::in_python;
+
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Turns the engine's errors into Python's, with options spelled as Python spells them.
@@ -26,22 +28,14 @@ pub trait OrRaise<T> {
 
 impl<T> OrRaise<T> for fabmix::Result<T> {
     fn or_raise(self) -> PyResult<T> {
-        self.or_else(|error| match error {
+        self.map_err(|error| match error {
+            // Given its number, OSError becomes FileNotFoundError and the like.
             Error::Io { path, source, .. } => {
-                // Given its number, OSError becomes FileNotFoundError and the like.
-                Err(PyOSError::new_err((
-                    source.raw_os_error(),
-                    source.kind().to_string(),
-                    path.into_os_string(),
-                )))
+                PyOSError::new_err((source.raw_os_error(), source.kind().to_string(), path.into_os_string()))
             }
-            _ => Err(PyValueError::new_err(translate(&error.to_string())?)),
+            _ => PyValueError::new_err(error.message().worded(in_python)),
         })
     }
-}
-
-pub fn translate(message: &str) -> PyResult<String> {
-    Python::attach(|py| py.import("fabmix._wording")?.call_method1("translate", (message,))?.extract())
 }
 
 /// Every call has its own threads. Those of a global pool would not survive a fork.

@@ -6,6 +6,7 @@ mod frame;
 mod losses;
 mod model;
 mod options;
+mod wording;
 
 #[pyo3::pymodule]
 mod _core {

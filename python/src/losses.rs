@@ -39,7 +39,8 @@ pub fn fit_prior(
     inverse_temperature: f64,
 ) -> PyResult<(f64, f64)> {
     let loss = loss.parse().map_err(|error: fabmix::Error| {
-        PyValueError::new_err(error.to_string().replace("--prior-loss", "loss"))
+        // Here the parameter is `loss`, where the estimator's is `prior_loss`.
+        PyValueError::new_err(error.message().worded(|_| "loss".to_owned()))
     })?;
     let found = engine::run(py, None, || fabmix::fit_prior(&groups(&counts, inverse_temperature)?, loss))?;
     let prior = found.prior().ok_or_else(|| PyValueError::new_err(found.note()))?;

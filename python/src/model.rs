@@ -10,9 +10,10 @@ use numpy::{
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
-    engine::{self, OrRaise, translate},
+    engine::{self, OrRaise},
     frame::Frame,
     options::{Options, Roles},
+    wording::{self, in_python},
 };
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -40,7 +41,10 @@ pub fn compare(
     engine::learn(py, learner, options.n_threads, |learner, _| {
         let comparison = learner.compare(&Table::new(&frame.0, &roles.parse()?)?)?;
         let figures = comparison.fits.iter().map(|fit| fit.figures()).collect();
-        Ok((figures, serde_json::json!(comparison).to_string()))
+        let mut json = serde_json::json!(comparison);
+        json["advice"] = comparison.typed_advice().worded(in_python).into();
+        json["notes"] = wording::notes(comparison.typed_notes()).into();
+        Ok((figures, json.to_string()))
     })
 }
 
@@ -55,16 +59,12 @@ impl Model {
         threads: Option<usize>,
         collect: impl FnOnce(Assignments<'_>) -> T + Send,
     ) -> Noted<T> {
-        let (notes, result) = engine::run(py, threads, || {
+        engine::run(py, threads, || {
             let assignments = self.0.assign(&frame.0)?;
-            Ok((assignments.notes().to_vec(), collect(assignments)))
-        })?;
-        Ok((result, translate_all(&notes)?))
+            let notes = wording::notes(assignments.typed_notes());
+            Ok((collect(assignments), notes))
+        })
     }
-}
-
-fn translate_all(notes: &[String]) -> PyResult<Vec<String>> {
-    notes.iter().map(|note| translate(note)).collect()
 }
 
 #[pymethods]
@@ -105,7 +105,7 @@ impl Model {
         attributes.set_item("prior_", (model.prior().a(), model.prior().b()))?;
         attributes.set_item("n_iter_", model.search().iterations)?;
         attributes.set_item("converged_", model.search().converged)?;
-        attributes.set_item("notes_", translate_all(model.notes())?)?;
+        attributes.set_item("notes_", wording::notes(model.typed_notes()))?;
         Ok(attributes)
     }
 
@@ -126,7 +126,8 @@ impl Model {
         engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
             let table = Table::new(&frame.0, &roles.parse()?)?;
             let comparison = compare.then(|| learner.compare(&table)).transpose()?;
-            comparison.iter().fold(Report::new(&self.0, &table).command(code), Report::comparison).to_html()
+            let report = Report::new(&self.0, &table).command(code).wording(in_python);
+            comparison.iter().fold(report, Report::comparison).to_html()
         })
     }
 

@@ -8,6 +8,7 @@ use crate::{
     Frame, Result,
     data::{Encoder, Rows, survey::read_each_weight},
     math::random_stream,
+    message::Note,
     pass::{Draw, LeaveOut, Pass},
 };
 
@@ -24,7 +25,7 @@ pub(super) struct Size {
     pub n_rows: usize,
     pub n_stored: usize,
     pub weight: f64,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Such rows must stay apart: leaving one out removes less than leaving out the sum of its repeats would.
@@ -38,7 +39,7 @@ pub struct Partition {
     index: u64,
     n_rows: usize,
     rows: Rows,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 impl Partition {
@@ -49,7 +50,7 @@ impl Partition {
         let encoder = Encoder::new(&schema.columns, frame)?;
         let rows = Rows { weights, ..encoder.pack(0..frame.n_rows()) };
         let rows = if has_light_rows(&rows) { rows } else { rows.distinct() };
-        Ok(Self { index, n_rows: frame.n_rows(), rows, notes: encoder.notes().to_vec() })
+        Ok(Self { index, n_rows: frame.n_rows(), rows, notes: encoder.notes().typed().to_vec() })
     }
 
     /// Answers a question from [`fit`](super::fit). The same question always gets the same answer, so

@@ -6,6 +6,7 @@ use super::{decode, encode, garbled};
 use crate::{
     Column, Frame, Model, Result, Roles,
     data::survey::{self, Survey},
+    message::Note,
 };
 
 /// Looks over one of `n_partitions`. Returns the rows that it adds to the digest, and a message for
@@ -21,7 +22,7 @@ pub fn survey(partition: &Frame, roles: &Roles, n_partitions: usize) -> Result<(
 pub struct Schema {
     pub(super) columns: Vec<Column>,
     pub(super) identifiers: Vec<String>,
-    pub(super) notes: Vec<String>,
+    pub(super) notes: Vec<Note>,
 }
 
 impl Schema {
@@ -29,7 +30,7 @@ impl Schema {
     pub fn agree(digest: &Frame, roles: &Roles, surveys: &[Vec<u8>]) -> Result<Self> {
         let surveys: Vec<Survey> = surveys.iter().map(|message| decode(message)).collect::<Result<_>>()?;
         let plan = survey::agree(digest, roles, &surveys)?;
-        Ok(Self { columns: plan.columns, identifiers: plan.identifiers, notes: plan.notes })
+        Ok(Self { columns: plan.columns, identifiers: plan.identifiers, notes: plan.notes.typed().to_vec() })
     }
 
     /// The columns of a model, for a fit that starts from it.

@@ -4,15 +4,23 @@ use crate::{
     Error, Method, Result,
     family::{Families, Mixture},
     fit::{Count, Ladder, Lineage, Problem, Solution},
+    message::Setting,
 };
 
 pub(super) fn resume(problem: &Problem<'_>, start: &Mixture) -> Result<Solution> {
     let options = &problem.options;
     if options.components.is_some_and(|count| count != start.len()) || !could_fit(&problem.families, start) {
-        return Err(Error::degenerate(
-            "a warm start needs the --components, --method, --covariance and --structure of the fit that \
-             it starts from; restore them, or start afresh",
-        ));
+        return Err(Error::degenerate(message![
+            "a warm start needs the ",
+            Setting::Components,
+            ", ",
+            Setting::Method,
+            ", ",
+            Setting::Covariance,
+            " and ",
+            Setting::Structure,
+            " of the fit that it starts from; restore them, or start afresh"
+        ]));
     }
     let is_fixed = options.components.is_some() || options.method == Method::Em;
     let count = if is_fixed { Count::Fixed } else { Count::Free };

@@ -1,6 +1,10 @@
 //! A comparison in plain words.
 
 use super::{Chosen, CountFit, Sweep, Validation, highest};
+use crate::{
+    Covariance, Method,
+    message::{Message, Note, Setting},
+};
 
 fn counts(fits: &[CountFit], wanted: impl Fn(&CountFit) -> bool) -> Option<String> {
     let counts: Vec<String> =
@@ -12,7 +16,7 @@ fn others(chosen: &Chosen) -> [(&'static str, usize); 4] {
     [("AIC", chosen.aic), ("CAIC", chosen.caic), ("SABIC", chosen.sabic), ("ICL", chosen.icl)]
 }
 
-pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<String> {
+pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<Note> {
     let unconverged =
         |fit: &CountFit| sweep.likelihood(fit.n_components).is_some_and(|solution| !solution.best.converged);
     let at_edge = others(chosen)
@@ -21,27 +25,55 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<St
         .filter(|&(_, count)| count == fits.len() && count > 1);
     let at_edge: Vec<&str> = at_edge.map(|(name, _)| name).collect();
     let unguarded = |fit: &CountFit| fit.fab.as_ref()?.unguarded_fic;
-    let notes = [
-        counts(fits, |fit| unguarded(fit).is_none())
-            .map(|counts| format!("FIC is undefined at K = {counts}: a component there has too few rows")),
-        counts(fits, |fit| fit.fic.is_none() && unguarded(fit).is_some()).map(|counts| {
-            format!(
-                "FIC is not valid at K = {counts}: it gains there from components too small for its \
-                 approximation, and their exact evidence refutes the gain; --no-guard trusts it anyway"
-            )
-        }),
-        counts(fits, |fit| fit.bic.is_none())
-            .map(|counts| format!("maximum likelihood has no fit at K = {counts}: a covariance turns singular; try --covariance diag")),
-        counts(fits, unconverged).map(|counts| format!("maximum likelihood had not converged at K = {counts}; raise --max-iter")),
-        (!at_edge.is_empty()).then(|| format!("{} chose the last count tried; set --max-components to look further", at_edge.join(", "))),
-        highest(fits, |fit| fit.fic)
-            .filter(|&count| count != chosen.fic)
-            .map(|count| format!("a fit with {count} components has a higher FIC than the method's own answer, {}; with --method fab, raise --restarts", chosen.fic)),
-    ];
-    notes.into_iter().flatten().collect()
+    let undefined = counts(fits, |fit| unguarded(fit).is_none()).map(|counts| {
+        note!(InvalidFic, format!("FIC is undefined at K = {counts}: a component there has too few rows"))
+    });
+    let refuted = counts(fits, |fit| fit.fic.is_none() && unguarded(fit).is_some()).map(|counts| {
+        note!(
+            InvalidFic,
+            format!("FIC is not valid at K = {counts}: it gains there from components too small for its "),
+            "approximation, and their exact evidence refutes the gain; ",
+            Setting::Guard.off(),
+            " trusts it anyway"
+        )
+    });
+    let singular = counts(fits, |fit| fit.bic.is_none()).map(|counts| {
+        let fault = format!("maximum likelihood has no fit at K = {counts}: a covariance turns singular");
+        note!(Singular, fault, "; try ", Setting::Covariance.to(Covariance::Diagonal))
+    });
+    let unconverged = counts(fits, unconverged).map(|counts| {
+        note!(
+            NotConverged,
+            "maximum likelihood had not converged at K = ",
+            counts,
+            "; raise ",
+            Setting::MaxIter
+        )
+    });
+    let at_edge = (!at_edge.is_empty()).then(|| {
+        note!(
+            ReachedLimit,
+            at_edge.join(", "),
+            " chose the last count tried; set ",
+            Setting::MaxComponents,
+            " to look further"
+        )
+    });
+    let missed = highest(fits, |fit| fit.fic).filter(|&count| count != chosen.fic).map(|count| {
+        note!(
+            MissedOptimum,
+            format!("a fit with {count} components has a higher FIC than the method's own answer, "),
+            chosen.fic.to_string(),
+            "; with ",
+            Setting::Method.to(Method::Fab),
+            ", raise ",
+            Setting::Restarts
+        )
+    });
+    [undefined, refuted, singular, unconverged, at_edge, missed].into_iter().flatten().collect()
 }
 
-pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>) -> String {
+pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>) -> Message {
     let Chosen { fic, bic, .. } = *chosen;
     if fic == bic {
         let answer =
@@ -51,25 +83,23 @@ pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>) -> String
         return match dissent[..] {
             [] => format!("Every criterion agrees {answer}."),
             _ => format!("FIC and BIC agree {answer}, so report that; {}.", dissent.join(", ")),
-        };
+        }
+        .into();
     }
     let verdict = match validation.map(|validation| validation.difference) {
-        None => format!(
-            "Add --folds 5 to see which predicts new rows better; if neither does, {} is the simpler account.",
-            fic.min(bic)
-        ),
+        None => message!["Add ", Setting::Folds.to(5), " to see which predicts new rows better; if neither does, ", format!("{} is the simpler account.", fic.min(bic))],
         Some(gap) if gap.mean.abs() <= 2.0 * gap.standard_error => format!(
             "They predict held-out rows about equally well, so take {} unless the further groups mean something to you.",
             fic.min(bic)
-        ),
+        ).into(),
         Some(gap) => {
             let (name, count) = if gap.mean > 0.0 { ("FIC", fic) } else { ("BIC", bic) };
             format!(
                 "{name}'s choice predicts held-out rows better, by {:.3} ± {:.3} nats a row, so prefer {count}.",
                 gap.mean.abs(),
                 gap.standard_error
-            )
+            ).into()
         }
     };
-    format!("FIC chooses K = {fic} and BIC chooses K = {bic}. {verdict}")
+    message![format!("FIC chooses K = {fic} and BIC chooses K = {bic}. "), verdict]
 }

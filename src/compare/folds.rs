@@ -12,6 +12,7 @@ use crate::{
     fit::{Fitted, Monitor, Problem},
     limits,
     math::{Precision, random_stream},
+    message::Setting,
     pass::Scorer,
 };
 
@@ -52,7 +53,7 @@ pub(super) fn split(rows: &Rows, count: usize, seed: u64) -> Result<Vec<Fold>> {
     let most = (0..rows.len).map(pieces).fold(0, usize::saturating_add).min(limits::FOLDS);
     if !(2..=most).contains(&count) {
         return Err(Error::option(
-            "--folds",
+            Setting::Folds,
             format!("{count} is out of range; give a number from 2 to {most}"),
         ));
     }

@@ -15,6 +15,7 @@ use crate::{
     family::Mixture,
     fit::{Problem, Solution},
     math::arg_max,
+    message::{Message, Note, Setting},
     model::agreement,
 };
 
@@ -35,6 +36,10 @@ pub struct Comparison {
     /// The model at FIC's choice.
     #[serde(skip)]
     pub model: Model,
+    #[serde(skip)]
+    typed_advice: Message,
+    #[serde(skip)]
+    typed_notes: Vec<Note>,
 }
 
 /// The fits with one number of components.
@@ -228,8 +233,8 @@ impl Learner {
     pub fn compare(&self, table: &Table) -> Result<Comparison> {
         if self.components.is_some() {
             return Err(Error::option(
-                "--components",
-                "a comparison tries every count; bound it with --max-components",
+                Setting::Components,
+                message!["a comparison tries every count; bound it with ", Setting::MaxComponents],
             ));
         }
         self.run(|monitor| {
@@ -244,15 +249,18 @@ impl Learner {
                 .map(|folds| folds::validate(self, table.rows(), &folds, &mut fits, monitor))
                 .transpose()?;
             let chosen = Chosen::among(&fits, model.n_components());
-            let notes = [model.notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
+            let typed_notes = [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
+            let typed_advice = advice::advise(&chosen, validation.as_ref());
             trace_splits(&mut fits, table);
             let mut comparison = Comparison {
-                advice: advice::advise(&chosen, validation.as_ref()),
+                advice: typed_advice.to_string(),
                 fits,
                 chosen,
                 validation,
-                notes,
+                notes: typed_notes.iter().map(Note::to_string).collect(),
                 model,
+                typed_advice,
+                typed_notes,
             };
             comparison.count_dependent_pairs(table, PairScope::Bounded)?;
             Ok(comparison)
@@ -261,6 +269,16 @@ impl Learner {
 }
 
 impl Comparison {
+    /// [`Self::advice`], with its remedies as values.
+    pub fn typed_advice(&self) -> &Message {
+        &self.typed_advice
+    }
+
+    /// [`Self::notes`], with their kinds and remedies as values.
+    pub fn typed_notes(&self) -> &[Note] {
+        &self.typed_notes
+    }
+
     /// Counts every fit's [`CountFit::dependent_pairs`] anew. They start as those of a bounded search.
     pub fn count_dependent_pairs(&mut self, table: &Table, scope: PairScope) -> Result<()> {
         let search = PairSearch::new(&self.model, table, scope)?;

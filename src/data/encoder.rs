@@ -13,7 +13,10 @@ use super::{
     lexicon::{Key, Lexicon, Value, answer, fold, normalise},
     wording::{count, list, quote},
 };
-use crate::{Column, Error, Frame, FrameColumn, Place, Result};
+use crate::{
+    Column, Error, Frame, FrameColumn, Place, Result,
+    message::{Note, Notes, Step},
+};
 
 /// The square of a packed number must stay finite.
 const LARGEST_PACKED: f64 = 1e150;
@@ -24,7 +27,7 @@ pub(crate) struct Encoder<'a> {
     discrete: Vec<Source<'a>>,
     counts: Vec<Numbers<'a>>,
     reals: Vec<Numbers<'a>>,
-    notes: Vec<String>,
+    notes: Notes,
 }
 
 impl<'a> Encoder<'a> {
@@ -60,7 +63,7 @@ impl<'a> Encoder<'a> {
         Ok(Self { layout, discrete, counts, reals, notes: abridge(notes).collect() })
     }
 
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &Notes {
         &self.notes
     }
 
@@ -82,7 +85,7 @@ impl<'a> Encoder<'a> {
 fn find_columns<'a>(
     columns: &[Column],
     frame: &'a Frame,
-) -> Result<(Vec<Option<FrameColumn<'a>>>, Option<String>)> {
+) -> Result<(Vec<Option<FrameColumn<'a>>>, Option<Note>)> {
     let mut positions: Vec<Option<usize>> =
         columns.iter().map(|column| frame.exact_position(column.name())).collect();
     if positions.contains(&None) {
@@ -102,7 +105,7 @@ fn find_columns<'a>(
             format!("the model needs {}, which the table lacks; {}", list(&absent), frame.suggest(absent[0]));
         return Err(Error::data(Place::default(), problem));
     } else if !absent.is_empty() && absent.len() == columns.len() {
-        note = Some(format!("No row has any of the model's items, which are {}.", list(&absent)));
+        note = Some(note!(Unseen, "No row has any of the model's items, which are ", list(&absent), "."));
     }
     Ok((positions.into_iter().map(|position| position.map(|index| frame.column_at(index))).collect(), note))
 }
@@ -150,7 +153,7 @@ impl<'m> Matcher<'m> {
     }
 
     /// The column's features, and a note on any values that are not among the levels.
-    fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<String>) {
+    fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<Note>) {
         let bits = Word::zero_and_one();
         let ones = match column.map(|column| column.cells()) {
             Some(Cells::Ones(rows)) => Some(&rows[..]),
@@ -167,7 +170,7 @@ impl<'m> Matcher<'m> {
         (Source::Coded { coded, features }, note)
     }
 
-    fn note_unseen(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<String> {
+    fn note_unseen(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<Note> {
         let is_unseen: Vec<bool> =
             coded.words.iter().map(|word| word.value != Value::Gap && self.level(word).is_none()).collect();
         if !is_unseen.contains(&true) {
@@ -177,8 +180,11 @@ impl<'m> Matcher<'m> {
         let first = rows.next()?;
         let (place, word, cells) =
             (column.place(first), quote(&column.written(first)), count(rows.count() + 1, "cell"));
-        Some(format!(
-            "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
+        Some(note!(
+            Unseen,
+            format!(
+                "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
+            )
         ))
     }
 }
@@ -205,10 +211,11 @@ impl Numbers<'_> {
             Value::Text => Err(not_a_number(cells, row)),
             Value::Number(number) if is_count && (number < 0.0 || number.fract() != 0.0) => Err(cells.fault(
                 row,
-                "is not a count, which is a whole number from 0 up; correct it, or pass it to --missing",
+                message!["is not a count, which is a whole number from 0 up; correct it, or ", Step::MakeGap],
             )),
             Value::Number(number) if (number - self.center).abs() > LARGEST_PACKED * self.scale => {
-                Err(cells.fault(row, "is too large to compute with; correct it, or pass it to --missing"))
+                Err(cells
+                    .fault(row, message!["is too large to compute with; correct it, or ", Step::MakeGap]))
             }
             _ => Ok(()),
         })

@@ -1,7 +1,7 @@
 //! What each column of a frame is for.
 
 use super::wording::quote;
-use crate::{ColumnType, Error, Frame, Result};
+use crate::{ColumnType, Error, Frame, Result, message::Setting};
 
 /// Says what columns are for, where the guess should not decide.
 ///
@@ -112,7 +112,10 @@ impl Roles {
             let role = &mut roles[single(name)?];
             role.weights = true;
             if role.truth {
-                return Err(Error::option("--weights", format!("{} is also given to --truth", quote(name))));
+                return Err(Error::option(
+                    Setting::Weights,
+                    message![quote(name), " is also given to ", Setting::Truth],
+                ));
             }
         }
         Ok(roles)

@@ -21,7 +21,7 @@ pub enum ColumnType {
 
 keywords!(
     ColumnType,
-    "--type",
+    Setting::ColumnType,
     Binary = "binary",
     Categorical = "categorical",
     Gaussian = "gaussian",

@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::{Encoder, Rows, guess::Plan};
-use crate::{Column, Frame, Result, Roles, SetAside};
+use crate::{Column, Frame, Result, Roles, SetAside, message::Note};
 
 /// A frame whose columns have their roles and types: what a model is fitted to.
 ///
@@ -73,7 +73,12 @@ impl Table {
 
     /// What was assumed in reading and typing the columns, and how to say otherwise.
     pub fn notes(&self) -> &[String] {
-        &self.plan.notes
+        self.plan.notes.texts()
+    }
+
+    /// The same notes, with their kinds and remedies as values.
+    pub fn typed_notes(&self) -> &[Note] {
+        self.plan.notes.typed()
     }
 
     /// The distinct rows, with their weights.

@@ -7,7 +7,7 @@ use super::{
     sample::{Sample, Variety},
     strata::{Cell, Strata},
 };
-use crate::{Column, Error, Model, Result, Table, family::Mixture};
+use crate::{Column, Error, Model, Result, Table, family::Mixture, message::Step};
 
 const SAMPLED_ROWS: usize = 5_000;
 const SAMPLED_LEVELS: usize = 256;
@@ -105,8 +105,8 @@ impl<'a> PairSearch<'a> {
         varieties.retain(|variety| room.checked_sub(variety.n_levels).map(|rest| room = rest).is_some());
         varieties.sort_by_key(|variety| variety.column);
         if varieties.iter().map(|variety| variety.n_levels).sum::<usize>() > MOST_BITS / tickets {
-            let what = "rows times levels in which to check every pair".to_owned();
-            return Err(Error::Limit { what, limit: MOST_BITS, remedy: "leave out --all-pairs" });
+            let what = "rows times levels in which to check every pair";
+            return Err(Error::limit_with_step(what, MOST_BITS, Step::SamplePairs));
         }
         let complete = total <= tickets as f64 && varieties.len() == n_varying;
         Ok(Some(Self { discrete, sample, varieties, complete }))

@@ -28,7 +28,6 @@ pub(crate) enum Form {
 
 keywords!(
     Form,
-    "form",
     Full = "full",
     Diag = "diag",
     OneFactor = "one-factor",

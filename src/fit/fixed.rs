@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::{
-    Count, Fitted, Ladder, Method, Problem, Solution, Stage,
+    Count, Covariance, Fitted, Ladder, Method, Problem, Solution, Stage,
     solve::{CLOSE, LOOKAHEAD},
 };
-use crate::{Error, Result, criteria};
+use crate::{Error, Result, criteria, message::Setting};
 
 impl Problem<'_> {
     /// The best fit with exactly `count` components, or `None` if every start collapses. `below` is a
@@ -101,17 +101,24 @@ impl Problem<'_> {
     }
 
     pub fn too_many(&self, count: usize) -> Error {
+        let remedy = message![
+            "use ",
+            Setting::Method.to(Method::Fab),
+            " or ",
+            Setting::Covariance.to(Covariance::Diagonal)
+        ];
         Error::degenerate(match self.sample.len {
             distinct if distinct < count => format!(
                 "{count} components need as many distinct rows, and there are {distinct}; ask for fewer"
-            ),
-            _ if count == 1 => {
-                "the covariance of the Gaussian columns is singular; use --method fab or --covariance diag"
-                    .to_owned()
-            }
-            _ => format!(
-                "with {count} components a covariance turned singular in every start; ask for fewer, or use --method fab or --covariance diag"
-            ),
+            )
+            .into(),
+            _ if count == 1 => message!["the covariance of the Gaussian columns is singular; ", remedy],
+            _ => message![
+                format!(
+                    "with {count} components a covariance turned singular in every start; ask for fewer, or "
+                ),
+                remedy
+            ],
         })
     }
 }

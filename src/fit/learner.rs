@@ -5,7 +5,7 @@ use std::{ops::ControlFlow, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{Monitor, Progress, progress::Callback};
-use crate::{BetaBernoulli, Error, Loss, Prior, Result, limits};
+use crate::{BetaBernoulli, Error, Loss, Prior, Result, limits, message::Setting};
 
 /// How a mixture is learned.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub enum Method {
     Em,
 }
 
-keywords!(Method, "--method", Fab = "fab", Paper = "paper", Em = "em");
+keywords!(Method, Setting::Method, Fab = "fab", Paper = "paper", Em = "em");
 
 /// The covariance of a component's Gaussian columns.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub enum Covariance {
 
 keywords!(
     Covariance,
-    "--covariance",
+    Setting::Covariance,
     Auto = "auto",
     Full = "full",
     Diagonal = "diag",
@@ -61,7 +61,7 @@ pub enum Structure {
     Full,
 }
 
-keywords!(Structure, "--structure", Auto = "auto", Full = "full");
+keywords!(Structure, Setting::Structure, Auto = "auto", Full = "full");
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum PriorChoice {
@@ -223,16 +223,16 @@ impl Learner {
         let monitor = Monitor::new(self.callback.clone());
         let Some(threads) = self.threads else { return work(&monitor) };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.map_err(|error| Error::option("--threads", error.to_string()))?.install(|| work(&monitor))
+        pool.map_err(|error| Error::option(Setting::Threads, error.to_string()))?.install(|| work(&monitor))
     }
 
     fn check(&self) -> Result<()> {
         let counts = [
-            ("--components", self.components, limits::COMPONENTS),
-            ("--max-components", self.max_components, limits::COMPONENTS),
-            ("--restarts", self.restarts, limits::RESTARTS),
-            ("--max-iter", Some(self.max_iter), limits::ITERATIONS),
-            ("--threads", self.threads, limits::THREADS),
+            (Setting::Components, self.components, limits::COMPONENTS),
+            (Setting::MaxComponents, self.max_components, limits::COMPONENTS),
+            (Setting::Restarts, self.restarts, limits::RESTARTS),
+            (Setting::MaxIter, Some(self.max_iter), limits::ITERATIONS),
+            (Setting::Threads, self.threads, limits::THREADS),
         ];
         for (option, count, limit) in counts {
             if let Some(count) = count.filter(|count| !(1..=limit).contains(count)) {
@@ -244,13 +244,17 @@ impl Learner {
         }
         if self.components.is_some() && self.max_components.is_some() {
             return Err(Error::option(
-                "--components",
-                "a fixed count leaves nothing for --max-components to bound; give one of them",
+                Setting::Components,
+                message![
+                    "a fixed count leaves nothing for ",
+                    Setting::MaxComponents,
+                    " to bound; give one of them"
+                ],
             ));
         }
         if !(0.0..f64::INFINITY).contains(&self.tolerance) {
             return Err(Error::option(
-                "--tol",
+                Setting::Tolerance,
                 format!("{} is out of range; give 0 or a small positive number", self.tolerance),
             ));
         }

@@ -9,6 +9,7 @@ use crate::{
     family::{Families, Form, Grain, NormalFamily, RateFamily},
     limits,
     math::Precision,
+    message::Step,
     pass::{Draw, Pass, Source},
 };
 
@@ -57,11 +58,7 @@ impl<'a> Problem<'a> {
         };
         if form.is_full() && order > limits::FULL_COVARIANCE {
             let what = format!("Gaussian columns under a {form} covariance");
-            return Err(Error::Limit {
-                what,
-                limit: limits::FULL_COVARIANCE,
-                remedy: "use --covariance diag",
-            });
+            return Err(Error::limit_with_step(what, limits::FULL_COVARIANCE, Step::UseDiagonal));
         }
         let mut families = Families {
             rates: RateFamily::new(layout.clone(), None),
@@ -75,9 +72,12 @@ impl<'a> Problem<'a> {
         let mut whole = source.pass(&Pass::new(&families.neutral(), Precision::Double, false))?.statistics;
         let (n_rows, tallies) = (whole.moments[0].size, whole.tallies.swap_remove(0));
         if form.is_full() && order > 0 && n_rows <= order as f64 {
-            return Err(Error::degenerate(format!(
-                "a {form} covariance of {order} columns needs more than {order} rows, and there are {n_rows}; use --covariance diag"
-            )));
+            return Err(Error::degenerate(message![
+                format!(
+                    "a {form} covariance of {order} columns needs more than {order} rows, and there are {n_rows}; "
+                ),
+                Step::UseDiagonal
+            ]));
         }
 
         let most = options.components.unwrap_or(options.most_components());

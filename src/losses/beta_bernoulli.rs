@@ -1,5 +1,5 @@
 use super::{ColumnTally, Losses, MAGNITUDES, Prior, Tally, beta_interval};
-use crate::{Error, Result};
+use crate::{Error, Result, message::Setting};
 
 /// What counts of successes and failures say about a rate, under a Beta prior.
 ///
@@ -34,7 +34,7 @@ impl BetaBernoulli {
     /// # Errors
     /// If a count is not between 0 and 1e100.
     pub fn new(successes: f64, failures: f64) -> Result<Self> {
-        for (option, count) in [("--successes", successes), ("--failures", failures)] {
+        for (option, count) in [(Setting::Successes, successes), (Setting::Failures, failures)] {
             if !(0.0..=*MAGNITUDES.end()).contains(&count) {
                 return Err(Error::option(option, format!("a count must be from 0 to 1e100, not {count:?}")));
             }
@@ -55,7 +55,7 @@ impl BetaBernoulli {
     pub fn inverse_temperature(self, inverse_temperature: f64) -> Result<Self> {
         if !MAGNITUDES.contains(&inverse_temperature) {
             let problem = format!("it must be positive (1e-100 to 1e100), not {inverse_temperature:?}");
-            return Err(Error::option("--inverse-temperature", problem));
+            return Err(Error::option(Setting::InverseTemperature, problem));
         }
         Ok(Self { inverse_temperature, ..self })
     }
@@ -84,7 +84,7 @@ impl BetaBernoulli {
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
         if !(level > 0.0 && level < 1.0) {
             let problem = format!("it must lie between 0 and 1, such as 0.95, not {level:?}");
-            return Err(Error::option("--level", problem));
+            return Err(Error::option(Setting::Level, problem));
         }
         let (a, b) = self.posterior();
         Ok(beta_interval(a, b, level))

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::MAGNITUDES;
-use crate::{Error, Result};
+use crate::{Error, Result, message::Setting};
 
 /// A Beta(a, b) prior on a rate: `a` imagined successes and `b` imagined failures.
 ///
@@ -19,7 +19,7 @@ impl Prior {
             Ok(Self(a, b))
         } else {
             let problem = format!("both numbers must be positive (1e-100 to 1e100), not {a:?} and {b:?}");
-            Err(Error::option("--prior", problem))
+            Err(Error::option(Setting::Prior, problem))
         }
     }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BetaBernoulli, ColumnTally, Loss, Prior, column::Column, interval::logistic, simplex::minimise};
-use crate::{Error, Result};
+use crate::{Error, Result, message::Setting};
 
 /// Columns summed by one task. It is fixed so that the sum does not depend on the number of threads.
 const BLOCK: usize = 256;
@@ -91,7 +91,10 @@ impl PriorFit {
 pub fn fit_prior(groups: &[BetaBernoulli], loss: Loss) -> Result<PriorFit> {
     let inverse_temperature = groups.first().map_or(1.0, |group| group.inverse_temperature);
     if groups.iter().any(|group| group.inverse_temperature != inverse_temperature) {
-        return Err(Error::option("--inverse-temperature", "groups that share a prior must share it too"));
+        return Err(Error::option(
+            Setting::InverseTemperature,
+            "groups that share a prior must share it too",
+        ));
     }
     let tallies: Vec<ColumnTally> = groups.iter().map(BetaBernoulli::tally).collect();
     fit_prior_to(&tallies.iter().collect::<Vec<_>>(), inverse_temperature, loss)

@@ -43,7 +43,14 @@ pub enum Loss {
     FreeEnergy,
 }
 
-keywords!(Loss, "--prior-loss", Loocv = "loocv", Iscv = "iscv", Waic = "waic", FreeEnergy = "free-energy");
+keywords!(
+    Loss,
+    Setting::PriorLoss,
+    Loocv = "loocv",
+    Iscv = "iscv",
+    Waic = "waic",
+    FreeEnergy = "free-energy"
+);
 
 /// JSON would turn both NaN and infinity into null.
 pub(crate) mod number_or_word {

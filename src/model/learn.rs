@@ -31,7 +31,7 @@ impl Learner {
             columns: table.columns(),
             identifiers: table.identifiers(),
             n_rows: table.n_rows(),
-            notes: table.notes(),
+            notes: table.typed_notes(),
         };
         Model::new(problem, solution, origin, rows)
     }

@@ -28,6 +28,7 @@ use crate::{
     Column, ColumnType, Fic, Prior, PriorFit, criteria,
     data::Layout,
     family::{Mixture, Span},
+    message::Note,
 };
 
 /// A fitted mixture. Its components are numbered from 0, largest first.
@@ -202,6 +203,11 @@ impl Model {
 
     /// What a reader should know about the table and the fit.
     pub fn notes(&self) -> &[String] {
-        &self.training.notes
+        self.training.notes.texts()
+    }
+
+    /// The same notes, with their kinds and remedies as values.
+    pub fn typed_notes(&self) -> &[Note] {
+        self.training.notes.typed()
     }
 }

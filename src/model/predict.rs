@@ -11,6 +11,7 @@ use crate::{
     data::{Encoder, Labels, Rows},
     family::Mixture,
     math::Precision,
+    message::Note,
     pass::Scorer,
 };
 
@@ -63,7 +64,12 @@ impl<'a> Assignments<'a> {
 
     /// What was assumed in matching the frame to the model, such as unseen levels taken as gaps.
     pub fn notes(&self) -> &[String] {
-        self.encoder.notes()
+        self.encoder.notes().texts()
+    }
+
+    /// The same notes, with their kinds and remedies as values.
+    pub fn typed_notes(&self) -> &[Note] {
+        self.encoder.notes().typed()
     }
 
     /// The next batch, with its packed rows.

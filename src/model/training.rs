@@ -11,6 +11,7 @@ use crate::{
     family::Mixture,
     fit::{Fitted, PriorChoice, Problem, Solution, Trace},
     losses::fit_prior_to,
+    message::{Note, Notes, Setting},
     pass::{LeaveOut, Source},
 };
 
@@ -64,7 +65,7 @@ pub(crate) struct Training {
     pub single_component_loocv: Option<f64>,
     pub search: SearchRecord,
     pub trace: Trace,
-    pub notes: Vec<String>,
+    pub notes: Notes,
 }
 
 /// What a model keeps of its table.
@@ -72,7 +73,7 @@ pub(crate) struct Origin<'a> {
     pub columns: &'a [Column],
     pub identifiers: &'a [String],
     pub n_rows: usize,
-    pub notes: &'a [String],
+    pub notes: &'a [Note],
 }
 
 impl Model {
@@ -91,10 +92,10 @@ impl Model {
         let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
 
         if problem.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
-            notes.push(format!(
+            notes.push(note!(LightWeights, format!(
                 "the weights of {n_rows} rows add up to only {:.3}, and that is the sample size, so groups may be missed; scale them to add up to the number of respondents",
                 problem.n_rows
-            ));
+            )));
         }
 
         let tallies_under = |mixture: &Mixture, tallies: &[Vec<f64>]| -> Result<_> {
@@ -110,12 +111,12 @@ impl Model {
         let (prior, prior_fit) = match options.prior {
             PriorChoice::Given(prior) => (prior, None),
             PriorChoice::Fit(_) if layout.n_discrete() == 0 => {
-                notes.push("there is no prior to fit, as no column is binary or categorical".to_owned());
+                notes.push(note!(Prior, "there is no prior to fit, as no column is binary or categorical"));
                 (Prior::default(), None)
             }
             PriorChoice::Fit(loss) => {
                 let found = fit_prior_to(&cells.iter().flatten().collect::<Vec<_>>(), beta, loss)?;
-                notes.extend(found.note().map(|note| format!("{note}; the losses use Beta(1, 1)")));
+                notes.extend(found.note().map(|why| note!(Prior, why, "; the losses use Beta(1, 1)")));
                 (found.prior().unwrap_or_default(), Some(found))
             }
         };
@@ -159,7 +160,7 @@ impl Model {
                 converged: fitted.converged,
             },
             trace: fitted.lineage.trace(TRACE_POINTS),
-            notes,
+            notes: notes.into_iter().collect(),
         };
         Ok(Self::assemble(columns.to_vec(), fitted.lineage.mixture, training))
     }
@@ -174,33 +175,33 @@ fn reached_limit(problem: &Problem<'_>, fitted: &Fitted) -> bool {
     problem.options.components.is_none() && fitted.len() == problem.options.most_components()
 }
 
-fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<String> {
-    let (options, count) = (&problem.options, fitted.len());
+fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<Note> {
+    let (count, iterations, collapses) = (fitted.len(), fitted.iterations, fitted.lineage.collapses);
     let mut notes = Vec::new();
     if reached_limit(problem, fitted) {
-        notes.push(format!("the answer reached the limit of {count} components, so the data probably supports more; raise --max-components"));
+        let limit = format!("the answer reached the limit of {count} components");
+        notes.push(note!(
+            ReachedLimit,
+            limit,
+            ", so the data probably supports more; raise ",
+            Setting::MaxComponents
+        ));
     }
-    if !fitted.converged && options.tolerance > 0.0 {
-        notes.push(format!(
-            "the fit had not converged after {} iterations; raise --max-iter or --tol",
-            fitted.iterations
-        ));
+    if !fitted.converged && problem.options.tolerance > 0.0 {
+        let stop = format!("the fit had not converged after {iterations} iterations");
+        notes.push(note!(NotConverged, stop, "; raise ", Setting::MaxIter, " or ", Setting::Tolerance));
     } else if !fitted.converged {
-        notes.push(format!(
-            "the fit made all {} iterations, and with --tol 0 it is not tested for convergence",
-            fitted.iterations
-        ));
+        let stop = format!("the fit made all {iterations} iterations, and with ");
+        notes.push(note!(NotConverged, stop, Setting::Tolerance.to(0), " it is not tested for convergence"));
     }
     if !problem.has_fic(fitted) {
-        notes.push(format!(
-            "FIC is undefined, as a component holds fewer than {} rows; ask for fewer components",
-            problem.fic_floor()
-        ));
+        let cause = format!("a component holds fewer than {} rows", problem.fic_floor());
+        notes.push(note!(InvalidFic, "FIC is undefined, as ", cause, "; ask for fewer components"));
     }
-    if fitted.lineage.collapses > 0 {
-        notes.push(format!(
-            "components dropped because their covariance turned singular: {}",
-            fitted.lineage.collapses
+    if collapses > 0 {
+        notes.push(note!(
+            Singular,
+            format!("components dropped because their covariance turned singular: {collapses}")
         ));
     }
     notes

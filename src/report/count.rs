@@ -53,7 +53,6 @@ pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
         "fits": &fits[..fits.len().min(MOST_GROUPS + 2)],
         "n_fits": fits.len(),
         "chosen": chosen,
-        "advice": comparison.advice,
         "validation": comparison.validation,
         "criteria": criteria,
         "held_out": held_out,

@@ -14,7 +14,10 @@ mod tables;
 use review::Review;
 use serde_json::json;
 
-use crate::{Comparison, Dependence, Model, PairScope, Result, Table};
+use crate::{
+    Comparison, Dependence, Model, PairScope, Result, Table,
+    message::{Note, Remedy, Step},
+};
 
 /// The components that are shown. They come largest first.
 const MOST_GROUPS: usize = 50;
@@ -39,12 +42,13 @@ pub struct Report<'a> {
     comparison: Option<&'a Comparison>,
     dependence: Option<&'a Dependence>,
     command: Option<String>,
+    wording: fn(&Remedy) -> String,
 }
 
 impl<'a> Report<'a> {
     /// A report on a model and a table that has its columns, usually the one that it was fitted to.
     pub fn new(model: &'a Model, table: &'a Table) -> Self {
-        Self { model, table, comparison: None, dependence: None, command: None }
+        Self { model, table, comparison: None, dependence: None, command: None, wording: Remedy::to_string }
     }
 
     /// Adds FIC and BIC for each number of components, and how the components split.
@@ -62,6 +66,11 @@ impl<'a> Report<'a> {
         Self { command: Some(text.into()), ..self }
     }
 
+    /// Words the page's advice for another front end than the command line.
+    pub fn wording(self, wording: fn(&Remedy) -> String) -> Self {
+        Self { wording, ..self }
+    }
+
     /// The page. It fails if the table lacks the model's columns.
     pub fn to_html(&self) -> Result<String> {
         let Self { model, table, comparison, .. } = *self;
@@ -70,13 +79,24 @@ impl<'a> Report<'a> {
             None => model.dependence(table, PairScope::Bounded)?,
         };
         let review = Review::new(model, table)?;
-        let notes = comparison.iter().flat_map(|comparison| &comparison.notes);
-        let notes = model.notes().iter().chain(notes.filter(|note| !model.notes().contains(note)));
+        let compared = comparison.iter().flat_map(|comparison| &comparison.notes);
+        let compared = compared.filter(|text| !model.notes().contains(text)).map(|text| self.reworded(text));
+        let word = |note: &Note| note.message().worded(self.wording);
+        let notes = model.typed_notes().iter().map(word).chain(compared).chain(review.notes.iter().map(word));
+        let step = |step| (self.wording)(&Remedy::Take(step));
         page::render(&json!({
             "version": env!("CARGO_PKG_VERSION"),
             "command": self.command,
             "reached_limit": model.search().reached_limit,
-            "notes": notes.chain(&review.notes).collect::<Vec<_>>(),
+            "notes": notes.collect::<Vec<_>>(),
+            "advice": comparison.map(|comparison| self.reworded(&comparison.advice)),
+            "how_to": {
+                "check_all_pairs": step(Step::CheckAllPairs),
+                "save_estimates": step(Step::SaveEstimates),
+                "save_described": step(Step::SaveDescribed),
+                "cross_validate": step(Step::CrossValidate),
+                "report_comparison": step(Step::ReportComparison),
+            },
             "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
             "table_rows": table.n_rows(),
             "fit": groups::overview(model),
@@ -93,5 +113,14 @@ impl<'a> Report<'a> {
             "dependence": dependence,
             "columns": tables::columns(model, table),
         }))
+    }
+
+    /// A comparison's notes and advice are public fields. What the caller wrote there is shown as it is.
+    fn reworded(&self, text: &str) -> String {
+        let mut messages = self.comparison.iter().flat_map(|comparison| {
+            comparison.typed_notes().iter().map(Note::message).chain([comparison.typed_advice()])
+        });
+        let typed = messages.find(|message| message.to_string() == text);
+        typed.map_or_else(|| text.to_owned(), |message| message.worded(self.wording))
     }
 }

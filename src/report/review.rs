@@ -8,6 +8,7 @@ use crate::{
     Model, Result, Table,
     data::{Encoder, Rows},
     math::{descending, random_stream},
+    message::Note,
     model::Slot,
 };
 
@@ -24,7 +25,7 @@ const FAINT_OVERLAP: f64 = 0.01;
 pub(super) struct Review {
     /// A seeded sample of the rows that have a Gaussian value.
     pub points: Vec<scatter::Row>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     bands: [f64; BANDS.len()],
     /// By most probable component, the sum of its rows' memberships in every component.
     memberships: Vec<Vec<f64>>,
@@ -44,7 +45,7 @@ impl Review {
     pub fn new(model: &Model, table: &Table) -> Result<Self> {
         let (count, n_rows) = (model.n_components(), table.n_rows());
         let mut assignments = model.assign(table.frame())?;
-        let notes = assignments.notes().to_vec();
+        let notes = assignments.typed_notes().to_vec();
         let mut review = Self { notes, memberships: vec![vec![0.0; count]; count], ..Self::default() };
         let random = &mut random_stream(model.search().seed, 0);
         let mut drawn = index::sample(random, n_rows, n_rows.min(MOST_POINTS)).into_vec();

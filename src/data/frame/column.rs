@@ -5,7 +5,11 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::{Cells, Coded, Frame, Word};
-use crate::{Error, Place, data::lexicon::Value};
+use crate::{
+    Error, Place,
+    data::{lexicon::Value, wording::quote},
+    message::Message,
+};
 
 /// One column of a [`Frame`].
 #[derive(Debug, Clone, Copy)]
@@ -85,7 +89,7 @@ impl<'a> FrameColumn<'a> {
     }
 
     /// An error that quotes a cell and goes on with `problem`.
-    pub(crate) fn fault(&self, row: usize, problem: impl std::fmt::Display) -> Error {
-        Error::data(self.place(row), format!("{} {problem}", crate::data::wording::quote(&self.written(row))))
+    pub(crate) fn fault(&self, row: usize, problem: impl Into<Message>) -> Error {
+        Error::data(self.place(row), message![quote(&self.written(row)), " ", problem])
     }
 }

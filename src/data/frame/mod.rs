@@ -23,7 +23,10 @@ use super::{
     lexicon::{Lexicon, fold, normalise},
     wording::{list, quote},
 };
-use crate::{Error, Place, Result, limits};
+use crate::{
+    Error, Place, Result, limits,
+    message::{Note, Notes, Step},
+};
 
 /// The name of a first column that has none, as pandas and R write row names.
 pub(crate) const INDEX_NAME: &str = "row_id";
@@ -44,7 +47,7 @@ pub struct Frame {
     positions: HashMap<String, usize>,
     cells: Vec<Arc<Cells>>,
     lines: Arc<Lines>,
-    notes: Vec<String>,
+    notes: Notes,
     /// Only the ones were listed, so a column that is absent holds zeros.
     sparse: bool,
 }
@@ -124,7 +127,12 @@ impl Frame {
 
     /// What the reader assumed or left out.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        self.notes.texts()
+    }
+
+    /// The same notes, with their kinds and remedies as values.
+    pub fn typed_notes(&self) -> &[Note] {
+        self.notes.typed()
     }
 
     /// The column of this name or, failing that, the only one whose name differs just in letter case.
@@ -163,7 +171,7 @@ impl Frame {
         Self { lines: Arc::new(lines), ..self }
     }
 
-    pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
         self.notes.extend(notes);
         self
     }
@@ -244,10 +252,7 @@ impl Frame {
 }
 
 pub(crate) fn no_rows() -> Error {
-    Error::data(
-        Place::default(),
-        "the table has no rows; give a line of column names, then a line for each row",
-    )
+    Error::data(Place::default(), message!["the table has no rows", Step::AddRows])
 }
 
 pub(crate) fn check_size(n_rows: usize, n_columns: usize) -> Result<()> {
@@ -258,7 +263,7 @@ pub(crate) fn check_size(n_rows: usize, n_columns: usize) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Limit { what: what.into(), limit, remedy })
+    Err(Error::limit(what, limit, remedy))
 }
 
 /// The line of a text file on which each row starts, kept only where it is not the next line.

@@ -13,6 +13,7 @@ use crate::{
         wording::{list, quote},
     },
     limits,
+    message::{Note, Remedy, Setting, Step},
 };
 
 const GAP_LEVEL: &str = "(missing)";
@@ -23,7 +24,7 @@ pub(super) type Verdict = std::result::Result<Coding, Reason>;
 pub(super) struct Guesser<'a> {
     pub cells: Weighted<'a>,
     pub gaps_as_level: bool,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Guesser<'_> {
@@ -65,11 +66,12 @@ impl Guesser<'_> {
             if levels.len() > MOST_CATEGORIES
                 && levels.mostly(|name| name.starts_with(|first: char| first.is_ascii_digit()))
             {
-                self.notes.push(format!(
-                    "{} is read as {} levels, such as {}; if these are amounts, remove the units.",
+                self.notes.push(note!(
+                    Levels,
                     quote(cells.column.name()),
-                    levels.len(),
+                    format!(" is read as {} levels, such as ", levels.len()),
                     quote(&levels.levels[levels.len() - 1].name),
+                    "; if these are amounts, remove the units."
                 ));
             }
         } else if levels.len() > 2 && !cells.is_whole() {
@@ -94,21 +96,19 @@ impl Guesser<'_> {
             let mut by_weight: Vec<_> = levels.levels.iter().collect();
             by_weight.sort_by(|one, other| other.weight.total_cmp(&one.weight));
             let usual = list(&[&by_weight[0].name, &by_weight[1].name]);
-            let problem = format!(
-                "is a third value beside {usual}, and a binary column has two; correct it, pass it to --missing, \
-                 or make the column categorical with --type"
-            );
+            let problem = message![
+                format!("is a third value beside {usual}, and a binary column has two; correct it, "),
+                Step::MakeGap,
+                ", or make the column categorical with ",
+                Setting::ColumnType
+            ];
             return Err(cells.column.fault(strays::first_row(cells, &by_weight[2..]), problem));
         }
         if !levels.complete
             || levels.len() + usize::from(self.gaps_as_level && levels.has_gaps) > limits::LEVELS
         {
             let what = format!("levels in column {}", quote(cells.column.name()));
-            return Err(Error::Limit {
-                what,
-                limit: limits::LEVELS,
-                remedy: "merge rare levels, or leave it out with --ignore",
-            });
+            return Err(Error::limit_with_step(what, limits::LEVELS, Step::MergeLevels));
         }
         let mut names = levels.names();
         // A constant 0 or yes has an obvious second level.
@@ -127,15 +127,21 @@ impl Guesser<'_> {
     fn discrete(&mut self, levels: &Levels, mut names: Vec<String>, forced: Option<ColumnType>) -> Verdict {
         if let Some([kept, other]) = &levels.merged {
             let (name, kept, other) = (self.cells.column.name(), quote(kept), quote(other));
-            self.notes.push(format!(
-                "In {}, {other} is read as {kept}; --type {name}=categorical keeps such spellings apart.",
-                quote(name)
+            self.notes.push(note!(
+                Levels,
+                format!("In {}, {other} is read as {kept}; ", quote(name)),
+                Remedy::set_type(name, ColumnType::Categorical),
+                " keeps such spellings apart."
             ));
         }
         if levels.has_na_among_codes() && !self.gaps_as_level {
-            self.notes.push(format!(
-                "In {}, `NA` is read as a gap; if it is a code like the others, rename it or pass --gaps-as-level.",
-                quote(self.cells.column.name())
+            self.notes.push(note!(
+                Levels,
+                "In ",
+                quote(self.cells.column.name()),
+                ", `NA` is read as a gap; if it is a code like the others, rename it or pass ",
+                Setting::GapsAsLevel.on(),
+                "."
             ));
         }
         // A table that was sampled from a model spells its gap level out.

@@ -12,6 +12,7 @@ use crate::{
         lexicon::fold,
         wording::{list, quote},
     },
+    message::{Note, Remedy, Setting},
 };
 
 const FREQUENCIES: [&str; 9] =
@@ -47,12 +48,15 @@ impl Fitted<'_> {
     }
 }
 
-pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<String> {
+pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<Note> {
     let by_name = fitted.iter().find(|one| one.is_guessed && one.is_named(&FREQUENCIES) && one.could_weigh());
     let name = by_name.or_else(|| beside_distinct_rows(fitted))?.column.name();
-    Some(format!(
-        "{} is fitted as a variable; if it says how often each row occurs, pass --weights {name}.",
-        quote(name)
+    Some(note!(
+        ColumnRole,
+        quote(name),
+        " is fitted as a variable; if it says how often each row occurs, pass ",
+        Setting::Weights.to(name),
+        "."
     ))
 }
 
@@ -71,12 +75,18 @@ fn beside_distinct_rows<'a>(fitted: &'a [Fitted<'a>]) -> Option<&'a Fitted<'a>> 
         .then_some(only)
 }
 
-pub(super) fn label(fitted: &[Fitted<'_>]) -> Option<String> {
+pub(super) fn label(fitted: &[Fitted<'_>]) -> Option<Note> {
     let name = fitted.iter().find(|one| one.is_named(&LABELS))?.column.name();
-    Some(format!("{} is fitted as a variable; if it holds known labels, pass --truth {name}.", quote(name)))
+    Some(note!(
+        ColumnRole,
+        quote(name),
+        " is fitted as a variable; if it holds known labels, pass ",
+        Setting::Truth.to(name),
+        "."
+    ))
 }
 
-pub(super) fn rising(fitted: &[Fitted<'_>]) -> Option<String> {
+pub(super) fn rising(fitted: &[Fitted<'_>]) -> Option<Note> {
     let rises = |one: &&Fitted<'_>| {
         let numbers = || one.cells.numbers().map(|(number, _)| number);
         one.is_whole_gaussian()
@@ -84,14 +94,17 @@ pub(super) fn rising(fitted: &[Fitted<'_>]) -> Option<String> {
             && numbers().count() >= FEWEST_RISING
     };
     let name = fitted.iter().find(rises)?.column.name();
-    Some(format!(
-        "{} rises in every row and is fitted as a variable; if it identifies rows, pass --id {name}.",
-        quote(name)
+    Some(note!(
+        ColumnRole,
+        quote(name),
+        " rises in every row and is fitted as a variable; if it identifies rows, pass ",
+        Setting::Id.to(name),
+        "."
     ))
 }
 
 /// Whole-number columns of one scale, of which some have few enough values to be categorical.
-pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<String> {
+pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<Note> {
     let is_short = |range: &(f64, f64)| range.1 - range.0 <= 10.0 * MOST_CATEGORIES as f64;
     let gaussian: Vec<_> = fitted
         .iter()
@@ -109,16 +122,17 @@ pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<String> {
         });
     let (first, other) = pairs.next()?;
     let names: Vec<&str> = std::iter::once(first).chain(pairs.map(|pair| pair.0)).collect();
-    Some(format!(
-        "With at most {MOST_CATEGORIES} values, {} came out categorical, while {} on a like scale is Gaussian; \
-         --type makes them alike (gaussian, count or categorical).",
-        list(&names),
-        quote(other),
+    Some(note!(
+        ColumnType,
+        format!("With at most {MOST_CATEGORIES} values, {} came out categorical, ", list(&names)),
+        format!("while {} on a like scale is Gaussian; ", quote(other)),
+        Setting::ColumnType,
+        " makes them alike (gaussian, count or categorical)."
     ))
 }
 
 /// Small counts are skewed, and enough rows of them are fitted better by several Gaussians than by one.
-pub(super) fn counts(fitted: &[Fitted<'_>]) -> Option<String> {
+pub(super) fn counts(fitted: &[Fitted<'_>]) -> Option<Note> {
     let looks_counted = |one: &&Fitted<'_>| {
         matches!(one.column.coding, Coding::Gaussian { center, .. } if center <= MOST_CATEGORIES as f64)
             && one.is_whole_gaussian()
@@ -126,9 +140,12 @@ pub(super) fn counts(fitted: &[Fitted<'_>]) -> Option<String> {
     };
     let names: Vec<&str> = fitted.iter().filter(looks_counted).map(|one| one.column.name()).collect();
     let first = names.first()?;
-    Some(format!(
-        "Small whole numbers are fitted as Gaussian in {}, and their skew can add components; for a count, \
-         pass --type {first}=count.",
-        list(&names)
+    Some(note!(
+        ColumnType,
+        "Small whole numbers are fitted as Gaussian in ",
+        list(&names),
+        ", and their skew can add components; for a count, pass ",
+        Remedy::set_type(first, ColumnType::Count),
+        "."
     ))
 }

@@ -27,7 +27,10 @@ use super::{
     roles::Role,
     wording::{list, quote},
 };
-use crate::{Column, Error, Frame, FrameColumn, Place, Result, Roles};
+use crate::{
+    Column, Error, Frame, FrameColumn, Place, Result, Roles,
+    message::{Note, Notes, Setting, Step},
+};
 
 /// Whole numbers with at most this many values are categorical.
 const MOST_CATEGORIES: usize = 12;
@@ -49,7 +52,7 @@ impl SetAside {
 
     /// Why, in a word or two: `ignored`, `identifier`, `constant`, `dates`, …
     pub fn reason(&self) -> &'static str {
-        self.reason.words().0
+        self.reason.words()
     }
 }
 
@@ -66,27 +69,32 @@ enum Reason {
 }
 
 impl Reason {
-    /// The reason, and what to do about it.
-    fn words(self) -> (&'static str, &'static str) {
+    fn words(self) -> &'static str {
         match self {
-            Self::Ignored => ("ignored", ""),
-            Self::Identifier => {
-                ("identifier", " Identifiers go into the assignments; --type fits one instead.")
-            }
-            Self::Constant => ("constant", ""),
-            Self::OneAnswer => ("constant but for gaps", " If a gap means no, pass --gaps-as-level."),
-            Self::Empty => ("empty", ""),
-            Self::Dates => ("dates", " To fit dates, turn them into numbers, or pass --type."),
-            Self::FreeText => {
-                ("free text", " To fit text with many values, make it categorical with --type.")
-            }
-            Self::Determined => ("determined by others", ""),
+            Self::Ignored => "ignored",
+            Self::Identifier => "identifier",
+            Self::Constant => "constant",
+            Self::OneAnswer => "constant but for gaps",
+            Self::Empty => "empty",
+            Self::Dates => "dates",
+            Self::FreeText => "free text",
+            Self::Determined => "determined by others",
         }
     }
 
-    fn note(self, names: &[&str]) -> String {
-        let (why, remedy) = self.words();
-        format!("Set aside ({why}): {}.{remedy}", list(names))
+    fn note(self, names: &[&str]) -> Note {
+        let remedy = match self {
+            Self::Identifier => message![" ", Step::FitIdentifier, "."],
+            Self::OneAnswer => message![" If a gap means no, pass ", Setting::GapsAsLevel.on(), "."],
+            Self::Dates => {
+                message![" To fit dates, turn them into numbers, or pass ", Setting::ColumnType, "."]
+            }
+            Self::FreeText => {
+                message![" To fit text with many values, make it categorical with ", Setting::ColumnType, "."]
+            }
+            Self::Ignored | Self::Constant | Self::Empty | Self::Determined => message![""],
+        };
+        note!(SetAside, format!("Set aside ({}): {}.", self.words(), list(names)), remedy)
     }
 }
 
@@ -100,7 +108,7 @@ pub(crate) struct Plan {
     pub set_aside: Vec<SetAside>,
     /// One for each of the frame's rows.
     pub weights: Option<Vec<f64>>,
-    pub notes: Vec<String>,
+    pub notes: Notes,
 }
 
 impl Plan {
@@ -134,7 +142,8 @@ impl Plan {
         notes.extend(set_aside_determined(frame, &roles, weights.as_deref(), &mut verdicts));
 
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
-        let mut plan = Self { truth, notes: frame.notes().to_vec(), ..Self::default() };
+        let mut plan =
+            Self { truth, notes: frame.typed_notes().iter().cloned().collect(), ..Self::default() };
         let mut positions = Vec::new();
         for (index, verdict) in verdicts.into_iter().enumerate() {
             positions.extend((roles[index].is_fitted() && verdict.is_ok()).then_some(index));
@@ -194,20 +203,21 @@ impl Plan {
     fn nothing_to_fit(&self, n_rows: usize) -> Error {
         let groups = self.set_aside_by_reason();
         let reasons: Vec<String> =
-            groups.iter().map(|(reason, names)| format!("{}: {}", reason.words().0, list(names))).collect();
+            groups.iter().map(|(reason, names)| format!("{}: {}", reason.words(), list(names))).collect();
         let problem = if n_rows == 1 {
-            "the table has only one row, so there are no groups to find; give more rows".to_owned()
+            "the table has only one row, so there are no groups to find; give more rows".into()
         } else if groups.keys().eq([&Reason::Constant]) {
-            "all rows are equal (every column is constant), so there are no groups to find".to_owned()
+            "all rows are equal (every column is constant), so there are no groups to find".into()
         } else if groups.is_empty() {
-            "no column is left to fit; leave at least one without another role".to_owned()
+            "no column is left to fit; leave at least one without another role".into()
         } else {
-            let remedy =
-                if groups.contains_key(&Reason::OneAnswer) { "--gaps-as-level" } else { "--delimiter" };
-            format!(
-                "no column is left to fit ({}); name a column's type with --type, or see {remedy}",
-                reasons.join("; ")
-            )
+            let other = if groups.contains_key(&Reason::OneAnswer) {
+                message![", or see ", Setting::GapsAsLevel.on()]
+            } else {
+                Step::CheckDelimiter.into()
+            };
+            let fault = format!("no column is left to fit ({})", reasons.join("; "));
+            message![fault, "; name a column's type with ", Setting::ColumnType, other]
         };
         Error::data(Place::default(), problem)
     }
@@ -218,7 +228,7 @@ fn decide_all<'a>(
     roles: &[Role],
     options: &Roles,
     cells: impl Fn(usize) -> Weighted<'a> + Sync,
-) -> Result<(Vec<Verdict>, Vec<String>)> {
+) -> Result<(Vec<Verdict>, Vec<Note>)> {
     let decide = |(index, role): (usize, &Role)| {
         if !(role.is_fitted() || role.described) {
             return Ok((Err(Reason::Ignored), Vec::new()));
@@ -240,7 +250,7 @@ fn set_aside_determined(
     roles: &[Role],
     weights: Option<&[f64]>,
     verdicts: &mut [Verdict],
-) -> Vec<String> {
+) -> Vec<Note> {
     let (positions, gaussians): (Vec<usize>, Vec<Gaussian<'_>>) = (verdicts.iter().enumerate())
         .filter_map(|(index, verdict)| match *verdict {
             Ok(Coding::Gaussian { center, scale }) if roles[index].is_fitted() => {
@@ -256,18 +266,22 @@ fn set_aside_determined(
     {
         verdicts[positions[index]] = Err(Reason::Determined);
         let causes: Vec<&str> = causes.into_iter().map(name).collect();
-        notes.push(format!(
-            "Set aside {}, which is a linear function of {}.",
+        notes.push(note!(
+            SetAside,
+            "Set aside ",
             quote(name(index)),
-            list(&causes)
+            ", which is a linear function of ",
+            list(&causes),
+            "."
         ));
     }
     notes
 }
 
 /// Keeps a wide table's notes on single columns from burying the rest.
-pub(super) fn abridge(notes: Vec<String>) -> impl Iterator<Item = String> {
+pub(super) fn abridge(notes: Vec<Note>) -> impl Iterator<Item = Note> {
     let more = notes.len().saturating_sub(MOST_COLUMN_NOTES);
-    let count = (more > 0).then(|| format!("Notes like these on other columns are left out: {more} more."));
+    let count = (more > 0)
+        .then(|| note!(Abridged, format!("Notes like these on other columns are left out: {more} more.")));
     notes.into_iter().take(MOST_COLUMN_NOTES).chain(count)
 }

@@ -5,11 +5,12 @@ use super::{
     levels::{Level, Levels},
 };
 use crate::{
-    Error, FrameColumn, Result,
+    ColumnType, Error, FrameColumn, Result,
     data::{
         lexicon::{Lexicon, answer},
         wording::quote,
     },
+    message::{Note, Remedy, Setting, Step},
 };
 
 /// Words in at most this share of a column are slips. More of them may be answers of their own.
@@ -19,17 +20,25 @@ const RARE: f64 = 0.05;
 pub(crate) fn not_a_number(column: FrameColumn<'_>, row: usize) -> Error {
     let text = column.written(row);
     let problem = if text.parse::<f64>().is_ok_and(f64::is_infinite) {
-        "is infinite, which cannot be modelled; correct it, or pass it to --missing to make it a gap"
+        message!["is infinite, which cannot be modelled; correct it, or ", Step::MakeGap, " to make it a gap"]
     } else if needs_decimal_mark(&text) {
-        "depends on the decimal mark, which the file leaves unclear; pass --decimal , or --decimal . \
-         (or --type if the values are labels)"
+        message![
+            "depends on the decimal mark, which the table leaves unclear; ",
+            Step::StateDecimalMark,
+            " (or ",
+            Setting::ColumnType,
+            " if the values are labels)"
+        ]
     } else if is_accounting_negative(&text) {
-        "is not read as a number; write negative numbers with a minus sign in front"
-    } else if row < 3 {
-        "is not a number; correct it, pass it to --missing if it means a gap, or --ignore the column \
-         (delete a row of units, and --skip any lines above the header)"
+        "is not read as a number; write negative numbers with a minus sign in front".into()
     } else {
-        "is not a number; correct it, pass it to --missing if it means a gap, or --ignore the column"
+        let problem = message![
+            "is not a number; correct it, ",
+            Step::MakeGap,
+            " if it means a gap, or ",
+            Step::IgnoreColumn
+        ];
+        if row < 3 { problem.then(Step::CheckHeadings) } else { problem }
     };
     column.fault(row, problem)
 }
@@ -71,7 +80,7 @@ pub(super) fn check_notation(cells: Weighted<'_>, levels: &Levels) -> Result<()>
 }
 
 /// Fails if a few words would make a column categorical, and returns a note if many do.
-pub(super) fn check_words(cells: Weighted<'_>, levels: &Levels) -> Result<Option<String>> {
+pub(super) fn check_words(cells: Weighted<'_>, levels: &Levels) -> Result<Option<Note>> {
     let heaviest = |says| {
         let answers = levels.levels.iter().filter(|level| answer(&level.name) == Some(says));
         answers.max_by(|one, other| one.weight.total_cmp(&other.weight))
@@ -96,27 +105,30 @@ pub(super) fn check_words(cells: Weighted<'_>, levels: &Levels) -> Result<Option
     if is_measured || column.written(row).parse::<f64>().is_ok_and(f64::is_infinite) {
         Err(not_a_number(column, row))
     } else if odd <= (RARE * (odd + rest)).max(1.0) {
-        let name = column.name();
-        Err(column.fault(row, format!(
-            "stands among {kind}; correct it, pass it to --missing if it means a gap, or keep it as a level with --type {name}=categorical"
-        )))
+        let problem = message![
+            format!("stands among {kind}; correct it, "),
+            Step::MakeGap,
+            " if it means a gap, or keep it as a level with ",
+            Remedy::set_type(column.name(), ColumnType::Categorical)
+        ];
+        Err(column.fault(row, problem))
     } else {
         let (place, word) = (column.place(row), quote(&column.written(row)));
-        Ok(Some(format!(
-            "{place}{word} stands among {kind} and is read as a level; pass it to --missing if it means a gap."
-        )))
+        let found = format!("{place}{word} stands among {kind} and is read as a level; ");
+        Ok(Some(note!(Levels, found, Step::MakeGap, " if it means a gap.")))
     }
 }
 
 /// A note on a value that alone keeps a column from being binary, and may be a slip.
-fn lone_third_value(cells: Weighted<'_>, levels: &Levels) -> Option<String> {
+fn lone_third_value(cells: Weighted<'_>, levels: &Levels) -> Option<Note> {
     let lone = levels
         .levels
         .iter()
         .find(|level| level.weight <= 1.0 && level.weight <= RARE * cells.total_weight)?;
     (levels.len() == 3).then(|| {
         let place = cells.column.place(first_row(cells, &[lone]));
-        format!("{place}{} occurs once and makes a third level; correct it, or pass it to --missing, if it is a slip.", quote(&lone.name))
+        let found = format!("{place}{} occurs once and makes a third level", quote(&lone.name));
+        note!(Levels, found, "; correct it, or ", Step::MakeGap, ", if it is a slip.")
     })
 }
 

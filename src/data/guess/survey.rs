@@ -142,7 +142,7 @@ pub(crate) fn agree(digest: &Frame, options: &Roles, surveys: &[Survey]) -> Resu
     if !counters.is_empty() {
         let note = Reason::Identifier.note(&counters);
         plan = Plan::new(&digest, &options.clone().id(counters))?;
-        plan.notes.insert(0, note);
+        plan.notes = [note].into_iter().chain(plan.notes.typed().to_vec()).collect();
     }
 
     for column in &mut plan.columns {

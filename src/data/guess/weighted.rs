@@ -89,7 +89,7 @@ pub(crate) fn read_each_weight(column: FrameColumn<'_>) -> Result<Vec<f64>> {
 pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
     let weights = read_each_weight(column)?;
     let problem = match weights.iter().sum::<f64>() {
-        0.0 => "every weight is 0; give some rows a weight",
+        0.0 => "every weight is zero; give some rows a weight",
         1e18.. => "the weights add up to more rows than can be counted; rescale them",
         _ => return Ok(weights),
     };

@@ -15,6 +15,7 @@ use crate::{
         lexicon::{Lexicon, Value, fold, natural_order, tidy},
         wording::count,
     },
+    message::Setting,
 };
 
 pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
@@ -46,9 +47,11 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
         n_lines += records.line - 1;
     }
     items.columns.sort_by(|(one, _), (other, _)| natural_order(one, other));
-    let note = format!(
-        "Skipped {}; --keep-empty-rows reads such lines as empty baskets.",
-        count(n_empty, "empty line")
+    let note = note!(
+        EmptyRows,
+        format!("Skipped {}; ", count(n_empty, "empty line")),
+        Setting::KeepEmptyRows.on(),
+        " reads such lines as empty baskets."
     );
     Ok(Frame::from_ones(n_rows, items.columns)?.with_lines(lines).with_notes((n_empty > 0).then_some(note)))
 }

@@ -3,7 +3,7 @@
 use std::{io::Read, path::Path};
 
 use super::records::{Fault, count_lines, last_record_end};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, limits, message::Setting};
 
 /// Small enough to stay in a core's cache while it is parsed.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -87,18 +87,17 @@ impl<'a> Chunks<'a> {
 }
 
 fn line_too_long() -> Error {
-    Error::Limit {
-        what: "bytes in one line".into(),
-        limit: limits::LINE_BYTES,
-        remedy: "check that the file is a table, and that every quotation mark is closed",
-    }
+    let remedy = "check that the file is a table, and that every quotation mark is closed";
+    Error::limit("bytes in one line", limits::LINE_BYTES, remedy)
 }
 
 pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Fault> {
     std::str::from_utf8(bytes).map_err(|error| Fault {
         line: count_lines(&bytes[..error.valid_up_to()]) + 1,
-        problem:
-            "the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save it as UTF-8"
-                .into(),
+        problem: message![
+            "the text is not UTF-8; name its encoding, as in ",
+            Setting::Encoding.to("windows-1252"),
+            ", or save it as UTF-8"
+        ],
     })
 }

@@ -18,6 +18,7 @@ use crate::{
         lexicon::Lexicon,
         wording::count,
     },
+    message::{Note, Setting},
 };
 
 /// Bounds the text that is held at once, however many cores there are.
@@ -42,7 +43,12 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     }
     if body.n_empty > 0 {
         let rows = count(body.n_empty, "empty row");
-        notes.push(format!("Skipped {rows}; --keep-empty-rows reads such rows as gaps."));
+        notes.push(note!(
+            EmptyRows,
+            format!("Skipped {rows}; "),
+            Setting::KeepEmptyRows.on(),
+            " reads such rows as gaps."
+        ));
     }
 
     let is_blank = |cells: &Cells| matches!(cells, Cells::Coded(coded) if coded.words.iter().all(|word| word.text.is_empty()));
@@ -61,7 +67,7 @@ struct Preamble {
     lexicon: Lexicon,
     names: Vec<String>,
     n_lines: u64,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 impl Preamble {

@@ -11,6 +11,7 @@ use crate::{
         wording::quote,
     },
     limits,
+    message::{Note, Setting},
 };
 
 const SAMPLE_ROWS: usize = 200;
@@ -113,7 +114,7 @@ fn is_spaced_table(text: &str) -> bool {
 }
 
 /// The decimal mark, if some numbers can be read in only one way, and a note if it needs one.
-pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>, Option<String>) {
+pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>, Option<Note>) {
     let readings = [b'.', b','].map(|mark| Lexicon::new(Some(mark), &[]));
     let (mut points, mut commas, mut doubtful) = (0, Vec::new(), None);
     let cells = records.iter().flat_map(|record| &record.cells).map(|cell| tidy(cell));
@@ -127,18 +128,23 @@ pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>
     }
     if commas.len() > points {
         // Decimal commas are usual with semicolons. Elsewhere `1,2` may be a list of ticked boxes.
-        let note = format!(
-            "{} is read as a number with a decimal comma; if not, pass --decimal .",
-            quote(commas[0])
+        let note = note!(
+            DecimalMark,
+            quote(commas[0]),
+            " is read as a number with a decimal comma; if not, pass ",
+            Setting::Decimal.to('.')
         );
         (Some(b','), (delimiter != b';').then_some(note))
     } else if points > 0 {
         (Some(b'.'), None)
     } else {
         let note = |cell| {
-            format!(
-                "The point in {} is read as a decimal mark; if it parts thousands, pass --decimal ,",
-                quote(cell)
+            note!(
+                DecimalMark,
+                "The point in ",
+                quote(cell),
+                " is read as a decimal mark; if it parts thousands, pass ",
+                Setting::Decimal.to(',')
             )
         };
         (None, doubtful.filter(|_| delimiter != b',').map(note))

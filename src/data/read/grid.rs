@@ -4,10 +4,14 @@ use super::{
     chunks::as_text,
     records::{Fault, Records, count_lines},
 };
-use crate::data::{
-    frame::{ColumnBuilder, Decimal, Lines, Strip},
-    lexicon::tidy,
-    wording::count,
+use crate::{
+    Format,
+    data::{
+        frame::{ColumnBuilder, Decimal, Lines, Strip},
+        lexicon::tidy,
+        wording::count,
+    },
+    message::Setting,
 };
 
 /// What every row of a file looks like.
@@ -113,10 +117,17 @@ impl<'a> Grid<'a> {
         } else {
             "complete or delete it"
         };
-        let problem = format!(
-            "this row has {} where the table has {expected}; {remedy}, or see --delimiter, --skip and --format baskets",
-            count(column, "cell"),
-        );
+        let problem = message![
+            format!(
+                "this row has {} where the table has {expected}; {remedy}, or see ",
+                count(column, "cell")
+            ),
+            Setting::Delimiter,
+            ", ",
+            Setting::Skip,
+            " and ",
+            Setting::Format.to(Format::Baskets)
+        ];
         Err(Fault { line, problem })
     }
 

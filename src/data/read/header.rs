@@ -3,10 +3,13 @@
 use foldhash::HashSet;
 
 use super::dialect::{Record, usual_width};
-use crate::data::{
-    frame::INDEX_NAME,
-    lexicon::{Lexicon, Value, answer, normalise},
-    wording::{list, quote},
+use crate::{
+    data::{
+        frame::INDEX_NAME,
+        lexicon::{Lexicon, Value, answer, normalise},
+        wording::{list, quote},
+    },
+    message::{Note, Setting},
 };
 
 const MOST_TITLES: usize = 30;
@@ -20,7 +23,7 @@ pub(super) struct Header {
     pub names: Vec<String>,
     /// The position in the sample of the last record that is not data.
     pub last_record: Option<usize>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Header {
@@ -37,15 +40,20 @@ impl Header {
         let mut notes = Vec::new();
         if start > 0 {
             let (line, title) = (first.line, quote(records[0].cell(records[0].filled().next().unwrap_or(0))));
-            notes.push(format!(
-                "The lines above line {line} ({title}) are taken for a title; --skip sets how many to skip."
+            notes.push(note!(
+                Header,
+                format!("The lines above line {line} ({title}) are taken for a title; "),
+                Setting::Skip,
+                " sets how many to skip."
             ));
         }
         if !has_header.unwrap_or_else(|| !top.is_data(start)) {
             if has_header.is_none() {
-                notes.push(format!(
-                    "Line {} looks like data, so the columns are named x0, x1, …; pass --header if it holds their names.",
-                    first.line
+                notes.push(note!(
+                    Header,
+                    format!("Line {} looks like data, so the columns are named x0, x1, …; pass ", first.line),
+                    Setting::Header.on(),
+                    " if it holds their names."
                 ));
             }
             let rows = &records[start..];
@@ -57,9 +65,11 @@ impl Header {
         if has_header.is_none()
             && 2 * top.evidence(start).numbers.len() >= first.cells.len().min(JUDGED_COLUMNS)
         {
-            notes.push(format!(
-                "The numbers on line {} are taken for column names; pass --no-header if they are data.",
-                first.line
+            notes.push(note!(
+                Header,
+                format!("The numbers on line {} are taken for column names; pass ", first.line),
+                Setting::Header.off(),
+                " if they are data."
             ));
         }
         let mut last = start;
@@ -67,15 +77,20 @@ impl Header {
             last += 1;
             let (line, cells) =
                 (records[last].line, records[last].filled().map(|column| records[last].cell(column)));
-            notes.push(format!(
-                "Line {line} holds units or labels ({}) and is skipped; if it is the header, pass --skip {}.",
-                list(&cells.collect::<Vec<_>>()),
-                line - 1
+            notes.push(note!(
+                Header,
+                format!("Line {line} holds units or labels ({})", list(&cells.collect::<Vec<_>>())),
+                " and is skipped; if it is the header, pass ",
+                Setting::Skip.to(line - 1),
+                "."
             ));
         }
         let mut names: Vec<String> = first.cells.iter().map(|name| normalise(name)).collect();
         if lacks_index_name(names.len(), &records[last + 1..]) {
-            notes.push("The header is one name short, so the first column is taken for row names.".into());
+            notes.push(note!(
+                Header,
+                "The header is one name short, so the first column is taken for row names."
+            ));
             names.insert(0, String::new());
         }
 
@@ -97,7 +112,7 @@ fn all_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
 }
 
 /// Names unnamed columns by position, and numbers those that share a name, with a note.
-pub(super) fn make_unique(names: &mut [String]) -> Option<String> {
+pub(super) fn make_unique(names: &mut [String]) -> Option<Note> {
     if let Some(first) = names.first_mut().filter(|first| first.is_empty()) {
         *first = INDEX_NAME.into();
     }
@@ -118,7 +133,7 @@ pub(super) fn make_unique(names: &mut [String]) -> Option<String> {
         }
         renamed.push(name.clone());
     }
-    let note = format!("Columns with no name or a repeated one are called {}.", list(&renamed));
+    let note = note!(Header, "Columns with no name or a repeated one are called ", list(&renamed), ".");
     (!renamed.is_empty()).then_some(note)
 }
 

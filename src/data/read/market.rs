@@ -20,8 +20,7 @@ pub(super) fn read(mut chunks: Chunks<'_>) -> Result<Frame> {
         let text = as_text(&chunk).map_err(|fault| fault.after(line))?;
         for text in text.lines().flat_map(|text| text.split('\r')).map(str::trim) {
             line += 1;
-            let fault =
-                |problem: &str| Fault { line, problem: format!("{} {problem}", quote(text)) }.after(0);
+            let fault = |problem: &str| Fault { line, problem: message![quote(text), " ", problem] }.after(0);
             match (symmetric, &mut matrix) {
                 _ if text.is_empty() => {}
                 (None, _) => symmetric = Some(is_symmetric(text).map_err(fault)?),

@@ -24,7 +24,7 @@ use flate2::read::MultiGzDecoder;
 
 use self::chunks::Chunks;
 use super::{frame::no_rows, wording::quote};
-use crate::{Error, Frame, Place, Result};
+use crate::{Error, Frame, Place, Result, message::Setting};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const PARQUET: &[u8] = b"PAR1\x15";
@@ -56,7 +56,7 @@ pub enum Format {
 
 keywords!(
     Format,
-    "--format",
+    Setting::Format,
     Csv = "csv",
     Tsv = "tsv",
     Parquet = "parquet",
@@ -174,8 +174,11 @@ impl Reader {
     fn read_text(&self, mut chunks: Chunks<'_>, path: &Path) -> Result<Frame> {
         let head = chunks.peek()?;
         if head.iter().take(4).any(|&byte| byte == 0) {
-            let problem =
-                "the file is not UTF-8 text; name its encoding, as in --encoding utf-16le, or save it as CSV";
+            let problem = message![
+                "the file is not UTF-8 text; name its encoding, as in ",
+                Setting::Encoding.to("utf-16le"),
+                ", or save it as CSV"
+            ];
             return Err(Error::data(Place::default(), problem));
         }
         let start = head.trim_ascii_start().get(..market::BANNER.len()).unwrap_or_default();
@@ -208,10 +211,13 @@ impl Reader {
 
     fn check(&self) -> Result<()> {
         if self.delimiter.is_some_and(|delimiter| !u8::try_from(delimiter).is_ok_and(dialect::is_delimiter)) {
-            return Err(Error::option("--delimiter", "give a tab, a space, or a punctuation mark such as ;"));
+            return Err(Error::option(
+                Setting::Delimiter,
+                "give a tab, a space, or a punctuation mark such as ;",
+            ));
         }
         if self.decimal.is_some_and(|mark| !matches!(mark, '.' | ',')) {
-            return Err(Error::option("--decimal", "give . or ,"));
+            return Err(Error::option(Setting::Decimal, "give . or ,"));
         }
         Ok(())
     }
@@ -222,7 +228,7 @@ impl Reader {
         let problem =
             || format!("{} is unknown; try utf-8, utf-16le, windows-1252, latin1 or shift_jis", quote(label));
         let encoding = Encoding::for_label_no_replacement(label.as_bytes());
-        Ok(Some(encoding.ok_or_else(|| Error::option("--encoding", problem()))?)
+        Ok(Some(encoding.ok_or_else(|| Error::option(Setting::Encoding, problem()))?)
             .filter(|&found| found != UTF_8))
     }
 

@@ -59,7 +59,8 @@ fn read_frame(bytes: Vec<u8>, missing: &[String]) -> Result<Frame> {
     };
     let mut names: Vec<String> = flat.iter().map(name).collect();
     let lists: Vec<&str> = nested.iter().map(|&index| schema.get_column_root(index).name()).collect();
-    let skipped = (!lists.is_empty()).then(|| format!("Columns of lists are skipped: {}.", list(&lists)));
+    let skipped =
+        (!lists.is_empty()).then(|| note!(SetAside, "Columns of lists are skipped: ", list(&lists), "."));
     let frame = Frame::new(n_rows).with_notes(make_unique(&mut names).into_iter().chain(skipped));
     names
         .iter()

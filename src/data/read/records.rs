@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::{Error, Place};
+use crate::{Error, Place, message::Message};
 
 /// A fault in a piece of a file, at a line counted from the start of the piece.
 pub(super) struct Fault {
     pub line: u64,
-    pub problem: String,
+    pub problem: Message,
 }
 
 impl Fault {

@@ -20,7 +20,7 @@ pub(super) fn without_totals(frame: Frame) -> Frame {
         let is_known = TOTALS.contains(&label.as_str()) || MEANS.contains(&label.as_str());
         (is_known && (0..last).all(|row| column.written(row) != written)).then_some(label)
     });
-    let place = frame.place(last);
+    let place = frame.place(last).to_string();
     let is_summary = match &label {
         Some(label) if MEANS.contains(&label.as_str()) => {
             !numbers.is_empty() && numbers.iter().all(|&column| Above::of(column, last).averages_to_last())
@@ -33,10 +33,16 @@ pub(super) fn without_totals(frame: Frame) -> Frame {
         None => last >= FEWEST_UNLABELLED && holds_sums(&numbers, last),
     };
     if is_summary {
-        frame.without_last_row().with_notes([format!("{place}this row sums up the others, and is skipped.")])
+        frame.without_last_row().with_notes([note!(
+            Totals,
+            place,
+            "this row sums up the others, and is skipped."
+        )])
     } else if label.is_some_and(|label| TOTALS.contains(&label.as_str())) {
-        frame.with_notes([format!(
-            "{place}this row is labelled as a total but read as data; delete it if it is one."
+        frame.with_notes([note!(
+            Totals,
+            place,
+            "this row is labelled as a total but read as data; delete it if it is one."
         )])
     } else {
         frame

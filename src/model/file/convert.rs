@@ -1,6 +1,6 @@
 //! Between a model and format 1.
 
-use super::{FORMAT, check, damaged, v1};
+use super::{FORMAT, check, damaged, notes, v1};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -131,7 +131,7 @@ fn write_training(training: &Training) -> v1::Training {
         single_component_loocv: training.single_component_loocv,
         search: training.search.clone().into(),
         trace: training.trace.clone().into(),
-        notes: training.notes.clone(),
+        notes: training.notes.texts().to_vec(),
     }
 }
 
@@ -160,6 +160,6 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         single_component_loocv: stored.single_component_loocv,
         search: stored.search.into(),
         trace: stored.trace.into(),
-        notes: stored.notes,
+        notes: stored.notes.iter().map(|text| notes::read(text)).collect(),
     })
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod notes;
 mod v1;
 
 use std::{io::Write, path::Path};
@@ -9,7 +10,7 @@ use std::{io::Write, path::Path};
 use serde::Deserialize;
 
 use super::Model;
-use crate::{Error, Result, StagedFile};
+use crate::{Error, Result, StagedFile, message::Step};
 
 const FORMAT: &str = "fabmix-model";
 
@@ -20,7 +21,7 @@ struct Header {
 }
 
 fn damaged(fault: impl std::fmt::Display) -> Error {
-    Error::model_file(format!("{fault}; restore the file from a copy, or fit again with --model"))
+    Error::model_file(message![format!("{fault}; restore the file from a copy, or "), Step::SaveAgain])
 }
 
 impl Model {
@@ -34,9 +35,11 @@ impl Model {
     pub fn from_json(text: &str) -> Result<Self> {
         let header: Header = serde_json::from_str(text).map_err(damaged)?;
         if header.format.as_deref() != Some(FORMAT) {
-            return Err(Error::model_file(
-                "it is JSON of another kind; `fabmix fit DATA --model FILE` writes a model",
-            ));
+            return Err(Error::model_file(message![
+                "it is JSON of another kind; `",
+                Step::SaveModel,
+                "` writes a model"
+            ]));
         }
         if let Some(version) = header.version.filter(|&version| version > v1::VERSION) {
             return Err(Error::model_file(format!(
@@ -61,7 +64,9 @@ impl Model {
         let path = path.as_ref();
         let text = std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?;
         Self::from_json(text.trim_start_matches('\u{feff}')).map_err(|error| match error {
-            Error::ModelFile { problem } => Error::model_file(format!("{}: {problem}", path.display())),
+            Error::ModelFile { message, .. } => {
+                Error::model_file(message![format!("{}: ", path.display()), message])
+            }
             other => other,
         })
     }

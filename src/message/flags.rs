@@ -1,0 +1,78 @@
+//! The command line's words for remedies. No other file of the library spells out a flag.
+
+use std::fmt;
+
+use super::{Remedy, Setting, Step};
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Change(setting) | Self::Switch(setting, true) => f.write_str(setting.flag()),
+            Self::Switch(setting, false) => write!(f, "--no-{}", setting.flag().trim_start_matches('-')),
+            Self::Set(setting, value) => write!(f, "{} {value}", setting.flag()),
+            Self::SetType { column, column_type } => {
+                write!(f, "{} {column}={column_type}", Setting::ColumnType.flag())
+            }
+            Self::Take(step) => f.write_str(step.on_command_line()),
+        }
+    }
+}
+
+impl Setting {
+    pub(crate) fn flag(self) -> &'static str {
+        match self {
+            Self::Method => "--method",
+            Self::Components => "--components",
+            Self::MaxComponents => "--max-components",
+            Self::Covariance => "--covariance",
+            Self::Structure => "--structure",
+            Self::Guard => "--guard",
+            Self::Restarts => "--restarts",
+            Self::MaxIter => "--max-iter",
+            Self::Tolerance => "--tol",
+            Self::Folds => "--folds",
+            Self::Threads => "--threads",
+            Self::Prior => "--prior",
+            Self::PriorLoss => "--prior-loss",
+            Self::InverseTemperature => "--inverse-temperature",
+            Self::Successes => "--successes",
+            Self::Failures => "--failures",
+            Self::Level => "--level",
+            Self::Id => "--id",
+            Self::Truth => "--truth",
+            Self::Weights => "--weights",
+            Self::ColumnType => "--type",
+            Self::GapsAsLevel => "--gaps-as-level",
+            Self::Format => "--format",
+            Self::Delimiter => "--delimiter",
+            Self::Decimal => "--decimal",
+            Self::Encoding => "--encoding",
+            Self::Header => "--header",
+            Self::Skip => "--skip",
+            Self::KeepEmptyRows => "--keep-empty-rows",
+        }
+    }
+}
+
+impl Step {
+    pub(crate) fn on_command_line(self) -> &'static str {
+        match self {
+            Self::MakeGap => "pass it to --missing",
+            Self::IgnoreColumn => "--ignore the column",
+            Self::MergeLevels => "merge rare levels, or leave it out with --ignore",
+            Self::FitIdentifier => "Identifiers go into the assignments; --type fits one instead",
+            Self::StateDecimalMark => "pass --decimal , or --decimal .",
+            Self::UseDiagonal => "use --covariance diag",
+            Self::SamplePairs => "leave out --all-pairs",
+            Self::CheckAllPairs => "--all-pairs",
+            Self::SaveAgain => "fit again with --model",
+            Self::SaveModel => "fabmix fit DATA --model FILE",
+            Self::SaveEstimates | Self::SaveDescribed => "fabmix fit --profiles",
+            Self::CrossValidate => "fabmix compare --folds 5",
+            Self::ReportComparison => "fabmix compare DATA --report R.html",
+            Self::CheckHeadings => " (delete a row of units, and --skip any lines above the header)",
+            Self::CheckDelimiter => ", or see --delimiter",
+            Self::AddRows => "; give a line of column names, then a line for each row",
+        }
+    }
+}

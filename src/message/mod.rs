@@ -1,0 +1,117 @@
+//! What the library tells its user, in a form that each front end can put into its own words.
+//!
+//! A [`Message`] is prose with [`Remedy`] values in it. `Display` words those for the command line, and
+//! [`Message::worded`] for any other interface.
+//!
+//! ```
+//! use fabmix::message::{NoteKind, Remedy, Setting};
+//! use fabmix::{Frame, Learner, Roles, Table};
+//!
+//! let table = Table::new(&Frame::read("datasets/carcinoma.csv")?, &Roles::new())?;
+//! let model = Learner::new().max_components(2).fit(&table)?;
+//! let note = &model.typed_notes()[0];
+//! assert_eq!(note.kind(), NoteKind::ReachedLimit);
+//! assert!(note.to_string().ends_with("raise --max-components"));
+//!
+//! let in_my_app = |remedy: &Remedy| match remedy {
+//!     Remedy::Change(Setting::MaxComponents) => "the slider".to_owned(),
+//!     other => other.to_string(),
+//! };
+//! assert!(note.message().worded(in_my_app).ends_with("raise the slider"));
+//! # Ok::<(), fabmix::Error>(())
+//! ```
+
+mod flags;
+mod note;
+mod remedy;
+
+use std::fmt;
+
+pub(crate) use note::Notes;
+pub use note::{Note, NoteKind};
+pub use remedy::{Remedy, Setting, Step};
+use serde::{Deserialize, Serialize};
+
+/// Joins text, settings, steps and remedies into a [`Message`].
+macro_rules! message {
+    ($($part:expr),+ $(,)?) => {
+        $crate::message::Message::default()$(.then($part))+
+    };
+}
+
+/// A [`Note`] of the kind that is named first.
+macro_rules! note {
+    ($kind:ident, $($part:expr),+ $(,)?) => {
+        $crate::message::Note::new($crate::message::NoteKind::$kind, message![$($part),+])
+    };
+}
+
+/// Prose, with the remedies in it kept as values.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message(Vec<Part>);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+enum Part {
+    Text(String),
+    Remedy(Remedy),
+}
+
+impl Message {
+    pub(crate) fn then(mut self, more: impl Into<Self>) -> Self {
+        self.0.extend(more.into().0);
+        self
+    }
+
+    /// What it suggests, in the order in which it does so.
+    pub fn remedies(&self) -> impl Iterator<Item = &Remedy> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Text(_) => None,
+            Part::Remedy(remedy) => Some(remedy),
+        })
+    }
+
+    /// The text, with each remedy as `wording` puts it. The user's own names and cells stay as they are.
+    pub fn worded(&self, wording: impl Fn(&Remedy) -> String) -> String {
+        let word = |part: &Part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Remedy(remedy) => wording(remedy),
+        };
+        self.0.iter().map(word).collect()
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.worded(Remedy::to_string))
+    }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self(vec![Part::Text(text)])
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<Remedy> for Message {
+    fn from(remedy: Remedy) -> Self {
+        Self(vec![Part::Remedy(remedy)])
+    }
+}
+
+impl From<Setting> for Message {
+    fn from(setting: Setting) -> Self {
+        Remedy::Change(setting).into()
+    }
+}
+
+impl From<Step> for Message {
+    fn from(step: Step) -> Self {
+        Remedy::Take(step).into()
+    }
+}

@@ -1,0 +1,112 @@
+//! What a reader should know about a table or a fit.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Message;
+
+/// Something that was assumed, left out or not achieved, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    kind: NoteKind,
+    message: Message,
+}
+
+/// What a [`Note`] is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// Which lines were taken for titles, names or units, or how columns were named.
+    Header,
+    /// Which decimal mark was assumed.
+    DecimalMark,
+    /// Empty rows were skipped.
+    EmptyRows,
+    /// The last row is, or may be, a row of totals.
+    Totals,
+    /// Columns are left out of the fit.
+    SetAside,
+    /// How a column's cells became levels or gaps.
+    Levels,
+    /// A fitted column may hold weights, known labels or identifiers.
+    ColumnRole,
+    /// Columns may be of another type than was guessed.
+    ColumnType,
+    /// More notes on single columns were left out.
+    Abridged,
+    /// New rows have levels or items that the model has not seen.
+    Unseen,
+    /// The weights add up to far fewer than the rows.
+    LightWeights,
+    /// No prior could be fitted.
+    Prior,
+    /// The answer is the most components that were tried.
+    ReachedLimit,
+    /// The iterations ran out, or convergence was not tested.
+    NotConverged,
+    /// A covariance turned singular.
+    Singular,
+    /// FIC is undefined, or exact evidence refutes it.
+    InvalidFic,
+    /// A comparison found a better fit than the search did.
+    MissedOptimum,
+    /// The note comes from a model file, which keeps a note's words and not its kind.
+    Saved,
+}
+
+impl Note {
+    pub(crate) fn new(kind: NoteKind, message: Message) -> Self {
+        Self { kind, message }
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> NoteKind {
+        self.kind
+    }
+
+    /// What it says.
+    pub fn message(&self) -> &Message {
+        &self.message
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message.fmt(f)
+    }
+}
+
+/// Notes beside their text, since the public `notes` methods lend out strings.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Notes {
+    typed: Vec<Note>,
+    texts: Vec<String>,
+}
+
+impl Notes {
+    pub fn typed(&self) -> &[Note] {
+        &self.typed
+    }
+
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+}
+
+impl Extend<Note> for Notes {
+    fn extend<I: IntoIterator<Item = Note>>(&mut self, notes: I) {
+        for note in notes {
+            self.texts.push(note.to_string());
+            self.typed.push(note);
+        }
+    }
+}
+
+impl FromIterator<Note> for Notes {
+    fn from_iter<I: IntoIterator<Item = Note>>(notes: I) -> Self {
+        let mut all = Self::default();
+        all.extend(notes);
+        all
+    }
+}

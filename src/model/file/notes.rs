@@ -1,0 +1,46 @@
+//! Format 1 keeps notes in the command line's words. This finds their remedies again, so that another
+//! front end can word them in its own way.
+
+use crate::{
+    ColumnType,
+    message::{Message, Note, NoteKind, Remedy, Setting, Step},
+};
+
+/// No note that fabmix wrote is this long, and the search costs the square of the length.
+const LONGEST: usize = 4096;
+
+pub(super) fn read(text: &str) -> Note {
+    let (mut message, mut done, mut is_quoted) = (Message::default(), 0, false);
+    for (at, character) in text.char_indices().take_while(|_| text.len() <= LONGEST) {
+        // What stands between backticks comes from the user's table.
+        is_quoted ^= character == '`' && at >= done;
+        if at >= done
+            && !is_quoted
+            && text[..at].ends_with(' ')
+            && let Some(remedy) = leading_remedy(&text[at..])
+        {
+            let end = at + remedy.to_string().len();
+            (message, done) = (message.then(&text[done..at]).then(remedy), end);
+        }
+    }
+    Note::new(NoteKind::Saved, message.then(&text[done..]))
+}
+
+/// The remedy that the text begins with. Those for reading a file apply to the command line alone.
+fn leading_remedy(text: &str) -> Option<Remedy> {
+    let column = |setting: Setting, end: &str| {
+        text.strip_prefix(setting.flag())?.strip_prefix(' ')?.rsplit_once(end).map(|(column, _)| column)
+    };
+    let types = [ColumnType::Categorical, ColumnType::Count]
+        .map(|kind| Some(Remedy::set_type(column(Setting::ColumnType, &format!("={kind}"))?, kind)));
+    let roles = [Setting::Weights, Setting::Truth, Setting::Id].map(|role| Some(role.to(column(role, ".")?)));
+    let fixed = [
+        Remedy::Take(Step::MakeGap),
+        Remedy::Take(Step::FitIdentifier),
+        Setting::GapsAsLevel.on(),
+        Setting::Tolerance.to(0),
+    ];
+    let named = [Setting::ColumnType, Setting::MaxComponents, Setting::MaxIter, Setting::Tolerance];
+    let mut known = types.into_iter().chain(roles).flatten().chain(fixed).chain(named.map(Remedy::Change));
+    known.find(|remedy| text.starts_with(&remedy.to_string()))
+}
