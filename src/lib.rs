@@ -24,6 +24,8 @@
 mod keywords;
 #[macro_use]
 pub mod message;
+#[macro_use]
+mod family;
 
 #[cfg(feature = "cluster")]
 #[doc(hidden)]
@@ -33,11 +35,11 @@ mod criteria;
 mod data;
 mod error;
 mod explain;
-mod family;
 mod fit;
 mod limits;
 mod losses;
 mod math;
+mod mixture;
 mod model;
 mod pass;
 #[cfg(feature = "report")]
@@ -49,13 +51,26 @@ pub use criteria::Fic;
 pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
 pub use error::{Error, Place, Result};
 pub use explain::{Dependence, DependentPair, Description, PairScope, Split, Statistic};
-pub use fit::{Covariance, Learner, Method, Progress, Stage, Structure};
+pub use family::{Covariance, Structure};
+pub use fit::{Learner, Method, Progress, Stage};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
-pub use model::{Assignments, Batch, Component, Estimate, Fill, Mark, Model, Profile, SearchRecord, Share};
+pub use model::{
+    Assignments, Batch, Component, Estimate, Fill, Mark, Model, ParameterEstimate, Profile, SearchRecord,
+    Share,
+};
 #[cfg(feature = "report")]
 pub use report::Report;
 #[doc(hidden)]
 pub use staged::StagedFile;
+
+// The tests inside the crate draw their tables as those outside it do.
+#[cfg(test)]
+extern crate self as fabmix;
+#[cfg(test)]
+#[path = "../tests/common/mod.rs"]
+mod common;
+#[cfg(test)]
+mod laws;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

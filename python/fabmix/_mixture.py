@@ -251,7 +251,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def estimates_(self) -> pd.DataFrame:
         """The profiles in long form. It adds which level a rate is of, whether an estimate is the
         component's `own`, a Gaussian column's `sd`, and a rate's posterior mean and 95% interval."""
-        return _results.estimates(self.summary())
+        check_is_fitted(self)
+        return _results.estimates(self._model)
 
     def summary(self) -> dict[str, Any]:
         """The model's figures, as `fabmix fit --json` gives them, with covariances and losses."""

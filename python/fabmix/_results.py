@@ -1,6 +1,5 @@
 """The engine's answers as data frames."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,39 +7,22 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import take
 
+from fabmix._core import Model
+
 # A rate of one of these levels needs no more than its column's name.
 _YES = ("1", "true", "yes", "y")
-_ESTIMATES = [
-    "component",
-    "column",
-    "type",
-    "level",
-    "own",
-    "estimate",
-    "sd",
-    "posterior_mean",
-    "lower",
-    "upper",
-]
+_LINE = ["component", "column", "type", "level", "own"]
+_POSTERIOR = ["posterior_mean", "lower", "upper"]
 
 
-def estimates(summary: dict[str, Any]) -> pd.DataFrame:
-    records = [
-        {"component": index, "column": name, "type": profile["type"], "own": profile["own"], **figures}
-        for index, component in enumerate(summary["components"])
-        for name, profile in component["parameters"].items()
-        for figures in _figures(profile)
-    ]
-    return pd.DataFrame(records, columns=_ESTIMATES)
-
-
-def _figures(profile: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    if profile["type"] in ("gaussian", "count"):
-        yield {"estimate": profile["mean"], "sd": profile.get("sd", np.nan)}
-        return
-    for share in profile.get("levels", [profile]):
-        lower, upper = share["interval"]
-        yield share | {"estimate": share["rate"], "lower": lower, "upper": upper}
+def estimates(model: Model) -> pd.DataFrame:
+    """A line for each rate or mean, which the engine lists first, with any `sd` beside it."""
+    tidy = pd.DataFrame(model.estimates(), columns=[*_LINE, "parameter", "estimate", *_POSTERIOR])
+    spreads = tidy[tidy["parameter"] == "sd"].rename(columns={"estimate": "sd"})[["component", "column", "sd"]]
+    lines = tidy.drop_duplicates(_LINE).merge(spreads, how="left")
+    # pandas would leave None in a column without any text.
+    lines["level"] = [np.nan if pd.isna(level) else level for level in lines["level"]]
+    return lines[[*_LINE, "estimate", "sd", *_POSTERIOR]]
 
 
 def profiles(long: pd.DataFrame) -> pd.DataFrame:

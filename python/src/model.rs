@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Learner, Report, Table};
+use fabmix::{Assignments, Learner, ParameterEstimate, Report, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2,
     ndarray::{Array2, Axis},
@@ -107,6 +107,30 @@ impl Model {
         attributes.set_item("converged_", model.search().converged)?;
         attributes.set_item("notes_", wording::notes(model.typed_notes()))?;
         Ok(attributes)
+    }
+
+    /// The engine's tidy list. A rate comes with its posterior mean and the ends of its interval.
+    #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
+    fn estimates(&self) -> Vec<(usize, &str, String, Option<&str>, bool, &str, f64, f64, f64, f64)> {
+        let lines = self.0.estimates().map(|line| {
+            let ParameterEstimate { component, column, level, own, parameter, value, .. } = line;
+            let unknown = (f64::NAN, (f64::NAN, f64::NAN));
+            let (mean, (lower, upper)) =
+                line.share().map_or(unknown, |share| (share.posterior_mean, share.interval));
+            (
+                component,
+                column.name(),
+                column.column_type().to_string(),
+                level,
+                own,
+                parameter,
+                value,
+                mean,
+                lower,
+                upper,
+            )
+        });
+        lines.collect()
     }
 
     fn summary(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<String> {

@@ -17,7 +17,13 @@ use remote::Remote;
 pub use schema::{Schema, survey};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Learner, Model, Place, Result, data::Layout, fit::Problem, model::Origin, pass::Source};
+use crate::{
+    Error, Learner, Model, Place, Result,
+    data::Layout,
+    fit::{Problem, Solution},
+    model::Origin,
+    pass::Source,
+};
 
 /// Learns a mixture from partitions that were packed under `schema`. With a `start`, which must be
 /// the schema's model, there is no search: the loop runs once, from its parameters.
@@ -29,10 +35,10 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
             Some((distinct, all)) => (distinct, all),
             None => (&remote, &remote),
         };
-        let problem = Problem::new(learner, distinct, Layout::of(&schema.columns).into(), monitor)?;
+        let problem = Problem::new(learner, distinct, &Layout::of(&schema.columns).into(), monitor)?;
         let solution = match start {
             Some(model) => warm::resume(&problem, &model.mixture)?,
-            None => problem.solve()?,
+            None => Solution::find(&problem)?,
         };
         let Schema { columns, identifiers, notes } = schema;
         let n_rows = remote.sizes.iter().map(|size| size.n_rows).sum();

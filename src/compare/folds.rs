@@ -8,11 +8,11 @@ use super::{CountFit, Sweep};
 use crate::{
     Error, Learner, Result, Stage,
     data::Rows,
-    family::{Families, Mixture, RateFamily},
     fit::{Fitted, Monitor, Problem},
     limits,
     math::{Precision, random_stream},
     message::Setting,
+    mixture::Mixture,
     pass::Scorer,
 };
 
@@ -162,7 +162,7 @@ fn score_fold(
     fold.iter().for_each(|&(row, weight)| kept[row] -= weight);
     let training = rows.select(kept.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0));
     let held = rows.select(fold.iter().copied());
-    let problem = Problem::new(options, &training, rows.layout.clone(), monitor)?;
+    let problem = Problem::new(options, &training, &rows.layout, monitor)?;
     let sweep = Sweep::run(&problem, Some(last))?;
 
     let scores = |mixture: &Mixture| {
@@ -170,18 +170,13 @@ fn score_fold(
             .collect(|scores, block| scores.extend(&block.log_likelihoods[..block.rows.len()]))
     };
     // Unsmoothed, a rate of 0 would make a new row impossible, and FIC would win by smoothing alone.
-    let smoothing = Families {
-        rates: RateFamily { smooths: true, ..problem.families.rates.clone() },
-        ..problem.families.clone()
-    };
+    let smoothing = problem.smoothing_estimator()?;
     let smoothed = |fitted: &Fitted| -> Vec<f64> {
-        let (mut mixture, statistics) = (fitted.mixture().clone(), &fitted.totals.statistics);
-        let updated =
-            smoothing.update(&mut mixture, statistics, smoothing.pseudo_row(statistics).as_ref()).is_ok();
-        scores(if updated { &mixture } else { fitted.mixture() })
+        let updated = smoothing.updated(fitted.mixture().clone(), &fitted.totals.statistics);
+        scores(updated.as_ref().unwrap_or(fitted.mixture()))
     };
     let factorised = |fitted: &Fitted| {
-        if problem.families.smooths() { scores(fitted.mixture()) } else { smoothed(fitted) }
+        if problem.estimator.settings.smooths { scores(fitted.mixture()) } else { smoothed(fitted) }
     };
 
     let (by_fic, by_bic) =

@@ -12,10 +12,10 @@ use crate::{
     ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
     criteria::{self, evidence},
     explain::{PairSearch, Partition},
-    family::Mixture,
     fit::{Problem, Solution},
     math::arg_max,
     message::{Message, Note, Setting},
+    mixture::Mixture,
     model::agreement,
 };
 
@@ -159,8 +159,8 @@ impl Chosen {
     }
 }
 
-fn smallest(sizes: Vec<f64>) -> f64 {
-    sizes.into_iter().fold(f64::INFINITY, f64::min)
+fn smallest(sizes: &[f64]) -> f64 {
+    sizes.iter().copied().fold(f64::INFINITY, f64::min)
 }
 
 impl CountFit {
@@ -205,7 +205,7 @@ impl CountFit {
 
     fn of_likelihood(solution: &Solution, n_rows: f64) -> Self {
         let (fitted, terms) = (&solution.best, &solution.best.fic);
-        let (bic, entropy) = (criteria::bic(terms, n_rows), fitted.totals.review.entropy);
+        let (bic, entropy) = (criteria::bic(terms, n_rows), fitted.totals.overlap.entropy);
         Self {
             n_parameters: Some(terms.n_parameters),
             log_likelihood: Some(terms.log_likelihood),
@@ -239,7 +239,7 @@ impl Learner {
         }
         self.run(|monitor| {
             let folds = self.folds.map(|count| folds::split(table.rows(), count, self.seed)).transpose()?;
-            let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
+            let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
             let sweep = Sweep::run(&problem, self.max_components)?;
             let model = self.model(table, &problem, &sweep.solution)?;
             let mut fits = (1..=sweep.len())
@@ -302,7 +302,7 @@ fn trace_splits(fits: &mut [CountFit], table: &Table) {
 
 fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count: usize) -> Result<CountFit> {
     let likelihood =
-        sweep.likelihood(count).map(|solution| CountFit::of_likelihood(solution, problem.n_rows));
+        sweep.likelihood(count).map(|solution| CountFit::of_likelihood(solution, problem.data.n_rows));
     let mut fit = CountFit { n_components: count, ..likelihood.unwrap_or_default() };
     let ari = |mixture: &Mixture| agreement(table.columns(), mixture, table);
     fit.ari = fit.mixture.as_ref().map(ari).transpose()?.flatten();
@@ -314,7 +314,7 @@ fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count
         fit.fic = unguarded_fic.filter(|_| !flatters);
         let is_binary = table.columns().iter().all(|column| column.column_type() == ColumnType::Binary);
         fit.exact_fic = is_binary.then(|| {
-            evidence::exact_bound(&problem.families, fitted.mixture(), &fitted.totals, model.prior())
+            evidence::exact_bound(&table.rows().layout, fitted.mixture(), &fitted.totals, model.prior())
         });
         fit.fab = Some(FabFit {
             log_likelihood: fitted.fic.log_likelihood,

@@ -4,7 +4,9 @@ use rayon::prelude::*;
 
 use crate::{
     Learner, Method, Result,
-    fit::{Count, Fitted, Ladder, Problem, Solution},
+    fit::{
+        BestByCount, Count, Fitted, Problem, Solution, for_reporting, free, last_worth_trying, polish, series,
+    },
     math::arg_max,
 };
 
@@ -12,7 +14,7 @@ pub(super) struct Sweep {
     /// FIC's choice.
     pub solution: Solution,
     /// The fits behind FIC.
-    factorised: Ladder,
+    factorised: BestByCount,
     /// The maximum-likelihood fits, from one component up, until their starts all collapse.
     pub likelihoods: Vec<Solution>,
     /// The count with the lowest BIC.
@@ -23,19 +25,20 @@ pub(super) struct Sweep {
 impl Sweep {
     /// Goes to `last` if the rows allow, or else until both choices are clear.
     pub fn run(problem: &Problem<'_>, last: Option<usize>) -> Result<Self> {
-        let free = (problem.options.method != Method::Em).then(|| problem.solve()).transpose()?;
+        let free = problem.rules.prunes().then(|| Solution::find(problem)).transpose()?;
         let options = Learner { method: Method::Em, ..problem.options.clone() };
         let plain =
-            Problem::new(&options, problem.source, problem.families.rates.layout.clone(), problem.monitor)?;
-        let wanted = last.unwrap_or_else(|| problem.past(free.as_ref().map_or(1, |free| free.best.len())));
-        let likelihoods = plain.likelihood_series(wanted, last.unwrap_or(options.most_components()))?;
-        let by_bic = 1 + plain.lowest_bic(&likelihoods);
-        let len = likelihoods.len().max(wanted.min(problem.sample.len));
+            Problem::new(&options, problem.data.source, &problem.data.sample.layout, problem.monitor)?;
+        let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
+        let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, most));
+        let likelihoods = series::fit(&plain, wanted, last.unwrap_or(most))?;
+        let by_bic = series::lowest_bic(&plain, &likelihoods);
+        let len = likelihoods.len().max(wanted.min(problem.data.sample.len));
 
-        let mut factorised = Ladder::default();
+        let mut factorised = BestByCount::default();
         let solution = match free {
             Some(free) => {
-                factorised = every_rung(problem, &free, len)?;
+                factorised = every_count(problem, &free, len)?;
                 free
             }
             None => {
@@ -69,22 +72,22 @@ impl Sweep {
 
 /// A converged fit at every count up to `len`: the search's own where it passed one, and otherwise
 /// one that starts from its neighbour.
-fn every_rung(problem: &Problem<'_>, solution: &Solution, len: usize) -> Result<Ladder> {
-    let (mut ladder, chosen) = (solution.ladder.clone(), solution.best.len());
-    ladder.0.insert(chosen, solution.best.clone());
+fn every_count(problem: &Problem<'_>, solution: &Solution, len: usize) -> Result<BestByCount> {
+    let (mut by_count, chosen) = (solution.by_count.clone(), solution.best.len());
+    by_count.0.insert(chosen, solution.best.clone());
     for count in (1..chosen).rev().chain(chosen + 1..=len) {
-        if !ladder.0.contains_key(&count) {
-            problem.fill_rung(&mut ladder, count)?;
+        if !by_count.0.contains_key(&count) {
+            free::fill_in(problem, &mut by_count, count)?;
         }
     }
-    let finish = |(count, rung): (usize, Fitted)| {
+    let finish = |(count, fitted): (usize, Fitted)| {
         // Those near the best are converged already, and must stay as they were when it was chosen.
         let finished = count == chosen || solution.finalists.contains(&count);
-        let rung = if finished { rung } else { problem.polish(&rung, Count::Fixed)? };
-        Ok((count, problem.report(&rung)?))
+        let fitted = if finished { fitted } else { polish(problem, &fitted, Count::Fixed)? };
+        Ok((count, for_reporting(problem, &fitted)?))
     };
-    Ok(Ladder(
-        ladder
+    Ok(BestByCount(
+        by_count
             .0
             .into_par_iter()
             .filter(|(count, _)| *count <= len.max(chosen))

@@ -1,27 +1,26 @@
 //! The exact counterpart of FIC.
 
 use crate::{
-    family::{Families, Mixture, Span, rates},
+    Prior,
+    data::Layout,
+    family::{Span, background_tallies},
     losses::dirichlet_free_energy,
+    mixture::Mixture,
     pass::Totals,
 };
 
 /// The bound that FIC approximates, for a table of binary columns: every rate and the weights are
 /// integrated out under their conjugate priors, where FIC charges a Laplace term.
-pub(crate) fn exact_bound(
-    families: &Families,
-    mixture: &Mixture,
-    totals: &Totals,
-    prior: crate::Prior,
-) -> f64 {
-    let (spans, tallies) = (&families.rates.spans, &totals.statistics.tallies);
-    let background = rates::background_tallies(spans, &mixture.rates, tallies);
+pub(crate) fn exact_bound(layout: &Layout, mixture: &Mixture, totals: &Totals, prior: Prior) -> f64 {
+    let spans: Vec<Span> = layout.level_slots().map(Span::new).collect();
+    let (ownership, tallies) = (mixture.ownership(), totals.statistics.tallies());
+    let background = background_tallies(&spans, &ownership, &tallies);
     let energy =
         |span: &Span, tallies: &[f64]| dirichlet_free_energy(span.of(tallies), &[prior.b(), prior.a()]);
-    let own = mixture.rates.iter().zip(tallies).flat_map(|(rates, tallies)| {
-        spans.iter().zip(&rates.own).filter(|(_, own)| **own).map(|(span, _)| energy(span, tallies))
+    let own = ownership.iter().zip(&tallies).flat_map(|(own, tallies)| {
+        spans.iter().zip(own).filter(|(_, own)| **own).map(|(span, _)| energy(span, tallies))
     });
     let rates: f64 = own.chain(spans.iter().map(|span| energy(span, &background))).sum();
-    let weights = dirichlet_free_energy(&totals.statistics.sizes(), &vec![1.0; mixture.len()]);
-    totals.review.entropy - rates - weights - rates::choices_penalty(&mixture.rates)
+    let weights = dirichlet_free_energy(&totals.statistics.sizes, &vec![1.0; mixture.len()]);
+    totals.overlap.entropy - rates - weights - mixture.choice_penalties().iter().sum::<f64>()
 }

@@ -1,9 +1,6 @@
 use serde::Serialize;
 
-use crate::{
-    data::Layout,
-    family::{Mixture, laplace_penalty},
-};
+use crate::{family::laplace_penalty, mixture::Mixture};
 
 /// The factorised information criterion, term by term. Higher is better.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -22,10 +19,10 @@ pub struct Fic {
 }
 
 impl Fic {
-    pub(crate) fn new(layout: &Layout, mixture: &Mixture, sizes: &[f64], log_likelihood: f64) -> Self {
-        let overhead = mixture.overhead(layout, sizes);
+    pub(crate) fn new(mixture: &Mixture, sizes: &[f64], log_likelihood: f64) -> Self {
+        let overhead = mixture.overhead(sizes);
         let own: Vec<usize> =
-            (0..mixture.len()).map(|component| mixture.n_own_parameters(layout, component)).collect();
+            (0..mixture.len()).map(|component| mixture.n_own_parameters(component)).collect();
         Self {
             log_likelihood,
             weight_penalty: laplace_penalty(mixture.len() - 1, sizes.iter().sum()),

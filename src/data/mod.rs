@@ -23,7 +23,7 @@ pub use guess::SetAside;
 pub(crate) use guess::survey;
 pub use read::{Format, Reader};
 pub use roles::Roles;
-pub(crate) use rows::Rows;
+pub(crate) use rows::{Cell, Rows};
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;

@@ -8,13 +8,30 @@ use std::{
 use hashbrown::{HashTable, hash_table::Entry};
 use serde::{Deserialize, Serialize};
 
-use super::Layout;
+use super::{Column, ColumnType, Layout};
 use crate::math::Indicators;
 
 /// With more distinct rows than this, looking for repeats costs more memory than it saves time.
 const MOST_DISTINCT: usize = 1 << 20;
 /// A table of up to this many distinct rows is sorted.
 const MOST_SORTED: usize = 8192;
+
+/// One value, as it is packed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Cell {
+    Level(usize),
+    Number(f64),
+}
+
+impl Cell {
+    pub fn level(self) -> Option<usize> {
+        if let Self::Level(level) = self { Some(level) } else { None }
+    }
+
+    pub fn number(self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Rows {
@@ -57,6 +74,18 @@ impl Rows {
             levels[column] = level;
         });
         levels
+    }
+
+    /// A row in the order of `columns`, which are those that were packed, with `None` for a gap.
+    pub fn cells(&self, row: usize, columns: &[Column]) -> impl Iterator<Item = Option<Cell>> {
+        let (mut levels, mut counts, mut reals) =
+            (self.levels(row).into_iter(), self.counts(row).iter(), self.reals(row).iter());
+        let number = |number: &f64| (!number.is_nan()).then_some(Cell::Number(*number));
+        columns.iter().map(move |column| match column.column_type() {
+            ColumnType::Binary | ColumnType::Categorical => levels.next()?.map(Cell::Level),
+            ColumnType::Count => number(counts.next()?),
+            ColumnType::Gaussian => number(reals.next()?),
+        })
     }
 
     /// The given rows, with new weights.

@@ -82,6 +82,29 @@ impl Column {
         }
     }
 
+    /// The levels, without one that stands for a gap.
+    pub(crate) fn answers(&self) -> &[String] {
+        &self.levels()[..self.levels().len() - usize::from(self.has_gap_level())]
+    }
+
+    /// What a packed number was divided by.
+    pub(crate) fn scale(&self) -> f64 {
+        self.center_and_scale().1
+    }
+
+    /// A packed number in the column's own units.
+    pub(crate) fn unpack(&self, number: f64) -> f64 {
+        let (center, scale) = self.center_and_scale();
+        center + scale * number
+    }
+
+    fn center_and_scale(&self) -> (f64, f64) {
+        match self.coding {
+            Coding::Gaussian { center, scale } => (center, scale),
+            Coding::Binary { .. } | Coding::Categorical { .. } | Coding::Count => (0.0, 1.0),
+        }
+    }
+
     /// Whether the last level stands for a gap.
     pub(crate) fn has_gap_level(&self) -> bool {
         matches!(
@@ -135,6 +158,16 @@ impl Layout {
     /// The features of levels 1, 2, … of a discrete column.
     pub fn level_features(&self, column: usize) -> Range<usize> {
         self.feature_starts[column]..self.feature_starts[column + 1]
+    }
+
+    /// Where a discrete column lies in a list with a slot for every level of every column.
+    pub fn slots_of(&self, column: usize) -> Range<usize> {
+        let features = self.level_features(column);
+        features.start + column..features.end + column + 1
+    }
+
+    pub fn level_slots(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.n_discrete()).map(|column| self.slots_of(column))
     }
 
     pub fn n_level_features(&self) -> usize {

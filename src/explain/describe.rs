@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     Column, ColumnType, Model, Result, Table,
-    data::{Coding, Encoder},
+    data::{Cell, Encoder},
     losses::beta_interval,
 };
 
@@ -55,10 +55,10 @@ impl Statistic {
         Some(Self { rows, value, sd: None, interval: Some(interval) })
     }
 
-    fn mean(moments: Moments, center: f64, scale: f64) -> Option<Self> {
+    fn mean(moments: Moments, column: &Column) -> Option<Self> {
         let Moments { rows, mean, scatter } = moments;
-        let value = (rows > 0.0).then_some(center + scale * mean)?;
-        let sd = (rows >= 2.0).then(|| scale * (scatter.max(0.0) / (rows - 1.0)).sqrt());
+        let value = (rows > 0.0).then_some(column.unpack(mean))?;
+        let sd = (rows >= 2.0).then(|| column.scale() * (scatter.max(0.0) / (rows - 1.0)).sqrt());
         let reach = sd.map(|sd| student_quantile(rows - 1.0) * sd / rows.sqrt());
         Some(Self { rows, value, sd, interval: reach.map(|reach| (value - reach, value + reach)) })
     }
@@ -127,11 +127,7 @@ impl Sums {
                     .collect()
             }
             Self::Numbers(groups) => {
-                let (center, scale) = match column.coding {
-                    Coding::Gaussian { center, scale } => (center, scale),
-                    _ => (0.0, 1.0),
-                };
-                vec![line(None, groups.iter().map(|&group| Statistic::mean(group, center, scale)).collect())]
+                vec![line(None, groups.iter().map(|&group| Statistic::mean(group, column)).collect())]
             }
         }
     }
@@ -155,20 +151,15 @@ impl Model {
                 let shares = batch.probabilities.row(at).into_iter().chain(&[1.0]);
                 masses.clear();
                 masses.extend(shares.map(|share| weight * share).enumerate().filter(|&(_, mass)| mass > 0.0));
-                let mut levels = outside.levels(at).into_iter();
-                let (mut counts, mut reals) = (outside.counts(at).iter(), outside.reals(at).iter());
-                for (column, sums) in columns.iter().zip(&mut sums) {
-                    match sums {
-                        Sums::Levels(groups) => {
-                            let Some(level) = levels.next().flatten() else { continue };
+                for (cell, sums) in outside.cells(at, columns).zip(&mut sums) {
+                    match (cell, sums) {
+                        (Some(Cell::Level(level)), Sums::Levels(groups)) => {
                             masses.iter().for_each(|&(group, mass)| groups[group][level] += mass);
                         }
-                        Sums::Numbers(groups) => {
-                            let is_count = column.column_type() == ColumnType::Count;
-                            let value = if is_count { counts.next() } else { reals.next() };
-                            let Some(&value) = value.filter(|value| !value.is_nan()) else { continue };
+                        (Some(Cell::Number(value)), Sums::Numbers(groups)) => {
                             masses.iter().for_each(|&(group, mass)| groups[group].add(value, mass));
                         }
+                        _ => {}
                     }
                 }
             }

@@ -7,7 +7,7 @@ use super::{
     sample::{Sample, Variety},
     strata::{Cell, Strata},
 };
-use crate::{Column, Error, Model, Result, Table, family::Mixture, message::Step};
+use crate::{Column, Error, Model, Result, Table, message::Step, mixture::Mixture};
 
 const SAMPLED_ROWS: usize = 5_000;
 const SAMPLED_LEVELS: usize = 256;

@@ -5,8 +5,8 @@ use rand::RngExt;
 
 use crate::{
     data::Rows,
-    family::{Mixture, Span},
     math::{Precision, random_stream},
+    mixture::Mixture,
     pass::Scorer,
 };
 
@@ -91,14 +91,14 @@ impl Sample {
             indicators.for_each_feature(row, |feature| add(&mut features[feature], tickets_and_key));
         }
         let mut alike: HashMap<Vec<[u64; 2]>, Vec<Variety>> = HashMap::default();
-        for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
+        for (column, slots) in layout.level_slots().enumerate() {
             let mut levels = features[layout.level_features(column)].to_vec();
             let gaps = features[layout.gap_feature(column)];
             levels.push([0, 1].map(|at| all[at] - gaps[at] - levels.iter().map(|sum| sum[at]).sum::<u64>()));
             levels.retain(|&[tickets, _]| tickets > 0);
             levels.sort_unstable();
             let unusual: u64 = levels.iter().rev().skip(1).map(|[tickets, _]| tickets).sum();
-            let (n_levels, unusual_rows) = (span.slots.len(), unusual as f64 * self.ticket_weight);
+            let (n_levels, unusual_rows) = (slots.len(), unusual as f64 * self.ticket_weight);
             alike.entry(levels).or_default().push(Variety { column, n_levels, unusual_rows, original: None });
         }
         let mut varieties = Vec::new();

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::{
     data::Rows,
-    family::Mixture,
     math::{Precision, arg_max, descending},
+    mixture::Mixture,
     pass::Scorer,
 };
 

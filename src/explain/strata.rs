@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::sample::{Sample, Variety};
-use crate::family::Mixture;
+use crate::mixture::Mixture;
 
 /// A sample's columns as bits, with each component's tickets in words of their own.
 pub(super) struct Strata {

@@ -1,39 +1,176 @@
-//! The distributions inside a component.
+//! The distributions inside a component, each behind the trait [`Family`].
 //!
-//! A row's log-density is the sum of two families': [`rates`] for the columns that are independent
-//! within a component (binary, categorical, count) and [`normal`] for the Gaussian ones. Each family
-//! scores a block of rows, gathers statistics that merge, and updates all components at once, since
-//! they may share parameters.
+//! A family models a block of columns, and blocks are independent within a component. `docs/design.md`
+//! shows how to add one.
 
-mod covariance;
-mod form_choice;
-mod gaps;
-mod grain;
-mod guard;
-mod mixture;
-pub(crate) mod normal;
-mod one_factor;
-mod ownership;
-pub(crate) mod rates;
+mod counts;
+mod discrete;
+mod estimator;
+pub(crate) mod gaussian;
+mod rates;
+#[macro_use]
+pub(crate) mod registry;
+mod settings;
+mod values;
 
-pub(crate) use covariance::{Form, NormalFamily};
-pub(crate) use gaps::Conditional;
-pub(crate) use grain::Grain;
-pub(crate) use guard::Guard;
-pub(crate) use mixture::{Families, Mixture, Statistics};
-pub(crate) use normal::{Moments, Normal};
-pub(crate) use ownership::choice_penalty;
-pub(crate) use rates::{Law, RateFamily, Rates, Span};
+use std::{fmt::Debug, ops::Range, sync::Arc};
 
-/// FIC's charge for parameters that are estimated from `rows` rows.
-pub(crate) fn laplace_penalty(n_parameters: usize, rows: f64) -> f64 {
-    0.5 * n_parameters as f64 * rows.ln()
+pub(crate) use discrete::LevelSums;
+pub(crate) use estimator::{Columnwise, Demands, Estimator, Singular};
+use rand::rngs::ChaCha8Rng;
+pub(crate) use rates::{Rates, Span, background_tallies};
+use serde::{Serialize, de::DeserializeOwned};
+pub(crate) use settings::Settings;
+pub use settings::{Covariance, Structure};
+pub(crate) use values::{Figure, Joint, Members, Overhead, Scores, laplace_penalty};
+
+use crate::{
+    Column, ColumnType,
+    data::{Cell, Layout, Rows},
+    math::{Precision, add_scaled},
+};
+
+/// A distribution for one block of columns.
+///
+/// Each component holds all its parameters, with a copy of those that it shares, so that components can be
+/// dropped and added without asking the family. A `column: usize` counts within the block.
+pub(crate) trait Family: Portable {
+    /// One component's parameters.
+    type Parameters: Parameters;
+    /// What the M-step needs to know of one component's rows.
+    type Statistics: Statistics;
+    /// The M-step, and what the search needs.
+    type Estimator: Estimator<Self>;
+    /// All components' parameters, arranged for scoring.
+    type Scorer: Sync;
+    /// Buffers that last from scoring a block of rows to gathering it.
+    type Workspace: Send;
+    /// One component's statistics while a pass is under way.
+    type Sums: Merge + Clone + Send;
+
+    /// The columns that it models.
+    const TYPES: &[ColumnType];
+
+    /// `None` if the table has no such columns.
+    fn new(layout: &Arc<Layout>) -> Option<Self>;
+
+    /// Any parameters under which every row is possible.
+    fn neutral(&self) -> Self::Parameters;
+
+    // A pass.
+
+    /// Terms that are the same for every row may be added to `offsets`, and left out of the scores.
+    fn scorer(
+        &self,
+        components: &[Self::Parameters],
+        rows: &Rows,
+        precision: Precision,
+        offsets: &mut [f64],
+    ) -> Self::Scorer;
+
+    fn workspace(&self) -> Self::Workspace;
+
+    /// Adds the log-density of a block of rows under every component, in the columns' own units and with
+    /// gaps integrated out.
+    fn add_scores(
+        &self,
+        components: &[Self::Parameters],
+        scorer: &Self::Scorer,
+        workspace: &mut Self::Workspace,
+        rows: &Rows,
+        block: Range<usize>,
+        scores: &mut Scores<'_>,
+    );
+
+    /// Sums of no rows. Without `cross_products` they may leave out how the columns vary together.
+    fn sums(&self, cross_products: bool) -> Self::Sums;
+
+    /// Adds one component's members, among the block of rows that `workspace` last scored.
+    fn gather(
+        &self,
+        sums: &mut Self::Sums,
+        parameters: &Self::Parameters,
+        workspace: &mut Self::Workspace,
+        members: Members<'_>,
+    );
+
+    /// `size` is the mass of all the members.
+    fn finish(&self, sums: Self::Sums, parameters: &Self::Parameters, size: f64) -> Self::Statistics;
+
+    // What FIC charges.
+
+    /// The block's part of D_c.
+    fn n_own_parameters(&self, parameters: &Self::Parameters) -> usize;
+
+    fn overhead(&self, components: &[Self::Parameters], sizes: &[f64]) -> Overhead;
+
+    // What a fitted model says.
+
+    /// One column's parameters in its own units. Every component lists the same ones, in the same order.
+    fn figures(&self, parameters: &Self::Parameters, column: usize, units: &Column) -> Vec<Figure>;
+
+    /// The Bhattacharyya coefficient of a column, between one component and others with the given shares:
+    /// 1 if they are alike and 0 if they never meet.
+    fn overlap(&self, here: &Self::Parameters, others: &[(f64, &Self::Parameters)], column: usize) -> f64;
+
+    /// `None` unless the columns vary together within a component.
+    fn joint<'a>(&self, _: &'a Self::Parameters) -> Option<Joint<'a>> {
+        None
+    }
+
+    /// Returns what draws the cell of a row and a column, where row `r` comes from `sources[r]`. Whatever
+    /// a row's cells share is drawn at once.
+    fn sampler<'a>(&'a self, sources: Vec<&'a Self::Parameters>, random: &mut ChaCha8Rng) -> Sampler<'a>;
+
+    /// For each column in which the row has a gap, the value to put there, given the row's memberships.
+    fn impute(&self, components: &[(f64, &Self::Parameters)], rows: &Rows, row: usize) -> Vec<Option<Cell>>;
+
+    /// What is wrong with parameters of the right shape that came from a file.
+    fn check(&self, components: &[Self::Parameters]) -> Result<(), &'static str>;
 }
 
-/// What a family needs beyond each component's own parameters.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Overhead {
-    pub shared_parameters: usize,
-    /// The charge for the shared parameters and for choosing who uses them.
-    pub penalty: f64,
+pub(crate) type Sampler<'a> = Box<dyn Fn(usize, usize, &mut ChaCha8Rng) -> Cell + 'a>;
+
+/// What can be sent to another thread or another machine.
+pub(crate) trait Portable: Debug + Clone + Serialize + DeserializeOwned + Send + Sync {}
+
+impl<T: Debug + Clone + Serialize + DeserializeOwned + Send + Sync> Portable for T {}
+
+pub(crate) trait Parameters: Portable {
+    /// For each column, whether the component has its own parameters, and not the shared background's.
+    /// Empty in a family that has no backgrounds.
+    fn own(&self) -> &[bool] {
+        &[]
+    }
+
+    fn own_mut(&mut self) -> &mut [bool] {
+        &mut []
+    }
 }
+
+pub(crate) trait Statistics: Portable + Merge {
+    /// What [`Columnwise`] reads. Empty in a family that has no backgrounds.
+    fn tallies(&self) -> &[f64] {
+        &[]
+    }
+}
+
+pub(crate) trait Merge {
+    /// Adds the rows behind `other`.
+    fn merge(&mut self, other: &Self);
+}
+
+impl Merge for Vec<f64> {
+    fn merge(&mut self, other: &Self) {
+        add_scaled(self, 1.0, other);
+    }
+}
+
+/// No parameter comes near this, and below it no score can overflow.
+pub(crate) const HUGE: f64 = 1e100;
+/// How far from 1 a saved sum of shares may be.
+pub(crate) const ROUNDING: f64 = 1e-6;
+/// Keeps the logarithm of a maximum-likelihood rate or weight finite.
+pub(crate) const SMALLEST_RATE: f64 = 1e-12;
+/// Extrapolation leaves a rate or a weight this share of its value at least, so that it stays positive.
+pub(crate) const LEAST_SHARE_KEPT: f64 = 0.1;

@@ -1,124 +1,99 @@
-//! Fits with a given number of components, alone and in a series.
+//! Fitting a given number of components.
 
 use rayon::prelude::*;
 
 use super::{
-    Count, Covariance, Fitted, Ladder, Method, Problem, Solution, Stage,
-    solve::{CLOSE, LOOKAHEAD},
+    BestByCount, Count, Fitted, Method, Problem, Solution,
+    rules::{Objective, Strategy},
+    search::Search,
+    solution::CLOSE,
+    start,
 };
-use crate::{Error, Result, criteria, message::Setting};
+use crate::{Covariance, Error, Result, message::Setting};
 
-impl Problem<'_> {
-    /// The best fit with exactly `count` components, or `None` if every start collapses. `below` is a
-    /// fit with one fewer, whose splits are starts too.
-    pub fn solve_at(&self, count: usize, below: Option<&Fitted>) -> Result<Option<Solution>> {
-        if count > self.sample.len {
-            return Ok(None);
-        }
-        let Self { options, .. } = self;
-        // With one component, no tolerance, or as published, each start is just one run of the loop on all rows.
-        let plain = count == 1 || options.tolerance == 0.0 || options.method == Method::Paper;
-        let explorer = if plain { self.finisher(Count::Fixed) } else { self.explorer(Count::Fixed) };
-        let (starts, ends) = self.each_start(|index| {
-            let mut search = self.search(explorer, count..=count, index);
-            let searches = !plain && options.method == Method::Fab;
-            let spare = if searches && index % 2 == 1 { count.div_ceil(2) } else { 0 };
-            let start =
-                self.start(&mut search, count + spare, index).filter(|start| start.mixture.len() >= count);
-            let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else {
-                return Ok(None);
-            };
-            if searches {
-                fitted = search.descend(fitted, count)?;
-                fitted = search.improve(fitted)?;
-            }
-            Ok((fitted.len() == count).then_some((fitted, Ladder::default())))
-        })?;
-        let mut ends: Vec<Fitted> = ends.into_iter().map(|(fitted, _)| fitted).collect();
-        let mut others = Vec::new();
-        if !plain {
-            if let Some(below) = below {
-                others = self.search(self.refiner(Count::Fixed), count..=count, starts).grow(below)?;
-            } else if let Some(leader) = ends.first().filter(|_| options.method == Method::Em) {
-                others.push(self.search(explorer, count..=count, starts).improve(leader.clone())?);
-            }
-            (ends, others) = (self.polish_leaders(ends)?, self.polish_leaders(others)?);
-        }
-        let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else {
+/// Two starts agree if their scores are within this many nats, the precision to which scores are printed.
+const AGREEMENT: f64 = 0.01;
+/// The same in nats per row, which single precision can lose on a large table.
+const AGREEMENT_PER_ROW: f64 = 1e-6;
+
+/// The best fit with exactly `count` components, or `None` if every start turns singular. `below` is a fit
+/// with one fewer, whose splits are starts too.
+pub(super) fn solve(problem: &Problem<'_>, count: usize, below: Option<&Fitted>) -> Result<Option<Solution>> {
+    if count > problem.data.sample.len {
+        return Ok(None);
+    }
+    // One component has nothing to search for, and a caller who wants no tolerance wants every iteration.
+    let is_plain = count == 1 || problem.options.tolerance == 0.0;
+    let strategy = if is_plain { Strategy::SingleRun } else { problem.rules.strategy };
+    let optimiser = match strategy {
+        Strategy::SingleRun => problem.to_convergence(Count::Fixed),
+        Strategy::Moves | Strategy::Restarts => problem.on_sample(Count::Fixed),
+    };
+    let (starts, ends) = start::run_all(problem, |index| {
+        let mut search = Search::new(problem, optimiser, count..=count, index);
+        // Every other start with moves has half as many components again, and deletes its way down.
+        let spare = if strategy == Strategy::Moves && index % 2 == 1 { count.div_ceil(2) } else { 0 };
+        let start = start::draw(problem, count + spare, index, &mut search.random)
+            .filter(|start| start.mixture.len() >= count);
+        let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else {
             return Ok(None);
         };
-        let margin = 0.01f64.max(1e-6 * self.n_rows);
-        let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
-        let collapsed = options.method == Method::Em && !best.undersized.is_empty();
-        Ok((!collapsed).then(|| Solution {
-            best,
-            ladder: Ladder::default(),
-            finalists: Vec::new(),
-            initial_components: count,
-            starts,
-            starts_agreed,
-        }))
-    }
-
-    /// Converges the fits that might still prove best, and drops the rest.
-    fn polish_leaders(&self, mut fits: Vec<Fitted>) -> Result<Vec<Fitted>> {
-        fits.sort_by(Fitted::rank);
-        let mut polished = Vec::new();
-        while polished.is_empty() && !fits.is_empty() {
-            let n_close = fits.iter().take_while(|fitted| fitted.beats(&fits[0], -CLOSE)).count();
-            let leaders: Vec<Fitted> = fits.drain(..n_close.max(1)).collect();
-            let finisher = self.finisher(Count::Fixed);
-            let ends: Vec<_> =
-                leaders.into_par_iter().map(|fitted| finisher.fit(fitted.lineage)).collect::<Result<_>>()?;
-            polished.extend(ends.into_iter().flatten());
+        if strategy == Strategy::Moves {
+            fitted = search.descend(fitted, count)?;
+            fitted = search.improve(fitted)?;
         }
-        Ok(polished)
-    }
-
-    /// Fits from one component up, each also starting from splits of the one before. They go to
-    /// `wanted` and then past the lowest BIC, but not beyond `most` or a count at which all starts fail.
-    pub fn likelihood_series(&self, wanted: usize, most: usize) -> Result<Vec<Solution>> {
-        self.monitor.begin(Stage::Comparing, most);
-        let mut series: Vec<Solution> = Vec::new();
-        while series.len() < most.min(wanted.max(self.lowest_bic(&series) + 1 + LOOKAHEAD)) {
-            let Some(next) = self.solve_at(series.len() + 1, series.last().map(|last| &last.best))? else {
-                break;
-            };
-            series.push(Solution { best: self.report(&next.best)?, ..next });
-            self.monitor.advance(Stage::Comparing);
+        Ok((fitted.len() == count).then_some((fitted, BestByCount::default())))
+    })?;
+    let mut ends: Vec<Fitted> = ends.into_iter().map(|(fitted, _)| fitted).collect();
+    let mut others = Vec::new();
+    if strategy != Strategy::SingleRun {
+        if let Some(below) = below {
+            others =
+                Search::new(problem, problem.on_all_rows(Count::Fixed), count..=count, starts).grow(below)?;
+        } else if let Some(leader) = ends.first().filter(|_| strategy == Strategy::Restarts) {
+            others.push(Search::new(problem, optimiser, count..=count, starts).improve(leader.clone())?);
         }
-        if series.is_empty() { Err(self.too_many(1)) } else { Ok(series) }
+        (ends, others) = (polish_leaders(problem, ends)?, polish_leaders(problem, others)?);
     }
+    let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else { return Ok(None) };
+    let margin = AGREEMENT.max(AGREEMENT_PER_ROW * problem.data.n_rows);
+    let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
+    // The likelihood has spurious maxima wherever a component has too few rows.
+    let is_spurious = problem.rules.objective == Objective::Likelihood && !best.undersized.is_empty();
+    Ok((!is_spurious).then(|| Solution::at_one_count(best, starts, starts_agreed)))
+}
 
-    /// The position of the fit that BIC prefers.
-    pub fn lowest_bic(&self, series: &[Solution]) -> usize {
-        crate::math::arg_max(series.iter().map(|solution| -criteria::bic(&solution.best.fic, self.n_rows)))
+/// Converges the fits that might still prove best, and drops the rest.
+fn polish_leaders(problem: &Problem<'_>, mut fits: Vec<Fitted>) -> Result<Vec<Fitted>> {
+    fits.sort_by(Fitted::rank);
+    let (optimiser, mut polished) = (problem.to_convergence(Count::Fixed), Vec::new());
+    while polished.is_empty() && !fits.is_empty() {
+        let n_close = fits.iter().take_while(|fitted| fitted.beats(&fits[0], -CLOSE)).count();
+        let leaders: Vec<Fitted> = fits.drain(..n_close.max(1)).collect();
+        let ends: Vec<_> =
+            leaders.into_par_iter().map(|fitted| optimiser.fit(fitted.trajectory)).collect::<Result<_>>()?;
+        polished.extend(ends.into_iter().flatten());
     }
+    Ok(polished)
+}
 
-    pub(super) fn solve_by_bic(&self) -> Result<Solution> {
-        let mut series = self.likelihood_series(1, self.options.most_components())?;
-        Ok(Solution { initial_components: series.len(), ..series.swap_remove(self.lowest_bic(&series)) })
-    }
-
-    pub fn too_many(&self, count: usize) -> Error {
-        let remedy = message![
-            "use ",
-            Setting::Method.to(Method::Fab),
-            " or ",
-            Setting::Covariance.to(Covariance::Diagonal)
-        ];
-        Error::degenerate(match self.sample.len {
-            distinct if distinct < count => format!(
-                "{count} components need as many distinct rows, and there are {distinct}; ask for fewer"
-            )
-            .into(),
-            _ if count == 1 => message!["the covariance of the Gaussian columns is singular; ", remedy],
-            _ => message![
-                format!(
-                    "with {count} components a covariance turned singular in every start; ask for fewer, or "
-                ),
-                remedy
-            ],
-        })
-    }
+/// Why there is no fit with `count` components.
+pub(super) fn too_many(problem: &Problem<'_>, count: usize) -> Error {
+    let remedy = message![
+        "use ",
+        Setting::Method.to(Method::Fab),
+        " or ",
+        Setting::Covariance.to(Covariance::Diagonal)
+    ];
+    Error::degenerate(match problem.data.sample.len {
+        distinct if distinct < count => {
+            format!("{count} components need as many distinct rows, and there are {distinct}; ask for fewer")
+                .into()
+        }
+        _ if count == 1 => message!["the covariance of the Gaussian columns is singular; ", remedy],
+        _ => {
+            let fault = format!("with {count} components a covariance turned singular in every start");
+            message![fault, "; ask for fewer, or ", remedy]
+        }
+    })
 }

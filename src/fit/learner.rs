@@ -2,66 +2,15 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use super::{Method, Monitor, Progress, progress::Callback};
+use crate::{BetaBernoulli, Covariance, Error, Loss, Prior, Result, Structure, limits, message::Setting};
 
-use super::{Monitor, Progress, progress::Callback};
-use crate::{BetaBernoulli, Error, Loss, Prior, Result, limits, message::Setting};
-
-/// How a mixture is learned.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Method {
-    /// FAB with smoothing, a search over components, and a structure for each.
-    #[default]
-    Fab,
-    /// FAB as Fujimaki and Morinaga published it.
-    Paper,
-    /// Maximum likelihood. Unless the count is given, BIC chooses it.
-    Em,
-}
-
-keywords!(Method, Setting::Method, Fab = "fab", Paper = "paper", Em = "em");
-
-/// The covariance of a component's Gaussian columns.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Covariance {
-    /// Each component chooses, under [`Method::Fab`]. Under the other methods this is `Full`.
-    #[default]
-    Auto,
-    /// Its own variances and correlations.
-    Full,
-    /// Its own variances, and no correlations.
-    Diagonal,
-    /// One variance for all columns. The result depends on the columns' units.
-    Spherical,
-    /// One full covariance for all components.
-    Tied,
-}
-
-keywords!(
-    Covariance,
-    Setting::Covariance,
-    Auto = "auto",
-    Full = "full",
-    Diagonal = "diag",
-    Spherical = "spherical",
-    Tied = "tied"
-);
-
-/// Which binary, categorical and count columns a component has its own parameters for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Structure {
-    /// Each component chooses, under [`Method::Fab`]. Under the other methods this is `Full`.
-    #[default]
-    Auto,
-    /// All of them.
-    Full,
-}
-
-keywords!(Structure, Setting::Structure, Auto = "auto", Full = "full");
+/// More groups than an analyst can describe.
+const MAX_COMPONENTS: usize = 20;
+/// Far more than an extrapolated run usually needs, so that reaching it is worth a note.
+const MAX_ITER: usize = 1000;
+/// In nats per row. It leaves the log-likelihood of a small table right to the digits that are printed.
+const TOLERANCE: f64 = 1e-8;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum PriorChoice {
@@ -115,8 +64,8 @@ impl Default for Learner {
             inverse_temperature: 1.0,
             seed: 0,
             restarts: None,
-            max_iter: 1000,
-            tolerance: 1e-8,
+            max_iter: MAX_ITER,
+            tolerance: TOLERANCE,
             folds: None,
             threads: None,
             callback: None,
@@ -214,7 +163,7 @@ impl Learner {
     }
 
     pub(crate) fn most_components(&self) -> usize {
-        self.max_components.unwrap_or(20)
+        self.max_components.unwrap_or(MAX_COMPONENTS)
     }
 
     /// Checks the options, then does `work` on the right threads.

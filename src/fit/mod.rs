@@ -1,25 +1,39 @@
-//! Learning a mixture: the FAB loop, its starts, and the search over components.
+//! Learning a mixture.
+//!
+//! A [`Problem`] is the options, the rows and an estimator. An [`Optimiser`] runs the FAB loop on it from
+//! one start, and a `Search` moves between the optima that the loop stops at. `free`, `fixed` and `series`
+//! use both to reach a [`Solution`], and [`Rules`] says all that differs between the methods.
 
-mod climb;
+mod convergence;
+mod dataset;
 mod effort;
+mod extrapolation;
+mod fitted;
 mod fixed;
-mod history;
+pub(crate) mod free;
+mod iteration;
 mod learner;
+mod optimiser;
 mod problem;
 mod progress;
 mod proposal;
+mod rules;
 mod search;
-mod solve;
+pub(crate) mod series;
+mod solution;
 mod start;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
+mod trajectory;
 
-pub(crate) use climb::{Count, Fitted};
-pub(crate) use history::{Lineage, Trace};
+pub(crate) use fitted::{BestByCount, Fitted};
+pub use learner::Learner;
 pub(crate) use learner::PriorChoice;
-pub use learner::{Covariance, Learner, Method, Structure};
+pub(crate) use optimiser::{Count, Optimiser};
 pub(crate) use problem::Problem;
 pub(crate) use progress::Monitor;
 pub use progress::{Progress, Stage};
-pub(crate) use search::Ladder;
-pub(crate) use solve::Solution;
+pub use rules::Method;
+pub(crate) use rules::Rules;
+pub(crate) use solution::{Solution, for_reporting, last_worth_trying, polish};
+pub(crate) use trajectory::{Trace, Trajectory};

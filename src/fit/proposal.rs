@@ -5,29 +5,31 @@ use std::borrow::Cow;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::{
-    Count, Fitted,
-    climb::Climber,
-    history::Lineage,
-    start::{random_memberships, seeded},
-};
+use super::{Count, Fitted, Optimiser, Trajectory, start::seeded};
 use crate::{
     Result,
     data::Rows,
-    family::{Families, Form, Mixture, Normal},
     math::{Precision, random_stream},
-    pass::{Draw, Pass},
+    mixture::Mixture,
+    pass::{Draw, Pass, random_statistics},
 };
 
-/// The most rows of a component on which its split is tried.
+/// The most rows of a component on which its split is tried. More would not change the direction.
 const SPLIT_ROWS: f64 = 16_384.0;
+/// Iterations that show whether a split gains. The whole fit converges it afterwards.
 const SPLIT_ITERATIONS: usize = 12;
+/// Iterations that turn two halves towards a direction worth splitting along, if one stands out.
 const POWER_ITERATIONS: usize = 6;
-/// How far apart two halves are held while they turn, in the component's standard deviations.
+/// How far apart two halves are held while they turn, in the component's standard deviations. That is
+/// about where the means of a normal distribution's two halves lie.
 const TURNING_DISTANCE: f64 = 1.5;
-/// A newborn takes this share of its parent's rows, and at most this many.
+/// A newborn takes this share of its parent's rows, and at most this many. More would bury a rare class.
 const NEWBORN_SHARE: f64 = 0.03;
 const NEWBORN_ROWS: f64 = 64.0;
+/// It takes this many times the floor at least, so that it outlives losing some.
+const NEWBORN_FLOORS: f64 = 2.0;
+/// With more than this share of its parent, it would be a split and not a birth.
+const LARGEST_NEWBORN: f64 = 0.5;
 
 /// Two components in place of one.
 pub(super) struct Split {
@@ -38,27 +40,27 @@ pub(super) struct Split {
 }
 
 impl Split {
-    pub fn apply(&self, lineage: &mut Lineage) {
-        lineage.branch(self.parent, &self.children, lineage.mixture.weights[self.parent]);
+    pub fn apply(&self, trajectory: &mut Trajectory) {
+        trajectory.branch(self.parent, &self.children, trajectory.mixture.weights[self.parent]);
     }
 }
 
 /// The best split of each component from `attempts` starts, with the most promising first.
 pub(super) fn splits(
-    climber: &Climber<'_>,
+    optimiser: &Optimiser<'_>,
     fitted: &Fitted,
     attempts: usize,
     seed: u64,
 ) -> Result<Vec<Split>> {
-    let stored = climber.source.n_stored() as f64;
+    let stored = optimiser.source.n_stored() as f64;
     let shares = fitted.sizes().iter().map(|size| SPLIT_ROWS / size.min(stored)).collect();
     let members =
-        climber.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
+        optimiser.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
     let split = |(parent, rows): (usize, &Rows)| {
         let n_rows = rows.total_weight();
         let local =
-            Climber { source: rows, n_rows, count: Count::Fixed, max_iter: SPLIT_ITERATIONS, ..*climber };
-        if rows.len < 2 || n_rows < 2.0 * climber.floor {
+            Optimiser { source: rows, n_rows, count: Count::Fixed, max_iter: SPLIT_ITERATIONS, ..*optimiser };
+        if rows.len < 2 || n_rows < 2.0 * optimiser.floor {
             return Ok(None);
         }
         split_one(&local, rows, fitted.mixture(), parent, attempts, seed)
@@ -70,7 +72,7 @@ pub(super) fn splits(
 }
 
 fn split_one(
-    local: &Climber<'_>,
+    local: &Optimiser<'_>,
     rows: &Rows,
     mixture: &Mixture,
     parent: usize,
@@ -78,16 +80,17 @@ fn split_one(
     seed: u64,
 ) -> Result<Option<Split>> {
     let mut random = random_stream(seed, u64::MAX - parent as u64);
-    let mut alone = mixture.select(&[parent]);
-    alone.rates[0].own.fill(true);
-    let Some(whole) = (Climber { max_iter: 1, ..*local }).fit(Lineage::new(alone))? else { return Ok(None) };
+    let alone = mixture.select(&[parent]).without_backgrounds();
+    let Some(whole) = (Optimiser { max_iter: 1, ..*local }).fit(Trajectory::new(alone))? else {
+        return Ok(None);
+    };
     let mut best: Option<Fitted> = None;
     for attempt in 0..attempts {
         let start = match attempt {
             0 => principal_halves(local, rows, whole.mixture(), random.random())?,
-            _ => Some(seeded(rows, local.families, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
+            _ => Some(seeded(rows, local.estimator, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
         };
-        let Some(pair) = start.map(|start| local.fit(Lineage::new(start))).transpose()?.flatten() else {
+        let Some(pair) = start.map(|start| local.fit(Trajectory::new(start))).transpose()?.flatten() else {
             continue;
         };
         if best.as_ref().is_none_or(|best| pair.beats(best, 0.0)) {
@@ -97,87 +100,68 @@ fn split_one(
     Ok(best.map(|pair| {
         let gain = pair.score - whole.score;
         let gain = if pair.beats(&whole, 0.0) { gain } else { gain.min(0.0) };
-        let mut children = pair.lineage.mixture;
-        let differs: Vec<bool> =
-            children.rates[0].own.iter().zip(&children.rates[1].own).map(|(a, b)| a | b).collect();
-        for (rates, normal) in children.rates.iter_mut().zip(&mut children.normals) {
-            rates.own = differs.iter().zip(&mixture.rates[parent].own).map(|(a, b)| a | b).collect();
-            normal.form = mixture.normals[parent].form;
-        }
+        let mut children = pair.trajectory.mixture;
+        // Both own the columns in which either differs from the other, or their parent from the rest.
+        let differs: Vec<bool> = children
+            .own(0)
+            .zip(children.own(1))
+            .zip(mixture.own(parent))
+            .map(|((a, b), c)| a | b | c)
+            .collect();
+        (0..children.len()).for_each(|child| children.also_own(child, differs.iter().copied()));
+        local.estimator.copy_forms(&mut children, mixture, parent);
         Split { parent, children, gain }
     }))
 }
 
 /// Two halves of a component that lie along the direction in which its columns vary together most.
 /// For halves that stay close, an EM iteration is a power iteration on the columns' correlations.
-fn principal_halves(local: &Climber<'_>, rows: &Rows, whole: &Mixture, seed: u64) -> Result<Option<Mixture>> {
-    let independent = Families { form: Form::Diag, ..local.families.clone() };
-    let mut centre = whole.select(&[0, 0]);
-    for normal in &mut centre.normals {
-        let Some(diagonal) = Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal())
-        else {
-            return Ok(None);
-        };
-        *normal = diagonal;
-    }
+fn principal_halves(
+    local: &Optimiser<'_>,
+    rows: &Rows,
+    whole: &Mixture,
+    seed: u64,
+) -> Result<Option<Mixture>> {
+    let estimator = local.estimator;
+    let Some(centre) = estimator.without_dependence(whole.select(&[0, 0])) else { return Ok(None) };
     let mut halves = centre.clone();
-    let mut statistics = random_memberships(rows, &centre, false, seed);
+    let mut statistics = random_statistics(rows, &centre, false, seed);
     for iteration in 0..=POWER_ITERATIONS {
         if iteration > 0 {
             statistics = local.pass(&Pass::new(&halves, Precision::Single, false))?.statistics;
         }
-        independent.rates.update(&mut halves.rates, &statistics.tallies);
-        halves
-            .normals
-            .iter_mut()
-            .zip(&statistics.moments)
-            .for_each(|(normal, moments)| normal.mean.clone_from(&moments.mean));
-        let stretch = TURNING_DISTANCE / separation(&halves);
+        estimator.relocate(&mut halves, &statistics);
+        let stretch = TURNING_DISTANCE / estimator.separation(&halves);
         let swapped = halves.select(&[1, 0]);
         let terms = [(0.5 * stretch, &halves), (-0.5 * stretch, &swapped), (1.0, &centre)];
-        let Some(turned) = stretch.is_finite().then(|| independent.blend(&terms)).flatten() else {
+        let Some(turned) = stretch.is_finite().then(|| estimator.blend(terms)).flatten() else {
             return Ok(None);
         };
         halves = turned;
     }
-    halves.normals.iter_mut().for_each(|normal| normal.form = whole.normals[0].form);
+    estimator.copy_forms(&mut halves, whole, 0);
     Ok(Some(halves))
-}
-
-/// The Fisher distance between two components that differ in rates and means only.
-fn separation(pair: &Mixture) -> f64 {
-    let rates = pair.rates[0]
-        .values
-        .iter()
-        .zip(&pair.rates[1].values)
-        .map(|(a, b)| 4.0 * (a.sqrt() - b.sqrt()).powi(2));
-    let shifts = pair.normals[0].mean.iter().zip(&pair.normals[1].mean).map(|(a, b)| (a - b).powi(2));
-    let means =
-        shifts.zip(pair.normals[0].covariance().diagonal()).map(|(square, variance)| square / variance);
-    rates.chain(means).sum::<f64>().sqrt()
 }
 
 /// The fit with a new component on the least likely rows of each old one. A small, distinct class
 /// that the starts never saw is found among those rows.
-pub(super) fn births(climber: &Climber<'_>, fitted: &Fitted) -> Result<Lineage> {
-    let (mixture, families, sizes) = (fitted.mixture(), climber.families, fitted.sizes());
+pub(super) fn births(optimiser: &Optimiser<'_>, fitted: &Fitted) -> Result<Trajectory> {
+    let (mixture, estimator, sizes) = (fitted.mixture(), optimiser.estimator, fitted.sizes());
     let counts = sizes
         .iter()
-        .map(|size| (size * NEWBORN_SHARE).min(NEWBORN_ROWS).max(2.0 * climber.floor) as usize)
+        .map(|size| (size * NEWBORN_SHARE).min(NEWBORN_ROWS).max(NEWBORN_FLOORS * optimiser.floor) as usize)
         .collect();
-    let misfits = climber.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
-    let mut lineage = fitted.lineage.clone();
+    let misfits = optimiser.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
+    let mut trajectory = fitted.trajectory.clone();
     for (parent, rows) in misfits.iter().enumerate() {
         let n_rows = rows.total_weight();
-        if n_rows < climber.floor || n_rows > 0.5 * sizes[parent] {
+        if n_rows < optimiser.floor || n_rows > LARGEST_NEWBORN * sizes[parent] {
             continue;
         }
-        let mut newborn = mixture.select(&[parent]);
+        let mut newborn = mixture.select(&[parent]).without_backgrounds();
         let statistics = Pass::new(&newborn, Precision::Double, false).run(rows).statistics;
-        newborn.rates[0].own.fill(true);
-        families.rates.update(&mut newborn.rates, &statistics.tallies);
-        newborn.normals[0].mean.clone_from(&statistics.moments[0].mean);
-        lineage.branch(parent, &newborn, mixture.weights[parent] * n_rows / sizes[parent]);
+        estimator.relocate(&mut newborn, &statistics);
+        trajectory.branch(parent, &newborn, mixture.weights[parent] * n_rows / sizes[parent]);
     }
-    Ok(lineage)
+    Ok(trajectory)
 }

@@ -1,58 +1,65 @@
 //! The search over components. The loop alone stalls with true clusters cut in two or run together,
 //! so this deletes, merges, splits and adds components, and keeps what raises the score.
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
 use rand::{RngExt, rngs::ChaCha8Rng};
 
-use super::{Count, Fitted, climb::Climber, history::Lineage, proposal};
+use super::{BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, effort, proposal};
 use crate::{
     Result,
-    family::{Families, Form, choice_penalty, laplace_penalty, rates},
-    math::{arg_max, descending},
+    family::laplace_penalty,
+    math::{arg_max, descending, random_stream},
 };
 
 /// Counts tried below the best so far before a descent gives up.
 const PATIENCE: usize = 2;
 /// Iterations that show whether a newborn component has found rows of its own.
-const INFANCY: usize = 3;
+const BIRTH_ITERATIONS: usize = 3;
 /// Iterations under a forced structure before the components choose again.
 const FORCED_ITERATIONS: usize = 12;
 /// A bound on accepted moves. Each raises the score, so only a very rugged table comes near it.
 const MOST_MOVES: usize = 60;
+/// Two runs to one optimum differ by a few tolerances, and by some rounding in single precision. A fit of the
+/// same count must gain this many tolerances, and this many nats, to be another.
+const MARGIN_TOLERANCES: f64 = 3.0;
+const LEAST_MARGIN: f64 = 1e-3;
+/// Two components are not deleted together if one is the runner-up for this share of the other's rows.
+const LEANING_SHARE: f64 = 0.2;
+/// Forcing every structure takes up to eight runs, which only a search of this breadth can afford.
+const BREADTH_FOR_STRUCTURES: usize = 2;
 
-/// The best fit seen at each count.
-#[derive(Clone, Default)]
-pub(crate) struct Ladder(pub BTreeMap<usize, Fitted>);
-
-impl Ladder {
-    pub fn offer(&mut self, fitted: &Fitted) {
-        if self.0.get(&fitted.len()).is_none_or(|holder| fitted.beats(holder, 0.0)) {
-            self.0.insert(fitted.len(), fitted.clone());
-        }
-    }
-}
-
-pub(crate) struct Search<'a> {
-    pub climber: Climber<'a>,
+pub(super) struct Search<'a> {
+    optimiser: Optimiser<'a>,
     /// The counts that an answer may have.
-    pub counts: RangeInclusive<usize>,
+    counts: RangeInclusive<usize>,
     /// How many moves of each kind are tried although their estimate says that they lose.
-    pub breadth: usize,
+    breadth: usize,
     pub random: ChaCha8Rng,
-    pub ladder: Ladder,
+    pub seen: BestByCount,
 }
 
-impl Search<'_> {
-    pub fn fit(&mut self, start: Lineage) -> Result<Option<Fitted>> {
-        let fitted = self.climber.fit(start)?;
-        fitted.iter().for_each(|fitted| self.ladder.offer(fitted));
+impl<'a> Search<'a> {
+    /// Each search of a problem needs a `stream` of its own. Stream 0 of the seed drew the sample.
+    pub fn new(
+        problem: &Problem<'_>,
+        optimiser: Optimiser<'a>,
+        counts: RangeInclusive<usize>,
+        stream: usize,
+    ) -> Self {
+        let breadth = effort::breadth(problem, optimiser.source.n_stored());
+        let random = random_stream(problem.options.seed, 1 + stream as u64);
+        Self { optimiser, counts, breadth, random, seen: BestByCount::default() }
+    }
+
+    pub fn fit(&mut self, start: Trajectory) -> Result<Option<Fitted>> {
+        let fitted = self.optimiser.fit(start)?;
+        fitted.iter().for_each(|fitted| self.seen.offer(fitted));
         Ok(fitted)
     }
 
     fn beats(&self, challenger: &Fitted, holder: &Fitted) -> bool {
-        // Two climbs to one optimum differ by a few tolerances.
-        let margin = (3.0 * self.climber.tolerance * self.climber.n_rows).max(1e-3);
+        let margin = (MARGIN_TOLERANCES * self.optimiser.tolerance * self.optimiser.n_rows).max(LEAST_MARGIN);
         let margin = if challenger.len() == holder.len() { margin } else { 0.0 };
         self.counts.contains(&challenger.len())
             && (!self.counts.contains(&holder.len()) || challenger.beats(holder, margin))
@@ -62,11 +69,11 @@ impl Search<'_> {
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
         // A few long components and a chain of round ones are separate optima, with worse fits between.
-        let patience = (!self.climber.families.chooses_forms).then_some(PATIENCE);
+        let patience = (!self.optimiser.estimator.demands.chooses_forms).then_some(PATIENCE);
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
             let removed = self.expendable(&current, current.len() - fewest);
-            let Some(next) = self.fit(current.lineage.without(&removed))? else { break };
+            let Some(next) = self.fit(current.trajectory.without(&removed))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
             } else if patience.is_some_and(|patience| next.len() + patience <= best.len())
@@ -81,20 +88,14 @@ impl Search<'_> {
 
     /// For each component, the rise in score if it goes and nothing else moves. Refitting adds to it.
     fn removal_gains(&self, fitted: &Fitted) -> Vec<f64> {
-        let (mixture, layout) = (fitted.mixture(), self.climber.families.layout());
-        let gain = |(component, size): (usize, f64)| {
-            let own = &mixture.rates[component];
-            let naming = if rates::is_plain(&mixture.rates) {
-                0.0
-            } else {
-                choice_penalty(own.own.len(), own.n_own_columns())
-            };
-            let parameters =
-                laplace_penalty(mixture.n_own_parameters(layout, component), size.max(self.climber.floor));
-            parameters + naming + fitted.guard.own[component] + laplace_penalty(1, self.climber.n_rows)
+        let Optimiser { floor, n_rows, .. } = self.optimiser;
+        let naming = fitted.mixture().choice_penalties();
+        let gain = |(component, size): (usize, &f64)| {
+            let parameters = laplace_penalty(fitted.mixture().n_own_parameters(component), size.max(floor));
+            parameters + naming[component] + fitted.guard.own[component] + laplace_penalty(1, n_rows)
                 - fitted.removal_loss(component)
         };
-        fitted.sizes().into_iter().enumerate().map(gain).collect()
+        fitted.sizes().iter().enumerate().map(gain).collect()
     }
 
     /// The components in the order in which to delete them: undersized ones, then by gain.
@@ -106,8 +107,8 @@ impl Search<'_> {
 
     /// The first component to delete, with others that also lose nothing and do not lean on it.
     fn expendable(&self, fitted: &Fitted, most: usize) -> Vec<usize> {
-        let (gains, heirs) = (self.removal_gains(fitted), &fitted.totals.review.heirs);
-        let leans = |a: usize, b: usize| heirs[a][b] > 0.2 * fitted.totals.review.assigned[a];
+        let (gains, runner_up) = (self.removal_gains(fitted), &fitted.totals.overlap.runner_up);
+        let leans = |a: usize, b: usize| runner_up[a][b] > LEANING_SHARE * fitted.totals.overlap.assigned[a];
         let mut removed = Vec::new();
         for component in self.removal_order(fitted) {
             let worthless = gains[component] > 0.0 || fitted.undersized.contains(&component);
@@ -133,8 +134,8 @@ impl Search<'_> {
         Ok(best)
     }
 
-    /// Climbs from `start`, deletes back to the count of `best`, and returns a fit that beats it.
-    fn challenge(&mut self, start: Lineage, best: &Fitted) -> Result<Option<Fitted>> {
+    /// Runs the loop from `start`, deletes back to the count of `best`, and returns a fit that beats it.
+    fn challenge(&mut self, start: Trajectory, best: &Fitted) -> Result<Option<Fitted>> {
         let Some(fitted) = self.fit(start)? else { return Ok(None) };
         let settled = if self.beats(&fitted, best) { fitted } else { self.descend(fitted, best.len())? };
         Ok(self.beats(&settled, best).then_some(settled))
@@ -150,11 +151,11 @@ impl Search<'_> {
             if rank >= self.breadth && gains[component] <= 0.0 && !best.undersized.contains(&component) {
                 break;
             }
-            let heir = arg_max(best.totals.review.heirs[component].iter().copied());
-            let is_new = heir != component && !merged_pairs.contains(&(heir, component));
-            merged_pairs.push((component, heir));
-            let merged = is_new.then(|| self.merged(best, component, heir)).flatten();
-            for start in std::iter::once(best.lineage.without(&[component])).chain(merged) {
+            let neighbour = arg_max(best.totals.overlap.runner_up[component].iter().copied());
+            let is_new = neighbour != component && !merged_pairs.contains(&(neighbour, component));
+            merged_pairs.push((component, neighbour));
+            let merged = is_new.then(|| self.merged(best, component, neighbour)).flatten();
+            for start in std::iter::once(best.trajectory.without(&[component])).chain(merged) {
                 if let Some(better) = self.challenge(start, best)? {
                     return Ok(Some(better));
                 }
@@ -163,24 +164,21 @@ impl Search<'_> {
         Ok(None)
     }
 
-    fn merged(&self, fitted: &Fitted, component: usize, heir: usize) -> Option<Lineage> {
-        let (families, mut lineage) = (self.climber.families, fitted.lineage.clone());
-        let mut statistics = fitted.totals.statistics.clone();
-        statistics.absorb(heir, &fitted.totals.statistics, component);
-        let owned = lineage.mixture.rates[heir].own.iter_mut().zip(&fitted.mixture().rates[component].own);
-        owned.for_each(|(own, other)| *own |= other);
-        let kept: Vec<usize> = (0..fitted.len()).filter(|&other| other != component).collect();
-        lineage.keep(&kept);
-        let statistics = statistics.select(&kept);
-        families.update(&mut lineage.mixture, &statistics, families.pseudo_row(&statistics).as_ref()).ok()?;
-        Some(lineage)
+    /// The fit with one component's rows given to another.
+    fn merged(&self, fitted: &Fitted, component: usize, neighbour: usize) -> Option<Trajectory> {
+        let (mut trajectory, mut statistics) = (fitted.trajectory.clone(), fitted.totals.statistics.clone());
+        statistics.absorb(neighbour, &fitted.totals.statistics, component);
+        trajectory.mixture.also_own(neighbour, fitted.mixture().own(component));
+        let statistics = statistics.select(&trajectory.remove(&[component]));
+        trajectory.mixture = self.optimiser.estimator.updated(trajectory.mixture, &statistics)?;
+        Some(trajectory)
     }
 
     /// Fits with one component more, from the most promising splits.
     pub fn grow(&mut self, fitted: &Fitted) -> Result<Vec<Fitted>> {
         let mut grown = Vec::new();
         for split in self.splits(fitted)?.iter().take(self.breadth.max(1)) {
-            let mut start = fitted.lineage.clone();
+            let mut start = fitted.trajectory.clone();
             split.apply(&mut start);
             grown.extend(self.fit(start)?);
         }
@@ -188,7 +186,7 @@ impl Search<'_> {
     }
 
     fn splits(&mut self, fitted: &Fitted) -> Result<Vec<proposal::Split>> {
-        proposal::splits(&self.climber, fitted, self.breadth.clamp(1, 3), self.random.random())
+        proposal::splits(&self.optimiser, fitted, self.breadth.max(1), self.random.random())
     }
 
     fn try_splits(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
@@ -201,7 +199,7 @@ impl Search<'_> {
         let together = Some(&splits[..promising.min(room)]).filter(|together| together.len() > 1);
         let singly = splits.chunks(1).take(self.breadth.max(promising.min(1)));
         for chosen in together.into_iter().chain(singly) {
-            let mut start = best.lineage.clone();
+            let mut start = best.trajectory.clone();
             chosen.iter().for_each(|split| split.apply(&mut start));
             if let Some(better) = self.challenge(start, best)? {
                 return Ok(Some(better));
@@ -211,56 +209,39 @@ impl Search<'_> {
     }
 
     fn try_births(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
-        if self.climber.count == Count::Fixed {
+        if self.optimiser.count == Count::Fixed {
             return Ok(None);
         }
-        let start = proposal::births(&self.climber, best)?;
-        let Some(grown) = (Climber { max_iter: INFANCY, ..self.climber }).fit(start)? else {
+        let start = proposal::births(&self.optimiser, best)?;
+        let Some(grown) = (Optimiser { max_iter: BIRTH_ITERATIONS, ..self.optimiser }).fit(start)? else {
             return Ok(None);
         };
         let gains = self.removal_gains(&grown);
-        let newborn = grown.lineage.newer_than(&best.lineage);
-        let stillborn: Vec<usize> =
+        let newborn = grown.trajectory.newer_than(&best.trajectory);
+        let useless: Vec<usize> =
             newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.undersized.contains(c)).collect();
         // Twins on one class each look expendable, so a clear rise overall spares the strongest.
-        let spared = (grown.score > best.score && stillborn.len() == newborn.len())
+        let spared = (grown.score > best.score && useless.len() == newborn.len())
             .then(|| newborn.iter().copied().min_by(|&a, &b| gains[a].total_cmp(&gains[b])))
             .flatten();
-        let removed: Vec<usize> = stillborn.into_iter().filter(|&c| Some(c) != spared).collect();
+        let removed: Vec<usize> = useless.into_iter().filter(|&c| Some(c) != spared).collect();
         if removed.len() == newborn.len() {
             Ok(None)
         } else {
-            self.challenge(grown.lineage.without(&removed), best)
+            self.challenge(grown.trajectory.without(&removed), best)
         }
     }
 
     /// Memberships adapt to a structure and then favour it, so give every other one a fair trial.
     fn try_structures(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
-        let families = self.climber.families;
-        if self.breadth < 2 || best.len() == 1 {
+        if self.breadth < BREADTH_FOR_STRUCTURES || best.len() == 1 {
             return Ok(None);
         }
-        let mut starts = Vec::new();
-        if families.chooses_columns && !rates::is_plain(&best.mixture().rates) {
-            let mut start = best.lineage.clone();
-            start.mixture.rates.iter_mut().for_each(|rates| rates.own.fill(true));
-            starts.push(start);
-        }
-        let usable = |form: &Form| families.chooses_forms && families.normals.allows(*form);
-        for form in Form::CHOICES.into_iter().filter(usable) {
-            if best.mixture().normals.iter().any(|normal| normal.form != form) {
-                let mut start = best.lineage.clone();
-                start.mixture.normals.iter_mut().for_each(|normal| normal.form = form);
-                starts.push(start);
-            }
-        }
-        let forced = Families { chooses_columns: false, chooses_forms: false, ..families.clone() };
-        for start in starts {
-            let max_iter = FORCED_ITERATIONS.min(self.climber.max_iter);
-            let Some(adapted) = (Climber { families: &forced, max_iter, ..self.climber }).fit(start)? else {
-                continue;
-            };
-            if let Some(better) = self.challenge(adapted.lineage, best)? {
+        let max_iter = FORCED_ITERATIONS.min(self.optimiser.max_iter);
+        let forced = Optimiser { restructures: false, max_iter, ..self.optimiser };
+        for start in forced.estimator.other_structures(best.mixture()) {
+            let Some(adapted) = forced.fit(best.trajectory.with(start))? else { continue };
+            if let Some(better) = self.challenge(adapted.trajectory, best)? {
                 return Ok(Some(better));
             }
         }

@@ -1,122 +1,106 @@
-//! Where a climb begins.
+//! Where runs of the loop begin.
+
+use std::ops::Range;
 
 use rand::{RngExt, rngs::ChaCha8Rng};
+use rayon::prelude::*;
 
+use super::{BestByCount, Fitted, Problem, Stage, Trajectory, effort, rules::Start};
 use crate::{
+    Result,
     data::Rows,
-    family::{Families, Law, Mixture, Normal, Statistics},
-    math::{Precision, arg_max, random_stream},
-    pass::{Gatherer, Scorer},
+    math::arg_max,
+    mixture::{Mixture, MixtureEstimator},
+    pass::random_statistics,
 };
+
+/// Starts that run before the others, to show how many components there are and so what more will cost.
+const PILOT_STARTS: usize = 2;
+
+/// Where a start ended, and what it passed on the way.
+pub(super) type End = (Fitted, BestByCount);
+
+/// Runs `work` for every start. Returns their number, and their ends from the best to the worst.
+pub(super) fn run_all(
+    problem: &Problem<'_>,
+    work: impl Fn(usize) -> Result<Option<End>> + Sync,
+) -> Result<(usize, Vec<End>)> {
+    let Problem { options, monitor, .. } = problem;
+    let run = |starts: Range<usize>| -> Result<Vec<_>> {
+        monitor.begin(Stage::Searching, starts.len());
+        let work = |start| work(start).inspect(|_| monitor.advance(Stage::Searching)).transpose();
+        starts.into_par_iter().filter_map(work).collect()
+    };
+    let pilots = options.restarts.unwrap_or_else(|| effort::n_starts(problem, 1).min(PILOT_STARTS));
+    let mut ends = run(0..pilots)?;
+    // If both turned singular, there were several components.
+    let count = ends.iter().map(|(fitted, _)| fitted.len()).max().unwrap_or(2);
+    let starts = options.restarts.unwrap_or_else(|| effort::n_starts(problem, count));
+    ends.extend(run(pilots..starts)?);
+    ends.sort_by(|a, b| a.0.rank(&b.0));
+    monitor.begin(Stage::Finishing, 1);
+    Ok((starts, ends))
+}
+
+/// The start with this index, of up to `count` components. `None` if one is singular from the outset.
+pub(super) fn draw(
+    problem: &Problem<'_>,
+    count: usize,
+    index: usize,
+    random: &mut ChaCha8Rng,
+) -> Option<Trajectory> {
+    let (rows, estimator) = (&problem.data.sample, &problem.estimator);
+    let mixture = match problem.rules.start {
+        Start::Seeds => {
+            // Every other start is greedy, with Arthur and Vassilvitskii's number of trials.
+            let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
+            seeded(rows, estimator, count, trials, random)
+        }
+        Start::RandomMemberships => {
+            let mixture = estimator.overall.select(&vec![0; count]);
+            let statistics =
+                random_statistics(rows, &mixture, estimator.demands.cross_products, random.random());
+            estimator.updated(mixture, &statistics)?
+        }
+    };
+    Some(Trajectory::new(mixture))
+}
 
 /// Up to `count` components, each on a row chosen by k-means++. With several `trials`, each seed is
 /// the candidate that brings the rows nearest; one trial gives more varied starts.
 pub(super) fn seeded(
     rows: &Rows,
-    families: &Families,
+    estimator: &MixtureEstimator,
     count: usize,
     trials: usize,
     random: &mut ChaCha8Rng,
 ) -> Mixture {
     let mut seeds: Vec<usize> = Vec::new();
-    // Each row's squared distance to its nearest seed, and the part of it in Gaussian columns.
-    let mut nearest = vec![(f64::INFINITY, 0.0); rows.len];
+    // Each row's nearest seed, and its squared distance from it.
+    let (mut nearest, mut distances) = (vec![0; rows.len], vec![f64::INFINITY; rows.len]);
     while seeds.len() < count {
         let chances =
-            (0..rows.len).map(|row| rows.weight(row) * if seeds.is_empty() { 1.0 } else { nearest[row].0 });
+            (0..rows.len).map(|row| rows.weight(row) * if seeds.is_empty() { 1.0 } else { distances[row] });
         let cumulative: Vec<f64> =
             chances.scan(0.0, |total, chance| Some(*total + chance).inspect(|sum| *total = *sum)).collect();
         let Some(&total) = cumulative.last().filter(|&&total| total > 0.0) else { break };
-        let mut candidates: Vec<(usize, Vec<(f64, f64)>)> = (0..if seeds.is_empty() { 1 } else { trials })
-            .map(|_| {
-                let point = total * random.random::<f64>();
-                let seed = cumulative.partition_point(|&sum| sum <= point).min(rows.len - 1);
-                let nearer = |(row, &old): (usize, &(f64, f64))| {
-                    Some(distance(rows, row, seed)).filter(|new| new.0 < old.0).unwrap_or(old)
-                };
-                (seed, nearest.iter().enumerate().map(nearer).collect())
-            })
-            .collect();
-        let best = arg_max(
-            candidates.iter().map(|(_, nearest)| -weighted_sum(rows, nearest.iter().map(|near| near.0))),
-        );
-        let (seed, updated) = candidates.swap_remove(best);
+        let candidate = |_| {
+            let point = total * random.random::<f64>();
+            let seed = cumulative.partition_point(|&sum| sum <= point).min(rows.len - 1);
+            (seed, estimator.distances(rows, seed))
+        };
+        let mut candidates: Vec<(usize, Vec<f64>)> =
+            (0..if seeds.is_empty() { 1 } else { trials }).map(candidate).collect();
+        let spread = |new: &[f64]| -> f64 {
+            (0..rows.len).map(|row| rows.weight(row) * new[row].min(distances[row])).sum()
+        };
+        let (seed, new) = candidates.swap_remove(arg_max(candidates.iter().map(|(_, new)| -spread(new))));
+        for row in 0..rows.len {
+            if new[row] < distances[row] {
+                (nearest[row], distances[row]) = (seed, new[row]);
+            }
+        }
         seeds.push(seed);
-        nearest = updated;
     }
-    let variance = weighted_sum(rows, nearest.iter().map(|near| near.1))
-        / (rows.total_weight() * rows.layout.n_reals.max(1) as f64);
-    let mut mixture = families.neutral().select(&vec![0; seeds.len().max(1)]);
-    for (component, &seed) in seeds.iter().enumerate() {
-        let values = &mut mixture.rates[component].values;
-        // Halfway between the row and the table, so that no row is impossible.
-        for (span, level) in families.rates.spans.iter().zip(rows.levels(seed)) {
-            let Some(level) = level else { continue };
-            span.of_mut(values)
-                .iter_mut()
-                .enumerate()
-                .for_each(|(at, rate)| *rate = rate.midpoint(f64::from(at == level)));
-        }
-        for (span, count) in
-            families.rates.spans.iter().filter(|span| span.law == Law::Poisson).zip(rows.counts(seed))
-        {
-            let mean = &mut values[span.slots.start];
-            *mean = if count.is_nan() { *mean } else { count + 0.5 * mean.min(1.0) };
-        }
-        let mean = rows.reals(seed).iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect();
-        mixture.normals[component] = Normal::round(mean, families.form, 0.5 * variance.max(1e-6));
-    }
-    mixture
-}
-
-fn weighted_sum(rows: &Rows, values: impl Iterator<Item = f64>) -> f64 {
-    values.enumerate().map(|(row, value)| rows.weight(row) * value).sum()
-}
-
-/// The squared distance between two rows, and its Gaussian part. Columns of each type count about
-/// alike: a random pair differs by 2 in a standardised column and in half the binary ones.
-fn distance(rows: &Rows, first: usize, second: usize) -> (f64, f64) {
-    let squares = |a: &[f64], b: &[f64], transform: fn(f64) -> f64| -> f64 {
-        a.iter()
-            .zip(b)
-            .map(|(&a, &b)| (transform(a) - transform(b)).powi(2))
-            .filter(|square| !square.is_nan())
-            .sum()
-    };
-    let reals = squares(rows.reals(first), rows.reals(second), |value| value);
-    let counts = squares(rows.counts(first), rows.counts(second), f64::sqrt);
-    (reals + 4.0 * (counts + rows.indicators.distance(first, second) as f64), reals)
-}
-
-/// The statistics of random memberships. `mixture` only says how many, and what to make of gaps.
-pub(super) fn random_memberships(
-    rows: &Rows,
-    mixture: &Mixture,
-    full_moments: bool,
-    seed: u64,
-) -> Statistics {
-    let scorer = Scorer::new(rows, mixture, Precision::Double);
-    scorer
-        .fold(
-            || Gatherer::new(&scorer, full_moments),
-            |gatherer, block| {
-                let mut random = random_stream(seed, block.rows.start as u64);
-                let mut draw = |row: usize| {
-                    let shares: Vec<f64> = (0..mixture.len()).map(|_| 1.0 - random.random::<f64>()).collect();
-                    let scale = rows.weight(row) / shares.iter().sum::<f64>();
-                    shares.into_iter().map(|share| share * scale).collect()
-                };
-                let masses: Vec<Vec<f64>> = block.rows.clone().map(&mut draw).collect();
-                for component in 0..mixture.len() {
-                    gatherer.add_all(
-                        component,
-                        block,
-                        &masses.iter().map(|row| row[component]).collect::<Vec<_>>(),
-                    );
-                }
-            },
-            |gatherer| gatherer,
-            Gatherer::merge,
-        )
-        .finish()
+    if seeds.is_empty() { estimator.overall.clone() } else { estimator.seed(rows, &seeds, &nearest) }
 }

@@ -5,7 +5,7 @@ use std::{arch::x86_64::__m512, ops::Range};
 
 use pulp::{cast, x86::V4};
 
-use super::{BLOCK, Lane, tally::Members};
+use super::{BLOCK, Lane, lookup::add_sums, tally::Members};
 
 /// Features that one permute covers: their 32 sums fill two registers.
 const SPAN: usize = 5;
@@ -47,30 +47,27 @@ impl SubsetSums {
         Self { simd, n_spans, tables }
     }
 
-    /// Sets each component's lane to its offset plus the weights of each row's features.
+    /// As [`FeatureWeights::score`](super::FeatureWeights::score).
     pub fn score(
         &self,
         bytes: &[u8],
         width: usize,
         rows: Range<usize>,
-        offsets: &[f64],
+        offsets: Option<&[f64]>,
         scores: &mut [Lane],
     ) {
         self.simd.vectorize(
             #[inline(always)]
             || {
                 let words = self.words(&bytes[rows.start * width..], width, rows.len());
-                let sets = scores.chunks_mut(COMPONENTS).zip(offsets.chunks(COMPONENTS));
-                for (set, (scores, offsets)) in sets.enumerate() {
+                for (set, scores) in scores.chunks_mut(COMPONENTS).enumerate() {
                     let tables = &self.tables[set * self.n_spans..][..self.n_spans];
                     for group in 0..rows.len().div_ceil(16 * VECTORS) {
                         let sums: [[f32; 16 * VECTORS]; COMPONENTS] = cast(self.sum(tables, &words, group));
-                        for ((lane, offset), sums) in scores.iter_mut().zip(offsets).zip(&sums) {
+                        for (at, (lane, sums)) in scores.iter_mut().zip(&sums).enumerate() {
                             let scores = &mut lane.as_chunks_mut::<{ 16 * VECTORS }>().0[group];
-                            scores
-                                .iter_mut()
-                                .zip(sums)
-                                .for_each(|(score, &sum)| *score = offset + f64::from(sum));
+                            let offset = offsets.map(|all| all[set * COMPONENTS + at]);
+                            add_sums(scores, offset, sums.iter().map(|&sum| sum.into()));
                         }
                     }
                 }

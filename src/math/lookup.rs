@@ -39,8 +39,14 @@ impl FeatureWeights {
         }
     }
 
-    /// Sets each component's lane to its offset plus the weights of each row's features.
-    pub fn score(&self, indicators: &Indicators, rows: Range<usize>, offsets: &[f64], scores: &mut [Lane]) {
+    /// Adds the weights of each row's features to each component's lane or, given `offsets`, to its offset.
+    pub fn score(
+        &self,
+        indicators: &Indicators,
+        rows: Range<usize>,
+        offsets: Option<&[f64]>,
+        scores: &mut [Lane],
+    ) {
         match self {
             Self::Single(tiles) => score_tiles(tiles, indicators, rows, offsets, scores),
             Self::Double(tiles) => score_tiles(tiles, indicators, rows, offsets, scores),
@@ -52,6 +58,15 @@ impl FeatureWeights {
                 sums.score(bytes, *width, rows, offsets, scores);
             }
         }
+    }
+}
+
+/// With an offset the scores are only written, which is faster than reading them too.
+#[inline(always)]
+pub(super) fn add_sums(scores: &mut [f64], offset: Option<f64>, sums: impl Iterator<Item = f64>) {
+    match offset {
+        Some(offset) => scores.iter_mut().zip(sums).for_each(|(score, sum)| *score = offset + sum),
+        None => scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += sum),
     }
 }
 
@@ -90,7 +105,7 @@ impl<T: Real> Tile<T> {
         simd: S,
         indicators: &Indicators,
         rows: Range<usize>,
-        offsets: &[f64],
+        offsets: Option<&[f64]>,
         scores: &mut [Lane],
     ) {
         let entries = self.table[self.start..].as_chunks::<LANES>().0;
@@ -100,10 +115,10 @@ impl<T: Real> Tile<T> {
             for (sum, row) in sums.iter_mut().zip(first..rows.end) {
                 *sum = self.sum(simd, entries, indicators, row);
             }
-            for (component, (lane, offset)) in scores.iter_mut().zip(offsets).enumerate().take(LANES) {
-                for (score, sum) in lane.as_chunks_mut::<TURNED_ROWS>().0[group].iter_mut().zip(&sums) {
-                    *score = offset + sum[component].into();
-                }
+            for (component, lane) in scores.iter_mut().enumerate().take(LANES) {
+                let (scores, offset) =
+                    (&mut lane.as_chunks_mut::<TURNED_ROWS>().0[group], offsets.map(|all| all[component]));
+                add_sums(scores, offset, sums.iter().map(|sum| sum[component].into()));
             }
         }
     }
@@ -185,12 +200,11 @@ pub(super) fn score_with<'a, S: Simd, T: Real>(
     tiles: &'a [Tile<T>],
     indicators: &'a Indicators,
     rows: Range<usize>,
-    offsets: &'a [f64],
+    offsets: Option<&'a [f64]>,
     scores: &'a mut [Lane],
 ) {
-    for ((tile, offsets), scores) in
-        tiles.iter().zip(offsets.chunks(WIDEST_TILE)).zip(scores.chunks_mut(WIDEST_TILE))
-    {
+    for (index, (tile, scores)) in tiles.iter().zip(scores.chunks_mut(WIDEST_TILE)).enumerate() {
+        let offsets = offsets.map(|all| &all[index * WIDEST_TILE..]);
         match tile.lanes {
             8 => tile.score::<S, 8>(simd, indicators, rows.clone(), offsets, scores),
             16 => tile.score::<S, 16>(simd, indicators, rows.clone(), offsets, scores),

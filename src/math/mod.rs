@@ -25,7 +25,7 @@ pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use indicators::Indicators;
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
-pub(crate) use random::random_stream;
+pub(crate) use random::{choose, random_stream};
 pub(crate) use ranking::{Survivors, highest_scores, runners_up};
 pub(crate) use real::Precision;
 use real::{Real, byte_wide};
@@ -84,6 +84,29 @@ pub(crate) fn sum(values: &[f64]) -> f64 {
 #[inline]
 pub(crate) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     target.iter_mut().zip(source).for_each(|(sum, value)| *sum += factor * value);
+}
+
+/// The sum of some lists, each times its factor.
+pub(crate) fn combine<'a>(terms: impl IntoIterator<Item = (f64, &'a [f64])>) -> Vec<f64> {
+    let mut sum = Vec::new();
+    for (factor, values) in terms {
+        sum.resize(values.len(), 0.0);
+        add_scaled(&mut sum, factor, values);
+    }
+    sum
+}
+
+/// The squared distance between two rows after a transform, in the cells where neither has a gap.
+#[inline]
+pub(crate) fn squared_distance(one: &[f64], other: &[f64], transform: impl Fn(f64) -> f64) -> f64 {
+    let squares = one.iter().zip(other).map(|(&a, &b)| (transform(a) - transform(b)).powi(2));
+    squares.filter(|square| !square.is_nan()).sum()
+}
+
+/// Scales positive numbers to sum to 1.
+pub(crate) fn normalise(shares: &mut [f64]) {
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
 }
 
 /// The first position of the largest value.

@@ -122,14 +122,15 @@ fn lookups_equal_sums_of_weights() {
         for (indicators, rows) in
             storages.iter().flat_map(|storage| [0..BLOCK, 49..300, 299..300].map(|rows| (storage, rows)))
         {
-            let check = |tolerance, score: &dyn Fn(&mut [Lane])| {
+            let check = |tolerance, score: &dyn Fn(Option<&[f64]>, &mut [Lane])| {
                 let mut scores = Lane::zeros(weights.len());
-                score(&mut scores);
+                // What was there is replaced given offsets, and added to without.
+                [None, Some(&offsets[..]), None].into_iter().for_each(|offsets| score(offsets, &mut scores));
                 for ((lane, weights), offset) in scores.iter().zip(&weights).zip(&offsets) {
                     for (score, list) in lane.iter().zip(&lists[rows.clone()]) {
                         assert_near(
                             *score,
-                            offset + list.iter().map(|&f| weights[f]).sum::<f64>(),
+                            offset + 2.0 * list.iter().map(|&f| weights[f]).sum::<f64>(),
                             tolerance,
                         );
                     }
@@ -137,13 +138,13 @@ fn lookups_equal_sums_of_weights() {
             };
             for (precision, tolerance) in PRECISIONS {
                 let widest = FeatureWeights::new(&weights, indicators, table_rows, precision);
-                check(tolerance, &|scores| widest.score(indicators, rows.clone(), &offsets, scores));
+                check(tolerance, &|offsets, scores| widest.score(indicators, rows.clone(), offsets, scores));
             }
             let single = lookup::tiles::<f32>(&weights, indicators, table_rows);
             let double = lookup::tiles::<f64>(&weights, indicators, table_rows);
             on_each!([Scalar, Scalar128b], V3; |simd| {
-                check(SINGLE, &|scores| lookup::score_with(simd, &single, indicators, rows.clone(), &offsets, scores));
-                check(DOUBLE, &|scores| lookup::score_with(simd, &double, indicators, rows.clone(), &offsets, scores));
+                check(SINGLE, &|offsets, scores| lookup::score_with(simd, &single, indicators, rows.clone(), offsets, scores));
+                check(DOUBLE, &|offsets, scores| lookup::score_with(simd, &double, indicators, rows.clone(), offsets, scores));
             });
         }
     }

@@ -1,14 +1,7 @@
 //! Filling gaps.
 
-use ndarray::ArrayView1;
-
-use super::{Model, Slot};
-use crate::{
-    Column, Frame, Result,
-    data::Rows,
-    family::{Conditional, Law},
-    math::{add_scaled, arg_max},
-};
+use super::Model;
+use crate::{Column, Frame, Result, data::Cell};
 
 /// The value that a model puts in a gap.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,46 +26,19 @@ impl Model {
         while let Some((batch, rows)) = assignments.next_with_rows() {
             for (at, row) in batch.rows.enumerate().filter(|&(at, _)| batch.answered[at] < self.columns.len())
             {
-                let shares = batch.probabilities.row(at);
-                let reals = self.expected_reals(&rows, at, shares);
+                let memberships: Vec<_> = batch.probabilities.row(at).iter().copied().enumerate().collect();
+                let values = self.mixture.impute(&memberships, &rows, at);
                 for ((column, slot), cells) in self.columns.iter().zip(&self.slots).zip(&cells) {
-                    if !column.has_gap_level()
-                        && cells.as_ref().is_some_and(|cells| cells.text(row).is_none())
-                    {
-                        fills.push(Fill { row, column, value: self.expected(column, slot, shares, &reals) });
-                    }
+                    let value = match values[slot.block][slot.index] {
+                        Some(_) if cells.is_none_or(|cells| cells.text(row).is_some()) => continue,
+                        Some(Cell::Level(level)) => column.levels()[level].clone(),
+                        Some(Cell::Number(number)) => column.unpack(number).to_string(),
+                        None => continue,
+                    };
+                    fills.push(Fill { row, column, value });
                 }
             }
         }
         Ok(fills)
-    }
-
-    /// The expected standardised value of each Gaussian gap in a row.
-    fn expected_reals(&self, rows: &Rows, row: usize, shares: ArrayView1<'_, f64>) -> Vec<f64> {
-        let (mut expected, mut conditional) = (vec![0.0; self.layout.n_reals], Conditional::default());
-        conditional.load(rows.reals(row));
-        for (normal, share) in self.mixture.normals.iter().zip(shares) {
-            conditional.solve(normal);
-            conditional.means().for_each(|(column, mean)| expected[column] += share * mean);
-        }
-        expected
-    }
-
-    fn expected(&self, column: &Column, slot: &Slot, shares: ArrayView1<'_, f64>, reals: &[f64]) -> String {
-        match *slot {
-            Slot::Real { index, center, scale } => (center + scale * reals[index]).to_string(),
-            Slot::Rate(_, ref span) => {
-                let mut rates = vec![0.0; span.slots.len()];
-                self.mixture
-                    .rates
-                    .iter()
-                    .zip(shares)
-                    .for_each(|(own, &share)| add_scaled(&mut rates, share, span.of(&own.values)));
-                match span.law {
-                    Law::Multinomial => column.levels()[arg_max(rates)].clone(),
-                    Law::Poisson => rates[0].round().to_string(),
-                }
-            }
-        }
     }
 }

@@ -11,8 +11,8 @@ impl Learner {
     /// Learns a mixture. A fit that runs out of iterations is returned, with a note.
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
-            let problem = Problem::new(self, table.rows(), table.rows().layout.clone(), monitor)?;
-            self.model(table, &problem, &problem.solve()?)
+            let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
+            self.model(table, &problem, &Solution::find(&problem)?)
         })
     }
 

@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Component, Slot};
-use crate::{
-    Column, ColumnType,
-    family::Span,
-    math::{add_scaled, arg_max},
-};
+use super::Component;
+use crate::{Column, math::arg_max};
+
+/// A weaker difference is rounding error.
+const FAINTEST: f64 = 1e-9;
 
 /// A way in which a component differs from all the others together.
 #[derive(Debug, Clone, Serialize)]
@@ -35,61 +34,39 @@ impl<'a> Component<'a> {
     /// The columns in which it differs from the other components, strongest first. If it has columns
     /// of its own, only those are listed. Empty for a model of one component.
     pub fn marks(&self) -> Vec<Mark<'a>> {
+        let others = self.others();
         let owns_any = self.own_columns().next().is_some();
-        let columns = self.model.columns.iter().zip(&self.model.slots);
-        let mut marks: Vec<Mark<'a>> = columns
-            .filter(|(_, slot)| self.model.n_components() > 1 && (self.owns(slot) || !owns_any))
-            .map(|(column, slot)| match *slot {
-                Slot::Rate(_, ref span) => self.rate_mark(column, span),
-                Slot::Real { index, center, scale } => self.real_mark(column, index, center, scale),
-            })
-            .filter(|mark| mark.strength > 1e-9)
+        let mut marks: Vec<Mark<'a>> = (0..self.model.columns.len())
+            .filter(|&position| !others.is_empty() && (self.owns(position) || !owns_any))
+            .map(|position| self.mark(position, &others))
+            .filter(|mark| mark.strength > FAINTEST)
             .collect();
         marks.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         marks
     }
 
     /// The other components, each with its share of their weight.
-    fn others(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+    fn others(&self) -> Vec<(usize, f64)> {
         let others =
             self.model.mixture.weights.iter().copied().enumerate().filter(|&(other, _)| other != self.index);
         let total: f64 = others.clone().map(|(_, weight)| weight).sum();
-        others.map(move |(other, weight)| (other, weight / total))
+        others.map(|(other, weight)| (other, weight / total)).collect()
     }
 
-    fn rate_mark(&self, column: &'a Column, span: &Span) -> Mark<'a> {
-        let rates = |component: usize| span.of(&self.model.mixture.rates[component].values);
-        let (here, mut elsewhere) = (rates(self.index), vec![0.0; span.slots.len()]);
-        self.others().for_each(|(other, share)| add_scaled(&mut elsewhere, share, rates(other)));
-        let overlap = || here.iter().zip(&elsewhere).map(|(a, b)| (a * b).sqrt()).sum();
-        let (level, overlap): (usize, f64) = match column.column_type() {
-            ColumnType::Binary => (1, overlap()),
-            ColumnType::Categorical => (arg_max(here.iter().zip(&elsewhere).map(|(a, b)| a - b)), overlap()),
-            _ => (0, (-0.5 * (here[0].sqrt() - elsewhere[0].sqrt()).powi(2)).exp()),
-        };
-        let name = column.levels().get(level).map(String::as_str);
-        Mark { column, level: name, value: here[level], elsewhere: elsewhere[level], strength: 1.0 - overlap }
-    }
-
-    fn real_mark(&self, column: &'a Column, index: usize, center: f64, scale: f64) -> Mark<'a> {
-        let margin = |component: usize| {
-            let normal = &self.model.mixture.normals[component];
-            (normal.mean[index], normal.covariance().get(index, index))
-        };
-        let (mean, variance) = margin(self.index);
-        let other_mean: f64 = self.others().map(|(other, share)| share * margin(other).0).sum();
-        let spread =
-            |(other, share): (usize, f64)| share * (margin(other).1 + (margin(other).0 - other_mean).powi(2));
-        let other_variance: f64 = self.others().map(spread).sum();
-        let both = variance + other_variance;
-        let overlap = (2.0 * (variance * other_variance).sqrt() / both).sqrt()
-            * (-0.25 * (mean - other_mean).powi(2) / both).exp();
+    fn mark(&self, position: usize, others: &[(usize, f64)]) -> Mark<'a> {
+        let here: Vec<_> = self.averages_of(position).collect();
+        let mut elsewhere = vec![0.0; here.len()];
+        for &(index, share) in others {
+            let theirs = Self { index, ..*self }.averages_of(position);
+            elsewhere.iter_mut().zip(theirs).for_each(|(sum, theirs)| *sum += share * theirs.value);
+        }
+        let raised = arg_max(here.iter().zip(&elsewhere).map(|(here, elsewhere)| here.value - elsewhere));
         Mark {
-            column,
-            level: None,
-            value: center + scale * mean,
-            elsewhere: center + scale * other_mean,
-            strength: 1.0 - overlap,
+            column: here[raised].column,
+            level: here[raised].level,
+            value: here[raised].value,
+            elsewhere: elsewhere[raised],
+            strength: 1.0 - self.model.mixture.overlap(self.index, others, self.model.slots[position]),
         }
     }
 }

@@ -1,18 +1,21 @@
 //! A fitted mixture: what it says, what it predicts, and its file.
 
 mod component;
+mod estimates;
 mod file;
 mod impute;
 mod learn;
 mod marks;
 mod predict;
+mod profile;
 mod sample;
 mod summary;
 mod training;
 
 use std::sync::Arc;
 
-pub use component::{Component, Estimate, Profile, Share};
+pub use component::Component;
+pub use estimates::{ParameterEstimate, Share};
 pub use impute::Fill;
 pub use marks::Mark;
 use ndarray::Array1;
@@ -20,15 +23,16 @@ pub(crate) use predict::agreement;
 #[cfg(feature = "report")]
 pub(crate) use predict::contingency;
 pub use predict::{Assignments, Batch};
+pub use profile::{Estimate, Profile};
 pub(crate) use training::Origin;
 pub use training::SearchRecord;
 use training::Training;
 
 use crate::{
-    Column, ColumnType, Fic, Prior, PriorFit, criteria,
+    Column, Fic, Prior, PriorFit, criteria,
     data::Layout,
-    family::{Mixture, Span},
     message::Note,
+    mixture::{Mixture, Slot},
 };
 
 /// A fitted mixture. Its components are numbered from 0, largest first.
@@ -39,44 +43,21 @@ use crate::{
 pub struct Model {
     columns: Vec<Column>,
     /// Where each column's parameters lie.
-    pub(crate) slots: Vec<Slot>,
+    slots: Vec<Slot>,
+    /// Each column's position among those that have levels, which alone have posteriors and losses.
+    among_discrete: Vec<Option<usize>>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) mixture: Mixture,
     pub(crate) training: Training,
 }
 
-/// A column's place in its family.
-#[derive(Debug, Clone)]
-pub(crate) enum Slot {
-    /// Its position among the discrete and then the count columns.
-    Rate(usize, Span),
-    /// Its position among the Gaussian columns, and its center and scale.
-    Real { index: usize, center: f64, scale: f64 },
-}
-
-impl Slot {
-    fn all(columns: &[Column], layout: &Layout) -> Vec<Self> {
-        let spans: Vec<Span> = Span::all(layout).collect();
-        let (mut discrete, mut counts, mut reals) = (0.., layout.n_discrete().., 0..);
-        let slot = |column: &Column| {
-            let index = match column.column_type() {
-                ColumnType::Binary | ColumnType::Categorical => discrete.next(),
-                ColumnType::Count => counts.next(),
-                ColumnType::Gaussian => reals.next(),
-            }?;
-            Some(match column.coding {
-                crate::data::Coding::Gaussian { center, scale } => Self::Real { index, center, scale },
-                _ => Self::Rate(index, spans[index].clone()),
-            })
-        };
-        columns.iter().filter_map(slot).collect()
-    }
-}
-
 impl Model {
     fn assemble(columns: Vec<Column>, mixture: Mixture, training: Training) -> Self {
         let layout = Arc::new(Layout::of(&columns));
-        Self { slots: Slot::all(&columns, &layout), columns, layout, mixture, training }
+        let mut positions = 0..;
+        let among_discrete =
+            columns.iter().map(|column| column.levels().first().and_then(|_| positions.next())).collect();
+        Self { slots: mixture.slots(&columns), among_discrete, columns, layout, mixture, training }
     }
 
     /// The columns that were fitted.
@@ -125,7 +106,7 @@ impl Model {
     }
 
     pub(crate) fn terms(&self) -> Fic {
-        Fic::new(&self.layout, &self.mixture, &self.training.sizes, self.log_likelihood())
+        Fic::new(&self.mixture, &self.training.sizes, self.log_likelihood())
     }
 
     /// FIC, term by term. `None` if a count was forced that leaves a component too few rows for it.
@@ -188,12 +169,12 @@ impl Model {
 
     /// The columns that separate nothing: every component uses their shared background.
     pub fn background_columns(&self) -> impl Iterator<Item = &Column> {
-        let is_shared = |slot: &Slot| matches!(slot, Slot::Rate(index, _) if self.mixture.rates.iter().all(|rates| !rates.own[*index]));
+        let is_shared = |position: usize| self.components().all(|component| !component.owns(position));
         self.columns
             .iter()
-            .zip(&self.slots)
-            .filter(move |(_, slot)| is_shared(slot))
-            .map(|(column, _)| column)
+            .enumerate()
+            .filter(move |&(position, _)| is_shared(position))
+            .map(|(_, column)| column)
     }
 
     /// How the fit was found.

@@ -9,9 +9,9 @@ use crate::{
     Column, Frame, Result, Table,
     criteria::Contingency,
     data::{Encoder, Labels, Rows},
-    family::Mixture,
     math::Precision,
     message::Note,
+    mixture::Mixture,
     pass::Scorer,
 };
 

@@ -60,9 +60,19 @@ impl Model {
 }
 
 impl Component<'_> {
+    /// A column's profile, in which every parameter that is not a level's has a key, whatever its name.
+    fn parameters(&self, position: usize) -> Value {
+        let mut profile = json!(self.profile(position));
+        for estimate in self.estimates_of(position).filter(|estimate| estimate.level.is_none()) {
+            profile[estimate.parameter] = json!(estimate.value);
+        }
+        profile
+    }
+
     fn summary(&self) -> Value {
+        let columns = self.model.columns.iter().enumerate();
         let parameters: Map<String, Value> =
-            self.profiles().map(|profile| (profile.column.name().to_owned(), json!(profile))).collect();
+            columns.map(|(position, column)| (column.name().to_owned(), self.parameters(position))).collect();
         let summed = |loss: fn(&Losses) -> f64| sum_of_defined(self.losses_of(ColumnType::Binary).map(loss));
         let losses = self.loocv().map(|loocv| Losses {
             free_energy: summed(|losses| losses.free_energy).unwrap_or_default(),
@@ -72,7 +82,7 @@ impl Component<'_> {
             waic: summed(|losses| losses.waic).unwrap_or_default(),
         });
         // A diagonal covariance is already there as each column's `sd`.
-        let is_full = self.model.mixture.normals[self.index].covariance().is_full();
+        let is_full = self.model.mixture.joint(self.index).is_some_and(|joint| joint.covariance.is_full());
         let covariance =
             is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
         let mut summary = json!({

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::Model;
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
-    family::Mixture,
-    fit::{Fitted, PriorChoice, Problem, Solution, Trace},
+    fit::{Fitted, PriorChoice, Problem, Solution, Trace, for_reporting},
     losses::fit_prior_to,
     message::{Note, Notes, Setting},
+    mixture::Mixture,
     pass::{LeaveOut, Source},
 };
 
@@ -56,6 +56,7 @@ pub(crate) struct Training {
     pub sizes: Vec<f64>,
     /// For each component, the mean membership of the rows assigned to it, if there are any.
     pub certainties: Vec<Option<f64>>,
+    /// See [`Statistics::tallies`](crate::mixture::Statistics::tallies).
     pub tallies: Vec<Vec<f64>>,
     pub prior: Prior,
     pub prior_fit: Option<PriorFit>,
@@ -86,15 +87,15 @@ impl Model {
     ) -> Result<Self> {
         let Origin { columns, identifiers, n_rows, notes } = origin;
         let options = &problem.options;
-        let fitted = problem.report(&solution.best)?;
-        let (layout, statistics, review) =
-            (problem.families.layout(), &fitted.totals.statistics, &fitted.totals.review);
+        let fitted = for_reporting(problem, &solution.best)?;
+        let (layout, tallies, overlap) =
+            (&*problem.data.sample.layout, fitted.totals.statistics.tallies(), &fitted.totals.overlap);
         let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
 
-        if problem.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
+        if problem.data.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
             notes.push(note!(LightWeights, format!(
                 "the weights of {n_rows} rows add up to only {:.3}, and that is the sample size, so groups may be missed; scale them to add up to the number of respondents",
-                problem.n_rows
+                problem.data.n_rows
             )));
         }
 
@@ -105,8 +106,8 @@ impl Model {
             let query = LeaveOut { mixture: Cow::Borrowed(mixture), tallies: tallies.into() };
             Ok(rows.leave_out(&query)?.into_tallies(layout))
         };
-        let cells = tallies_under(fitted.mixture(), &statistics.tallies)?;
-        let undivided = tallies_under(&problem.families.neutral(), std::slice::from_ref(&problem.tallies))?;
+        let cells = tallies_under(fitted.mixture(), &tallies)?;
+        let undivided = tallies_under(&problem.estimator.overall, &problem.data.whole.tallies())?;
         let beta = options.inverse_temperature;
         let (prior, prior_fit) = match options.prior {
             PriorChoice::Given(prior) => (prior, None),
@@ -127,19 +128,19 @@ impl Model {
         let training = Training {
             n_rows,
             identifiers: identifiers.to_vec(),
-            total_weight: problem.n_rows,
+            total_weight: problem.data.n_rows,
             log_likelihood: fitted.totals.log_likelihood,
             has_fic: problem.has_fic(&fitted),
             guard_charge: fitted.guard.total(),
-            entropy: review.entropy,
-            sizes: fitted.sizes(),
-            certainties: review
+            entropy: overlap.entropy,
+            sizes: fitted.sizes().to_vec(),
+            certainties: overlap
                 .certainty
                 .iter()
-                .zip(&review.assigned)
+                .zip(&overlap.assigned)
                 .map(|(sum, &rows)| (rows > 0.0).then(|| sum / rows))
                 .collect(),
-            tallies: statistics.tallies.clone(),
+            tallies,
             prior,
             prior_fit,
             inverse_temperature: beta,
@@ -159,10 +160,10 @@ impl Model {
                 iterations: fitted.iterations,
                 converged: fitted.converged,
             },
-            trace: fitted.lineage.trace(TRACE_POINTS),
+            trace: fitted.trajectory.trace(TRACE_POINTS),
             notes: notes.into_iter().collect(),
         };
-        Ok(Self::assemble(columns.to_vec(), fitted.lineage.mixture, training))
+        Ok(Self::assemble(columns.to_vec(), fitted.trajectory.mixture, training))
     }
 }
 
@@ -176,7 +177,7 @@ fn reached_limit(problem: &Problem<'_>, fitted: &Fitted) -> bool {
 }
 
 fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<Note> {
-    let (count, iterations, collapses) = (fitted.len(), fitted.iterations, fitted.lineage.collapses);
+    let (count, iterations, collapses) = (fitted.len(), fitted.iterations, fitted.trajectory.collapses);
     let mut notes = Vec::new();
     if reached_limit(problem, fitted) {
         let limit = format!("the answer reached the limit of {count} components");

@@ -4,39 +4,52 @@ use std::{ops::Range, sync::Mutex};
 
 use crate::{
     data::Rows,
-    family::{Mixture, normal::Workspace, rates::RateScorer},
+    family::{
+        Family, Scores,
+        registry::{Block, BlockScorer, BlockWorkspace},
+    },
     math::{BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, highest_scores, ln_in_place, sum},
+    mixture::Mixture,
 };
 
 /// Rows are split into at most this many tasks, of at least this many blocks. The split depends on
 /// the rows alone, so sums are rounded alike at any thread count.
 const MOST_TASKS: usize = 64;
 const FEWEST_BLOCKS: usize = 8;
+/// Each task clears and merges a sum for every feature, so it gets a block for every so many of them.
+const FEATURES_PER_BLOCK: usize = 128;
 
 /// A mixture, ready to score one table.
 pub(crate) struct Scorer<'a> {
     pub rows: &'a Rows,
     pub mixture: &'a Mixture,
     pub precision: Precision,
-    rates: RateScorer,
+    /// What each component's scores start from.
+    offsets: Vec<f64>,
+    scorers: Vec<BlockScorer>,
 }
 
 /// The rows of one block and their memberships. Those that round to 0 are not listed.
-pub(crate) struct Block {
+pub(crate) struct RowBlock {
     pub rows: Range<usize>,
     /// `ln α_c + ln p(x | c)`, with any shrinkage.
     pub scores: Vec<Lane>,
     pub tops: PerRow,
     /// Each row's log-sum-exp of its scores.
     pub log_likelihoods: PerRow,
-    memberships: Survivors,
+    pub(super) memberships: Memberships,
+    pub(super) workspaces: Vec<BlockWorkspace>,
+}
+
+pub(super) struct Memberships {
+    shares: Survivors,
+    /// Each share times its row's weight.
     masses: Vec<f64>,
-    pub(super) workspace: Workspace,
 }
 
 /// The rows of a block that belong in some part to one component.
 #[derive(Clone, Copy)]
-pub(crate) struct Members<'a> {
+pub(crate) struct Shares<'a> {
     /// Positions within the block.
     pub rows: &'a [u8],
     pub shares: &'a [f64],
@@ -52,16 +65,20 @@ impl<'a> Scorer<'a> {
 
     /// `shrinkage` is subtracted from each component's scores.
     pub fn shrinking(rows: &'a Rows, mixture: &'a Mixture, shrinkage: &[f64], precision: Precision) -> Self {
-        let offsets: Vec<f64> =
+        let mut offsets: Vec<f64> =
             mixture.weights.iter().zip(shrinkage).map(|(weight, loss)| weight.ln() - loss).collect();
-        Self { rows, mixture, precision, rates: RateScorer::new(rows, &mixture.rates, &offsets, precision) }
+        let scorer = |block: &Block| {
+            map_each!(|block| block.family.scorer(&block.components, rows, precision, &mut offsets))
+        };
+        let scorers = mixture.blocks.iter().map(scorer).collect();
+        Self { rows, mixture, precision, offsets, scorers }
     }
 
     /// Visits every block. Each task folds its blocks into a fresh state, and tasks merge in row order.
     pub fn fold<State, Output: Send>(
         &self,
         start: impl Fn() -> State + Sync,
-        visit: impl Fn(&mut State, &mut Block) + Sync,
+        visit: impl Fn(&mut State, &mut RowBlock) + Sync,
         finish: impl Fn(State) -> Output + Sync,
         merge: impl Fn(&mut Output, Output) + Sync,
     ) -> Output {
@@ -69,7 +86,7 @@ impl<'a> Scorer<'a> {
         let spare_blocks = Mutex::new(Vec::new());
         let task = |blocks: Range<usize>| {
             let spare = spare_blocks.lock().ok().and_then(|mut spare| spare.pop());
-            let mut block = spare.unwrap_or_else(|| Block::new(self.mixture.len(), &self.rows.layout.scales));
+            let mut block = spare.unwrap_or_else(|| RowBlock::new(self.mixture));
             let mut state = start();
             for index in blocks {
                 self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
@@ -79,21 +96,31 @@ impl<'a> Scorer<'a> {
             _ = spare_blocks.lock().map(|mut spare| spare.push(block));
             finish(state)
         };
-        // Each task clears and merges a sum for every feature, so wide rows need longer tasks.
-        let fewest = FEWEST_BLOCKS.max(self.rows.layout.n_features() / 128);
+        let fewest = FEWEST_BLOCKS.max(self.rows.layout.n_features() / FEATURES_PER_BLOCK);
         let n_blocks = self.rows.len.div_ceil(BLOCK);
         halve(0..n_blocks, n_blocks.div_ceil(MOST_TASKS).max(fewest), &task, &merge)
     }
 
     /// Collects what `visit` pushes for every block, in row order.
-    pub fn collect<T: Send>(&self, visit: impl Fn(&mut Vec<T>, &Block) + Sync) -> Vec<T> {
+    pub fn collect<T: Send>(&self, visit: impl Fn(&mut Vec<T>, &RowBlock) + Sync) -> Vec<T> {
         self.fold(Vec::new, |items, block| visit(items, block), |items| items, |all, next| all.extend(next))
     }
 
-    fn score(&self, block: &mut Block, rows: Range<usize>) {
-        self.rates.score(self.rows, rows.clone(), &mut block.scores);
-        block.workspace.score(self.rows, rows.clone(), &self.mixture.normals, &mut block.scores);
-        block.rows = rows;
+    fn score(&self, scored: &mut RowBlock, range: Range<usize>) {
+        let scores = &mut Scores::new(&mut scored.scores, &self.offsets);
+        for ((block, scorer), workspace) in
+            self.mixture.blocks.iter().zip(&self.scorers).zip(&mut scored.workspaces)
+        {
+            each!(|block, scorer, workspace| block.family.add_scores(
+                &block.components,
+                scorer,
+                workspace,
+                self.rows,
+                range.clone(),
+                scores
+            ));
+        }
+        scored.rows = range;
     }
 }
 
@@ -115,16 +142,23 @@ fn halve<Output: Send>(
     first
 }
 
-impl Block {
-    fn new(n_components: usize, scales: &[f64]) -> Self {
+impl RowBlock {
+    fn new(mixture: &Mixture) -> Self {
+        let n_components = mixture.len();
         Self {
             rows: 0..0,
             scores: Lane::zeros(n_components),
             tops: [0.0; BLOCK],
             log_likelihoods: [0.0; BLOCK],
-            memberships: Survivors::new(n_components),
-            masses: vec![0.0; n_components * BLOCK],
-            workspace: Workspace::new(scales),
+            memberships: Memberships {
+                shares: Survivors::new(n_components),
+                masses: vec![0.0; n_components * BLOCK],
+            },
+            workspaces: mixture
+                .blocks
+                .iter()
+                .map(|block| map_each!(|block| block.family.workspace()))
+                .collect(),
         }
     }
 
@@ -132,9 +166,10 @@ impl Block {
     fn normalise(&mut self, rows: &Rows, precision: Precision) {
         let n_rows = self.rows.len();
         highest_scores(&mut self.tops, &self.scores);
-        self.memberships.collect(&self.scores, &self.tops, n_rows, precision.negligible());
-        let count = self.memberships.len();
-        let (members, shares) = (&self.memberships.rows[..count], &mut self.memberships.values[..count]);
+        let Memberships { shares: survivors, masses } = &mut self.memberships;
+        survivors.collect(&self.scores, &self.tops, n_rows, precision.negligible());
+        let count = survivors.len();
+        let (members, shares) = (&survivors.rows[..count], &mut survivors.values[..count]);
         exp_in_place(shares);
         let totals = &mut self.log_likelihoods;
         totals.fill(0.0);
@@ -144,7 +179,7 @@ impl Block {
         if let Some(given) = &rows.weights {
             weights[..n_rows].copy_from_slice(&given[self.rows.clone()]);
         }
-        for ((&row, share), mass) in members.iter().zip(shares).zip(&mut self.masses) {
+        for ((&row, share), mass) in members.iter().zip(shares).zip(masses) {
             *share *= scales[usize::from(row)];
             *mass = *share * weights[usize::from(row)];
         }
@@ -161,12 +196,8 @@ impl Block {
         sum(&terms[..self.rows.len()])
     }
 
-    pub fn members(&self, component: usize) -> Members<'_> {
-        Members::of(&self.memberships, &self.masses, component)
-    }
-
-    pub(super) fn members_and_workspace(&mut self, component: usize) -> (Members<'_>, &mut Workspace) {
-        (Members::of(&self.memberships, &self.masses, component), &mut self.workspace)
+    pub fn members(&self, component: usize) -> Shares<'_> {
+        self.memberships.of(component)
     }
 
     /// The most probable component of the row at this position in the block.
@@ -175,16 +206,19 @@ impl Block {
     }
 }
 
-impl<'a> Members<'a> {
-    fn of(memberships: &'a Survivors, masses: &'a [f64], component: usize) -> Self {
-        let span = memberships.starts[component]..memberships.starts[component + 1];
-        Self {
-            rows: &memberships.rows[span.clone()],
-            shares: &memberships.values[span.clone()],
+impl Memberships {
+    pub fn of(&self, component: usize) -> Shares<'_> {
+        let Self { shares, masses } = self;
+        let span = shares.starts[component]..shares.starts[component + 1];
+        Shares {
+            rows: &shares.rows[span.clone()],
+            shares: &shares.values[span.clone()],
             masses: &masses[span],
         }
     }
+}
 
+impl<'a> Shares<'a> {
     /// Each member's position in the block, share and mass.
     pub fn iter(self) -> impl Iterator<Item = (usize, f64, f64)> + 'a {
         self.rows

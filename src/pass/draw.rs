@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::Scorer;
 use crate::{
     data::Rows,
-    family::Mixture,
     math::{Precision, random_stream},
+    mixture::Mixture,
 };
 
 /// A membership under this adds nothing that a proposal could use.
 const FAINT: f64 = 0.01;
+/// A component holds a row that is likelier there than in all others together.
+const HELD: f64 = 0.5;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Draw<'a> {
@@ -82,7 +84,7 @@ fn misfits(rows: &Rows, mixture: &Mixture, counts: &[usize]) -> Vec<Picks> {
         || vec![Vec::new(); mixture.len()],
         |found, block| {
             for (component, found) in found.iter_mut().enumerate() {
-                let held = block.members(component).iter().filter(|&(_, share, _)| share > 0.5);
+                let held = block.members(component).iter().filter(|&(_, share, _)| share > HELD);
                 found.extend(held.map(|(at, ..)| (block.log_likelihoods[at], block.rows.start + at)));
             }
         },

@@ -3,16 +3,17 @@
 //! The answer does not depend on the prior, so one pass serves any number of them. A large count
 //! needs only a few power sums of the memberships; a small one lists the rows that matter to it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scorer, block::Members};
+use super::{Scorer, block::Shares};
 use crate::{
     data::{Layout, Rows},
-    family::{Mixture, Span, rates::RateSums},
+    family::{LevelSums, Members, Merge},
     losses::{ColumnTally, Tally},
     math::{Precision, add_scaled},
+    mixture::Mixture,
 };
 
 /// The error that subtraction leaves in a moment, as a share of its column's count.
@@ -54,8 +55,8 @@ struct Thresholds {
 impl Thresholds {
     fn new(layout: &Layout, tallies: &[f64]) -> Self {
         let (mut features, mut thin_columns) = (Vec::new(), Vec::new());
-        for (column, span) in Span::all(layout).enumerate().take(layout.n_discrete()) {
-            let counts = span.of(tallies);
+        for (column, slots) in layout.level_slots().enumerate() {
+            let counts = &tallies[slots];
             features.extend(
                 counts.iter().enumerate().skip(1).map(|(level, count)| (column, level, count / Tally::THIN)),
             );
@@ -108,17 +109,17 @@ impl LeaveOut<'_> {
 #[derive(Clone)]
 struct PowerSums {
     /// The rows of which a whole one is removed, so that every power is the same. Most rows are.
-    whole: (f64, RateSums),
-    partial: Vec<(f64, RateSums)>,
+    whole: (f64, LevelSums),
+    partial: Vec<(f64, LevelSums)>,
 }
 
 impl PowerSums {
     fn new(layout: &Layout) -> Self {
-        let empty = (0.0, RateSums::new(layout));
+        let empty = (0.0, LevelSums::new(layout));
         Self { partial: vec![empty.clone(); Tally::POWERS], whole: empty }
     }
 
-    fn add(&mut self, rows: &Rows, first: usize, members: Members<'_>) {
+    fn add(&mut self, rows: &Rows, first: usize, members: Shares<'_>) {
         for (is_whole, powers) in [(true, std::slice::from_mut(&mut self.whole)), (false, &mut self.partial)]
         {
             let picked = members.iter().map(|(at, share, mass)| (at as u8, mass, share.min(mass)));
@@ -126,14 +127,20 @@ impl PowerSums {
                 picked.filter(|row| (row.2 == 1.0) == is_whole).collect();
             for (mass, sums) in powers.iter_mut().filter(|_| !positions.is_empty()) {
                 *mass += terms.iter().sum::<f64>();
-                sums.gather(rows, first, &positions, &terms, Precision::Double);
+                sums.gather(Members {
+                    rows,
+                    first,
+                    positions: &positions,
+                    masses: &terms,
+                    precision: Precision::Double,
+                });
                 terms.iter_mut().zip(&removals).for_each(|(term, removed)| *term *= removed);
             }
         }
     }
 
     fn finish(self, layout: &Layout) -> Vec<Vec<f64>> {
-        let with_whole = |(mass, mut sums): (f64, RateSums)| {
+        let with_whole = |(mass, mut sums): (f64, LevelSums)| {
             sums.merge(&self.whole.1);
             sums.finish(layout, mass + self.whole.0)
         };
@@ -177,17 +184,15 @@ impl LeftOut {
     /// By component and discrete column.
     pub fn into_tallies(self, layout: &Layout) -> Vec<Vec<ColumnTally>> {
         let tally = |moments: [f64; Tally::POWERS]| Tally { count: moments[0], moments, listed: Vec::new() };
-        let column = |powers: &[Vec<f64>], span: Span| ColumnTally {
-            levels: span
-                .slots
+        let column = |powers: &[Vec<f64>], slots: Range<usize>| ColumnTally {
+            levels: slots
                 .clone()
                 .map(|slot| tally(std::array::from_fn(|power| powers[power][slot])))
                 .collect(),
-            total: span.rows(&powers[0]),
+            total: powers[0][slots].iter().sum(),
         };
-        let columns = |powers: &Vec<Vec<f64>>| {
-            Span::all(layout).take(layout.n_discrete()).map(|span| column(powers, span)).collect()
-        };
+        let columns =
+            |powers: &Vec<Vec<f64>>| layout.level_slots().map(|slots| column(powers, slots)).collect();
         let mut tallies: Vec<Vec<ColumnTally>> = self.powers.iter().map(columns).collect();
         for Listed { component, column, level, mass, removed } in self.listed {
             let tally = &mut tallies[component][column].levels[level];

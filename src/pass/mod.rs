@@ -3,15 +3,20 @@
 
 mod block;
 mod draw;
+mod gather;
 mod leave_out;
+mod overlap;
 #[cfg(test)]
 pub(crate) mod tests;
 mod totals;
 
-pub(crate) use block::{Block, Scorer};
+pub(crate) use block::{RowBlock, Scorer};
 pub(crate) use draw::Draw;
+use gather::Gatherer;
+pub(crate) use gather::random_statistics;
 pub(crate) use leave_out::{LeaveOut, LeftOut};
-pub(crate) use totals::{Gatherer, Pass, Totals};
+use overlap::Overlap;
+pub(crate) use totals::{Pass, Totals};
 
 use crate::{Result, data::Rows};
 

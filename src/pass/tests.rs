@@ -9,19 +9,13 @@ use statrs::distribution::{Discrete, Poisson};
 use super::*;
 use crate::{
     ColumnType, Covariance, Frame, Learner, Roles, Table,
-    family::{Mixture, Normal, Span, Statistics},
+    family::{
+        gaussian::Normal,
+        registry::{Block, BlockStatistics},
+    },
+    laws,
     math::{Precision, random_stream},
-};
-
-const FAMILIES: [&[ColumnType]; 5] = {
-    use ColumnType::*;
-    [
-        &[Binary; 11],
-        &[Categorical; 4],
-        &[Count; 3],
-        &[Gaussian; 4],
-        &[Gaussian, Binary, Count, Categorical, Gaussian, Binary, Gaussian],
-    ]
+    mixture::{Mixture, Statistics},
 };
 
 /// Overlapping groups with gaps and uneven weights, and three components fitted to them.
@@ -65,47 +59,68 @@ fn condition(normal: &Normal, row: &[f64], scales: &[f64]) -> (f64, Vec<f64>, Ar
     (log_density, mean, covariance)
 }
 
+/// A row's density under one block of a component, and its statistics there.
+fn naive_block(rows: &Rows, block: &Block, row: usize, component: usize) -> (f64, Vec<f64>) {
+    let (mut density, mut flat) = (1.0, Vec::new());
+    match block {
+        Block::Discrete(block) => {
+            for (level, slots) in rows.levels(row).into_iter().zip(rows.layout.level_slots()) {
+                density *= level.map_or(1.0, |level| block.components[component].values[slots.start + level]);
+                flat.extend((0..slots.len()).map(|at| f64::from(level == Some(at))));
+            }
+        }
+        Block::Counts(block) => {
+            for (&count, &mean) in
+                rows.counts(row).iter().zip(block.components[component].values.iter().step_by(2))
+            {
+                density *= if count.is_nan() { 1.0 } else { Poisson::new(mean).unwrap().pmf(count as u64) };
+                flat.extend(if count.is_nan() { [0.0; 2] } else { [count, 1.0] });
+            }
+        }
+        Block::Gaussian(block) => {
+            let (log_density, mean, covariance) =
+                condition(&block.components[component], rows.reals(row), &rows.layout.scales);
+            density = log_density.exp();
+            flat.extend(&mean);
+            flat.extend(covariance.indexed_iter().map(|((a, b), entry)| entry + mean[a] * mean[b]));
+        }
+    }
+    (density, flat)
+}
+
 fn joint(rows: &Rows, mixture: &Mixture, row: usize, component: usize) -> f64 {
-    let values = &mixture.rates[component].values;
-    let mut spans = Span::all(&rows.layout);
-    let mut joint = mixture.weights[component];
-    for (level, span) in rows.levels(row).into_iter().zip(&mut spans) {
-        joint *= level.map_or(1.0, |level| span.of(values)[level]);
-    }
-    for (count, span) in rows.counts(row).iter().zip(spans).filter(|(count, _)| !count.is_nan()) {
-        joint *= Poisson::new(span.of(values)[0]).unwrap().pmf(*count as u64);
-    }
-    joint * condition(&mixture.normals[component], rows.reals(row), &rows.layout.scales).0.exp()
+    let densities = mixture.blocks.iter().map(|block| naive_block(rows, block, row, component).0);
+    mixture.weights[component] * densities.product::<f64>()
 }
 
 /// Sizes, tallies, means and second moments in one list.
 fn flatten(statistics: &Statistics) -> Vec<f64> {
     let mut flat = Vec::new();
-    for (tallies, moments) in statistics.tallies.iter().zip(&statistics.moments) {
-        let mut squares = moments.scatter.clone();
-        squares.add_outer(moments.size, &moments.mean);
-        flat.push(moments.size);
-        flat.extend(tallies);
-        flat.extend(moments.mean.iter().map(|mean| mean * moments.size));
-        flat.extend(squares.values());
+    for (component, &size) in statistics.sizes.iter().enumerate() {
+        flat.push(size);
+        for block in &statistics.blocks {
+            match block {
+                BlockStatistics::Discrete(tallies) | BlockStatistics::Counts(tallies) => {
+                    flat.extend(&tallies[component])
+                }
+                BlockStatistics::Gaussian(moments) => {
+                    let (mean, mut squares) = (&moments[component].mean, moments[component].scatter.clone());
+                    squares.add_outer(size, mean);
+                    flat.extend(mean.iter().map(|mean| mean * size));
+                    flat.extend(squares.values());
+                }
+            }
+        }
     }
     flat
 }
 
 fn naive_statistics(rows: &Rows, mixture: &Mixture, memberships: &Array2<f64>) -> Vec<f64> {
     let of_row = |row: usize, component: usize| {
-        let mut flat = vec![1.0];
-        for (level, span) in rows.levels(row).into_iter().zip(Span::all(&rows.layout)) {
-            flat.extend((0..span.slots.len()).map(|at| f64::from(level == Some(at))));
-        }
-        flat.extend(
-            rows.counts(row).iter().flat_map(|&count| if count.is_nan() { [0.0; 2] } else { [count, 1.0] }),
-        );
-        let (_, mean, covariance) =
-            condition(&mixture.normals[component], rows.reals(row), &rows.layout.scales);
-        flat.extend(&mean);
-        flat.extend(covariance.indexed_iter().map(|((a, b), entry)| entry + mean[a] * mean[b]));
-        ndarray::Array1::from(flat) * rows.weight(row) * memberships[[row, component]]
+        let blocks = mixture.blocks.iter().flat_map(|block| naive_block(rows, block, row, component).1);
+        ndarray::Array1::from_iter(std::iter::once(1.0).chain(blocks))
+            * rows.weight(row)
+            * memberships[[row, component]]
     };
     (0..mixture.len())
         .flat_map(|c| (0..rows.len).map(|row| of_row(row, c)).reduce(|a, b| a + b).unwrap())
@@ -122,7 +137,7 @@ fn assert_all_near(found: &[f64], expected: &[f64], tolerance: f64) {
 
 #[test]
 fn a_pass_equals_the_naive_one() {
-    for types in FAMILIES {
+    for types in &laws::tables() {
         let (table, mixture) = example(types, 5000);
         let rows = table.rows();
         let joints =
@@ -133,12 +148,12 @@ fn a_pass_equals_the_naive_one() {
             |term: &dyn Fn(usize) -> f64| (0..rows.len).map(|row| rows.weight(row) * term(row)).sum::<f64>();
         let others = |row: usize, c: usize| memberships[[row, (c + 1) % 3]] + memberships[[row, (c + 2) % 3]];
         for (precision, tolerance) in [(Precision::Double, 1e-10), (Precision::Single, 2e-4)] {
-            let totals = Pass { review: true, ..Pass::new(&mixture, precision, true) }.run(rows);
+            let totals = Pass { measures_overlap: true, ..Pass::new(&mixture, precision, true) }.run(rows);
             let entropy = over_rows(&|row| memberships.row(row).iter().map(|r| -r * r.ln()).sum());
             let expected = [over_rows(&|row| joints.row(row).sum().ln()), entropy];
-            assert_all_near(&[totals.log_likelihood, totals.review.entropy], &expected, tolerance);
+            assert_all_near(&[totals.log_likelihood, totals.overlap.entropy], &expected, tolerance);
             assert_all_near(
-                &totals.review.reliance,
+                &totals.overlap.reliance,
                 &[0, 1, 2].map(|c| over_rows(&|row| -others(row, c).ln())),
                 tolerance,
             );
@@ -148,21 +163,5 @@ fn a_pass_equals_the_naive_one() {
                 tolerance,
             );
         }
-    }
-}
-
-#[test]
-fn merged_statistics_equal_those_of_the_whole() {
-    for types in FAMILIES {
-        let (table, mixture) = example(types, 600);
-        let (rows, pass) = (table.rows(), Pass::new(&mixture, Precision::Double, true));
-        let part = |rest: usize| {
-            pass.run(&rows.select((rest..rows.len).step_by(3).map(|row| (row, rows.weight(row)))))
-        };
-        let (mut merged, whole) = (part(0), pass.run(rows));
-        merged.merge(part(1));
-        merged.merge(part(2));
-        assert_all_near(&[merged.log_likelihood], &[whole.log_likelihood], 1e-12);
-        assert_all_near(&flatten(&merged.statistics), &flatten(&whole.statistics), 1e-10);
     }
 }

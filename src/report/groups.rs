@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::MOST_GROUPS;
-use crate::{ColumnType, Component, Mark, Model, math::descending, model::Slot};
+use crate::{Component, Mark, Model, ParameterEstimate};
 
 /// Marks in all cards together, and in one.
 const MOST_MARKS: usize = 200;
@@ -57,22 +57,16 @@ fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value>
     let position = model.columns().iter().position(|other| std::ptr::eq(other, column))?;
     let mut detail = json!(mark);
     detail["type"] = json!(column.column_type());
-    match &model.slots[position] {
-        Slot::Rate(_, span) if mark.level.is_some() => {
-            let marked = column.levels().iter().position(|level| Some(level.as_str()) == mark.level)?;
-            let rates = span.of(&model.mixture.rates[group.index()].values);
-            let others =
-                descending(rates).into_iter().filter(|&level| level != marked && rates[level] >= RARE_LEVEL);
-            let n_shown = if column.column_type() == ColumnType::Binary { 1 } else { MOST_LEVELS };
-            let levels = std::iter::once(marked).chain(others).take(n_shown);
-            detail["shares"] = levels.map(|level| json!(group.share(column, span, level))).collect();
-            detail["first_level"] = json!(column.levels()[0]);
-        }
-        Slot::Rate(..) => detail["sd"] = json!(mark.value.sqrt()),
-        &Slot::Real { index, scale, .. } => {
-            detail["sd"] =
-                json!(scale * model.mixture.normals[group.index()].covariance().get(index, index).sqrt());
-        }
+    let (marked, mut others): (Vec<_>, Vec<_>) =
+        group.averages_of(position).partition(|average| average.level == mark.level);
+    if let Some(first_level) = column.levels().first() {
+        others.retain(|other| other.value >= RARE_LEVEL);
+        others.sort_by(|a, b| b.value.total_cmp(&a.value));
+        let shown = marked.iter().chain(&others).take(MOST_LEVELS);
+        detail["shares"] = json!(shown.map(ParameterEstimate::share).collect::<Vec<_>>());
+        detail["first_level"] = json!(first_level);
+    } else {
+        detail["sd"] = json!(marked.first()?.spread);
     }
     Some(detail)
 }

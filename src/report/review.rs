@@ -5,11 +5,10 @@ use serde_json::{Value, json};
 
 use super::scatter;
 use crate::{
-    Model, Result, Table,
-    data::{Encoder, Rows},
+    Component, Model, Result, Table,
+    data::{Cell, Encoder, Rows},
     math::{descending, random_stream},
     message::Note,
-    model::Slot,
 };
 
 /// The lower ends of the bands in which a row's best membership is counted.
@@ -17,6 +16,8 @@ const BANDS: [f64; 5] = [0.99, 0.9, 0.7, 0.5, 0.0];
 const MOST_POINTS: usize = 2000;
 const MOST_MISFITS: usize = 10;
 const MOST_SURPRISES: usize = 3;
+/// A cell is surprising if the likeliest value is this many nats likelier.
+const LEAST_SURPRISE: f64 = 1.0;
 const MOST_IDENTIFIERS: usize = 2;
 const MOST_OVERLAPS: usize = 8;
 const FAINT_OVERLAP: f64 = 0.01;
@@ -113,13 +114,14 @@ impl Review {
     pub fn misfits(&self, model: &Model, table: &Table) -> Result<Value> {
         let encoder = Encoder::new(model.columns(), table.frame())?;
         let identifiers = table.identifiers().iter().filter_map(|name| table.frame().column(name));
+        let components: Vec<Component<'_>> = model.components().collect();
         let describe = |&Misfit { row, component, .. }: &Misfit| {
             let names = identifiers.clone().take(MOST_IDENTIFIERS).map(|column| column.written(row));
             json!({
                 "row": row + 1,
                 "names": names.collect::<Vec<_>>(),
                 "group": component,
-                "surprises": surprises(model, component, &encoder.pack(row..row + 1)),
+                "surprises": surprises(model, components[component], &encoder.pack(row..row + 1)),
             })
         };
         Ok(self.misfits.iter().map(describe).collect())
@@ -127,29 +129,24 @@ impl Review {
 }
 
 /// The cells of one row that are least likely beside the component's likeliest value.
-fn surprises(model: &Model, component: usize, row: &Rows) -> Vec<Value> {
-    let (levels, normal) = (row.levels(0), &model.mixture.normals[component]);
-    let number = |name: &str, value: f64, mean: f64, sd: f64| {
-        let cell = json!({ "column": name, "value": value, "mean": mean, "sd": sd });
-        (!value.is_nan()).then(|| (0.5 * ((value - mean) / sd).powi(2), cell))
-    };
-    let cells = model.columns().iter().zip(&model.slots).filter_map(|(column, slot)| match *slot {
-        Slot::Real { index, center, scale } => {
-            let [value, mean] = [row.reals(0)[index], normal.mean[index]].map(|value| center + scale * value);
-            number(column.name(), value, mean, scale * normal.covariance().get(index, index).sqrt())
+fn surprises(model: &Model, component: Component<'_>, row: &Rows) -> Vec<Value> {
+    let cells = row.cells(0, model.columns()).zip(model.columns()).enumerate();
+    let cells = cells.filter_map(|(position, (cell, column))| match cell? {
+        Cell::Number(number) => {
+            let (value, mean) = (column.unpack(number), component.averages_of(position).next()?);
+            let (mean, sd) = (mean.value, mean.spread?);
+            let cell = json!({ "column": column.name(), "value": value, "mean": mean, "sd": sd });
+            Some((0.5 * ((value - mean) / sd).powi(2), cell))
         }
-        Slot::Rate(index, ref span) => {
-            let rates = span.of(&model.mixture.rates[component].values);
-            let Some(&level) = levels.get(index) else {
-                return number(column.name(), row.counts(0)[index - levels.len()], rates[0], rates[0].sqrt());
-            };
-            let (level, likeliest) = (level?, rates.iter().copied().fold(0.0, f64::max));
+        Cell::Level(level) => {
+            let rates: Vec<f64> = component.with_every_level(position).map(|rate| rate.value).collect();
+            let likeliest = rates.iter().copied().fold(0.0, f64::max);
             let cell =
                 json!({ "column": column.name(), "level": column.levels()[level], "share": rates[level] });
             Some(((likeliest / rates[level]).ln(), cell))
         }
     });
-    let mut cells: Vec<(f64, Value)> = cells.filter(|(nats, _)| *nats > 1.0).collect();
+    let mut cells: Vec<(f64, Value)> = cells.filter(|(nats, _)| *nats > LEAST_SURPRISE).collect();
     cells.sort_by(|a, b| b.0.total_cmp(&a.0));
     cells.into_iter().take(MOST_SURPRISES).map(|(_, cell)| cell).collect()
 }

@@ -9,10 +9,9 @@ use super::{
     plot::{Plot, Point, Shape, colour},
 };
 use crate::{
-    Model,
-    family::{Mixture, Normal},
+    Column, ColumnType, Model,
+    family::Joint,
     math::{Factor, Symmetric, add_scaled, descending, dot},
-    model::Slot,
 };
 
 /// The radius, in standard deviations, that holds 95% of a normal distribution in the plane.
@@ -27,6 +26,9 @@ const NAMED_COLUMNS: usize = 3;
 /// A row's most probable component and its standardised Gaussian values.
 pub(super) type Row = (usize, Vec<f64>);
 
+/// A component's weight, mean and covariance.
+type Cloud<'a> = (f64, Joint<'a>);
+
 /// A chart's axis: `offset + direction · row`.
 struct View {
     direction: Vec<f64>,
@@ -38,8 +40,8 @@ impl View {
         self.offset + dot(&self.direction, row)
     }
 
-    fn covariance(&self, other: &Self, normal: &Normal) -> f64 {
-        dot(&self.direction, &times(normal.covariance(), &other.direction))
+    fn covariance(&self, other: &Self, joint: &Joint<'_>) -> f64 {
+        dot(&self.direction, &times(joint.covariance, &other.direction))
     }
 }
 
@@ -52,20 +54,19 @@ fn times(matrix: &Symmetric, vector: &[f64]) -> Vec<f64> {
 }
 
 /// `None` without Gaussian columns.
-pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
-    let (mixture, order) = (&model.mixture, model.layout.n_reals);
-    let columns = model.columns().iter().zip(&model.slots).filter_map(|(column, slot)| match *slot {
-        Slot::Real { index, center, scale } => Some((column.name(), index, center, scale)),
-        Slot::Rate(..) => None,
-    });
+pub(super) fn draw<'a>(model: &'a Model, rows: &[Row]) -> Option<Value> {
+    let cloud = |(component, &weight): (usize, &f64)| Some((weight, model.mixture.joint(component)?));
+    let clouds = &model.mixture.weights.iter().enumerate().map(cloud).collect::<Option<Vec<Cloud<'_>>>>()?;
+    let order = model.layout.n_reals;
+    let columns = model.columns().iter().filter(|column| column.column_type() == ColumnType::Gaussian);
     let (views, names): (Vec<View>, Vec<Vec<&str>>) = if order <= 2 {
-        let own_units = |(name, index, offset, scale)| {
-            let direction = (0..order).map(|at| if at == index { scale } else { 0.0 }).collect();
-            (View { direction, offset }, vec![name])
+        let own_units = |(index, column): (usize, &'a Column)| {
+            let direction = (0..order).map(|at| if at == index { column.scale() } else { 0.0 }).collect();
+            (View { direction, offset: column.unpack(0.0) }, vec![column.name()])
         };
-        columns.map(own_units).unzip()
+        columns.enumerate().map(own_units).unzip()
     } else {
-        let names: Vec<&str> = columns.map(|column| column.0).collect();
+        let names: Vec<&str> = columns.map(Column::name).collect();
         let named = |direction: Vec<f64>| {
             let heaviest = descending(&direction.iter().map(|loading| loading.abs()).collect::<Vec<_>>());
             (
@@ -73,11 +74,11 @@ pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
                 heaviest.iter().take(NAMED_COLUMNS).map(|&at| names[at]).collect(),
             )
         };
-        discriminants(mixture, order)?.into_iter().map(named).unzip()
+        discriminants(clouds, order)?.into_iter().map(named).unzip()
     };
     let plot = match &views[..] {
-        [x] => curves(mixture, x, rows),
-        [x, y] => ellipses(mixture, [x, y], rows),
+        [x] => curves(clouds, x, rows),
+        [x, y] => ellipses(clouds, [x, y], rows),
         _ => return None,
     };
     let has_gaps = rows.iter().any(|(_, values)| values.iter().any(|value| value.is_nan()));
@@ -87,10 +88,10 @@ pub(super) fn draw(model: &Model, rows: &[Row]) -> Option<Value> {
 }
 
 /// Adds a speck for each row. A gap is drawn at its component's mean.
-fn add_rows(plot: &mut Plot, mixture: &Mixture, rows: &[Row], place: impl Fn(&[f64]) -> Point) {
-    for (component, normal) in mixture.normals.iter().enumerate() {
+fn add_rows(plot: &mut Plot, clouds: &[Cloud<'_>], rows: &[Row], place: impl Fn(&[f64]) -> Point) {
+    for (component, (_, joint)) in clouds.iter().enumerate() {
         let filled = |(_, values): &Row| {
-            let values = values.iter().zip(&normal.mean);
+            let values = values.iter().zip(joint.mean);
             place(
                 &values.map(|(&value, &mean)| if value.is_nan() { mean } else { value }).collect::<Vec<_>>(),
             )
@@ -104,13 +105,13 @@ fn steps() -> impl Iterator<Item = f64> {
     (0..=CURVE_STEPS).map(|step| f64::from(step) / f64::from(CURVE_STEPS))
 }
 
-fn ellipses(mixture: &Mixture, [x, y]: [&View; 2], rows: &[Row]) -> Plot {
+fn ellipses(clouds: &[Cloud<'_>], [x, y]: [&View; 2], rows: &[Row]) -> Plot {
     let mut plot = Plot::default();
-    add_rows(&mut plot, mixture, rows, |row| [x.of(row), y.of(row)]);
-    for (component, normal) in mixture.normals.iter().enumerate().take(MOST_GROUPS) {
-        let (center, width) = ([x.of(&normal.mean), y.of(&normal.mean)], x.covariance(x, normal).sqrt());
-        let slant = x.covariance(y, normal) / width;
-        let height = (y.covariance(y, normal) - slant * slant).max(0.0).sqrt();
+    add_rows(&mut plot, clouds, rows, |row| [x.of(row), y.of(row)]);
+    for (component, (_, joint)) in clouds.iter().enumerate().take(MOST_GROUPS) {
+        let (center, width) = ([x.of(joint.mean), y.of(joint.mean)], x.covariance(x, joint).sqrt());
+        let slant = x.covariance(y, joint) / width;
+        let height = (y.covariance(y, joint) - slant * slant).max(0.0).sqrt();
         let rim = steps().map(|turn| (TAU * turn).sin_cos()).map(|(sin, cos)| {
             [center[0] + RADIUS * width * cos, center[1] + RADIUS * (slant * cos + height * sin)]
         });
@@ -121,12 +122,12 @@ fn ellipses(mixture: &Mixture, [x, y]: [&View; 2], rows: &[Row]) -> Plot {
 }
 
 /// One column: each component's bell, over the rows.
-fn curves(mixture: &Mixture, x: &View, rows: &[Row]) -> Plot {
+fn curves(clouds: &[Cloud<'_>], x: &View, rows: &[Row]) -> Plot {
     let mut plot = Plot::default();
-    add_rows(&mut plot, mixture, rows, |row| [x.of(row), 0.0]);
-    for (component, normal) in mixture.normals.iter().enumerate().take(MOST_GROUPS) {
-        let (mean, sd) = (x.of(&normal.mean), x.covariance(x, normal).sqrt());
-        let peak = mixture.weights[component] / (sd * TAU.sqrt());
+    add_rows(&mut plot, clouds, rows, |row| [x.of(row), 0.0]);
+    for (component, (_, joint)) in clouds.iter().enumerate().take(MOST_GROUPS) {
+        let (mean, sd) = (x.of(joint.mean), x.covariance(x, joint).sqrt());
+        let peak = clouds[component].0 / (sd * TAU.sqrt());
         let bell = steps().map(|step| 7.0 * step - 3.5).map(|z| [mean + sd * z, peak * (-0.5 * z * z).exp()]);
         plot.add(Shape::Line, colour(component), bell);
         plot.badge(component, [mean, 0.5 * peak]);
@@ -136,20 +137,19 @@ fn curves(mixture: &Mixture, x: &View, rows: &[Row]) -> Plot {
 
 /// Fisher's two directions of most spread between components against that within them, each scaled
 /// to a variance of 1 within. They are the leading eigenvectors of `within⁻¹ · between`.
-fn discriminants(mixture: &Mixture, order: usize) -> Option<Vec<Vec<f64>>> {
-    let components = || mixture.weights.iter().copied().zip(&mixture.normals);
-    let is_full = mixture.normals.iter().any(|normal| normal.covariance().is_full());
+fn discriminants(clouds: &[Cloud<'_>], order: usize) -> Option<Vec<Vec<f64>>> {
+    let is_full = clouds.iter().any(|(_, joint)| joint.covariance.is_full());
     let (mut within, mut center) = (Symmetric::zeros(order, is_full), vec![0.0; order]);
-    for (weight, normal) in components() {
-        within.add_scaled(weight, normal.covariance());
-        add_scaled(&mut center, weight, &normal.mean);
+    for &(weight, joint) in clouds {
+        within.add_scaled(weight, joint.covariance);
+        add_scaled(&mut center, weight, joint.mean);
     }
     let inverse = Factor::new(&within)?.inverse;
     let stretch = |direction: &[f64]| {
         let mut between = vec![0.0; order];
-        for (weight, normal) in components() {
-            let pull = weight * (dot(&normal.mean, direction) - dot(&center, direction));
-            add_scaled(&mut between, pull, &normal.mean);
+        for &(weight, joint) in clouds {
+            let pull = weight * (dot(joint.mean, direction) - dot(&center, direction));
+            add_scaled(&mut between, pull, joint.mean);
         }
         let mut stretched = times(&inverse, &between);
         add_scaled(&mut stretched, TIE_BREAK, &times(&within, direction));
@@ -175,18 +175,13 @@ fn discriminants(mixture: &Mixture, order: usize) -> Option<Vec<Vec<f64>>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::family::{Form, Rates};
 
     #[test]
     fn the_first_direction_is_fishers() {
         let within = Symmetric::from_values(3, vec![2.0, 1.0, 0.0, 1.0, 2.0, 0.0, 0.0, 0.0, 1.0]).unwrap();
-        let normal = |mean: [f64; 3]| Normal::new(mean.to_vec(), Form::Full, within.clone()).unwrap();
-        let mixture = Mixture {
-            weights: vec![0.5; 2],
-            rates: vec![Rates { values: Vec::new(), own: Vec::new() }; 2],
-            normals: vec![normal([1.0, 1.0, 1.0]), normal([4.0, 1.0, 1.0])],
-        };
-        let found = discriminants(&mixture, 3).unwrap();
+        let means = [[1.0, 1.0, 1.0], [4.0, 1.0, 1.0]];
+        let clouds = means.each_ref().map(|mean| (0.5, Joint { mean, covariance: &within, form: &"full" }));
+        let found = discriminants(&clouds, 3).unwrap();
         // within⁻¹ · (3, 0, 0) = (2, −1, 0), whose variance is 6.
         let expected = [2.0, -1.0, 0.0].map(|loading| loading / 6_f64.sqrt() * found[0][0].signum());
         assert!(found[0].iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-5));

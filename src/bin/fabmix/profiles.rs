@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use fabmix::{ColumnType, Component, Description, Estimate, Model, Profile, Share};
+use fabmix::{ColumnType, Component, Description, Model, ParameterEstimate};
 use serde::Serialize;
 
 use crate::{Failure, text::spreadsheet_safe};
@@ -43,23 +43,19 @@ impl Line {
         }
     }
 
-    fn fitted(component: Component<'_>, profile: &Profile<'_>) -> Vec<Self> {
-        let role = if profile.own { "own" } else { "background" };
-        let line = Self::new(component, profile.column.name(), profile.column.column_type(), role);
-        let of_share = |share: &Share<'_>| Self {
-            level: Some(spreadsheet_safe(share.level).into_owned()),
-            estimate: Some(share.rate),
-            posterior_mean: Some(share.posterior_mean),
-            lower: Some(share.interval.0),
-            upper: Some(share.interval.1),
-            ..line.clone()
-        };
-        match &profile.estimate {
-            Estimate::Binary(share) => vec![of_share(share)],
-            Estimate::Categorical { levels, .. } => levels.iter().map(of_share).collect(),
-            &Estimate::Count { mean, .. } => vec![Self { estimate: Some(mean), ..line }],
-            &Estimate::Gaussian { mean, sd, .. } => vec![Self { estimate: Some(mean), sd: Some(sd), ..line }],
-            _ => vec![line],
+    /// `parameters` are those of one column, or of one of its levels. The first is the rate or the mean.
+    fn fitted(component: Component<'_>, parameters: &[ParameterEstimate<'_>]) -> Self {
+        let (first, share) = (&parameters[0], parameters[0].share());
+        let role = if first.own { "own" } else { "background" };
+        let (lower, upper) = share.as_ref().map(|share| share.interval).unzip();
+        Self {
+            level: first.level.map(|level| spreadsheet_safe(level).into_owned()),
+            estimate: Some(first.value),
+            sd: parameters.iter().find(|one| one.parameter == "sd").map(|sd| sd.value),
+            posterior_mean: share.map(|share| share.posterior_mean),
+            lower,
+            upper,
+            ..Self::new(component, first.column.name(), first.column.column_type(), role)
         }
     }
 
@@ -80,7 +76,9 @@ impl Line {
 pub fn write(out: &mut impl Write, model: &Model, described: &[Description]) -> Result<(), Failure> {
     let mut writer = csv::Writer::from_writer(out);
     for component in model.components() {
-        let fitted = component.profiles().flat_map(|profile| Line::fitted(component, &profile));
+        let estimates: Vec<_> = component.estimates().collect();
+        let lines = estimates.chunk_by(|a, b| (a.column.name(), a.level) == (b.column.name(), b.level));
+        let fitted = lines.map(|parameters| Line::fitted(component, parameters));
         let outside = described.iter().map(|description| Line::described(component, description));
         fitted.chain(outside).try_for_each(|line| writer.serialize(line))?;
     }

@@ -6,15 +6,11 @@ use super::damaged;
 use crate::{
     BetaBernoulli, Column, Result,
     data::{Coding, Layout},
-    family::{Mixture, Span, rates},
+    family::{HUGE, ROUNDING},
     limits,
+    mixture::Mixture,
     model::training::Training,
 };
-
-/// How far from 1 a sum of shares may be.
-const ROUNDING: f64 = 1e-6;
-/// No parameter comes near this, and below it no score can overflow.
-const HUGE: f64 = 1e100;
 
 pub(super) fn require(sound: bool, fault: &str) -> Result<()> {
     if sound { Ok(()) } else { Err(damaged(fault)) }
@@ -44,49 +40,19 @@ pub(super) fn columns(columns: &[Column]) -> Result<()> {
     })
 }
 
-pub(super) fn mixture(mixture: &Mixture, layout: &Layout) -> Result<()> {
-    let count = mixture.len();
-    let positive = |values: &[f64]| values.iter().all(|value| (f64::MIN_POSITIVE..HUGE).contains(value));
-    require((1..=limits::COMPONENTS).contains(&count), "it has no components, or too many")?;
-    require(
-        mixture.rates.len() == count && mixture.normals.len() == count,
-        "its lists of components differ in length",
-    )?;
+pub(super) fn mixture(mixture: &Mixture) -> Result<()> {
+    require((1..=limits::COMPONENTS).contains(&mixture.len()), "it has no components, or too many")?;
+    let positive = mixture.weights.iter().all(|&weight| weight >= f64::MIN_POSITIVE);
     let total: f64 = mixture.weights.iter().sum();
-    require(
-        positive(&mixture.weights) && (total - 1.0).abs() < ROUNDING,
-        "its weights are not positive shares of 1",
-    )?;
-    let spans: Vec<Span> = Span::all(layout).collect();
-    for (own, normal) in mixture.rates.iter().zip(&mixture.normals) {
-        let sized = own.values.len() == rates::n_slots(layout) && own.own.len() == spans.len();
-        require(sized && normal.mean.len() == layout.n_reals, "a component does not match the columns")?;
-        let normalised = spans.iter().all(|span| (span.rows(&own.values) - 1.0).abs() < ROUNDING);
-        require(positive(&own.values) && normalised, "a column's rates are not positive shares of 1")?;
-        let moderate =
-            normal.mean.iter().chain(&normal.factor().whitener).all(|value| value.abs() < HUGE.sqrt());
-        require(moderate, "a mean or covariance is out of range")?;
-    }
-    for (column, span) in spans.iter().enumerate() {
-        let backgrounds: Vec<&[f64]> = mixture
-            .rates
-            .iter()
-            .filter(|rates| !rates.own[column])
-            .map(|rates| span.of(&rates.values))
-            .collect();
-        require(
-            backgrounds.windows(2).all(|pair| pair[0] == pair[1]),
-            "components disagree about a background that they share",
-        )?;
-    }
-    Ok(())
+    require(positive && (total - 1.0).abs() < ROUNDING, "its weights are not positive shares of 1")?;
+    mixture.check().map_err(damaged)
 }
 
-pub(super) fn training(training: &Training, layout: &Layout, count: usize) -> Result<()> {
+pub(super) fn training(training: &Training, layout: &Layout, n_tallies: usize, count: usize) -> Result<()> {
     let lengths =
         [training.sizes.len(), training.certainties.len(), training.tallies.len(), training.losses.len()];
     let sized = lengths == [count; 4]
-        && training.tallies.iter().all(|tallies| tallies.len() == rates::n_slots(layout))
+        && training.tallies.iter().all(|tallies| tallies.len() == n_tallies)
         && training.losses.iter().all(|losses| losses.len() == layout.n_discrete())
         && training.trace.weights.iter().all(|weights| weights.len() == training.trace.iterations.len());
     require(sized, "its training record does not match its components")?;

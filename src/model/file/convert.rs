@@ -1,12 +1,18 @@
 //! Between a model and format 1.
 
+use std::sync::Arc;
+
 use super::{FORMAT, check, damaged, notes, v1};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
-    family::{Form, Mixture, Normal, Rates},
+    family::{
+        Rates,
+        gaussian::{Form, Normal},
+        registry::Block,
+    },
     fit::Trace,
-    math::Symmetric,
+    mixture::Mixture,
     model::training::Training,
 };
 
@@ -68,29 +74,65 @@ impl From<&Model> for v1::File {
 pub(super) fn read(file: v1::File) -> Result<Model> {
     let columns: Vec<Column> = file.columns.into_iter().map(Into::into).collect();
     check::columns(&columns)?;
-    let layout = Layout::of(&columns);
-    let mixture = read_parameters(file.parameters)?;
-    check::mixture(&mixture, &layout)?;
+    let layout = Arc::new(Layout::of(&columns));
+    let mixture = read_parameters(file.parameters, &layout)?;
+    check::mixture(&mixture)?;
     let training = read_training(file.training)?;
-    check::training(&training, &layout, mixture.len())?;
+    check::training(&training, &layout, n_slots(&layout), mixture.len())?;
     Ok(Model::assemble(columns, mixture, training))
 }
 
-fn write_parameters(mixture: &Mixture) -> v1::Parameters {
-    let rates = |rates: &Rates| v1::Rates { values: rates.values.clone(), own: rates.own.clone() };
-    v1::Parameters {
-        weights: mixture.weights.clone(),
-        rates: mixture.rates.iter().map(rates).collect(),
-        normals: mixture.normals.iter().map(write_normal).collect(),
-    }
+/// The length of a component's list of rates, and of its tallies.
+fn n_slots(layout: &Layout) -> usize {
+    layout.n_features() + 2 * layout.n_counts
 }
 
-fn read_parameters(stored: v1::Parameters) -> Result<Mixture> {
-    Ok(Mixture {
-        weights: stored.weights,
-        rates: stored.rates.into_iter().map(|v1::Rates { values, own }| Rates { values, own }).collect(),
-        normals: stored.normals.into_iter().map(read_normal).collect::<Result<_>>()?,
-    })
+fn write_parameters(mixture: &Mixture) -> v1::Parameters {
+    let mut rates: Vec<_> = mixture.weights.iter().map(|_| v1::Rates::default()).collect();
+    let mut normals: Vec<_> = mixture.weights.iter().map(|_| v1::Normal::default()).collect();
+    let mut append = |components: &[Rates]| {
+        for (all, more) in rates.iter_mut().zip(components) {
+            all.values.extend(&more.values);
+            all.own.extend(&more.own);
+        }
+    };
+    for block in &mixture.blocks {
+        match block {
+            Block::Discrete(block) => append(&block.components),
+            Block::Counts(block) => append(&block.components),
+            Block::Gaussian(block) => normals = block.components.iter().map(write_normal).collect(),
+        }
+    }
+    v1::Parameters { weights: mixture.weights.clone(), rates, normals }
+}
+
+fn read_parameters(stored: v1::Parameters, layout: &Arc<Layout>) -> Result<Mixture> {
+    let v1::Parameters { weights, mut rates, normals } = stored;
+    let same_length = rates.len() == weights.len() && normals.len() == weights.len();
+    check::require(same_length, "its lists of components differ in length")?;
+    let shape = (n_slots(layout), layout.n_discrete() + layout.n_counts);
+    let sized = rates.iter().all(|rates| (rates.values.len(), rates.own.len()) == shape)
+        && normals.iter().all(|normal| normal.mean.len() == layout.n_reals);
+    check::require(sized, "a component does not match the columns")?;
+    let normal = |v1::Normal { mean, form, covariance }| Normal::from_values(mean, form.into(), covariance);
+    let mut normals = normals.into_iter().map(normal).collect::<Result<_, _>>().map_err(damaged)?;
+    // Each block takes as many slots and columns as its neutral component has.
+    let mut take = |like: &Rates| {
+        let front = |all: &mut v1::Rates| Rates {
+            values: all.values.drain(..like.values.len()).collect(),
+            own: all.own.drain(..like.own.len()).collect(),
+        };
+        rates.iter_mut().map(front).collect()
+    };
+    let mut blocks = Mixture::neutral(layout).blocks;
+    for block in &mut blocks {
+        match block {
+            Block::Discrete(block) => block.components = take(&block.components[0]),
+            Block::Counts(block) => block.components = take(&block.components[0]),
+            Block::Gaussian(block) => block.components = std::mem::take(&mut normals),
+        }
+    }
+    Ok(Mixture { weights, blocks })
 }
 
 fn write_normal(normal: &Normal) -> v1::Normal {
@@ -99,12 +141,6 @@ fn write_normal(normal: &Normal) -> v1::Normal {
         form: normal.form.into(),
         covariance: normal.covariance().values().to_vec(),
     }
-}
-
-fn read_normal(v1::Normal { mean, form, covariance }: v1::Normal) -> Result<Normal> {
-    let covariance = Symmetric::from_values(mean.len(), covariance)
-        .ok_or_else(|| damaged("a covariance is not a symmetric matrix of its mean's size"))?;
-    Normal::new(mean, form.into(), covariance).ok_or_else(|| damaged("a covariance is not positive definite"))
 }
 
 fn write_training(training: &Training) -> v1::Training {

@@ -10,6 +10,8 @@ const COLD_STEPS: usize = 16;
 /// The factor leaves a column this share of its variance at least, as in R's `factanal`. EM would
 /// take for ever to reach 0.
 const LEAST_RESIDUAL: f64 = 0.005;
+/// The factor starts by explaining half the variance of the column that leads it.
+const FIRST_LOADING: f64 = 0.7;
 
 /// The loadings and the covariance that approach `target`, a full matrix, in likelihood.
 pub(super) fn fit(target: &Symmetric, current: &Normal) -> (Vec<f64>, Symmetric) {
@@ -50,13 +52,13 @@ fn first_guess(target: &Symmetric) -> Vec<f64> {
     let explained =
         |a| columns().map(|b| target.get(a, b).powi(2) / (target.get(a, a) * target.get(b, b))).sum();
     let lead = arg_max(columns().map(explained));
-    columns().map(|column| 0.7 * target.get(column, lead) / target.get(lead, lead).sqrt()).collect()
+    columns().map(|column| FIRST_LOADING * target.get(column, lead) / target.get(lead, lead).sqrt()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::family::Form;
+    use crate::family::gaussian::Form;
 
     #[test]
     fn a_one_factor_covariance_is_recovered() {

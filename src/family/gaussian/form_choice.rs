@@ -1,40 +1,46 @@
 //! Which covariance form each component takes.
 
 use super::{
-    Form, Moments, Normal, NormalFamily,
+    Form, Moments, Normal, NormalEstimator,
     covariance::{Shared, log_likelihood, stretch_of},
-    laplace_penalty,
 };
-use crate::math::Symmetric;
+use crate::{
+    family::laplace_penalty,
+    math::{Symmetric, arg_max},
+};
 
-impl NormalFamily {
+/// How often the users of a shared form are revised in one choice. The loop chooses again later.
+const SHARING_ROUNDS: usize = 3;
+/// Alternations between a shared matrix and its stretches, from a cold start. Enough to rank the forms.
+const FITTING_ROUNDS: usize = 3;
+/// The nats by which other forms must beat the present ones, so that a tie does not switch back and forth.
+const MARGIN: f64 = 1e-3;
+
+impl NormalEstimator {
     /// Whether a component may choose this form. With few columns, some forms are others over again.
-    pub fn allows(&self, form: Form) -> bool {
+    pub(super) fn offers(&self, form: Form) -> bool {
         let fewest_columns = match form {
             Form::OneFactor => 4,
             Form::Diag | Form::Tied => 1,
             _ => 2,
         };
-        self.scales.len() >= fewest_columns && (self.full || !form.is_full())
+        self.family.order() >= fewest_columns && (self.full || !form.is_full())
     }
 
     /// Picks the forms that maximise FIC at fixed memberships, and says whether any changed. One
     /// shared form at most is in use; each component takes it or a form of its own.
-    pub fn choose_forms(
+    pub(super) fn take_best_forms(
         &self,
         components: &mut [Normal],
         moments: &[Moments],
-        pseudo_row: &Symmetric,
+        pseudo_row: Option<&Symmetric>,
     ) -> bool {
-        let (order, everyone) = (self.scales.len(), (0..components.len()).collect::<Vec<_>>());
-        if order == 0 {
-            return false;
-        }
-        let scatters = self.scatters(moments, Some(pseudo_row));
+        let (order, everyone) = (self.family.order(), (0..components.len()).collect::<Vec<_>>());
+        let scatters = self.scatters(moments, pseudo_row);
         let sizes: Vec<f64> = moments.iter().map(|moments| moments.size).collect();
         let penalty = |form: Form, c: usize| laplace_penalty(form.n_own_parameters(order), sizes[c].max(1.0));
         let own_option = |form: Form, c: usize| {
-            let possible = self.allows(form) && (form != Form::Full || sizes[c] >= order as f64 + 1.0);
+            let possible = self.offers(form) && (form != Form::Full || sizes[c] >= order as f64 + 1.0);
             let fitted =
                 possible.then(|| self.with_own_covariance(&components[c], form, &scatters[c])).flatten();
             let fit = fitted.map_or(f64::NEG_INFINITY, |fitted| {
@@ -46,7 +52,7 @@ impl NormalFamily {
         let mut plans = Vec::from([Form::Diag, Form::OneFactor, Form::Full].map(all));
         let own = better_of(&better_of(&plans[0], &plans[1]), &plans[2]);
         plans.push(own.clone());
-        for form in Form::CHOICES.into_iter().filter(|form| form.is_shared() && self.allows(*form)) {
+        for form in Form::CHOICES.into_iter().filter(|form| form.is_shared() && self.offers(*form)) {
             let current: Vec<usize> =
                 everyone.iter().copied().filter(|&c| components[c].form == form).collect();
             let partial = (1..everyone.len()).contains(&current.len()).then_some(current);
@@ -59,7 +65,10 @@ impl NormalFamily {
                     if users.len() < 2 || (form.is_full() && spare_rows < order as f64) {
                         break;
                     }
-                    let Some(shared) = Shared::fit(form, &users, &scatters, &mut stretches, 3) else { break };
+                    let Some(shared) = Shared::fit(form, &users, &scatters, &mut stretches, FITTING_ROUNDS)
+                    else {
+                        break;
+                    };
                     let option = |&c: &usize| {
                         shared.adapt(&mut stretches[c], &scatters[c]);
                         (form, shared.log_likelihood(&stretches[c], &moments[c]) - penalty(form, c))
@@ -81,15 +90,14 @@ impl NormalFamily {
         }
         let value = |plan: &Vec<(Form, f64)>| {
             let (forms, values): (Vec<Form>, Vec<f64>) = plan.iter().copied().unzip();
-            // The margin stops a tie from switching back and forth.
             let margin = if forms.iter().zip(&*components).all(|(&form, normal)| form == normal.form) {
-                1e-3
+                MARGIN
             } else {
                 0.0
             };
             values.iter().sum::<f64>() - Form::overhead(&forms, &sizes, order).penalty + margin
         };
-        let best = &plans[crate::math::arg_max(plans.iter().map(value))];
+        let best = &plans[arg_max(plans.iter().map(value))];
         let changed = best.iter().zip(&*components).any(|(&(form, _), normal)| form != normal.form);
         if changed {
             // The update reads each stretch off the current covariance, so start those from the scatters.
@@ -105,9 +113,6 @@ impl NormalFamily {
         changed
     }
 }
-
-/// How often the users of a shared form are revised in one choice.
-const SHARING_ROUNDS: usize = 3;
 
 fn better_of(first: &[(Form, f64)], second: &[(Form, f64)]) -> Vec<(Form, f64)> {
     first

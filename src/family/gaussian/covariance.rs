@@ -1,101 +1,16 @@
-//! The forms that a covariance can take, and fitting them.
+//! Fitting a covariance of each form.
 
-use serde::{Deserialize, Serialize};
+use super::{Form, Moments, Normal, NormalEstimator, one_factor};
+use crate::{
+    family::Singular,
+    math::{Factor, Symmetric},
+};
 
-use super::{Grain, Moments, Normal, Overhead, laplace_penalty, one_factor};
-use crate::math::{Factor, Symmetric};
-
-/// A shared form is `diag(s)·B·diag(s)`, with `B` common to the components that use it and the
-/// stretch `s` their own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Form {
-    Full,
-    Diag,
-    /// Its own variances, and one direction along which the columns vary together.
-    OneFactor,
-    /// One variance, in the columns' own units.
-    Spherical,
-    /// Shared, with no stretch.
-    Tied,
-    /// Shared, with one stretch for all columns.
-    Scaled,
-    /// Shared and diagonal, with one stretch for all columns.
-    ScaledDiag,
-    /// Shared, with a stretch for each column.
-    TiedCorrelation,
-}
-
-keywords!(
-    Form,
-    Full = "full",
-    Diag = "diag",
-    OneFactor = "one-factor",
-    Spherical = "spherical",
-    Tied = "tied",
-    Scaled = "scaled",
-    ScaledDiag = "scaled-diag",
-    TiedCorrelation = "tied-correlation"
-);
-
-impl Form {
-    /// Those that a component may choose, simplest first. None depends on the columns' units.
-    pub const CHOICES: [Self; 7] = [
-        Self::Diag,
-        Self::OneFactor,
-        Self::Full,
-        Self::Tied,
-        Self::ScaledDiag,
-        Self::Scaled,
-        Self::TiedCorrelation,
-    ];
-
-    pub fn is_shared(self) -> bool {
-        !matches!(self, Self::Full | Self::Diag | Self::OneFactor | Self::Spherical)
-    }
-
-    pub fn is_full(self) -> bool {
-        !matches!(self, Self::Diag | Self::Spherical | Self::ScaledDiag)
-    }
-
-    pub fn n_own_parameters(self, order: usize) -> usize {
-        match self {
-            Self::Full => order * (order + 1) / 2,
-            Self::Diag | Self::TiedCorrelation => order,
-            Self::Spherical | Self::Scaled | Self::ScaledDiag => order.min(1),
-            Self::OneFactor => 2 * order,
-            Self::Tied => 0,
-        }
-    }
-
-    fn n_shared_parameters(self, order: usize) -> usize {
-        let whole = if self.is_full() { Self::Full } else { Self::Diag };
-        if self.is_shared() { whole.n_own_parameters(order) - self.n_own_parameters(order) } else { 0 }
-    }
-
-    pub fn overhead(forms: &[Self], sizes: &[f64], order: usize) -> Overhead {
-        let mut overhead = Overhead::default();
-        for form in Self::CHOICES.into_iter().filter(|form| form.is_shared() && forms.contains(form)) {
-            let rows = forms.iter().zip(sizes).filter(|(used, _)| **used == form).map(|(_, size)| size).sum();
-            overhead.shared_parameters += form.n_shared_parameters(order);
-            overhead.penalty += laplace_penalty(form.n_shared_parameters(order), rows);
-        }
-        if forms.iter().any(|&form| form != forms[0]) {
-            overhead.penalty += forms.len() as f64 * (Self::CHOICES.len() as f64).ln();
-        }
-        overhead
-    }
-}
-
-/// How covariances are estimated.
-#[derive(Debug, Clone)]
-pub(crate) struct NormalFamily {
-    /// What each column was divided by.
-    pub scales: Vec<f64>,
-    pub grains: Vec<Grain>,
-    /// Whether passes gather the products of different columns.
-    pub full: bool,
-}
+/// The share of a pooled variance that is added to it, so that exactly collinear columns can be factored.
+const RIDGE: f64 = 1e-9;
+/// A variance under this share of the column's squared step is a spurious maximum of the likelihood: the
+/// rows that it rests on differ by less than their rounding.
+const COLLAPSED_SHARE: f64 = 1e-3;
 
 /// A component's scatter with the pseudo-row added.
 pub(super) struct Scatter {
@@ -110,21 +25,17 @@ pub(super) struct Shared {
     factor: Factor,
 }
 
-impl NormalFamily {
+impl NormalEstimator {
     /// The scatter of the pseudo-row: the pooled covariance within components.
-    pub fn pseudo_row(&self, moments: &[Moments]) -> Symmetric {
-        let mut pooled = Symmetric::zeros(self.scales.len(), moments[0].scatter.is_full());
+    pub(super) fn pseudo_row(&self, moments: &[Moments]) -> Symmetric {
+        let mut pooled = Symmetric::zeros(self.family.order(), moments[0].scatter.is_full());
         let rows: f64 = moments.iter().map(|moments| moments.size).sum();
         moments.iter().for_each(|moments| pooled.add_scaled(rows.recip(), &moments.scatter));
         // The variance of rounding keeps it positive definite when every scatter is singular.
-        for (entry, grain) in pooled.diagonal_mut().zip(&self.grains) {
-            *entry += grain.squared_step / 12.0 + 1e-9 * *entry;
+        for (entry, resolution) in pooled.diagonal_mut().zip(&self.resolutions) {
+            *entry += resolution.rounding_variance() + RIDGE * *entry;
         }
         pooled
-    }
-
-    pub fn log_prior(components: &[Normal], pseudo_row: &Symmetric) -> f64 {
-        components.iter().map(|normal| log_likelihood(normal.factor(), pseudo_row, 1.0)).sum()
     }
 
     pub(super) fn scatters(&self, moments: &[Moments], pseudo_row: Option<&Symmetric>) -> Vec<Scatter> {
@@ -133,8 +44,8 @@ impl NormalFamily {
             if let Some(pseudo_row) = pseudo_row {
                 scatter.rows += 1.0;
                 scatter.matrix.add_scaled(1.0, pseudo_row);
-                for (entry, grain) in scatter.matrix.diagonal_mut().zip(&self.grains) {
-                    *entry = entry.max(grain.least_scatter(scatter.rows));
+                for (entry, resolution) in scatter.matrix.diagonal_mut().zip(&self.resolutions) {
+                    *entry = entry.max(resolution.least_scatter(scatter.rows));
                 }
             }
             scatter
@@ -161,11 +72,11 @@ impl NormalFamily {
         let matrix = match form {
             Form::Full | Form::OneFactor => scatter.matrix.clone(),
             Form::Spherical => {
-                let squares = self.scales.iter().map(|scale| scale * scale);
+                let squares = self.family.scales.iter().map(|scale| scale * scale);
                 let total: f64 =
                     scatter.matrix.diagonal().zip(squares.clone()).map(|(entry, unit)| entry * unit).sum();
                 Symmetric::from_diagonal(
-                    squares.map(|unit| total / self.scales.len() as f64 / unit).collect(),
+                    squares.map(|unit| total / self.family.order() as f64 / unit).collect(),
                 )
             }
             _ => scatter.matrix.to_diagonal(),
@@ -173,50 +84,38 @@ impl NormalFamily {
         matrix.scaled(scatter.rows.recip())
     }
 
-    /// The M-step, with each component's form held fixed. Fails with a component whose covariance is
-    /// singular.
-    pub fn update(
+    /// Fits each component's covariance in its form, going on from the one that it has.
+    pub(super) fn update_covariances(
         &self,
         components: &mut [Normal],
-        moments: &[Moments],
-        pseudo_row: Option<&Symmetric>,
-    ) -> Result<(), usize> {
-        if self.scales.is_empty() {
-            return Ok(());
-        }
-        let scatters = self.scatters(moments, pseudo_row);
+        scatters: &[Scatter],
+    ) -> Result<(), Singular> {
         let mut covariances: Vec<Option<Symmetric>> = vec![None; components.len()];
         for form in Form::CHOICES.into_iter().filter(|form| form.is_shared()) {
             let users: Vec<usize> = (0..components.len()).filter(|&c| components[c].form == form).collect();
             let Some(&first) = users.first() else { continue };
             let mut stretches: Vec<_> =
                 components.iter().map(|normal| stretch_of(form, normal.covariance())).collect();
-            let shared = Shared::fit(form, &users, &scatters, &mut stretches, 1).ok_or(first)?;
+            let shared = Shared::fit(form, &users, scatters, &mut stretches, 1).ok_or(Singular(first))?;
             users.iter().for_each(|&c| covariances[c] = Some(shared.matrix.clone().stretched(&stretches[c])));
         }
-        let lone = components.len() == 1;
         for (index, (normal, covariance)) in components.iter_mut().zip(covariances).enumerate() {
-            normal.mean.clone_from(&moments[index].mean);
             let fitted = match covariance {
                 Some(shared) => Normal::new(normal.mean.clone(), normal.form, shared),
                 None => self.with_own_covariance(normal, normal.form, &scatters[index]),
             };
-            let fitted = fitted.ok_or(index)?;
-            if pseudo_row.is_none() && !lone && self.has_collapsed(&fitted) {
-                return Err(index);
-            }
-            *normal = fitted;
+            *normal = fitted.ok_or(Singular(index))?;
         }
         Ok(())
     }
 
     /// Whether a direction is far thinner than the rounding of the data: a spurious maximum.
-    fn has_collapsed(&self, normal: &Normal) -> bool {
+    pub(super) fn has_collapsed(&self, normal: &Normal) -> bool {
         normal
             .factor()
             .pivots()
-            .zip(&self.grains)
-            .any(|(pivot, grain)| pivot < 1e-3 * grain.squared_step.min(1.0))
+            .zip(&self.resolutions)
+            .any(|(pivot, resolution)| pivot < COLLAPSED_SHARE * resolution.squared_step.min(1.0))
     }
 }
 

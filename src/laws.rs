@@ -1,22 +1,35 @@
-//! Laws that hold for every family. That merged statistics equal those of the whole is tested
-//! beside the passes.
+//! Laws that hold for every family. They run on the registry's list, so a new family cannot miss them.
 
-mod common;
-
-use common::{assert_near, frame, table, three_groups, typed};
-use fabmix::{
-    ColumnType::{self, *},
-    Covariance, Estimate, Learner, Model, Table,
-};
 use ndarray::{Array2, Axis, concatenate};
+use serde_json::{Value, json};
 
-const FAMILIES: [&[ColumnType]; 5] = [
-    &[Binary; 9],
-    &[Categorical; 5],
-    &[Count; 3],
-    &[Gaussian; 3],
-    &[Binary, Gaussian, Categorical, Count, Gaussian, Binary],
-];
+use crate::{
+    ColumnType::{self, *},
+    Covariance, Learner, Method, Model, Table,
+    common::{assert_near, frame, table, three_groups, typed},
+    family::registry,
+    fit::tests::assert_climbs,
+    math::Precision,
+    pass::{Pass, tests::example},
+};
+
+/// Tables of each column type alone, of each family's types together, and of all families together.
+pub(crate) fn tables() -> Vec<Vec<ColumnType>> {
+    // Enough columns to tell three groups apart.
+    let alone = |&kind: &ColumnType| {
+        vec![
+            kind;
+            match kind {
+                Binary => 9,
+                Categorical => 5,
+                Count | Gaussian => 3,
+            }
+        ]
+    };
+    let all = registry::TYPES.concat();
+    let together = registry::TYPES.iter().filter(|types| types.len() > 1).map(|types| types.repeat(4));
+    all.iter().map(alone).chain(together).chain([all.repeat(2)]).collect()
+}
 
 fn fit(types: &[ColumnType], n_rows: usize, gap_share: f64) -> Model {
     Learner::new().fit(&table(&three_groups(types, n_rows, gap_share, 1), &typed(types))).unwrap()
@@ -28,7 +41,81 @@ fn support(kind: ColumnType) -> (Vec<f64>, f64) {
         Binary => (vec![0.0, 1.0], 1.0),
         Categorical => (vec![0.0, 1.0, 2.0, 3.0], 1.0),
         Count => ((0..80).map(f64::from).collect(), 1.0),
-        _ => ((-60..100).map(|step| f64::from(step) / 5.0).collect(), 0.2),
+        Gaussian => ((-60..100).map(|step| f64::from(step) / 5.0).collect(), 0.2),
+    }
+}
+
+fn numbers(value: &Value) -> Vec<f64> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(numbers).collect(),
+        Value::Object(fields) => fields.values().flat_map(numbers).collect(),
+        other => Vec::from_iter(other.as_f64()),
+    }
+}
+
+#[test]
+fn merged_statistics_equal_those_of_the_whole() {
+    for types in &tables() {
+        let (table, mixture) = example(types, 600);
+        let (rows, pass) = (table.rows(), Pass::new(&mixture, Precision::Double, true));
+        let pass = Pass { measures_overlap: true, ..pass };
+        let part = |rest: usize| {
+            pass.run(&rows.select((rest..rows.len).step_by(3).map(|row| (row, rows.weight(row)))))
+        };
+        let (mut merged, whole) = (part(0), pass.run(rows));
+        merged.merge(part(1));
+        merged.merge(part(2));
+        assert_near(merged.log_likelihood / whole.log_likelihood, 1.0, 1e-12);
+        let [merged, whole] = [merged, whole].map(|totals| numbers(&json!(totals)));
+        assert_eq!(merged.len(), whole.len());
+        merged
+            .iter()
+            .zip(whole)
+            .for_each(|(&merged, whole)| assert_near(merged, whole, 1e-10 * (1.0 + whole.abs())));
+    }
+}
+
+#[test]
+fn the_bound_rises() {
+    for types in &tables() {
+        let table = example(types, 400).0;
+        let learner = Learner::new().covariance(Covariance::Full);
+        assert!(assert_climbs(&table, &learner, None, 1).leaps > 0, "{types:?}");
+        assert_climbs(&table, &learner.method(Method::Paper), None, 1);
+    }
+}
+
+#[test]
+fn the_file_round_trips() {
+    for types in &tables() {
+        let (model, rows) = (fit(types, 300, 0.1), frame(&three_groups(types, 50, 0.1, 2)));
+        let loaded = Model::from_json(&model.to_json()).unwrap();
+        assert_eq!((loaded.to_json(), loaded.summary()), (model.to_json(), model.summary()));
+        assert_eq!(loaded.scores(&rows).unwrap(), model.scores(&rows).unwrap());
+    }
+}
+
+/// Each column's drawn values against its density, by Kolmogorov's distance.
+#[test]
+fn samples_follow_the_density() {
+    const N_ROWS: usize = 40_000;
+    for types in &tables() {
+        let model = fit(types, 300, 0.1);
+        let (drawn, _) = model.sample(N_ROWS, 3).unwrap();
+        for ((column, &kind), cells) in types.iter().enumerate().zip(drawn.columns()) {
+            let (values, width) = support(kind);
+            let mut grid = Array2::from_elem((values.len(), types.len()), f64::NAN);
+            grid.column_mut(column).assign(&ndarray::aview1(&values));
+            let mut sorted: Vec<f64> = (0..N_ROWS).map(|row| cells.number(row).unwrap()).collect();
+            sorted.sort_by(f64::total_cmp);
+            let mut expected = 0.0;
+            for (value, density) in values.iter().zip(model.scores(&frame(&grid)).unwrap().exp()) {
+                expected += density * width;
+                let found = sorted.partition_point(|&cell| cell < value + width / 2.0) as f64 / N_ROWS as f64;
+                // Chance passes this in about one column in 100,000.
+                assert_near(found, expected, 2.5 / (N_ROWS as f64).sqrt());
+            }
+        }
     }
 }
 
@@ -36,7 +123,7 @@ fn support(kind: ColumnType) -> (Vec<f64>, f64) {
 /// the whole density integrates to 1.
 #[test]
 fn densities_normalise_and_gaps_marginalise() {
-    for types in FAMILIES {
+    for types in &tables() {
         let cells = three_groups(types, 400, 0.0, 1);
         let learner = Learner::new().covariance(Covariance::Full);
         let model = learner.fit(&table(&cells, &typed(types))).unwrap();
@@ -64,7 +151,7 @@ fn densities_normalise_and_gaps_marginalise() {
 
 #[test]
 fn a_weight_of_two_is_the_row_twice() {
-    for types in FAMILIES {
+    for types in &tables() {
         let cells = three_groups(types, 150, 0.1, 2);
         let repeats: Vec<usize> =
             (0..150).flat_map(|row| std::iter::repeat_n(row, 1 + row % 4 / 2)).collect();
@@ -81,19 +168,16 @@ fn a_weight_of_two_is_the_row_twice() {
 
 fn parameters(model: &Model, component: usize) -> Vec<f64> {
     let component = model.components().nth(component).unwrap();
-    let numbers = component.profiles().flat_map(|profile| match profile.estimate {
-        Estimate::Binary(share) => vec![share.rate],
-        Estimate::Categorical { levels, .. } => levels.iter().map(|share| share.rate).collect(),
-        Estimate::Count { mean, .. } => vec![mean.sqrt()],
-        Estimate::Gaussian { mean, sd, .. } => vec![mean, sd],
-        _ => unreachable!(),
-    });
+    // The noise in a count's mean grows with its root.
+    let numbers = component
+        .estimates()
+        .map(|one| if one.column.column_type() == Count { one.value.sqrt() } else { one.value });
     numbers.chain([component.weight()]).collect()
 }
 
 #[test]
 fn a_fit_to_a_models_own_samples_recovers_it() {
-    for types in FAMILIES {
+    for types in &tables() {
         let model = fit(types, 600, 0.1);
         assert_eq!(model.n_components(), 3, "{types:?}");
         let (drawn, _) = model.sample(30_000, 7).unwrap();
@@ -115,7 +199,7 @@ fn a_fit_to_a_models_own_samples_recovers_it() {
 
 #[test]
 fn gaps_are_filled_with_what_the_rest_of_the_row_suggests() {
-    for types in FAMILIES {
+    for types in &tables() {
         let model = fit(types, 900, 0.0);
         let mut cells = three_groups(types, 300, 0.0, 3);
         // Column 2 is at its highest level in group 0, and at its lowest in group 1.
@@ -131,7 +215,7 @@ fn gaps_are_filled_with_what_the_rest_of_the_row_suggests() {
             Binary => (1.0, 0.0),
             Categorical => (2.0, 0.0),
             Count => (12.0, 0.5),
-            _ => (8.0, 0.0),
+            Gaussian => (8.0, 0.0),
         };
         assert_near(mean(0), high, 0.1 * high);
         assert_near(mean(1), low, 0.1 * high);

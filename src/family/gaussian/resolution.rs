@@ -5,33 +5,42 @@ use std::f64::consts::TAU;
 
 use crate::data::Rows;
 
-/// A pile holds this share of the rows, and this many times what the fourth commonest value holds.
+/// A pile holds this share of the rows, and this many times what an ordinary value holds.
 const PILE_SHARE: f64 = 0.05;
 const PILE_HEIGHT: f64 = 5.0;
+/// The commonest value after this many is ordinary. Those before may be a floor, a ceiling and a default.
+const MOST_PILES: usize = 3;
+/// Steps this small are in the last bits of a float: arithmetic noise, and not the data's resolution.
+const NOISE: f64 = 1e-13;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Grain {
+pub(crate) struct Resolution {
     /// The square of the smallest step between two values.
     pub squared_step: f64,
     /// Whether a value is far commoner than rounding explains, as 0 is among amounts spent.
     has_pile: bool,
 }
 
-impl Grain {
+impl Resolution {
     pub fn of(rows: &Rows, column: usize) -> Self {
         let cells = (0..rows.len).map(|row| (rows.reals(row)[column], rows.weight(row)));
         let mut cells: Vec<(f64, f64)> = cells.filter(|cell| !cell.0.is_nan()).collect();
         cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        // Steps at the last bits of a float are arithmetic noise, and not the data's resolution.
-        let steps = cells.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > 1e-13);
+        let steps = cells.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > NOISE);
         let mut ties: Vec<f64> =
             cells.chunk_by(|a, b| a.0 == b.0).map(|tie| tie.iter().map(|cell| cell.1).sum()).collect();
         ties.sort_unstable_by(|a, b| b.total_cmp(a));
-        let ordinary = (PILE_HEIGHT * ties.get(3).unwrap_or(&0.0)).max(PILE_SHARE * ties.iter().sum::<f64>());
+        let ordinary =
+            (PILE_HEIGHT * ties.get(MOST_PILES).unwrap_or(&0.0)).max(PILE_SHARE * ties.iter().sum::<f64>());
         Self {
             squared_step: steps.reduce(f64::min).unwrap_or(1.0).powi(2),
             has_pile: ties.first().is_some_and(|&most| most > ordinary),
         }
+    }
+
+    /// The variance of an error that is uniform over one step.
+    pub fn rounding_variance(self) -> f64 {
+        self.squared_step / 12.0
     }
 
     /// The least scatter that smoothing leaves a component of this many rows.

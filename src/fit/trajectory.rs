@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::family::Mixture;
+use crate::mixture::Mixture;
 
 /// Each component's name and weight at one iteration.
 type Snapshot = Arc<[(usize, f32)]>;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Lineage {
+pub(crate) struct Trajectory {
     pub mixture: Mixture,
     /// Components dropped because their covariance turned singular.
     pub collapses: usize,
@@ -18,7 +18,7 @@ pub(crate) struct Lineage {
     snapshots: Vec<Snapshot>,
 }
 
-impl Lineage {
+impl Trajectory {
     pub fn new(mixture: Mixture) -> Self {
         Self {
             names: (0..mixture.len()).collect(),
@@ -27,6 +27,11 @@ impl Lineage {
             collapses: 0,
             mixture,
         }
+    }
+
+    /// The same history, with other parameters for the same components.
+    pub fn with(&self, mixture: Mixture) -> Self {
+        Self { mixture, names: self.names.clone(), snapshots: self.snapshots.clone(), ..*self }
     }
 
     pub fn record(&mut self) {
@@ -44,11 +49,17 @@ impl Lineage {
         self.names = components.iter().map(|&component| self.names[component]).collect();
     }
 
+    /// Returns where the components that are left were before.
+    pub fn remove(&mut self, removed: &[usize]) -> Vec<usize> {
+        let kept: Vec<usize> =
+            (0..self.mixture.len()).filter(|component| !removed.contains(component)).collect();
+        self.keep(&kept);
+        kept
+    }
+
     pub fn without(&self, removed: &[usize]) -> Self {
         let mut rest = self.clone();
-        rest.keep(
-            &(0..self.mixture.len()).filter(|component| !removed.contains(component)).collect::<Vec<_>>(),
-        );
+        rest.remove(removed);
         rest
     }
 

@@ -2,56 +2,67 @@
 
 use statrs::function::factorial::ln_binomial;
 
-use super::{
-    RateFamily, Rates, laplace_penalty,
-    rates::{background_tallies, choices_penalty, coefficients, is_plain},
+use super::shareable::Shareable;
+use crate::{
+    family::{Span, background_tallies, laplace_penalty},
+    math::{add_scaled, arg_max, ln_in_place},
 };
-use crate::math::{add_scaled, arg_max, ln_in_place};
 
 /// Rounds of coordinate ascent in one choice. The loop chooses again as the memberships move.
 const SWEEPS: usize = 3;
+/// The nats by which a choice with backgrounds must win, so that a tie does not switch back and forth.
+const MARGIN: f64 = 1e-6;
+
+/// By component and column.
+type Ownership = Vec<Vec<bool>>;
+
+fn n_own(own: &[bool]) -> usize {
+    own.iter().filter(|&&own| own).count()
+}
+
+/// Whether every column is every component's own, so that nothing was chosen.
+fn is_plain(ownership: &[Vec<bool>]) -> bool {
+    ownership.iter().all(|own| !own.contains(&false))
+}
 
 /// The charge for naming `own` of `columns` columns: how many, then which.
-pub(crate) fn choice_penalty(columns: usize, own: usize) -> f64 {
+fn choice_penalty(columns: usize, own: usize) -> f64 {
     ln_binomial(columns as u64, own as u64) + (columns as f64 + 1.0).ln()
 }
 
-impl RateFamily {
-    /// Picks the own columns that maximise the guarded FIC at fixed memberships, and says whether any changed.
-    /// With `distinct`, every component keeps a column, so that no two can coincide.
-    pub fn choose_columns(
-        &self,
-        components: &mut [Rates],
-        tallies: &[Vec<f64>],
-        sizes: &[f64],
-        distinct: bool,
-    ) -> bool {
-        if self.spans.is_empty() {
-            return false;
-        }
-        let choice = Choice::new(self, tallies, sizes, usize::from(distinct));
-        let mut best = components.to_vec();
-        best.iter_mut().for_each(|rates| rates.own.fill(true));
-        let mut best_value = choice.value(&best);
-        if components.len() > 1 {
-            let carried_over = (!is_plain(components)).then(|| components.to_vec());
-            for start in carried_over.into_iter().chain([choice.anchored(components)]) {
-                let candidate = choice.ascend(start);
-                let value = choice.value(&candidate);
-                // The margin stops a tie from switching back and forth.
-                if value > best_value + 1e-6 {
-                    (best, best_value) = (candidate, value);
-                }
-            }
-        }
-        let changed = best.iter().zip(&*components).any(|(new, old)| new.own != old.own);
-        components.clone_from_slice(&best);
-        changed
+pub(super) fn choice_penalties(ownership: &[Vec<bool>]) -> Vec<f64> {
+    let is_plain = is_plain(ownership);
+    ownership.iter().map(|own| if is_plain { 0.0 } else { choice_penalty(own.len(), n_own(own)) }).collect()
+}
+
+/// The own columns that maximise the guarded FIC at fixed memberships, with `fewest` at least for each
+/// component.
+pub(super) fn choose(
+    columns: &Shareable<'_>,
+    current: &[Vec<bool>],
+    tallies: &[Vec<f64>],
+    sizes: &[f64],
+    fewest: usize,
+) -> Ownership {
+    let mut best = vec![vec![true; columns.spans.len()]; current.len()];
+    if current.len() == 1 {
+        return best;
     }
+    let choice = Choice::new(columns, tallies, sizes, fewest);
+    let mut best_value = choice.value(&best);
+    let carried_over = (!is_plain(current)).then(|| current.to_vec());
+    for start in carried_over.into_iter().chain([choice.anchored(current)]) {
+        let candidate = choice.ascend(start);
+        let value = choice.value(&candidate);
+        if value > best_value + MARGIN {
+            (best, best_value) = (candidate, value);
+        }
+    }
+    best
 }
 
 struct Choice<'a> {
-    family: &'a RateFamily,
+    columns: &'a Shareable<'a>,
     tallies: &'a [Vec<f64>],
     sizes: &'a [f64],
     fewest: usize,
@@ -70,29 +81,29 @@ struct Pool {
 }
 
 impl<'a> Choice<'a> {
-    fn new(family: &'a RateFamily, tallies: &'a [Vec<f64>], sizes: &'a [f64], fewest: usize) -> Self {
+    fn new(columns: &'a Shareable<'a>, tallies: &'a [Vec<f64>], sizes: &'a [f64], fewest: usize) -> Self {
         let own_coefficients: Vec<_> =
-            tallies.iter().map(|tallies| coefficients(&family.layout, &family.estimate(tallies))).collect();
+            tallies.iter().map(|tallies| columns.fitted_coefficients(tallies)).collect();
         let own_values = (tallies.iter().zip(&own_coefficients).zip(sizes))
             .map(|((tallies, coefficients), &size)| {
                 let per_parameter = laplace_penalty(1, size);
-                let value = |span: &super::Span| {
+                let value = |span: &Span| {
                     span.dot(tallies, coefficients) - span.n_parameters() as f64 * per_parameter
                 };
-                let mut values: Vec<f64> = family.spans.iter().map(value).collect();
-                family.subtract_guard(&mut values, tallies, coefficients, &vec![size; family.spans.len()]);
+                let mut values: Vec<f64> = columns.spans.iter().map(value).collect();
+                columns.subtract_guard(&mut values, tallies, coefficients, &vec![size; columns.spans.len()]);
                 values
             })
             .collect();
-        Self { family, tallies, sizes, fewest, own_coefficients, own_values }
+        Self { columns, tallies, sizes, fewest, own_coefficients, own_values }
     }
 
-    fn pool(&self, components: &[Rates]) -> Pool {
-        let n_columns = self.family.spans.len();
-        let tallies = background_tallies(&self.family.spans, components, self.tallies);
+    fn pool(&self, components: &[Vec<bool>]) -> Pool {
+        let n_columns = self.columns.spans.len();
+        let tallies = background_tallies(&self.columns.spans, components, self.tallies);
         let mut pool = Pool { tallies, rows: vec![0.0; n_columns], users: vec![0; n_columns] };
-        for (rates, size) in components.iter().zip(self.sizes) {
-            for column in (0..n_columns).filter(|&column| !rates.own[column]) {
+        for (own, size) in components.iter().zip(self.sizes) {
+            for column in (0..n_columns).filter(|&column| !own[column]) {
                 pool.rows[column] += size;
                 pool.users[column] += 1;
             }
@@ -102,7 +113,7 @@ impl<'a> Choice<'a> {
 
     /// Moves a component into a column's pool, or out of it.
     fn shift(&self, pool: &mut Pool, component: usize, column: usize, joins: bool) {
-        let (span, sign) = (&self.family.spans[column], if joins { 1 } else { -1 });
+        let (span, sign) = (&self.columns.spans[column], if joins { 1 } else { -1 });
         span.add_scaled(&mut pool.tallies, sign.into(), &self.tallies[component]);
         pool.rows[column] += f64::from(sign) * self.sizes[component];
         pool.users[column] += sign;
@@ -110,32 +121,32 @@ impl<'a> Choice<'a> {
 
     /// By column: the log-likelihood of the background, less its penalty.
     fn pool_values(&self, pool: &Pool) -> Vec<f64> {
-        let coefficients = coefficients(&self.family.layout, &self.family.estimate(&pool.tallies));
+        let coefficients = self.columns.fitted_coefficients(&pool.tallies);
         let mut ln_rows: Vec<f64> = pool.rows.iter().map(|rows| rows.max(1.0)).collect();
         ln_in_place(&mut ln_rows);
         let values =
-            self.family.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
+            self.columns.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
                 let fit = span.dot(&pool.tallies, &coefficients);
                 if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
             });
         let mut values: Vec<f64> = values.collect();
-        self.family.subtract_guard(&mut values, &pool.tallies, &coefficients, &pool.rows);
+        self.columns.subtract_guard(&mut values, &pool.tallies, &coefficients, &pool.rows);
         values
     }
 
-    fn value(&self, components: &[Rates]) -> f64 {
-        let owned =
-            components.iter().zip(&self.own_values).flat_map(|(rates, values)| rates.own.iter().zip(values));
+    fn value(&self, components: &[Vec<bool>]) -> f64 {
+        let owned = components.iter().zip(&self.own_values).flat_map(|(own, values)| own.iter().zip(values));
         let own: f64 = owned.filter(|(own, _)| **own).map(|(_, value)| value).sum();
-        own + self.pool_values(&self.pool(components)).iter().sum::<f64>() - choices_penalty(components)
+        own + self.pool_values(&self.pool(components)).iter().sum::<f64>()
+            - choice_penalties(components).iter().sum::<f64>()
     }
 
     /// A start that needs no background yet. Each column tries the overall rate and every component's
     /// as one, and keeps that which serves the most components best.
-    fn anchored(&self, components: &[Rates]) -> Vec<Rates> {
-        let n_columns = self.family.spans.len();
-        let overall = coefficients(&self.family.layout, &self.family.overall);
-        let naming_costs: Vec<f64> = (components.iter().map(Rates::n_own_columns))
+    fn anchored(&self, components: &[Vec<bool>]) -> Ownership {
+        let n_columns = self.columns.spans.len();
+        let overall = self.columns.overall_coefficients();
+        let naming_costs: Vec<f64> = (components.iter().map(|own| n_own(own)))
             .map(|own| ((n_columns - own) as f64 / (own + 1) as f64).ln().max(0.0))
             .collect();
         // Slot by slot, so that one component is tried against all anchors in a vector loop.
@@ -147,7 +158,7 @@ impl<'a> Choice<'a> {
             .collect();
         let (mut savings, mut totals) = (vec![0.0; components.len() * n_anchors], vec![0.0; n_anchors]);
         let mut chosen = components.to_vec();
-        for (column, span) in self.family.spans.iter().enumerate() {
+        for (column, span) in self.columns.spans.iter().enumerate() {
             totals.fill(0.0);
             for (component, savings) in savings.chunks_exact_mut(n_anchors).enumerate() {
                 savings.fill(naming_costs[component] - self.own_values[component][column]);
@@ -160,37 +171,35 @@ impl<'a> Choice<'a> {
                     .for_each(|(total, saving)| *total += if *saving > 0.0 { *saving } else { 0.0 });
             }
             let best = arg_max(totals.iter().copied());
-            for (rates, savings) in chosen.iter_mut().zip(savings.chunks_exact(n_anchors)) {
-                rates.own[column] = savings[best] < 0.0;
+            for (own, savings) in chosen.iter_mut().zip(savings.chunks_exact(n_anchors)) {
+                own[column] = savings[best] < 0.0;
             }
         }
         chosen
     }
 
     /// Gives each component in turn its best columns, with the backgrounds refitted exactly.
-    fn ascend(&self, mut components: Vec<Rates>) -> Vec<Rates> {
-        let n_columns = self.family.spans.len();
+    fn ascend(&self, mut components: Ownership) -> Ownership {
+        let n_columns = self.columns.spans.len();
         let mut pool = self.pool(&components);
         let mut current = self.pool_values(&pool);
         for _ in 0..SWEEPS {
             let mut changed = false;
-            for (component, rates) in components.iter_mut().enumerate() {
+            for (component, own) in components.iter_mut().enumerate() {
                 let mut switched = pool.clone();
-                (0..n_columns)
-                    .for_each(|column| self.shift(&mut switched, component, column, rates.own[column]));
+                (0..n_columns).for_each(|column| self.shift(&mut switched, component, column, own[column]));
                 let switched = self.pool_values(&switched);
                 let gain = |column: usize| {
                     let switching = switched[column] - current[column];
-                    self.own_values[component][column]
-                        + if rates.own[column] { -switching } else { switching }
+                    self.own_values[component][column] + if own[column] { -switching } else { switching }
                 };
-                let own = best_subset(&(0..n_columns).map(gain).collect::<Vec<_>>(), self.fewest);
-                for column in (0..n_columns).filter(|&column| own[column] != rates.own[column]) {
-                    self.shift(&mut pool, component, column, rates.own[column]);
+                let best = best_subset(&(0..n_columns).map(gain).collect::<Vec<_>>(), self.fewest);
+                for column in (0..n_columns).filter(|&column| best[column] != own[column]) {
+                    self.shift(&mut pool, component, column, own[column]);
                     current[column] = switched[column];
                     changed = true;
                 }
-                rates.own = own;
+                *own = best;
             }
             if !changed {
                 break;

@@ -1,0 +1,233 @@
+//! Binary and categorical columns, with a share for each level. They are one block, so that a row of all
+//! of them is scored and tallied as one row of 0/1 features.
+
+use std::{ops::Range, sync::Arc};
+
+use rand::rngs::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+use statrs::function::factorial::ln_factorial;
+
+use super::{
+    Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span,
+    rates::{Law, RateEstimator},
+};
+use crate::{
+    Column, ColumnType,
+    data::{Cell, Layout, Rows},
+    math::{FeatureWeights, Precision, add_feature_masses, arg_max, choose, ln_gamma_in_place, ln_in_place},
+};
+
+/// A random pair of rows differs in about half the binary columns, so this makes their distance 2 in each.
+const DISTANCE_PER_FEATURE: f64 = 4.0;
+/// Nanoseconds for each byte of a row's features.
+const BYTE_COST: f64 = 0.2;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Discrete {
+    layout: Arc<Layout>,
+    /// A slot for each level.
+    spans: Vec<Span>,
+}
+
+impl Family for Discrete {
+    type Parameters = Rates;
+    type Statistics = Vec<f64>;
+    type Estimator = RateEstimator<Self>;
+    type Scorer = FeatureWeights;
+    type Workspace = ();
+    type Sums = LevelSums;
+
+    const TYPES: &[ColumnType] = &[ColumnType::Binary, ColumnType::Categorical];
+
+    fn new(layout: &Arc<Layout>) -> Option<Self> {
+        let spans: Vec<Span> = layout.level_slots().map(Span::new).collect();
+        (!spans.is_empty()).then(|| Self { layout: layout.clone(), spans })
+    }
+
+    fn neutral(&self) -> Rates {
+        let even = |span: &Span| std::iter::repeat_n((span.slots.len() as f64).recip(), span.slots.len());
+        Rates::plain(&self.spans, self.spans.iter().flat_map(even).collect())
+    }
+
+    /// The offsets take the score of a row with every column at level 0. A feature adds the difference.
+    fn scorer(
+        &self,
+        components: &[Rates],
+        rows: &Rows,
+        precision: Precision,
+        offsets: &mut [f64],
+    ) -> FeatureWeights {
+        let layout = &self.layout;
+        let weigh = |(rates, offset): (&Rates, &mut f64)| {
+            let coefficients = self.coefficients(&rates.values);
+            let mut by_feature = vec![0.0; layout.n_features()];
+            let (by_level, by_gap) = by_feature.split_at_mut(layout.n_level_features());
+            for (column, gap) in by_gap.iter_mut().enumerate() {
+                let features = layout.level_features(column);
+                let first = coefficients[features.start + column];
+                *offset += first;
+                *gap = -first;
+                by_level[features.start] = coefficients[features.start + column + 1] - first;
+                features
+                    .skip(1)
+                    .for_each(|feature| by_level[feature] = coefficients[feature + column + 1] - first);
+            }
+            by_feature
+        };
+        let weights: Vec<Vec<f64>> = components.iter().zip(offsets).map(weigh).collect();
+        FeatureWeights::new(&weights, &rows.indicators, rows.len, precision)
+    }
+
+    fn workspace(&self) {}
+
+    fn add_scores(
+        &self,
+        _: &[Rates],
+        weights: &FeatureWeights,
+        (): &mut (),
+        rows: &Rows,
+        block: Range<usize>,
+        scores: &mut Scores<'_>,
+    ) {
+        let (lanes, offsets) = scores.unwritten();
+        weights.score(&rows.indicators, block, offsets, lanes);
+    }
+
+    fn sums(&self, _: bool) -> LevelSums {
+        LevelSums::new(&self.layout)
+    }
+
+    fn gather(&self, sums: &mut LevelSums, _: &Rates, (): &mut (), members: Members<'_>) {
+        sums.gather(members);
+    }
+
+    fn finish(&self, sums: LevelSums, _: &Rates, size: f64) -> Vec<f64> {
+        sums.finish(&self.layout, size)
+    }
+
+    fn n_own_parameters(&self, rates: &Rates) -> usize {
+        rates.n_own_parameters(&self.spans)
+    }
+
+    fn overhead(&self, components: &[Rates], sizes: &[f64]) -> Overhead {
+        Rates::overhead(&self.spans, components, sizes)
+    }
+
+    fn figures(&self, rates: &Rates, column: usize, _: &Column) -> Vec<Figure> {
+        let shares = self.spans[column].of(&rates.values);
+        shares.iter().enumerate().map(|(level, &rate)| Figure::rate(level, rate)).collect()
+    }
+
+    fn overlap(&self, here: &Rates, others: &[(f64, &Rates)], column: usize) -> f64 {
+        let span = &self.spans[column];
+        span.of(&here.values).iter().zip(span.mix(others)).map(|(a, b)| (a * b).sqrt()).sum()
+    }
+
+    fn sampler<'a>(&'a self, sources: Vec<&'a Rates>, _: &mut ChaCha8Rng) -> Sampler<'a> {
+        Box::new(move |row, column, random| {
+            Cell::Level(choose(self.spans[column].of(&sources[row].values), random))
+        })
+    }
+
+    fn impute(&self, components: &[(f64, &Rates)], rows: &Rows, row: usize) -> Vec<Option<Cell>> {
+        let likeliest = |span: &Span| Cell::Level(arg_max(span.mix(components)));
+        rows.levels(row)
+            .iter()
+            .zip(&self.spans)
+            .map(|(level, span)| level.is_none().then(|| likeliest(span)))
+            .collect()
+    }
+
+    fn check(&self, components: &[Rates]) -> Result<(), &'static str> {
+        Rates::check(self, components)
+    }
+}
+
+impl Law for Discrete {
+    fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    #[inline]
+    fn rows(tallies: &[f64]) -> f64 {
+        match tallies {
+            [first, second] => first + second,
+            levels => levels.iter().sum(),
+        }
+    }
+
+    fn coefficients(&self, values: &[f64]) -> Vec<f64> {
+        let mut coefficients = values.to_vec();
+        ln_in_place(&mut coefficients);
+        coefficients
+    }
+
+    /// The prior is uniform on the shares.
+    fn log_evidence(&self, tallies: &[f64], _: &[f64]) -> Vec<f64> {
+        let totals = self.spans.iter().map(|span| Self::rows(span.of(tallies)) + span.slots.len() as f64);
+        let mut ln_gammas: Vec<f64> = tallies.iter().map(|tally| tally + 1.0).chain(totals).collect();
+        ln_gamma_in_place(&mut ln_gammas);
+        let (by_slot, by_column) = ln_gammas.split_at(tallies.len());
+        let evidence = |(span, total): (&Span, &f64)| match span.of(by_slot) {
+            [first, second] => first + second - total,
+            levels => levels.iter().sum::<f64>() + ln_factorial(levels.len() as u64 - 1) - total,
+        };
+        self.spans.iter().zip(by_column).map(evidence).collect()
+    }
+
+    fn add_distances(&self, rows: &Rows, from: usize, distances: &mut [f64]) {
+        for (row, distance) in distances.iter_mut().enumerate() {
+            *distance += DISTANCE_PER_FEATURE * rows.indicators.distance(row, from) as f64;
+        }
+    }
+
+    /// Halfway between the row and the table, so that no row is impossible.
+    fn move_towards(&self, values: &mut [f64], rows: &Rows, row: usize) {
+        for (span, level) in self.spans.iter().zip(rows.levels(row)) {
+            let Some(level) = level else { continue };
+            for (at, rate) in span.of_mut(values).iter_mut().enumerate() {
+                *rate = rate.midpoint(f64::from(at == level));
+            }
+        }
+    }
+
+    fn row_cost(&self, sample: &Rows) -> f64 {
+        BYTE_COST * sample.indicators.bytes_per_row()
+    }
+}
+
+/// The running sum of the masses of the rows that have each feature.
+#[derive(Clone)]
+pub(crate) struct LevelSums(Vec<f64>);
+
+impl LevelSums {
+    pub fn new(layout: &Layout) -> Self {
+        // The kernels take a byte of features at a time.
+        Self(vec![0.0; layout.n_features().next_multiple_of(8)])
+    }
+
+    pub fn gather(&mut self, Members { rows, first, positions, masses, precision }: Members<'_>) {
+        add_feature_masses(&mut self.0, &rows.indicators, first, positions, masses, precision);
+    }
+
+    /// The tally of every level, given the total mass. Level 0 has whatever no feature has.
+    pub fn finish(&self, layout: &Layout, size: f64) -> Vec<f64> {
+        let mut tallies = vec![0.0; layout.n_features()];
+        for (column, gaps) in self.0[layout.n_level_features()..layout.n_features()].iter().enumerate() {
+            let (features, mut rest) = (layout.level_features(column), size - gaps);
+            let first_slot = features.start + column;
+            for feature in features {
+                tallies[feature + column + 1] = self.0[feature];
+                rest -= self.0[feature];
+            }
+            tallies[first_slot] = rest.max(0.0);
+        }
+        tallies
+    }
+}
+
+impl Merge for LevelSums {
+    fn merge(&mut self, other: &Self) {
+        self.0.merge(&other.0);
+    }
+}

@@ -1,0 +1,142 @@
+//! How a family is fitted to one table.
+
+use std::sync::Arc;
+
+use super::{Family, Settings, Span};
+use crate::{Result, data::Rows};
+
+/// A component that its rows cannot support, by its number.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Singular(pub usize);
+
+/// The fitting half of a [`Family`]. Its methods take all components at once, since those may share
+/// parameters.
+pub(crate) trait Estimator<F: Family>: Sized + Sync {
+    /// The part of the smoothing prior that follows the fit. The loop holds it fixed while it compares
+    /// objectives.
+    type Prior;
+
+    /// `whole` has the statistics of all rows as one component, without cross-products.
+    fn new(family: &Arc<F>, whole: &F::Statistics, sample: &Rows, settings: Settings) -> Result<Self>;
+
+    fn demands(&self, sample: &Rows) -> Demands;
+
+    /// A component that is like the table as a whole.
+    fn overall(&self) -> F::Parameters;
+
+    // The M-step.
+
+    fn prior(&self, statistics: &[F::Statistics]) -> Self::Prior;
+
+    /// Raises the expected log-likelihood plus [`Self::log_prior`], and leaves the structure as it is.
+    fn update(
+        &self,
+        components: &mut [F::Parameters],
+        statistics: &[F::Statistics],
+        prior: &Self::Prior,
+    ) -> Result<(), Singular>;
+
+    /// 0 without smoothing.
+    fn log_prior(&self, components: &[F::Parameters], prior: &Self::Prior) -> f64;
+
+    /// What exact evidence charges a component beyond FIC's Laplace term. A [`Columnwise`] block is
+    /// charged through that trait instead.
+    fn guard(&self, _: &F::Parameters, _size: f64) -> f64 {
+        0.0
+    }
+
+    // Structure. A family may have backgrounds, several forms, or neither.
+
+    fn columnwise(&self) -> Option<&dyn Columnwise> {
+        None
+    }
+
+    /// Gives each component the form that FIC prefers, and says whether any changed. An update follows.
+    fn choose_forms(&self, _: &mut [F::Parameters], _: &[F::Statistics], _: &Self::Prior) -> bool {
+        false
+    }
+
+    /// The components under each other form that they could all be given.
+    fn other_forms(&self, _: &[F::Parameters]) -> Vec<Vec<F::Parameters>> {
+        Vec::new()
+    }
+
+    /// Whether a fit under these settings could have given a component its form.
+    fn allows_form(&self, _: &F::Parameters) -> bool {
+        true
+    }
+
+    fn copy_form(&self, _to: &mut F::Parameters, _from: &F::Parameters) {}
+
+    // Extrapolation.
+
+    /// Appends numbers that say where a component is, on a scale on which steps are worth comparing.
+    fn push_coordinates(&self, parameters: &F::Parameters, coordinates: &mut Vec<f64>);
+
+    /// A linear combination of fits, whose factors sum to 1, with the structure of the last. `None` if it
+    /// leaves the parameters' range.
+    fn blend(&self, terms: &[(f64, &[F::Parameters])]) -> Option<Vec<F::Parameters>>;
+
+    // Starts and splits.
+
+    /// Adds each row's squared distance from the row `from`. A random pair of rows should differ by about
+    /// 2 in a column, as they do in a standardised one.
+    fn add_distances(&self, rows: &Rows, from: usize, distances: &mut [f64]);
+
+    /// A component on each of the rows `seeds`. `nearest` has the nearest of those to every row.
+    fn seed(&self, rows: &Rows, seeds: &[usize], nearest: &[usize]) -> Vec<F::Parameters>;
+
+    /// Moves each component to the centre of its rows, and leaves its spread as it is.
+    fn relocate(&self, components: &mut [F::Parameters], statistics: &[F::Statistics]);
+
+    /// The squared Fisher distance between two components that differ only in location.
+    fn squared_separation(&self, one: &F::Parameters, other: &F::Parameters) -> f64;
+
+    /// The same margins, with the columns independent.
+    fn without_dependence(&self, parameters: &F::Parameters) -> Option<F::Parameters> {
+        Some(parameters.clone())
+    }
+}
+
+/// What a block asks of the passes and of the search.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Demands {
+    /// Whether passes must gather the products of different columns.
+    pub cross_products: bool,
+    /// The fewest rows from which a component can be estimated.
+    pub fewest_rows: f64,
+    pub chooses_forms: bool,
+    /// Roughly the nanoseconds that one component takes for each row of a pass, and for one update.
+    pub row_cost: f64,
+    pub update_cost: f64,
+}
+
+impl Demands {
+    /// What two blocks ask together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            cross_products: self.cross_products || other.cross_products,
+            fewest_rows: self.fewest_rows.max(other.fewest_rows),
+            chooses_forms: self.chooses_forms || other.chooses_forms,
+            row_cost: self.row_cost + other.row_cost,
+            update_cost: self.update_cost + other.update_cost,
+        }
+    }
+}
+
+/// Columns that are independent, with a log-likelihood that is a dot product of tallies and coefficients.
+/// A component can use a shared background for any of them. FIC charges once for saying which, among the
+/// columns of all such blocks, so that choice is the mixture's.
+pub(crate) trait Columnwise {
+    /// Where each column lies in the lists of tallies and of coefficients.
+    fn spans(&self) -> &[Span];
+
+    /// Those of the whole table's rates.
+    fn overall_coefficients(&self) -> Vec<f64>;
+
+    /// Those of the rates that an update would fit to these tallies.
+    fn fitted_coefficients(&self, tallies: &[f64]) -> Vec<f64>;
+
+    /// For each column, the likelihood of the tallies with the rates integrated out under the guard's prior.
+    fn log_evidence(&self, tallies: &[f64]) -> Vec<f64>;
+}

@@ -1,0 +1,189 @@
+//! Fitting normal distributions.
+
+use std::sync::Arc;
+
+use super::{Form, Gaussian, Moments, Normal, covariance::log_likelihood, guard, resolution::Resolution};
+use crate::{
+    Error, Result,
+    data::Rows,
+    family::{Covariance, Demands, Estimator, Family, Settings, Singular},
+    limits,
+    math::{Symmetric, combine, squared_distance},
+    message::Step,
+};
+
+/// With more columns than this, a component chooses among the diagonal forms only.
+const WIDEST_AUTOMATIC_FULL: usize = 100;
+/// A seed's variance, as a share of the rows' about their nearest seed. That seed is itself a random row,
+/// which doubles the variance of a distance.
+const SEED_VARIANCE_SHARE: f64 = 0.5;
+/// Keeps seeds usable when every row is one.
+const LEAST_SEED_VARIANCE: f64 = 1e-6;
+/// Nanoseconds for each product of two cells in a row, and for each step of a factorisation.
+const PRODUCT_COST: f64 = 1.0 / 16.0;
+const FACTOR_COST: f64 = 0.5;
+
+pub(crate) struct NormalEstimator {
+    pub(super) family: Arc<Gaussian>,
+    pub(super) resolutions: Vec<Resolution>,
+    /// Whether passes gather the products of different columns.
+    pub(super) full: bool,
+    /// The form of a new component, and of every component unless `chooses_forms`.
+    form: Form,
+    chooses_forms: bool,
+    smooths: bool,
+}
+
+impl Estimator<Gaussian> for NormalEstimator {
+    /// The scatter of the pseudo-row, if there is smoothing.
+    type Prior = Option<Symmetric>;
+
+    fn new(family: &Arc<Gaussian>, whole: &Moments, sample: &Rows, settings: Settings) -> Result<Self> {
+        let (order, n_rows) = (family.order(), whole.size);
+        let (form, chooses_forms) = match settings.covariance {
+            Covariance::Auto => (Form::Diag, true),
+            Covariance::Full => (Form::Full, false),
+            Covariance::Diagonal => (Form::Diag, false),
+            Covariance::Spherical => (Form::Spherical, false),
+            Covariance::Tied => (Form::Tied, false),
+        };
+        let has_rows_for_full = n_rows > order as f64;
+        if form.is_full() && order > limits::FULL_COVARIANCE {
+            let what = format!("Gaussian columns under a {form} covariance");
+            return Err(Error::limit_with_step(what, limits::FULL_COVARIANCE, Step::UseDiagonal));
+        } else if form.is_full() && !has_rows_for_full {
+            let need = format!("a {form} covariance of {order} columns needs more than {order} rows");
+            return Err(Error::degenerate(message![
+                need,
+                format!(", and there are {n_rows}; "),
+                Step::UseDiagonal
+            ]));
+        }
+        Ok(Self {
+            family: family.clone(),
+            resolutions: (0..order).map(|column| Resolution::of(sample, column)).collect(),
+            full: form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && has_rows_for_full),
+            form,
+            chooses_forms,
+            smooths: settings.smooths,
+        })
+    }
+
+    fn demands(&self, _: &Rows) -> Demands {
+        let order = self.family.order() as f64;
+        let products = if self.full { order * order } else { order };
+        Demands {
+            cross_products: self.full,
+            fewest_rows: if self.form == Form::Full { order + 1.0 } else { 0.0 },
+            chooses_forms: self.chooses_forms,
+            row_cost: order + PRODUCT_COST * products,
+            update_cost: FACTOR_COST * products * order,
+        }
+    }
+
+    fn overall(&self) -> Normal {
+        self.family.neutral().labelled(self.form)
+    }
+
+    fn prior(&self, moments: &[Moments]) -> Option<Symmetric> {
+        self.smooths.then(|| self.pseudo_row(moments))
+    }
+
+    fn update(
+        &self,
+        components: &mut [Normal],
+        moments: &[Moments],
+        pseudo_row: &Option<Symmetric>,
+    ) -> Result<(), Singular> {
+        self.relocate(components, moments);
+        self.update_covariances(components, &self.scatters(moments, pseudo_row.as_ref()))?;
+        // A lone component has no rows to give up, so its narrowness is the data's own.
+        let is_watched = pseudo_row.is_none() && components.len() > 1;
+        let collapsed = components.iter().position(|normal| is_watched && self.has_collapsed(normal));
+        collapsed.map(Singular).map_or(Ok(()), Err)
+    }
+
+    fn log_prior(&self, components: &[Normal], pseudo_row: &Option<Symmetric>) -> f64 {
+        let Some(scatter) = pseudo_row else { return 0.0 };
+        components.iter().map(|normal| log_likelihood(normal.factor(), scatter, 1.0)).sum()
+    }
+
+    fn guard(&self, normal: &Normal, size: f64) -> f64 {
+        guard::mean_charge(normal, size)
+    }
+
+    fn choose_forms(
+        &self,
+        components: &mut [Normal],
+        moments: &[Moments],
+        pseudo_row: &Option<Symmetric>,
+    ) -> bool {
+        self.chooses_forms && self.take_best_forms(components, moments, pseudo_row.as_ref())
+    }
+
+    fn other_forms(&self, components: &[Normal]) -> Vec<Vec<Normal>> {
+        let is_new = |form: Form| components.iter().any(|normal| normal.form != form);
+        let forms =
+            Form::CHOICES.into_iter().filter(|&form| self.chooses_forms && self.offers(form) && is_new(form));
+        forms.map(|form| components.iter().map(|normal| normal.clone().labelled(form)).collect()).collect()
+    }
+
+    fn allows_form(&self, &Normal { form, .. }: &Normal) -> bool {
+        if self.chooses_forms { self.full || !form.is_full() } else { form == self.form }
+    }
+
+    fn copy_form(&self, to: &mut Normal, from: &Normal) {
+        to.form = from.form;
+    }
+
+    fn push_coordinates(&self, normal: &Normal, coordinates: &mut Vec<f64>) {
+        coordinates.extend(&normal.mean);
+    }
+
+    fn blend(&self, terms: &[(f64, &[Normal])]) -> Option<Vec<Normal>> {
+        let blend_one = |(component, last): (usize, &Normal)| {
+            let terms = terms.iter().map(|&(factor, fit)| (factor, &fit[component]));
+            let mean = combine(terms.clone().map(|(factor, normal)| (factor, &normal.mean[..])));
+            let mut covariance = Symmetric::zeros(mean.len(), last.covariance().is_full());
+            terms.for_each(|(factor, normal)| covariance.add_scaled(factor, normal.covariance()));
+            Some(Normal::new(mean, last.form, covariance)?.with_loadings(last.loadings.clone()))
+        };
+        terms.last()?.1.iter().enumerate().map(blend_one).collect()
+    }
+
+    fn add_distances(&self, rows: &Rows, from: usize, distances: &mut [f64]) {
+        distances.iter_mut().enumerate().for_each(|(row, total)| *total += distance(rows, row, from));
+    }
+
+    fn seed(&self, rows: &Rows, seeds: &[usize], nearest: &[usize]) -> Vec<Normal> {
+        let squares =
+            nearest.iter().enumerate().map(|(row, &seed)| rows.weight(row) * distance(rows, row, seed));
+        let variance = squares.sum::<f64>() / (rows.total_weight() * self.family.order() as f64);
+        let on_row = |&row: &usize| {
+            let mean =
+                rows.reals(row).iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect();
+            Normal::round(mean, self.form, SEED_VARIANCE_SHARE * variance.max(LEAST_SEED_VARIANCE))
+        };
+        seeds.iter().map(on_row).collect()
+    }
+
+    fn relocate(&self, components: &mut [Normal], moments: &[Moments]) {
+        components
+            .iter_mut()
+            .zip(moments)
+            .for_each(|(normal, moments)| normal.mean.clone_from(&moments.mean));
+    }
+
+    fn squared_separation(&self, one: &Normal, other: &Normal) -> f64 {
+        let shifts = one.mean.iter().zip(&other.mean).map(|(a, b)| (a - b).powi(2));
+        shifts.zip(one.covariance().diagonal()).map(|(square, variance)| square / variance).sum()
+    }
+
+    fn without_dependence(&self, normal: &Normal) -> Option<Normal> {
+        Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal())
+    }
+}
+
+fn distance(rows: &Rows, one: usize, other: usize) -> f64 {
+    squared_distance(rows.reals(one), rows.reals(other), |value| value)
+}

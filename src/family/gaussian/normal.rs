@@ -1,0 +1,97 @@
+//! One component's normal distribution.
+
+use serde::{Deserialize, Serialize};
+
+use super::Form;
+use crate::{
+    family::Parameters,
+    math::{Factor, Symmetric},
+};
+
+/// One component's parameters, in standardised units.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub(crate) struct Normal {
+    pub mean: Vec<f64>,
+    pub form: Form,
+    /// Where the next one-factor update starts; empty for other forms, and not saved.
+    pub loadings: Vec<f64>,
+    covariance: Symmetric,
+    factor: Factor,
+}
+
+impl Parameters for Normal {}
+
+impl Normal {
+    /// `None` unless the covariance is positive definite.
+    pub fn new(mean: Vec<f64>, form: Form, covariance: Symmetric) -> Option<Self> {
+        Some(Self { factor: Factor::new(&covariance)?, loadings: Vec::new(), mean, form, covariance })
+    }
+
+    /// Takes a covariance as its diagonal or as every row in turn, and says what is wrong with it.
+    pub fn from_values(mean: Vec<f64>, form: Form, covariance: Vec<f64>) -> Result<Self, &'static str> {
+        let covariance = Symmetric::from_values(mean.len(), covariance)
+            .ok_or("a covariance is not a symmetric matrix of its mean's size")?;
+        Self::new(mean, form, covariance).ok_or("a covariance is not positive definite")
+    }
+
+    /// Independent columns of equal variance, which is raised if it is not positive.
+    pub fn round(mean: Vec<f64>, form: Form, variance: f64) -> Self {
+        let variances = vec![variance.max(f64::EPSILON); mean.len()];
+        Self {
+            factor: Factor::of_variances(&variances),
+            loadings: Vec::new(),
+            covariance: Symmetric::from_diagonal(variances),
+            mean,
+            form,
+        }
+    }
+
+    pub fn with_loadings(self, loadings: Vec<f64>) -> Self {
+        Self { loadings, ..self }
+    }
+
+    /// Names another form. The covariance takes it in the next update.
+    pub fn labelled(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
+
+    /// One column's mean and variance.
+    pub fn margin(&self, column: usize) -> (f64, f64) {
+        (self.mean[column], self.covariance.get(column, column))
+    }
+
+    pub fn covariance(&self) -> &Symmetric {
+        &self.covariance
+    }
+
+    pub fn factor(&self) -> &Factor {
+        &self.factor
+    }
+
+    pub fn n_own_parameters(&self) -> usize {
+        self.mean.len() + self.form.n_own_parameters(self.mean.len())
+    }
+}
+
+/// What is sent to another machine, which factors the covariance again.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    mean: Vec<f64>,
+    form: Form,
+    covariance: Vec<f64>,
+}
+
+impl From<Normal> for Stored {
+    fn from(Normal { mean, form, covariance, .. }: Normal) -> Self {
+        Self { mean, form, covariance: covariance.values().to_vec() }
+    }
+}
+
+impl TryFrom<Stored> for Normal {
+    type Error = &'static str;
+
+    fn try_from(Stored { mean, form, covariance }: Stored) -> Result<Self, Self::Error> {
+        Self::from_values(mean, form, covariance)
+    }
+}

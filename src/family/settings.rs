@@ -1,0 +1,52 @@
+//! The options of a fit that families see.
+
+/// The covariance of a component's Gaussian columns.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Covariance {
+    /// Each component chooses, under [`Method::Fab`](crate::Method::Fab). Under the other methods this is `Full`.
+    #[default]
+    Auto,
+    /// Its own variances and correlations.
+    Full,
+    /// Its own variances, and no correlations.
+    Diagonal,
+    /// One variance for all columns. The result depends on the columns' units.
+    Spherical,
+    /// One full covariance for all components.
+    Tied,
+}
+
+keywords!(
+    Covariance,
+    Setting::Covariance,
+    Auto = "auto",
+    Full = "full",
+    Diagonal = "diag",
+    Spherical = "spherical",
+    Tied = "tied"
+);
+
+/// Which binary, categorical and count columns a component has its own parameters for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Structure {
+    /// Each component chooses, under [`Method::Fab`](crate::Method::Fab). Under the other methods this is `Full`.
+    #[default]
+    Auto,
+    /// All of them.
+    Full,
+}
+
+keywords!(Structure, Setting::Structure, Auto = "auto", Full = "full");
+
+/// The options, once the method has had its say: `Auto` here means that components do choose.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Settings {
+    /// Whether each component gets a pseudo-row.
+    pub smooths: bool,
+    /// Whether small components pay what their exact evidence asks.
+    pub guards: bool,
+    pub covariance: Covariance,
+    pub structure: Structure,
+}

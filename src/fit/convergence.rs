@@ -1,0 +1,58 @@
+//! When the loop lets components choose their structure, and when it stops.
+
+use super::Optimiser;
+
+/// One iteration's gain understates what is left, so alone it must be under this share of the tolerance.
+/// An extrapolated step covers about ten iterations, and is held to the whole.
+const STILL_SHARE: f64 = 0.1;
+
+pub(super) struct Convergence {
+    /// In nats, over all rows.
+    tolerance: f64,
+    extrapolates: bool,
+    restructures: bool,
+    n_cycles: usize,
+    /// Whether the last cycle converged under a structure that has not been checked since.
+    is_settled: bool,
+}
+
+/// What the first iteration of a cycle does.
+#[derive(Clone, Copy)]
+pub(super) struct Cycle {
+    pub restructures: bool,
+    /// Whether the run has converged if that leaves the structure as it is.
+    pub confirms: bool,
+}
+
+impl Convergence {
+    pub fn new(optimiser: &Optimiser<'_>) -> Self {
+        let Optimiser { tolerance, n_rows, rules, restructures, .. } = *optimiser;
+        Self {
+            tolerance: tolerance * n_rows,
+            extrapolates: rules.extrapolates,
+            restructures,
+            n_cycles: 0,
+            is_settled: false,
+        }
+    }
+
+    /// Choosing a structure costs several updates, and matters less as the memberships settle. So it is done
+    /// in cycles 2, 4, 8, … and before the run ends.
+    pub fn next_cycle(&mut self) -> Cycle {
+        self.n_cycles += 1;
+        let confirms = std::mem::take(&mut self.is_settled);
+        let is_due = self.n_cycles > 1 && self.n_cycles.is_power_of_two();
+        Cycle { restructures: self.restructures && (confirms || is_due), confirms }
+    }
+
+    /// Whether one iteration gained too little to go on, or to extrapolate from.
+    pub fn is_still(&self, gain: f64) -> bool {
+        gain.abs() < STILL_SHARE * self.tolerance
+    }
+
+    /// Takes the gain of a whole cycle.
+    pub fn is_reached(&mut self, cycle: Cycle, gain: f64) -> bool {
+        self.is_settled = if self.extrapolates { gain.abs() < self.tolerance } else { self.is_still(gain) };
+        self.is_settled && (cycle.restructures || !self.restructures)
+    }
+}

@@ -1,0 +1,121 @@
+//! The loop: iterations until they converge, sped up by extrapolation.
+
+use super::{
+    Fitted, Monitor, Rules, Trajectory,
+    convergence::Convergence,
+    extrapolation::Squarem,
+    iteration::{Run, Stop},
+    rules::Objective,
+};
+use crate::{
+    Result,
+    criteria::Fic,
+    math::Precision,
+    mixture::MixtureEstimator,
+    pass::{Pass, Source, Totals},
+};
+
+/// Whether components may be dropped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Count {
+    Free,
+    Fixed,
+}
+
+/// Runs the loop on one source of rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Optimiser<'a> {
+    pub source: &'a dyn Source,
+    pub n_rows: f64,
+    pub estimator: &'a MixtureEstimator,
+    pub monitor: &'a Monitor,
+    pub rules: Rules,
+    pub count: Count,
+    /// Whether components choose their structure on the way.
+    pub restructures: bool,
+    /// The fewest rows that a component may hold.
+    pub floor: f64,
+    /// In nats per row.
+    pub tolerance: f64,
+    pub max_iter: usize,
+    pub precision: Precision,
+}
+
+impl Optimiser<'_> {
+    pub fn pass(&self, pass: &Pass<'_>) -> Result<Totals> {
+        self.monitor.count_pass(pass.mixture.len())?;
+        self.source.pass(pass)
+    }
+
+    /// Runs the loop and scores where it ends. `None` if a component turns singular that must stay.
+    pub fn fit(&self, start: Trajectory) -> Result<Option<Fitted>> {
+        let mut run = Run::new(self, start);
+        match self.converge(&mut run) {
+            Ok(converged) => {
+                Ok(Some(Fitted { iterations: run.iterations, converged, ..self.assess(run.trajectory)? }))
+            }
+            Err(Stop::Singular) => Ok(None),
+            Err(Stop::Error(error)) => Err(error),
+        }
+    }
+
+    /// Says whether the run converged before its iterations ran out. A cycle is two iterations under one
+    /// prior and a step along the path that they took. It starts afresh whenever the components change.
+    fn converge(&self, run: &mut Run<'_>) -> Result<bool, Stop> {
+        let (mut convergence, mut squarem) = (Convergence::new(self), Squarem::new());
+        // A start's parameters need not obey its structure, so its objective is not compared.
+        run.iterate(self.restructures)?;
+        while run.iterations < self.max_iter {
+            let cycle = convergence.next_cycle();
+            let start = run.mixture().clone();
+            run.prior = None;
+            let Some(before) = run.iterate(cycle.restructures)? else { continue };
+            if cycle.confirms || run.iterations == self.max_iter {
+                return Ok(cycle.confirms);
+            }
+            let middle = run.mixture().clone();
+            let Some(mut after) = run.iterate(false)? else { continue };
+            if self.rules.extrapolates
+                && !convergence.is_still(after - before)
+                && run.iterations < self.max_iter
+            {
+                after = squarem.step(run, [&start, &middle], after)?;
+            }
+            if convergence.is_reached(cycle, after - before) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Scores a mixture as it stands, under the ordinary posterior.
+    pub fn assess(&self, trajectory: Trajectory) -> Result<Fitted> {
+        let mixture = &trajectory.mixture;
+        let pass = Pass::new(mixture, self.precision, self.estimator.demands.cross_products);
+        let totals = self.pass(&Pass { measures_overlap: true, ..pass })?;
+        let sizes = &totals.statistics.sizes;
+        let fic = Fic::new(mixture, sizes, totals.log_likelihood);
+        let guard = self.estimator.guard(mixture, &totals.statistics);
+        let score = match self.rules.objective {
+            Objective::Likelihood => totals.log_likelihood,
+            Objective::Fic => {
+                // FIC grows without bound as a component empties.
+                let floored: Vec<f64> = sizes.iter().map(|size| size.max(self.floor)).collect();
+                Fic::new(mixture, &floored, totals.log_likelihood).value() - guard.total()
+            }
+        };
+        let undersized = (0..sizes.len()).filter(|&c| sizes.len() > 1 && sizes[c] < self.floor).collect();
+        let count = self.count;
+        Ok(Fitted {
+            trajectory,
+            totals,
+            fic,
+            guard,
+            undersized,
+            score,
+            iterations: 0,
+            converged: false,
+            count,
+        })
+    }
+}

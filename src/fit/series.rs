@@ -1,0 +1,33 @@
+//! Fitting one count after another, for BIC to choose among.
+
+use super::{
+    Problem, Solution, Stage, fixed,
+    solution::{for_reporting, last_worth_trying},
+};
+use crate::{Result, criteria::bic, math::arg_max};
+
+pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
+    let mut series = fit(problem, 1, problem.options.most_components())?;
+    Ok(Solution { initial_components: series.len(), ..series.swap_remove(lowest_bic(problem, &series) - 1) })
+}
+
+/// Fits from one component up, each also starting from splits of the one before. They go to `wanted` and
+/// then past the lowest BIC, but not beyond `most` or a count at which all starts fail.
+pub(crate) fn fit(problem: &Problem<'_>, wanted: usize, most: usize) -> Result<Vec<Solution>> {
+    problem.monitor.begin(Stage::Comparing, most);
+    let mut series: Vec<Solution> = Vec::new();
+    while series.len() < wanted.min(most).max(last_worth_trying(lowest_bic(problem, &series), most)) {
+        let Some(next) = fixed::solve(problem, series.len() + 1, series.last().map(|last| &last.best))?
+        else {
+            break;
+        };
+        series.push(Solution { best: for_reporting(problem, &next.best)?, ..next });
+        problem.monitor.advance(Stage::Comparing);
+    }
+    if series.is_empty() { Err(fixed::too_many(problem, 1)) } else { Ok(series) }
+}
+
+/// The count that BIC prefers.
+pub(crate) fn lowest_bic(problem: &Problem<'_>, series: &[Solution]) -> usize {
+    1 + arg_max(series.iter().map(|solution| -bic(&solution.best.fic, problem.data.n_rows)))
+}

@@ -1,0 +1,113 @@
+//! A mixture is its weights and a list of blocks. Nothing here, or in the modules above, names a family.
+
+mod columns;
+mod estimator;
+mod ownership;
+mod shareable;
+mod statistics;
+
+use std::sync::Arc;
+
+pub(crate) use columns::Slot;
+pub(crate) use estimator::{Guard, MixtureEstimator, MixturePrior};
+use serde::{Deserialize, Serialize};
+pub(crate) use statistics::Statistics;
+
+use crate::{
+    data::Layout,
+    family::{
+        Family, Overhead, Parameters,
+        registry::{Block, neutral_blocks},
+    },
+    math::normalise,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Mixture {
+    pub weights: Vec<f64>,
+    /// One for each family that the table has columns for. Each has an entry for every weight.
+    pub blocks: Vec<Block>,
+}
+
+fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
+    positions.iter().map(|&position| items[position].clone()).collect()
+}
+
+impl Mixture {
+    /// One component, under which every row is possible.
+    pub fn neutral(layout: &Arc<Layout>) -> Self {
+        Self { weights: vec![1.0], blocks: neutral_blocks(layout) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The given components, which may repeat, with their weights scaled to sum to 1.
+    pub fn select(&self, components: &[usize]) -> Self {
+        let mut weights = pick(&self.weights, components);
+        normalise(&mut weights);
+        let select = |block: &Block| map_each!(|block| block.with(pick(&block.components, components)));
+        Self { weights, blocks: self.blocks.iter().map(select).collect() }
+    }
+
+    /// Adds components that together take `weight`. The weights need scaling afterwards.
+    pub fn append(&mut self, other: &Self, weight: f64) {
+        self.weights.extend(other.weights.iter().map(|share| share * weight));
+        for (block, other) in self.blocks.iter_mut().zip(&other.blocks) {
+            each!(|block, other| block.components.extend_from_slice(&other.components));
+        }
+    }
+
+    /// D_c.
+    pub fn n_own_parameters(&self, component: usize) -> usize {
+        let count =
+            |block: &Block| each!(|block| block.family.n_own_parameters(&block.components[component]));
+        self.blocks.iter().map(count).sum()
+    }
+
+    pub fn overhead(&self, sizes: &[f64]) -> Overhead {
+        let penalty = self.choice_penalties().iter().sum();
+        self.blocks.iter().fold(Overhead { shared_parameters: 0, penalty }, |total, block| {
+            let part = each!(|block| block.family.overhead(&block.components, sizes));
+            Overhead {
+                shared_parameters: total.shared_parameters + part.shared_parameters,
+                penalty: total.penalty + part.penalty,
+            }
+        })
+    }
+
+    /// For each column that can have a background, block by block, whether it is the component's own.
+    pub fn own(&self, component: usize) -> impl Iterator<Item = bool> {
+        self.blocks.iter().flat_map(move |block| each!(|block| block.components[component].own())).copied()
+    }
+
+    /// [`Self::own`] for every component.
+    pub fn ownership(&self) -> Vec<Vec<bool>> {
+        (0..self.len()).map(|component| self.own(component).collect()).collect()
+    }
+
+    fn own_mut(&mut self, component: usize) -> impl Iterator<Item = &mut bool> {
+        self.blocks.iter_mut().flat_map(move |block| each!(|block| block.components[component].own_mut()))
+    }
+
+    /// Makes the marked columns a component's own too. An update must follow.
+    pub fn also_own(&mut self, component: usize, marked: impl IntoIterator<Item = bool>) {
+        self.own_mut(component).zip(marked).for_each(|(own, marked)| *own |= marked);
+    }
+
+    /// Gives every component its own parameters for every column.
+    pub fn without_backgrounds(mut self) -> Self {
+        (0..self.len()).for_each(|component| self.also_own(component, std::iter::repeat(true)));
+        self
+    }
+
+    pub fn has_backgrounds(&self) -> bool {
+        (0..self.len()).any(|component| self.own(component).any(|own| !own))
+    }
+
+    /// What each component is charged for saying which columns are its own.
+    pub fn choice_penalties(&self) -> Vec<f64> {
+        ownership::choice_penalties(&self.ownership())
+    }
+}

@@ -1,0 +1,102 @@
+//! From memberships to statistics.
+
+use rand::RngExt;
+
+use super::{RowBlock, Scorer};
+use crate::{
+    data::Rows,
+    family::{
+        Family, Members, Merge,
+        registry::{Block, BlockSums, BlockWorkspace},
+    },
+    math::{BLOCK, Precision, random_stream, sum},
+    mixture::{Mixture, Statistics},
+};
+
+/// Every block's running sums for every component.
+pub(super) struct Gatherer<'a> {
+    scorer: &'a Scorer<'a>,
+    sizes: Vec<f64>,
+    sums: Vec<BlockSums>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(scorer: &'a Scorer<'a>, cross_products: bool) -> Self {
+        let count = scorer.mixture.len();
+        let empty = |block: &Block| map_each!(|block| vec![block.family.sums(cross_products); count]);
+        Self { scorer, sizes: vec![0.0; count], sums: scorer.mixture.blocks.iter().map(empty).collect() }
+    }
+
+    pub fn add_members(&mut self, RowBlock { rows, memberships, workspaces, .. }: &mut RowBlock) {
+        self.add(rows.start, workspaces, |component| {
+            let members = memberships.of(component);
+            (members.rows, members.masses)
+        });
+    }
+
+    /// `listed` gives the positions and masses of a component's members, in the block that starts at `first`.
+    fn add<'m>(
+        &mut self,
+        first: usize,
+        workspaces: &mut [BlockWorkspace],
+        listed: impl Fn(usize) -> (&'m [u8], &'m [f64]),
+    ) {
+        let Scorer { rows, mixture, precision, .. } = *self.scorer;
+        let occupied = (0..mixture.len()).filter_map(|component| {
+            let (positions, masses) = listed(component);
+            (!positions.is_empty())
+                .then_some((component, Members { rows, first, positions, masses, precision }))
+        });
+        occupied.clone().for_each(|(component, members)| self.sizes[component] += sum(members.masses));
+        for ((block, sums), workspace) in mixture.blocks.iter().zip(&mut self.sums).zip(workspaces) {
+            each!(|block, sums, workspace| for (component, members) in occupied.clone() {
+                block.family.gather(&mut sums[component], &block.components[component], workspace, members);
+            });
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.sizes.merge(&other.sizes);
+        for (ours, theirs) in self.sums.iter_mut().zip(&other.sums) {
+            each!(|ours, theirs| ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| ours.merge(theirs)));
+        }
+    }
+
+    pub fn finish(self) -> Statistics {
+        let finish = |(block, sums): (&Block, BlockSums)| {
+            map_each!(|block, sums| {
+                let components = sums.into_iter().zip(&block.components).zip(&self.sizes);
+                components
+                    .map(|((sums, parameters), &size)| block.family.finish(sums, parameters, size))
+                    .collect()
+            })
+        };
+        let blocks = self.scorer.mixture.blocks.iter().zip(self.sums).map(finish).collect();
+        Statistics { sizes: self.sizes, blocks }
+    }
+}
+
+/// The statistics of random memberships. `mixture` only says how many, and what to make of gaps.
+pub(crate) fn random_statistics(
+    rows: &Rows,
+    mixture: &Mixture,
+    cross_products: bool,
+    seed: u64,
+) -> Statistics {
+    let scorer = Scorer::new(rows, mixture, Precision::Double);
+    let everyone: [u8; BLOCK] = std::array::from_fn(|at| at as u8);
+    let gather = |gatherer: &mut Gatherer<'_>, block: &mut RowBlock| {
+        let mut random = random_stream(seed, block.rows.start as u64);
+        let mut masses = vec![Vec::new(); mixture.len()];
+        for row in block.rows.clone() {
+            let shares: Vec<f64> = (0..mixture.len()).map(|_| 1.0 - random.random::<f64>()).collect();
+            let scale = rows.weight(row) / shares.iter().sum::<f64>();
+            masses.iter_mut().zip(shares).for_each(|(masses, share)| masses.push(share * scale));
+        }
+        let positions = &everyone[..block.rows.len()];
+        gatherer.add(block.rows.start, &mut block.workspaces, |component| (positions, &masses[component]));
+    };
+    scorer
+        .fold(|| Gatherer::new(&scorer, cross_products), gather, |gatherer| gatherer, Gatherer::merge)
+        .finish()
+}
