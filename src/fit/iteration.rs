@@ -54,10 +54,10 @@ impl<'a> Run<'a> {
         let Optimiser { estimator, .. } = *self.optimiser;
         let n_before = self.mixture().len();
 
-        let Expectation { mut statistics, bound } = self.optimiser.v_step(self.mixture())?;
+        let Expectation { statistics, bound } = self.optimiser.v_step(self.mixture())?;
         let prior = self.prior.take().unwrap_or_else(|| estimator.prior(&statistics));
         let objective = bound + estimator.log_prior(self.mixture(), &prior);
-        self.shrink(&mut statistics);
+        let statistics = self.shrink(statistics)?;
         let restructured = self.m_step(statistics, &prior, restructures)?;
 
         self.prior = Some(prior);
@@ -66,11 +66,21 @@ impl<'a> Run<'a> {
         Ok((self.mixture().len() == n_before && !restructured).then_some(objective))
     }
 
-    /// Drops components that are under the floor.
-    fn shrink(&mut self, statistics: &mut Statistics) {
+    /// Drops components that are under the floor, and returns the statistics of the rest.
+    fn shrink(&mut self, statistics: Statistics) -> Result<Statistics> {
         let dropped = self.optimiser.too_small(&statistics.sizes);
-        if !dropped.is_empty() {
-            *statistics = statistics.select(&self.trajectory.remove(&dropped));
+        if dropped.is_empty() {
+            return Ok(statistics);
+        }
+        let weights = self.mixture().weights.clone();
+        let kept = self.trajectory.remove(&dropped);
+        match self.optimiser.rules.shrink {
+            Shrink::Smallest => Ok(statistics.select(&kept)),
+            // Memberships are not kept. To renormalise them, repeat the V-step at the weights that it had.
+            Shrink::All => {
+                let weights = kept.iter().map(|&component| weights[component]).collect();
+                Ok(self.optimiser.v_step(&Mixture { weights, ..self.mixture().clone() })?.statistics)
+            }
         }
     }
 

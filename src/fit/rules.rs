@@ -57,8 +57,10 @@ pub(crate) enum Floor {
 /// Which components under the floor go in one iteration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shrink {
+    /// All of them. The others take their rows at once, in proportion to their memberships.
     All,
-    /// The smallest, since its rows may lift the others, and with it any that hold less than a row.
+    /// The smallest, since its rows may lift the others, and with it any that hold less than a row. Those
+    /// few rows wait for the next V-step, which saves a pass.
     Smallest,
 }
 

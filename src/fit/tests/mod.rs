@@ -1,5 +1,7 @@
 //! The loop climbs what it claims to.
 
+mod paper;
+
 use super::{extrapolation::Squarem, iteration::Run, start::seeded, *};
 use crate::{
     Covariance, Table,
