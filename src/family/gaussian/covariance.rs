@@ -134,6 +134,20 @@ pub(super) fn stretch_of(form: Form, covariance: &Symmetric) -> Vec<f64> {
     }
 }
 
+/// Makes the covariances of components that share a stretched matrix agree on it again, at its average.
+pub(super) fn restore_sharing(components: &[Normal], covariances: &mut [Symmetric]) {
+    for form in [Form::Scaled, Form::ScaledDiag, Form::TiedCorrelation] {
+        let users = (0..components.len()).filter(|&c| components[c].form == form);
+        let stretches: Vec<_> = users.map(|c| (c, stretch_of(form, &covariances[c]))).collect();
+        let Some((_, first)) = stretches.first() else { continue };
+        let mut shared = Symmetric::zeros(first.len(), form.is_full());
+        for (c, stretch) in &stretches {
+            shared.add_scaled((stretches.len() as f64).recip(), &unstretched(&covariances[*c], stretch));
+        }
+        stretches.iter().for_each(|(c, stretch)| covariances[*c] = shared.clone().stretched(stretch));
+    }
+}
+
 fn unstretched(scatter: &Symmetric, stretch: &[f64]) -> Symmetric {
     scatter.clone().stretched(&stretch.iter().map(|factor| factor.recip()).collect::<Vec<_>>())
 }

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Form, Gaussian, Moments, Normal, covariance::log_likelihood, guard, resolution::Resolution};
+use super::{
+    Form, Gaussian, Moments, Normal,
+    covariance::{log_likelihood, restore_sharing},
+    guard, one_factor,
+    resolution::Resolution,
+};
 use crate::{
     Error, Result,
     data::Rows,
@@ -140,15 +145,31 @@ impl Estimator<Gaussian> for NormalEstimator {
         coordinates.extend(&normal.mean);
     }
 
+    /// The covariances of a form do not lie on a plane if it has a factor or stretches. A point off the form
+    /// could score higher than any on it, and the next update would then lower the bound.
     fn blend(&self, terms: &[(f64, &[Normal])]) -> Option<Vec<Normal>> {
-        let blend_one = |(component, last): (usize, &Normal)| {
-            let terms = terms.iter().map(|&(factor, fit)| (factor, &fit[component]));
-            let mean = combine(terms.clone().map(|(factor, normal)| (factor, &normal.mean[..])));
-            let mut covariance = Symmetric::zeros(mean.len(), last.covariance().is_full());
-            terms.for_each(|(factor, normal)| covariance.add_scaled(factor, normal.covariance()));
-            Some(Normal::new(mean, last.form, covariance)?.with_loadings(last.loadings.clone()))
+        let last = terms.last()?.1;
+        let of = |component: usize| terms.iter().map(move |&(factor, fit)| (factor, &fit[component]));
+        let (mut covariances, mut loadings) = (Vec::new(), Vec::new());
+        for (component, normal) in last.iter().enumerate() {
+            let (own_loadings, covariance) = match normal.form {
+                Form::OneFactor => one_factor::blend(of(component)),
+                _ => {
+                    let mut covariance = Symmetric::zeros(normal.mean.len(), normal.covariance().is_full());
+                    of(component)
+                        .for_each(|(factor, normal)| covariance.add_scaled(factor, normal.covariance()));
+                    (Vec::new(), covariance)
+                }
+            };
+            covariances.push(covariance);
+            loadings.push(own_loadings);
+        }
+        restore_sharing(last, &mut covariances);
+        let assemble = |(component, (covariance, loadings)): (usize, (Symmetric, Vec<f64>))| {
+            let mean = combine(of(component).map(|(factor, normal)| (factor, &normal.mean[..])));
+            Some(Normal::new(mean, last[component].form, covariance)?.with_loadings(loadings))
         };
-        terms.last()?.1.iter().enumerate().map(blend_one).collect()
+        covariances.into_iter().zip(loadings).enumerate().map(assemble).collect()
     }
 
     fn add_distances(&self, rows: &Rows, from: usize, distances: &mut [f64]) {

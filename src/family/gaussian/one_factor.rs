@@ -2,7 +2,7 @@
 //! form a long, thin group is cheaper to describe as a chain of round ones.
 
 use super::Normal;
-use crate::math::{Symmetric, arg_max, dot};
+use crate::math::{Symmetric, add_scaled, arg_max, dot};
 
 /// EM steps from a component's earlier loadings, and from none.
 const WARM_STEPS: usize = 8;
@@ -32,7 +32,26 @@ pub(super) fn fit(target: &Symmetric, current: &Normal) -> (Vec<f64>, Symmetric)
         loadings.iter_mut().for_each(|loading| *loading /= spread);
         residuals = residual_variances(target, &loadings);
     }
-    let mut covariance = Symmetric::zeros(target.order(), true);
+    assemble(loadings, residuals)
+}
+
+/// A linear combination of the loadings and of the residual variances of such covariances.
+pub(super) fn blend<'a>(terms: impl Iterator<Item = (f64, &'a Normal)>) -> (Vec<f64>, Symmetric) {
+    let (mut loadings, mut residuals) = (Vec::new(), Vec::new());
+    for (factor, normal) in terms {
+        loadings.resize(normal.mean.len(), 0.0);
+        residuals.resize(normal.mean.len(), 0.0);
+        add_scaled(&mut loadings, factor, &normal.loadings);
+        add_scaled(&mut residuals, factor, &residual_variances(normal.covariance(), &normal.loadings));
+    }
+    for (residual, loading) in residuals.iter_mut().zip(&loadings) {
+        *residual = residual.max(LEAST_RESIDUAL / (1.0 - LEAST_RESIDUAL) * loading * loading);
+    }
+    assemble(loadings, residuals)
+}
+
+fn assemble(loadings: Vec<f64>, residuals: Vec<f64>) -> (Vec<f64>, Symmetric) {
+    let mut covariance = Symmetric::zeros(loadings.len(), true);
     covariance.add_outer(1.0, &loadings);
     covariance.add_scaled(1.0, &Symmetric::from_diagonal(residuals));
     (loadings, covariance)
