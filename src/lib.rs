@@ -37,6 +37,8 @@ mod error;
 mod explain;
 mod fit;
 mod limits;
+#[cfg(feature = "linfa")]
+mod linfa;
 mod losses;
 mod math;
 mod mixture;

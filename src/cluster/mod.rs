@@ -45,7 +45,12 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
         // Levels that a warm start has not seen. One partition's notes stand for the others'.
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
         let notes = &[notes, unseen.unwrap_or_default()].concat();
-        Model::new(&problem, &solution, Origin { columns, identifiers, n_rows, notes }, all)
+        Model::new(
+            &problem,
+            &solution,
+            Origin { columns, identifiers, n_rows, array_width: None, notes },
+            all,
+        )
     })
 }
 

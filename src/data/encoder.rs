@@ -110,6 +110,20 @@ fn find_columns<'a>(
     Ok((positions.into_iter().map(|position| position.map(|index| frame.column_at(index))).collect(), note))
 }
 
+impl Column {
+    /// Whether numbers can stand for its values: it has no levels, some that are numbers, or no and yes.
+    pub(crate) fn takes_numbers(&self) -> bool {
+        let (levels, lexicon) = (self.levels(), Lexicon::default());
+        levels.is_empty()
+            || is_no_and_yes(levels)
+            || levels.iter().any(|level| lexicon.value(level).number().is_some())
+    }
+}
+
+fn is_no_and_yes(levels: &[String]) -> bool {
+    matches!(levels, [no, yes] if (answer(no), answer(yes)) == (Some(false), Some(true)))
+}
+
 /// Finds the feature that a word sets in one discrete column.
 struct Matcher<'m> {
     levels: &'m [String],
@@ -139,8 +153,7 @@ impl<'m> Matcher<'m> {
                 .value
                 .number()
                 .map_or_else(|| answer(&word.text), |number| answer(&number.to_string()))?;
-            let answers: Vec<_> = self.levels.iter().take(3).map(|level| answer(level)).collect();
-            (answers == [Some(false), Some(true)]).then_some(says.into())
+            is_no_and_yes(self.levels).then_some(says.into())
         })
     }
 

@@ -16,8 +16,8 @@ mod tests;
 mod wording;
 
 pub(crate) use encoder::Encoder;
-pub(crate) use frame::check_size;
 pub use frame::{Frame, FrameColumn};
+pub(crate) use frame::{array_position, check_size};
 pub use guess::SetAside;
 #[cfg(feature = "cluster")]
 pub(crate) use guess::survey;
@@ -28,3 +28,4 @@ pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
 pub use table::Table;
+pub(crate) use wording::quote;

@@ -111,6 +111,8 @@ const SINGLE: f64 = 1e-5;
 const DOUBLE: f64 = 1e-13;
 const PRECISIONS: [(Precision, f64); 2] = [(Precision::Single, SINGLE), (Precision::Double, DOUBLE)];
 
+type Kernel<'a> = &'a dyn Fn(Option<&[f64]>, &mut [Lane]);
+
 #[test]
 fn lookups_equal_sums_of_weights() {
     // The row count chooses between tables by byte and by half byte.
@@ -122,7 +124,7 @@ fn lookups_equal_sums_of_weights() {
         for (indicators, rows) in
             storages.iter().flat_map(|storage| [0..BLOCK, 49..300, 299..300].map(|rows| (storage, rows)))
         {
-            let check = |tolerance, score: &dyn Fn(Option<&[f64]>, &mut [Lane])| {
+            let check = |tolerance, score: Kernel<'_>| {
                 let mut scores = Lane::zeros(weights.len());
                 // What was there is replaced given offsets, and added to without.
                 [None, Some(&offsets[..]), None].into_iter().for_each(|offsets| score(offsets, &mut scores));

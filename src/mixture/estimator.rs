@@ -56,10 +56,7 @@ impl MixtureEstimator {
         Ok(Self { settings, demands, overall: Mixture { weights: vec![1.0], blocks: overall }, blocks })
     }
 
-    fn with<'a, T>(
-        &'a self,
-        blocks: impl IntoIterator<Item = T>,
-    ) -> impl Iterator<Item = (&'a BlockEstimator, T)> {
+    fn with<T>(&self, blocks: impl IntoIterator<Item = T>) -> impl Iterator<Item = (&BlockEstimator, T)> {
         self.blocks.iter().zip(blocks)
     }
 

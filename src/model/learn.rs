@@ -31,6 +31,7 @@ impl Learner {
             columns: table.columns(),
             identifiers: table.identifiers(),
             n_rows: table.n_rows(),
+            array_width: Some(table.frame().array_width()),
             notes: table.typed_notes(),
         };
         Model::new(problem, solution, origin, rows)

@@ -1,5 +1,6 @@
 //! A fitted mixture: what it says, what it predicts, and its file.
 
+mod arrays;
 mod component;
 mod estimates;
 mod file;

@@ -47,6 +47,8 @@ pub struct SearchRecord {
 #[derive(Debug, Clone)]
 pub(crate) struct Training {
     pub n_rows: usize,
+    /// How many of the table's first columns were an array's, fitted or not. A model file does not keep it.
+    pub array_width: Option<usize>,
     pub identifiers: Vec<String>,
     pub total_weight: f64,
     pub log_likelihood: f64,
@@ -74,6 +76,7 @@ pub(crate) struct Origin<'a> {
     pub columns: &'a [Column],
     pub identifiers: &'a [String],
     pub n_rows: usize,
+    pub array_width: Option<usize>,
     pub notes: &'a [Note],
 }
 
@@ -85,7 +88,7 @@ impl Model {
         origin: Origin<'_>,
         rows: &dyn Source,
     ) -> Result<Self> {
-        let Origin { columns, identifiers, n_rows, notes } = origin;
+        let Origin { columns, identifiers, n_rows, array_width, notes } = origin;
         let options = &problem.options;
         let fitted = for_reporting(problem, &solution.best)?;
         let (layout, tallies, overlap) =
@@ -127,6 +130,7 @@ impl Model {
 
         let training = Training {
             n_rows,
+            array_width,
             identifiers: identifiers.to_vec(),
             total_weight: problem.data.n_rows,
             log_likelihood: fitted.totals.log_likelihood,

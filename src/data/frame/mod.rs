@@ -61,12 +61,23 @@ impl Frame {
     /// Names an array's columns `x0`, `x1`, … NaN is a gap, and infinity an error.
     pub fn from_array(array: ArrayView2<'_, f64>) -> Result<Self> {
         check_size(array.nrows(), array.ncols())?;
+        Self::from_named_array(
+            array,
+            &(0..array.ncols()).map(|index| format!("x{index}")).collect::<Vec<_>>(),
+        )
+    }
+
+    /// There must be a name for each column.
+    pub(crate) fn from_named_array(
+        array: ArrayView2<'_, f64>,
+        names: &[impl AsRef<str> + Sync],
+    ) -> Result<Self> {
         let frame = Self::new(array.nrows());
-        let columns: Vec<Result<Cells>> = (0..array.ncols())
-            .into_par_iter()
-            .map(|index| frame.collect_numbers(&format!("x{index}"), array.column(index).iter().copied()))
-            .collect();
-        (0..).zip(columns).try_fold(frame, |frame, (index, cells)| frame.push(&format!("x{index}"), cells?))
+        let collect =
+            |(index, name): (usize, &str)| frame.collect_numbers(name, array.column(index).iter().copied());
+        let columns: Vec<Result<Cells>> =
+            names.par_iter().map(AsRef::as_ref).enumerate().map(collect).collect();
+        names.iter().zip(columns).try_fold(frame, |frame, (name, cells)| frame.push(name.as_ref(), cells?))
     }
 
     /// A 0/1 matrix in compressed sparse row form: row `r` has its ones in the columns
@@ -180,6 +191,11 @@ impl Frame {
         Self { n_rows: self.n_rows - 1, ..self }
     }
 
+    /// How many of the first columns are named as [`Self::from_array`] names them.
+    pub(crate) fn array_width(&self) -> usize {
+        (0..).zip(&self.names).take_while(|&(index, name)| array_position(name) == Some(index)).count()
+    }
+
     pub(crate) fn is_sparse(&self) -> bool {
         self.sparse
     }
@@ -249,6 +265,11 @@ impl Frame {
             None => Ok(column.finish()),
         }
     }
+}
+
+/// The column of an array that [`Frame::from_array`] gives this name.
+pub(crate) fn array_position(name: &str) -> Option<usize> {
+    name.strip_prefix('x')?.parse().ok().filter(|index| name == format!("x{index}"))
 }
 
 pub(crate) fn no_rows() -> Error {

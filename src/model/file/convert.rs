@@ -180,6 +180,7 @@ fn read_training(stored: v1::Training) -> Result<Training> {
     };
     Ok(Training {
         n_rows: stored.n_rows,
+        array_width: None,
         identifiers: stored.identifiers,
         total_weight: stored.total_weight,
         log_likelihood: stored.log_likelihood,

@@ -7,7 +7,7 @@ mod v1;
 
 use std::{io::Write, path::Path};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Model;
 use crate::{Error, Result, StagedFile, message::Step};
@@ -69,5 +69,28 @@ impl Model {
             }
             other => other,
         })
+    }
+}
+
+/// The contents of the model's file. A binary format, which does not name its fields, gets the file's text.
+impl Serialize for Model {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            v1::File::from(self).serialize(serializer)
+        } else {
+            self.to_json().serialize(serializer)
+        }
+    }
+}
+
+/// As [`Model::from_json`], it validates the model, and opens what any earlier release wrote.
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = if deserializer.is_human_readable() {
+            serde_json::Value::deserialize(deserializer)?.to_string()
+        } else {
+            String::deserialize(deserializer)?
+        };
+        Self::from_json(&text).map_err(de::Error::custom)
     }
 }
