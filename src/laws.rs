@@ -45,6 +45,13 @@ fn support(kind: ColumnType) -> (Vec<f64>, f64) {
     }
 }
 
+/// Otherwise a column would be scored twice.
+#[test]
+fn no_two_families_have_one_column_type() {
+    let all = registry::TYPES.concat();
+    assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), all.len());
+}
+
 fn numbers(value: &Value) -> Vec<f64> {
     match value {
         Value::Array(items) => items.iter().flat_map(numbers).collect(),

@@ -48,7 +48,7 @@ pub(crate) trait Family: Portable {
     /// One component's statistics while a pass is under way.
     type Sums: Merge + Clone + Send;
 
-    /// The columns that it models.
+    /// The columns that it models: all those of these types, which no other family has.
     const TYPES: &[ColumnType];
 
     /// `None` if the table has no such columns.

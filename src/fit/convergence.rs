@@ -3,7 +3,7 @@
 use super::Optimiser;
 
 /// One iteration's gain understates what is left, so alone it must be under this share of the tolerance.
-/// An extrapolated step covers about ten iterations, and is held to the whole.
+/// An extrapolated step covers many iterations, and is held to the whole.
 const STILL_SHARE: f64 = 0.1;
 
 pub(super) struct Convergence {

@@ -9,7 +9,7 @@ use crate::{BetaBernoulli, Covariance, Error, Loss, Prior, Result, Structure, li
 const MAX_COMPONENTS: usize = 20;
 /// Far more than an extrapolated run usually needs, so that reaching it is worth a note.
 const MAX_ITER: usize = 1000;
-/// In nats per row. It leaves the log-likelihood of a small table right to the digits that are printed.
+/// In nats per row. On a thousand rows that is far below the last digit that is printed.
 const TOLERANCE: f64 = 1e-8;
 
 #[derive(Debug, Clone, Copy)]

@@ -14,7 +14,7 @@ use crate::{
     pass::{Draw, Pass, random_statistics},
 };
 
-/// The most rows of a component on which its split is tried. More would not change the direction.
+/// The most rows of a component on which its split is tried, which bounds the cost on a large table.
 const SPLIT_ROWS: f64 = 16_384.0;
 /// Iterations that show whether a split gains. The whole fit converges it afterwards.
 const SPLIT_ITERATIONS: usize = 12;

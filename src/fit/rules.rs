@@ -126,16 +126,16 @@ impl Rules {
 
     /// What the options come to for the families.
     pub(super) fn settings(&self, covariance: Covariance, structure: Structure, guard: bool) -> Settings {
-        let smooths = self.regularises;
+        let regularises = self.regularises;
         Settings {
-            smooths,
-            guards: smooths && guard,
-            covariance: if covariance == Covariance::Auto && !smooths {
+            smooths: regularises,
+            guards: regularises && guard,
+            covariance: if covariance == Covariance::Auto && !regularises {
                 Covariance::Full
             } else {
                 covariance
             },
-            structure: if smooths { structure } else { Structure::Full },
+            structure: if regularises { structure } else { Structure::Full },
         }
     }
 }

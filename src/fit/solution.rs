@@ -6,8 +6,8 @@ use crate::{
     math::{Precision, descending},
 };
 
-/// Fits within this many nats of the best are converged fully before one is chosen. The search's tolerance
-/// leaves about that much ungained.
+/// Fits within this many nats of the best are converged fully before one is chosen. The search stops its
+/// runs early, so they could still change places.
 pub(super) const CLOSE: f64 = 2.0;
 /// Counts past the best one that are tried as well, since a criterion can dip before it peaks.
 const LOOKAHEAD: usize = 2;

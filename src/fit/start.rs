@@ -52,7 +52,7 @@ pub(super) fn draw(
     let (rows, estimator) = (&problem.data.sample, &problem.estimator);
     let mixture = match problem.rules.start {
         Start::Seeds => {
-            // Every other start is greedy, with Arthur and Vassilvitskii's number of trials.
+            // Every other start is greedy, with the usual 2 + ln K trials.
             let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
             seeded(rows, estimator, count, trials, random)
         }

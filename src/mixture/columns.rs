@@ -47,11 +47,9 @@ impl Mixture {
     /// See [`Family::overlap`]. `others` has components and their shares.
     pub fn overlap(&self, component: usize, others: &[(usize, f64)], slot: Slot) -> f64 {
         let block = &self.blocks[slot.block];
-        each!(|block| block.family.overlap(
-            &block.components[component],
-            &weigh(&block.components, others),
-            slot.index
-        ))
+        each!(|block| {
+            block.family.overlap(&block.components[component], &weigh(&block.components, others), slot.index)
+        })
     }
 
     /// `None` without columns that vary together.
@@ -62,9 +60,11 @@ impl Mixture {
     /// A sampler for each block, where row `r` comes from the component `sources[r]`.
     pub fn samplers<'a>(&'a self, sources: &[usize], random: &mut ChaCha8Rng) -> Vec<Sampler<'a>> {
         let sampler = |block: &'a Block| {
-            each!(|block| block
-                .family
-                .sampler(sources.iter().map(|&source| &block.components[source]).collect(), random))
+            each!(|block| {
+                block
+                    .family
+                    .sampler(sources.iter().map(|&source| &block.components[source]).collect(), random)
+            })
         };
         self.blocks.iter().map(sampler).collect()
     }

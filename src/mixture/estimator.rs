@@ -81,11 +81,9 @@ impl MixtureEstimator {
         for ((estimator, block), (statistics, prior)) in
             self.with(&mut mixture.blocks).zip(statistics.blocks.iter().zip(&prior.0))
         {
-            each!(|estimator, block, statistics, prior| estimator.update(
-                &mut block.components,
-                statistics,
-                prior
-            ))?;
+            each!(|estimator, block, statistics, prior| {
+                estimator.update(&mut block.components, statistics, prior)
+            })?;
         }
         Ok(())
     }
@@ -162,11 +160,9 @@ impl MixtureEstimator {
         for ((estimator, block), (statistics, prior)) in
             self.with(&mut mixture.blocks).zip(statistics.blocks.iter().zip(&prior.0))
         {
-            changed |= each!(|estimator, block, statistics, prior| estimator.choose_forms(
-                &mut block.components,
-                statistics,
-                prior
-            ));
+            changed |= each!(|estimator, block, statistics, prior| {
+                estimator.choose_forms(&mut block.components, statistics, prior)
+            });
         }
         changed
     }
@@ -197,10 +193,9 @@ impl MixtureEstimator {
     #[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "only a warm start asks"))]
     pub fn allows_structure(&self, mixture: &Mixture) -> bool {
         let allows = |(estimator, block): (&BlockEstimator, &Block)| {
-            each!(|estimator, block| block
-                .components
-                .iter()
-                .all(|component| estimator.allows_form(component)))
+            each!(|estimator, block| {
+                block.components.iter().all(|component| estimator.allows_form(component))
+            })
         };
         self.with(&mixture.blocks).all(allows) && (self.chooses_columns() || !mixture.has_backgrounds())
     }
@@ -208,10 +203,9 @@ impl MixtureEstimator {
     /// Gives every component of `to` the forms of one component of `from`.
     pub fn copy_forms(&self, to: &mut Mixture, from: &Mixture, component: usize) {
         for ((estimator, to), from) in self.with(&mut to.blocks).zip(&from.blocks) {
-            each!(|estimator, to, from| to
-                .components
-                .iter_mut()
-                .for_each(|to| estimator.copy_form(to, &from.components[component])));
+            each!(|estimator, to, from| {
+                to.components.iter_mut().for_each(|to| estimator.copy_form(to, &from.components[component]))
+            });
         }
     }
 
@@ -222,10 +216,9 @@ impl MixtureEstimator {
     pub fn coordinates(&self, mixture: &Mixture) -> Vec<f64> {
         let mut all: Vec<f64> = mixture.weights.iter().map(|weight| weight.sqrt()).collect();
         for (estimator, block) in self.with(&mixture.blocks) {
-            each!(|estimator, block| block
-                .components
-                .iter()
-                .for_each(|one| estimator.push_coordinates(one, &mut all)));
+            each!(|estimator, block| {
+                block.components.iter().for_each(|one| estimator.push_coordinates(one, &mut all))
+            });
         }
         all
     }
@@ -286,8 +279,10 @@ impl MixtureEstimator {
 
     pub fn without_dependence(&self, mut mixture: Mixture) -> Option<Mixture> {
         for (estimator, block) in self.with(&mut mixture.blocks) {
-            each!(|estimator, block| for component in &mut block.components {
-                *component = estimator.without_dependence(component)?;
+            each!(|estimator, block| {
+                for component in &mut block.components {
+                    *component = estimator.without_dependence(component)?;
+                }
             });
         }
         Some(mixture)

@@ -82,7 +82,9 @@ impl Model {
         Array2::from_shape_fn((components.len(), self.columns.len()), |(component, position)| {
             let mean = match self.columns[position].column_type() {
                 ColumnType::Categorical => components[component].mean_level(position),
-                _ => components[component].averages_of(position).next().map(|average| average.value),
+                ColumnType::Binary | ColumnType::Count | ColumnType::Gaussian => {
+                    components[component].averages_of(position).next().map(|average| average.value)
+                }
             };
             mean.unwrap_or(f64::NAN)
         })

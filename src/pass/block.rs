@@ -111,14 +111,16 @@ impl<'a> Scorer<'a> {
         for ((block, scorer), workspace) in
             self.mixture.blocks.iter().zip(&self.scorers).zip(&mut scored.workspaces)
         {
-            each!(|block, scorer, workspace| block.family.add_scores(
-                &block.components,
-                scorer,
-                workspace,
-                self.rows,
-                range.clone(),
-                scores
-            ));
+            each!(|block, scorer, workspace| {
+                block.family.add_scores(
+                    &block.components,
+                    scorer,
+                    workspace,
+                    self.rows,
+                    range.clone(),
+                    scores,
+                )
+            });
         }
         scored.rows = range;
     }

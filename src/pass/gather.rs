@@ -49,8 +49,15 @@ impl<'a> Gatherer<'a> {
         });
         occupied.clone().for_each(|(component, members)| self.sizes[component] += sum(members.masses));
         for ((block, sums), workspace) in mixture.blocks.iter().zip(&mut self.sums).zip(workspaces) {
-            each!(|block, sums, workspace| for (component, members) in occupied.clone() {
-                block.family.gather(&mut sums[component], &block.components[component], workspace, members);
+            each!(|block, sums, workspace| {
+                for (component, members) in occupied.clone() {
+                    block.family.gather(
+                        &mut sums[component],
+                        &block.components[component],
+                        workspace,
+                        members,
+                    );
+                }
             });
         }
     }

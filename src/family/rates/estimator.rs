@@ -157,6 +157,7 @@ impl<L: Law> Estimator<L> for RateEstimator<L> {
         }
     }
 
+    /// Twice the root of a rate has the same information, 1, whatever the rate.
     fn squared_separation(&self, one: &Rates, other: &Rates) -> f64 {
         one.values.iter().zip(&other.values).map(|(a, b)| 4.0 * (a.sqrt() - b.sqrt()).powi(2)).sum()
     }
