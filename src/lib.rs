@@ -27,6 +27,7 @@ pub mod message;
 #[macro_use]
 mod family;
 
+mod choice;
 #[cfg(feature = "cluster")]
 #[doc(hidden)]
 pub mod cluster;
@@ -44,21 +45,24 @@ mod math;
 mod mixture;
 mod model;
 mod pass;
+mod recode;
 #[cfg(feature = "report")]
 mod report;
 mod staged;
 
-pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Validation};
+pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Richer, Validation};
 pub use criteria::Fic;
-pub use data::{Column, ColumnType, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table};
+pub use data::{
+    Column, ColumnType, Distribution, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table,
+};
 pub use error::{Error, Place, Result};
 pub use explain::{Dependence, DependentPair, Description, PairScope, Split, Statistic};
-pub use family::{Covariance, Structure};
+pub use family::{Covariance, Distributions, Structure};
 pub use fit::{Learner, Method, Progress, Stage};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
-    Assignments, Batch, Component, Estimate, Fill, Mark, Model, ParameterEstimate, Profile, SearchRecord,
-    Share,
+    Assignments, Batch, ColumnModel, Component, Estimate, Fill, Loading, Mark, Model, ParameterEstimate,
+    PlainFit, Profile, SearchRecord, Share, Trait,
 };
 #[cfg(feature = "report")]
 pub use report::Report;

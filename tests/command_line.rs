@@ -115,11 +115,11 @@ fn new_rows_are_matched_by_name_filled_and_sampled_in_their_own_coding() {
     );
     assert!(predicted.err.contains("purple"), "{}", predicted.err);
     let lines: Vec<&str> = predicted.out.lines().collect();
-    assert_eq!(lines[0], "extra,component,p0,p1,log_likelihood,answered");
+    assert_eq!(lines[0], "extra,component,p0,p1,log_likelihood,answered,outlier");
     assert!(
         lines[1].starts_with("'=1+1,1,0.000000,1.000000,")
-            && lines[1].ends_with(",1")
-            && lines[2].ends_with(",2"),
+            && lines[1].ends_with(",1,0.000000")
+            && lines[2].ends_with(",2,0.000000"),
         "{lines:?}"
     );
     assert_eq!(

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_near, bundled, table, three_groups};
+use common::{assert_near, bundled, plain, table, three_groups};
 use fabmix::{BetaBernoulli, ColumnType::Binary, Learner, Method, Roles};
 use statrs::function::gamma::ln_gamma;
 
@@ -12,6 +12,8 @@ fn fic_chooses_the_model_that_fit_returns() {
         let table = bundled(name);
         let (comparison, model) =
             (Learner::new().compare(&table).unwrap(), Learner::new().fit(&table).unwrap());
+        assert_eq!(comparison.best_model().to_json(), model.to_json(), "{name}");
+        let model = plain().fit(&table).unwrap();
         assert_eq!(comparison.model.to_json(), model.to_json(), "{name}");
         let row = &comparison.fits[comparison.chosen.fic - 1];
         assert_eq!(row.fic, model.fic().map(|fic| fic.value()), "{name}");

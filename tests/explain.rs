@@ -1,6 +1,9 @@
 //! Outside variables, dependent pairs and splits, against values worked out with SciPy.
 
-use fabmix::{ColumnType, Dependence, Frame, Learner, Model, PairScope, Reader, Roles, Table};
+mod common;
+
+use common::plain;
+use fabmix::{ColumnType, Dependence, Frame, Model, PairScope, Reader, Roles, Table};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
@@ -9,7 +12,7 @@ fn read(text: &str, roles: &Roles) -> Table {
 }
 
 fn fit(table: &Table, count: usize) -> Model {
-    Learner::new().components(count).restarts(2).fit(table).unwrap()
+    plain().components(count).restarts(2).fit(table).unwrap()
 }
 
 fn dependence(model: &Model, table: &Table) -> Dependence {
@@ -91,7 +94,7 @@ fn a_recoded_copy_tops_the_list_even_when_components_absorb_it() {
     let flipped = (0..435).map(|row| original.text(row).map_or(f64::NAN, |vote| f64::from(vote == "n")));
     let copied = frame.clone().push_numbers("copy", flipped).unwrap();
     let table = Table::new(&copied, &Roles::new().ignore(["Class"])).unwrap();
-    for model in [fit(&table, 2), Learner::new().restarts(1).fit(&table).unwrap()] {
+    for model in [fit(&table, 2), plain().restarts(1).fit(&table).unwrap()] {
         let worst = &dependence(&model, &table).pairs[0];
         assert!(worst.columns == ["V4", "copy"] && worst.duplicate && worst.dependent, "{worst:?}");
     }
@@ -141,7 +144,7 @@ fn pairs_are_the_same_at_any_thread_count() {
 #[test]
 fn a_comparison_follows_rows_and_pairs_through_the_counts() {
     let table = Table::from_array(two_classes(2000, 8).view()).unwrap();
-    let comparison = Learner::new().max_components(3).compare(&table).unwrap();
+    let comparison = plain().max_components(3).compare(&table).unwrap();
     let fits = &comparison.fits;
     assert_eq!([fits[0].dependent_pairs, fits[1].dependent_pairs], [Some(28), Some(0)]);
     let groups = comparison.model.predict(table.frame()).unwrap();

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{bundled, frame, normal, random, table, three_groups, typed};
+use common::{bundled, frame, normal, plain, random, table, three_groups, typed};
 use fabmix::{ColumnType::*, Covariance, Error, Frame, Learner, Method, Model, Roles, Structure, Table};
 use ndarray::{Array2, Axis, array, concatenate};
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -115,7 +115,7 @@ fn parameters_are_counted_level_by_level() {
     let table = bundled("soybean");
     assert_eq!(table.n_rows(), 683);
     let per_component: usize = table.columns().iter().map(|column| column.levels().len() - 1).sum();
-    let model = Learner::new().structure(Structure::Full).components(4).restarts(1).fit(&table).unwrap();
+    let model = plain().structure(Structure::Full).components(4).restarts(1).fit(&table).unwrap();
     assert_eq!((per_component, model.n_parameters()), (64, 4 * 64 + 3));
 }
 

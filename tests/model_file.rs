@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_near, bundled, frame, table, three_groups, typed};
+use common::{assert_near, bundled, frame, migrated, table, three_groups, typed};
 use fabmix::{
     ColumnType::{self, *},
     Error, Frame, Learner, Model,
@@ -34,7 +34,7 @@ fn a_saved_model_reloads_bit_for_bit() {
 fn format_version_1_opens_whole() {
     let model = Model::from_json(VERSION_1).unwrap();
     let stored: Value = serde_json::from_str(VERSION_1).unwrap();
-    assert_eq!(serde_json::from_str::<Value>(&model.to_json()).unwrap(), stored);
+    assert_eq!(serde_json::from_str::<Value>(&model.to_json()).unwrap(), migrated(stored.clone()));
     let types: Vec<ColumnType> = model.columns().iter().map(|column| column.column_type()).collect();
     assert!([Binary, Categorical, Count, Gaussian].iter().all(|kind| types.contains(kind)));
     let rows = Frame::read("tests/data/model-v1.csv").unwrap();
@@ -49,7 +49,7 @@ fn format_version_1_opens_whole() {
 fn damage_is_named() {
     let edits = [
         ("/format", json!("other"), "another kind"),
-        ("/version", json!(2), "upgrade fabmix"),
+        ("/version", json!(3), "upgrade fabmix"),
         ("/parameters/weights/0", json!(0.99), "weights"),
         ("/parameters/rates/0/values/0", json!(-0.1), "rates"),
         ("/parameters/rates/1/own", json!([]), "does not match"),

@@ -1,7 +1,10 @@
 //! What the release at commit 399487a saved and printed still holds. `data/released/README.md` lists it.
 
+mod common;
+
 use std::fs;
 
+use common::migrated;
 use fabmix::{Frame, Model};
 use serde_json::Value;
 
@@ -43,7 +46,11 @@ fn assert_holds(found: &Value, released: &Value, path: &str) {
 fn saved_models_open_whole() {
     for (name, model) in saved_models() {
         assert_holds(&model.summary(), &json(&format!("{name}.summary.json")), name);
-        assert_eq!(model.to_json().parse::<Value>().unwrap(), json(&format!("{name}.json")), "{name}");
+        assert_eq!(
+            model.to_json().parse::<Value>().unwrap(),
+            migrated(json(&format!("{name}.json"))),
+            "{name}"
+        );
         if FORMS.contains(&name) {
             assert!(model.components().all(|component| component.covariance_form().unwrap() == name));
         } else {

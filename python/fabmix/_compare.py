@@ -42,6 +42,7 @@ def compare(
         A row for each count. `fic` is higher when better, and `bic` and its kin are lower. Columns that
         begin with `fab_` are of the fit behind `fic`; the rest are of the maximum-likelihood fit.
         `attrs` holds each criterion's `chosen` count, `advice`, `notes` and the folds' `validation`.
+        These fits are plain; `attrs["richer"]` has the figures of `FABMixture`'s fit if that is not.
     """
     estimator, table = FABMixture(**parameters), _tables.as_table(X, min_rows=2)
     names = _columns.names_of(table)
@@ -49,7 +50,7 @@ def compare(
     labels = _tables.push_truth(frame, names, truth, table.shape[0])
     figures, text = _core.compare(
         frame,
-        _options.roles_of(estimator, names, _tables.weights_name(names, sample_weight), truth=labels),
+        _options.roles_of(estimator, table, names, _tables.weights_name(names, sample_weight), truth=labels),
         _options.options_of(estimator),
         _options.optional_count(folds, "folds"),
     )
@@ -57,5 +58,5 @@ def compare(
     unasked = [name for name in fits.columns if name.startswith(_OPTIONAL) and fits[name].isna().all()]
     fits = fits.drop(columns=unasked)
     comparison = json.loads(text)
-    fits.attrs = {key: comparison[key] for key in ("chosen", "advice", "notes", "validation")}
+    fits.attrs = {key: comparison[key] for key in ("chosen", "advice", "notes", "validation", "richer")}
     return fits

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from typing import Any, Literal, Self
@@ -34,6 +34,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         The most components to try; 20 by default.
     method : {"fab", "paper", "em"}
         FAB with a search, FAB as published, or maximum likelihood with BIC choosing the count.
+    distributions : {"auto", "plain"}
+        Under "auto", FIC also chooses a trait, joint and ordinal columns, the distributions of counts and
+        amounts, heavy tails and outliers. "paper" and "em" are always plain.
     covariance_type : {"auto", "full", "diag", "spherical", "tied"}
         For the Gaussian columns. Under "auto" each component chooses.
     structure : {"auto", "full"}
@@ -44,7 +47,12 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     columns, ignore : list of str or int, optional
         The only columns to fit, and columns to leave out: names, ranges such as "q1:q9", or positions.
     column_types : str or dict, optional
-        "binary", "categorical", "gaussian" or "count", for all columns or by column.
+        "binary", "categorical", "gaussian" or "count", for all columns or by column. Each has its plain
+        distribution; "ordinal", "negative-binomial", "zero-inflated", "log-normal", "student-t" and "log-t"
+        name the others.
+    level_orders : dict, optional
+        By column, its levels from the lowest to the highest. Numbers, ordered categories and the common
+        English scales need none.
     gaps_as_level : bool
         Whether a gap in a binary or categorical column is a level of its own.
     prior : (float, float) or "fit"
@@ -71,7 +79,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_components_ : int
         Components are numbered from 0, largest first.
     weights_ : ndarray
-        Each component's share of the population.
+        Each component's share of the population, outliers aside.
     fic_ : float or None
         The factorised information criterion; higher is better. None if a component is too small for it.
     loocv_ : float or None
@@ -99,6 +107,10 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     (2, [0, 1])
     """
 
+    # For estimators that were pickled before they had these parameters.
+    distributions: Literal["auto", "plain"] = "auto"
+    level_orders: Mapping[Any, Iterable[object]] | None = None
+
     n_components_: int
     weights_: NDArray[np.float64]
     fic_: float | None
@@ -119,12 +131,14 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         *,
         max_components: int | None = None,
         method: Literal["fab", "paper", "em"] = "fab",
+        distributions: Literal["auto", "plain"] = "auto",
         covariance_type: Literal["auto", "full", "diag", "spherical", "tied"] = "auto",
         structure: Literal["auto", "full"] = "auto",
         guard: bool = True,
         columns: Columns | None = None,
         ignore: Columns | None = None,
         column_types: ColumnType | Mapping[Any, ColumnType] | None = None,
+        level_orders: Mapping[Any, Iterable[object]] | None = None,
         gaps_as_level: bool = False,
         prior: tuple[float, float] | Literal["fit"] = (1.0, 1.0),
         prior_loss: Loss = "loocv",
@@ -139,12 +153,14 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.n_components = n_components
         self.max_components = max_components
         self.method = method
+        self.distributions = distributions
         self.covariance_type = covariance_type
         self.structure = structure
         self.guard = guard
         self.columns = columns
         self.ignore = ignore
         self.column_types = column_types
+        self.level_orders = level_orders
         self.gaps_as_level = gaps_as_level
         self.prior = prior
         self.prior_loss = prior_loss
@@ -172,7 +188,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             table = _tables.as_table(X, min_rows=2)
         names = _columns.names_of(table) if start is None else self._match(table)
         weights = _tables.weights_name(names, sample_weight)
-        plan = _options.roles_of(self, names, weights) if start is None else start
+        plan = _options.roles_of(self, table, names, weights) if start is None else start
         if _tables.is_dask(table):
             model = _dask.fit(table, names, sample_weight, plan, options)
         elif isinstance(plan, _options.Roles):
@@ -212,6 +228,16 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's log-likelihood, over the cells that it has. Lazy for a Dask `X`."""
         return self._assign(X, "score_samples")
 
+    def outlier_proba(self, X: TableLike) -> Any:
+        """Each row's probability of belonging to no component. Lazy for a Dask `X`."""
+        return self._assign(X, "outlier_proba")
+
+    def trait_scores(self, X: TableLike) -> Any:
+        """Each row's expected trait, in standard deviations within its component. Lazy for a Dask `X`."""
+        if self.trait_ is None:
+            raise ValueError("this model has no trait, as FIC did not keep one; trait_ is None")
+        return self._assign(X, "trait_scores")
+
     def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
         """The mean log-likelihood per row. Higher is better."""
         log_likelihood, n_rows = self._total(X, sample_weight)
@@ -241,6 +267,26 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return rows.reindex(columns=_columns.default_names(self.n_features_in_)).to_numpy(), components
 
     @property
+    def distributions_(self) -> dict[str, str]:
+        """The distribution of each column that was fitted."""
+        check_is_fitted(self)
+        return dict(self._model.distributions())
+
+    @property
+    def trait_(self) -> pd.DataFrame | None:
+        """What the trait within components is made of, or None without one. For each column that moves with
+        it: a level's share or the mean at a `low` and a `high` trait, and the `loading`, near a correlation."""
+        check_is_fitted(self)
+        lines = self._model.loadings()
+        return None if lines is None else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
+
+    @property
+    def n_outliers_(self) -> float:
+        """The weight of the fitted rows that more likely than not belong to no component."""
+        check_is_fitted(self)
+        return self._model.n_outliers()
+
+    @property
     def profiles_(self) -> pd.DataFrame:
         """A row for each component: the rate of each binary column, the mean of each Gaussian or count
         column, and the share of each categorical level, as `column=level`. A rate that is not of 1, true
@@ -250,7 +296,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def estimates_(self) -> pd.DataFrame:
         """The profiles in long form. It adds which level a rate is of, whether an estimate is the
-        component's `own`, a Gaussian column's `sd`, and a rate's posterior mean and 95% interval."""
+        component's `own`, a Gaussian column's `sd`, a rate's posterior mean and 95% interval, and the further
+        parameters of the columns' distributions, such as an amount's `median`."""
         check_is_fitted(self)
         return _results.estimates(self._model)
 
@@ -280,7 +327,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         weights = _tables.weights_name(names, sample_weight)
         frame = _tables.to_frame(table, names, sample_weight)
         labels = _tables.push_truth(frame, names, truth, table.shape[0])
-        roles = _options.roles_of(self, names, weights, truth=labels, describe=describe)
+        roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
         options = _options.options_of(self)._replace(n_components=None)
         return Report(self._model.report(frame, roles, options, compare, repr(self)))
 

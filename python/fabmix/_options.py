@@ -7,12 +7,13 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_scalar
 
 if TYPE_CHECKING:
     from fabmix._mixture import FABMixture
 
-ColumnType: TypeAlias = Literal["binary", "categorical", "gaussian", "count"]
+ColumnType: TypeAlias = Literal["binary", "categorical", "gaussian", "count", "ordinal", "negative-binomial", "zero-inflated", "log-normal", "student-t", "log-t"]
 Loss: TypeAlias = Literal["loocv", "iscv", "waic", "free-energy"]
 Columns: TypeAlias = str | int | Iterable[str | int]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
@@ -24,6 +25,7 @@ class Options(NamedTuple):
     n_components: int | None
     max_components: int | None
     method: str
+    distributions: str
     covariance_type: str
     structure: str
     guard: bool
@@ -42,6 +44,7 @@ class Roles(NamedTuple):
     ignore: list[str]
     all_types: str | None
     types: list[tuple[str, str]]
+    orders: list[tuple[str, list[str]]]
     gaps_as_level: bool
     weights: str | None
     truth: str | None
@@ -53,6 +56,7 @@ def options_of(estimator: FABMixture) -> Options:
         n_components=optional_count(estimator.n_components, "n_components"),
         max_components=optional_count(estimator.max_components, "max_components"),
         method=str(estimator.method),
+        distributions=str(estimator.distributions),
         covariance_type=str(estimator.covariance_type),
         structure=str(estimator.structure),
         guard=bool(estimator.guard),
@@ -71,6 +75,7 @@ def options_of(estimator: FABMixture) -> Options:
 
 def roles_of(
     estimator: FABMixture,
+    table: object,
     names: Sequence[str],
     weights: str | None,
     *,
@@ -82,11 +87,16 @@ def roles_of(
     columns = _names(estimator.columns, names)
     if estimator.columns is not None and not columns:
         raise ValueError("columns is empty; list some, or pass None to fit all")
+    given = {_name(column, names): levels for column, levels in (estimator.level_orders or {}).items()}
+    if any(isinstance(levels, str) for levels in given.values()):
+        raise TypeError("level_orders: give each column a list of its levels, from the lowest to the highest")
+    orders = _declared_orders(table, names) | given
     return Roles(
         columns=columns,
         ignore=_names(estimator.ignore, names),
         all_types=None if types is None or isinstance(types, Mapping) else str(types),
         types=[(_name(column, names), str(kind)) for column, kind in by_column.items()],
+        orders=[(name, [str(level) for level in levels]) for name, levels in orders.items()],
         gaps_as_level=bool(estimator.gaps_as_level),
         weights=weights,
         truth=None if truth is None else _name(truth, names),
@@ -121,6 +131,16 @@ def pair(prior: object) -> tuple[float, float]:
         case (Real() as a, Real() as b):
             return float(a), float(b)
     raise ValueError(f"prior: give two positive numbers, such as (1, 1), not {prior!r}")
+
+
+def _declared_orders(table: object, names: Sequence[str]) -> dict[str, Iterable[object]]:
+    """Those of a frame's ordered categories. Dask may not know its categories, and then declares nothing."""
+    ordered = {
+        name: dtype.categories
+        for name, dtype in zip(names, getattr(table, "dtypes", ()), strict=False)
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    }
+    return {name: list(levels) for name, levels in ordered.items() if len(levels) > 2}
 
 
 def _names(columns: Columns | None, names: Sequence[str]) -> list[str]:

@@ -16,13 +16,16 @@ _POSTERIOR = ["posterior_mean", "lower", "upper"]
 
 
 def estimates(model: Model) -> pd.DataFrame:
-    """A line for each rate or mean, which the engine lists first, with any `sd` beside it."""
+    """A line for each rate or mean, with the column's other parameters beside it."""
     tidy = pd.DataFrame(model.estimates(), columns=[*_LINE, "parameter", "estimate", *_POSTERIOR])
-    spreads = tidy[tidy["parameter"] == "sd"].rename(columns={"estimate": "sd"})[["component", "column", "sd"]]
-    lines = tidy.drop_duplicates(_LINE).merge(spreads, how="left")
+    is_average = tidy["parameter"].isin(["rate", "mean"])
+    lines, further = tidy[is_average].reset_index(drop=True), list(dict.fromkeys(["sd", *tidy["parameter"][~is_average]]))
+    for name in further:
+        values = tidy[tidy["parameter"] == name].rename(columns={"estimate": name})
+        lines = lines.merge(values[["component", "column", name]], how="left")
     # pandas would leave None in a column without any text.
     lines["level"] = [np.nan if pd.isna(level) else level for level in lines["level"]]
-    return lines[[*_LINE, "estimate", "sd", *_POSTERIOR]]
+    return lines[[*_LINE, "estimate", "sd", *_POSTERIOR, *further[1:]]]
 
 
 def profiles(long: pd.DataFrame) -> pd.DataFrame:

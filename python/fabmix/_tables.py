@@ -40,8 +40,7 @@ def as_table(X: TableLike, min_rows: int = 0) -> Table:
     if is_dask(X) or is_instance(X, "polars", "LazyFrame"):
         raise TypeError("this needs a table in memory; pass one, or a sample of the lazy table's rows")
     if is_instance(X, "polars", "DataFrame"):
-        cells = {one.name: one.to_list() if one.dtype.is_nested() else one.to_numpy() for one in X}
-        X = pd.DataFrame(cells, copy=False)
+        X = pd.DataFrame({one.name: _from_polars(one) for one in X}, copy=False)
     if is_instance(X, "pyarrow", "Table", "RecordBatch"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
@@ -50,6 +49,12 @@ def as_table(X: TableLike, min_rows: int = 0) -> Table:
         X = np.where(np.ma.getmaskarray(X), np.array(np.nan if X.dtype.kind in "iuf" else None), X.data)
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=min_rows)
     return np.asarray(X) if isinstance(X, np.ndarray) else sparse.csr_array(X)
+
+
+def _from_polars(series: Any) -> Any:
+    if is_instance(series.dtype, "polars", "Enum"):
+        return pd.Categorical(series.to_numpy(), series.dtype.categories.to_list(), ordered=True)
+    return series.to_list() if series.dtype.is_nested() else series.to_numpy()
 
 
 def weights_name(names: Sequence[str], weights: Weights) -> str | None:

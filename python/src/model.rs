@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Learner, ParameterEstimate, Report, Table};
+use fabmix::{Assignments, Batch, Learner, ParameterEstimate, Report, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2,
-    ndarray::{Array2, Axis},
+    ndarray::{Array1, Array2, Axis},
 };
 use pyo3::{prelude::*, types::PyDict};
 
@@ -65,6 +65,18 @@ impl Model {
             Ok((collect(assignments), notes))
         })
     }
+
+    fn by_row<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+        numbers: fn(Batch) -> Array1<f64>,
+    ) -> Noted<Vector<'py, f64>> {
+        let (all, notes) =
+            self.assign(py, frame, threads, |batches| batches.flat_map(numbers).collect::<Vec<_>>())?;
+        Ok((all.into_pyarray(py), notes))
+    }
 }
 
 #[pymethods]
@@ -91,6 +103,22 @@ impl Model {
     fn columns(&self) -> Vec<(&str, String, &[String])> {
         let columns = self.0.columns().iter();
         columns.map(|column| (column.name(), column.column_type().to_string(), column.levels())).collect()
+    }
+
+    /// Each column's name and distribution.
+    fn distributions(&self) -> Vec<(&str, String)> {
+        self.0.distributions().map(|one| (one.column.name(), one.distribution.to_string())).collect()
+    }
+
+    /// For each column that moves with the trait: its name, level, low and high values, and loading.
+    #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
+    fn loadings(&self) -> Option<Vec<(&str, Option<String>, f64, f64, f64)>> {
+        let columns = self.0.latent_trait()?.columns.into_iter();
+        Some(columns.map(|one| (one.column.name(), one.level, one.low, one.high, one.loading)).collect())
+    }
+
+    fn n_outliers(&self) -> f64 {
+        self.0.n_outliers()
     }
 
     /// The estimator's fitted attributes, by name.
@@ -187,10 +215,28 @@ impl Model {
         frame: &Frame,
         threads: Option<usize>,
     ) -> Noted<Vector<'py, f64>> {
-        let (scores, notes) = self.assign(py, frame, threads, |batches| {
-            batches.flat_map(|batch| batch.log_likelihoods).collect::<Vec<_>>()
-        })?;
-        Ok((scores.into_pyarray(py), notes))
+        self.by_row(py, frame, threads, |batch| batch.log_likelihoods)
+    }
+
+    fn outlier_proba<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Vector<'py, f64>> {
+        self.by_row(py, frame, threads, |batch| batch.outliers)
+    }
+
+    /// Without a trait, every row is at its average.
+    fn trait_scores<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Vector<'py, f64>> {
+        self.by_row(py, frame, threads, |batch| {
+            batch.trait_scores.unwrap_or_else(|| Array1::zeros(batch.rows.len()))
+        })
     }
 
     /// The drawn cells by row and column, and each row's component. A column with levels holds their

@@ -1,6 +1,6 @@
 //! The engine's options, read from the named tuples in `python/fabmix/_options.py`.
 
-use fabmix::{Learner, Prior, Result};
+use fabmix::{Distribution, Learner, Prior, Result};
 use pyo3::prelude::*;
 
 #[derive(FromPyObject)]
@@ -8,6 +8,7 @@ pub struct Options {
     n_components: Option<usize>,
     max_components: Option<usize>,
     method: String,
+    distributions: String,
     covariance_type: String,
     structure: String,
     guard: bool,
@@ -26,6 +27,7 @@ impl Options {
     pub fn learner(&self) -> Result<Learner> {
         let mut learner = Learner::new()
             .method(self.method.parse()?)
+            .distributions(self.distributions.parse()?)
             .covariance(self.covariance_type.parse()?)
             .structure(self.structure.parse()?)
             .guard(self.guard)
@@ -50,6 +52,7 @@ pub struct Roles {
     ignore: Vec<String>,
     all_types: Option<String>,
     types: Vec<(String, String)>,
+    orders: Vec<(String, Vec<String>)>,
     gaps_as_level: bool,
     weights: Option<String>,
     truth: Option<String>,
@@ -65,11 +68,12 @@ impl Roles {
             .gaps_as_level(self.gaps_as_level);
         roles = self.weights.iter().fold(roles, fabmix::Roles::weights);
         roles = self.truth.iter().fold(roles, fabmix::Roles::truth);
+        roles = self.orders.iter().fold(roles, |roles, (name, levels)| roles.order([name], levels));
         if let Some(column_type) = &self.all_types {
-            roles = roles.all_types(column_type.parse()?);
+            roles = roles.all_distributions(Distribution::from_type_or_name(column_type)?);
         }
-        self.types
-            .iter()
-            .try_fold(roles, |roles, (name, column_type)| Ok(roles.column_type([name], column_type.parse()?)))
+        self.types.iter().try_fold(roles, |roles, (name, column_type)| {
+            Ok(roles.distribution([name], Distribution::from_type_or_name(column_type)?))
+        })
     }
 }

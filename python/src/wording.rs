@@ -54,6 +54,8 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::Weights => "sample_weight",
         Setting::ColumnType => "column_types",
         Setting::GapsAsLevel => "gaps_as_level",
+        Setting::Distributions => "distributions",
+        Setting::Order => "level_orders",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter

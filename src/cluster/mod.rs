@@ -18,11 +18,7 @@ pub use schema::{Schema, survey};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Error, Learner, Model, Place, Result,
-    data::Layout,
-    fit::{Problem, Solution},
-    model::Origin,
-    pass::Source,
+    Error, Learner, Model, Place, Result, choice, data::Layout, fit::Problem, model::Origin, pass::Source,
 };
 
 /// Learns a mixture from partitions that were packed under `schema`. With a `start`, which must be
@@ -36,21 +32,16 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
             None => (&remote, &remote),
         };
         let problem = Problem::new(learner, distinct, &Layout::of(&schema.columns).into(), monitor)?;
-        let solution = match start {
+        let Schema { columns, given, identifiers, notes } = schema;
+        let answer = match start {
             Some(model) => warm::resume(&problem, &model.mixture)?,
-            None => Solution::find(&problem)?,
+            None => choice::solve(&problem, columns, given, None)?,
         };
-        let Schema { columns, identifiers, notes } = schema;
         let n_rows = remote.sizes.iter().map(|size| size.n_rows).sum();
         // Levels that a warm start has not seen. One partition's notes stand for the others'.
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
         let notes = &[notes, unseen.unwrap_or_default()].concat();
-        Model::new(
-            &problem,
-            &solution,
-            Origin { columns, identifiers, n_rows, array_width: None, notes },
-            all,
-        )
+        Model::new(&problem, &answer, Origin { columns, identifiers, n_rows, array_width: None, notes }, all)
     })
 }
 

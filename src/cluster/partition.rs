@@ -1,5 +1,10 @@
 //! A worker's side: packed rows that answer questions.
 
+use std::{
+    borrow::Cow,
+    sync::{Arc, Mutex, PoisonError},
+};
+
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +14,9 @@ use crate::{
     data::{Encoder, Rows, survey::read_each_weight},
     math::random_stream,
     message::Note,
+    mixture::Mixture,
     pass::{Draw, LeaveOut, Pass},
+    recode::Recoding,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +47,9 @@ pub struct Partition {
     n_rows: usize,
     rows: Rows,
     notes: Vec<Note>,
+    /// The rows under the last recoding that a question had, since the next will mostly have the same.
+    #[serde(skip)]
+    recoded: Mutex<Option<(Recoding, Arc<Rows>)>>,
 }
 
 impl Partition {
@@ -50,7 +60,13 @@ impl Partition {
         let encoder = Encoder::new(&schema.columns, frame)?;
         let rows = Rows { weights, ..encoder.pack(0..frame.n_rows()) };
         let rows = if has_light_rows(&rows) { rows } else { rows.distinct() };
-        Ok(Self { index, n_rows: frame.n_rows(), rows, notes: encoder.notes().typed().to_vec() })
+        Ok(Self {
+            index,
+            n_rows: frame.n_rows(),
+            rows,
+            notes: encoder.notes().typed().to_vec(),
+            recoded: Mutex::default(),
+        })
     }
 
     /// Answers a question from [`fit`](super::fit). The same question always gets the same answer, so
@@ -64,16 +80,32 @@ impl Partition {
                 weight: rows.total_weight(),
                 notes: notes.clone(),
             }),
-            Question::Pass(pass) => encode(&pass.run(rows)),
+            Question::Pass(pass) if pass.gathers_for.is_some() => encode(&pass.run(rows)),
+            Question::Pass(pass) => encode(&pass.run(self.recoded(&pass.mixture).as_deref().unwrap_or(rows))),
             Question::LeaveOut(query) => encode(&query.run(rows)),
             Question::Draw(mut draw) => {
                 // Under one seed, every partition would keep the same positions.
                 if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } = &mut draw {
                     *seed = random_stream(*seed, self.index).random();
                 }
-                encode(&draw.run(rows))
+                let recoded = match &draw {
+                    Draw::Members { mixture, .. } | Draw::Misfits { mixture, .. } => self.recoded(mixture),
+                    Draw::Uniform { .. } => None,
+                };
+                encode(&draw.run(recoded.as_deref().unwrap_or(rows)))
             }
         }
+    }
+
+    /// `None` if the mixture takes the rows as they are.
+    fn recoded(&self, mixture: &Mixture) -> Option<Arc<Rows>> {
+        let recoding = &mixture.shape.as_ref()?.recoding;
+        let mut last = self.recoded.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_none_or(|(known, _)| known != recoding) {
+            let Cow::Owned(rows) = recoding.recode(&self.rows) else { return None };
+            *last = Some((recoding.clone(), Arc::new(rows)));
+        }
+        last.as_ref().map(|(_, rows)| rows.clone())
     }
 
     /// Roughly the memory that it holds.

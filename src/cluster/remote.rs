@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Error, Place, Result,
     data::Rows,
-    math::{Indicators, Precision},
+    math::Precision,
     pass::{Draw, LeaveOut, LeftOut, Pass, Scorer, Source, Totals},
 };
 
@@ -71,7 +71,7 @@ impl Source for Remote<'_> {
 
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>> {
         let answers: Vec<Vec<Rows>> = self.answers(&Question::Draw(draw.clone()))?;
-        let set = |index| concatenate(answers.iter().filter_map(move |sets| sets.get(index)));
+        let set = |index| Rows::concatenate(answers.iter().filter_map(move |sets| sets.get(index)));
         let sets = (0..).map_while(set);
         Ok(match draw {
             Draw::Misfits { mixture, counts } => {
@@ -92,23 +92,4 @@ impl Source for Remote<'_> {
     fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut> {
         self.merged(&Question::LeaveOut(query.clone()), LeftOut::merge)
     }
-}
-
-/// `None` without any parts. Each part chose its own storage, so their features are listed anew.
-fn concatenate<'a>(parts: impl Iterator<Item = &'a Rows> + Clone) -> Option<Rows> {
-    let layout = parts.clone().next()?.layout.clone();
-    let (mut starts, mut features, mut weights) = (vec![0], Vec::new(), Vec::new());
-    for (part, row) in parts.clone().flat_map(|part| (0..part.len).map(move |row| (part, row))) {
-        part.indicators.for_each_feature(row, |feature| features.push(feature as u32));
-        starts.push(features.len());
-        weights.push(part.weight(row));
-    }
-    Some(Rows {
-        layout,
-        len: weights.len(),
-        indicators: Indicators::from_lists(starts, features),
-        counts: parts.clone().flat_map(|part| &part.counts).copied().collect(),
-        reals: parts.flat_map(|part| &part.reals).copied().collect(),
-        weights: Some(weights),
-    })
 }

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{decode, encode, garbled};
 use crate::{
     Column, Frame, Model, Result, Roles,
-    data::survey::{self, Survey},
+    data::{
+        Given,
+        survey::{self, Survey},
+    },
     message::Note,
 };
 
@@ -21,6 +24,8 @@ pub fn survey(partition: &Frame, roles: &Roles, n_partitions: usize) -> Result<(
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Schema {
     pub(super) columns: Vec<Column>,
+    /// Empty for a fit that starts from a model.
+    pub(super) given: Vec<Given>,
     pub(super) identifiers: Vec<String>,
     pub(super) notes: Vec<Note>,
 }
@@ -30,13 +35,19 @@ impl Schema {
     pub fn agree(digest: &Frame, roles: &Roles, surveys: &[Vec<u8>]) -> Result<Self> {
         let surveys: Vec<Survey> = surveys.iter().map(|message| decode(message)).collect::<Result<_>>()?;
         let plan = survey::agree(digest, roles, &surveys)?;
-        Ok(Self { columns: plan.columns, identifiers: plan.identifiers, notes: plan.notes.typed().to_vec() })
+        Ok(Self {
+            columns: plan.columns,
+            given: plan.given,
+            identifiers: plan.identifiers,
+            notes: plan.notes.typed().to_vec(),
+        })
     }
 
     /// The columns of a model, for a fit that starts from it.
     pub fn of(model: &Model) -> Self {
         Self {
             columns: model.columns().to_vec(),
+            given: Vec::new(),
             identifiers: model.identifiers().to_vec(),
             notes: Vec::new(),
         }

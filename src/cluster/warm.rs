@@ -1,15 +1,19 @@
 //! A fit that starts from given parameters, and so does not depend on how the rows are sampled.
 
 use crate::{
-    Error, Result,
+    Error, Method, Result,
+    choice::Answer,
     fit::{Count, Problem, Solution, Trajectory, polish},
     message::Setting,
     mixture::Mixture,
 };
 
-pub(super) fn resume(problem: &Problem<'_>, start: &Mixture) -> Result<Solution> {
-    let options = &problem.options;
+pub(super) fn resume<'a>(plain: &Problem<'a>, start: &Mixture) -> Result<Answer<'a>> {
+    let shaped =
+        start.shape.clone().map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()?;
+    let (problem, options) = (shaped.as_ref().unwrap_or(plain), &plain.options);
     if options.components.is_some_and(|count| count != start.len())
+        || (shaped.is_some() && options.method != Method::Fab)
         || !problem.estimator.allows_structure(start)
     {
         return Err(Error::degenerate(message![
@@ -28,5 +32,8 @@ pub(super) fn resume(problem: &Problem<'_>, start: &Mixture) -> Result<Solution>
     let count = if is_fixed { Count::Fixed } else { Count::Free };
     let start = problem.to_convergence(count).assess(Trajectory::new(start.clone()))?;
     let best = polish(problem, &start, count)?;
-    Ok(Solution { initial_components: start.len(), ..Solution::at_one_count(best, 1, 1) })
+    Ok(Answer::new(
+        shaped,
+        Solution { initial_components: start.len(), ..Solution::at_one_count(best, 1, 1) },
+    ))
 }

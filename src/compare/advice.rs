@@ -1,6 +1,6 @@
 //! A comparison in plain words.
 
-use super::{Chosen, CountFit, Sweep, Validation, highest};
+use super::{Chosen, CountFit, Richer, Sweep, Validation, highest};
 use crate::{
     Covariance, Method,
     message::{Message, Note, Setting},
@@ -73,8 +73,13 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<No
     [undefined, refuted, singular, unconverged, at_edge, missed].into_iter().flatten().collect()
 }
 
-pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>) -> Message {
+pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>, richer: Option<&Richer>) -> Message {
     let Chosen { fic, bic, .. } = *chosen;
+    if let Some(richer) = richer {
+        return richer
+            .advise(&format!("With plain distributions, FIC chooses K = {fic} and BIC chooses K = {bic}."))
+            .into();
+    }
     if fic == bic {
         let answer =
             if fic == 1 { "that the rows form one group".to_owned() } else { format!("on {fic} groups") };

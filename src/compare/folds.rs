@@ -4,9 +4,9 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{CountFit, Sweep};
+use super::{CountFit, Richer, Sweep};
 use crate::{
-    Error, Learner, Result, Stage,
+    Error, Learner, Result, Stage, Table, choice,
     data::Rows,
     fit::{Fitted, Monitor, Problem},
     limits,
@@ -107,22 +107,24 @@ struct FoldScores {
     /// By count.
     likelihood: Vec<Option<Average>>,
     factorised: Vec<Option<Average>>,
-    /// FIC's choice, BIC's choice, and their difference.
-    choices: [Average; 3],
+    /// FIC's choice, BIC's choice and their difference; then the richer choice and its gain over FIC's.
+    choices: [Average; 5],
     counts: [usize; 2],
 }
 
-/// Fills in the held-out scores of `fits`.
+/// Fills in the held-out scores of `fits` and of `richer`.
 pub(super) fn validate(
     options: &Learner,
-    rows: &Rows,
+    table: &Table,
     folds: &[Fold],
     fits: &mut [CountFit],
+    richer: Option<&mut Richer>,
     monitor: &Monitor,
 ) -> Result<Validation> {
     monitor.begin(Stage::Validating, folds.len());
     let score = |fold| {
-        score_fold(options, rows, fold, fits.len(), monitor).inspect(|_| monitor.advance(Stage::Validating))
+        score_fold(options, table, fold, fits.len(), richer.is_some(), monitor)
+            .inspect(|_| monitor.advance(Stage::Validating))
     };
     let scores: Vec<FoldScores> = folds.par_iter().map(score).collect::<Result<_>>()?;
     let overall = |part: &dyn Fn(&FoldScores) -> Option<Average>| {
@@ -140,6 +142,9 @@ pub(super) fn validate(
     let choice = |which: usize| {
         scores.iter().map(|fold| fold.choices[which]).fold(Average::default(), Average::merged).estimate()
     };
+    if let Some(richer) = richer {
+        (richer.held_out, richer.held_out_gain) = (Some(choice(3)), Some(choice(4)));
+    }
     let counts = |which: usize| scores.iter().map(|fold| fold.counts[which]).collect();
     Ok(Validation {
         folds: folds.len(),
@@ -153,11 +158,13 @@ pub(super) fn validate(
 
 fn score_fold(
     options: &Learner,
-    rows: &Rows,
+    table: &Table,
     fold: &Fold,
     last: usize,
+    has_richer: bool,
     monitor: &Monitor,
 ) -> Result<FoldScores> {
+    let rows = table.rows();
     let mut kept: Vec<f64> = (0..rows.len).map(|row| rows.weight(row)).collect();
     fold.iter().for_each(|&(row, weight)| kept[row] -= weight);
     let training = rows.select(kept.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0));
@@ -181,7 +188,11 @@ fn score_fold(
 
     let (by_fic, by_bic) =
         (factorised(&sweep.solution.best), smoothed(&sweep.likelihoods[sweep.by_bic - 1].best));
-    let differences: Vec<f64> = by_fic.iter().zip(&by_bic).map(|(fic, bic)| fic - bic).collect();
+    let richer =
+        has_richer.then(|| choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution)));
+    let richer = richer.transpose()?.map_or(by_fic.clone(), |answer| scores(answer.solution.best.mixture()));
+    let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one - other).collect();
+    let (differences, gains) = (less(&by_fic, &by_bic), less(&richer, &by_fic));
     Ok(FoldScores {
         likelihood: (1..=last)
             .map(|count| Some(Average::of(&held, &smoothed(&sweep.likelihood(count)?.best))))
@@ -189,7 +200,7 @@ fn score_fold(
         factorised: (1..=last)
             .map(|count| Some(Average::of(&held, &factorised(sweep.factorised(count)?))))
             .collect(),
-        choices: [by_fic, by_bic, differences].map(|values| Average::of(&held, &values)),
+        choices: [by_fic, by_bic, differences, richer, gains].map(|values| Average::of(&held, &values)),
         counts: [sweep.solution.best.len(), sweep.by_bic],
     })
 }

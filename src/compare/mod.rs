@@ -2,14 +2,17 @@
 
 mod advice;
 mod folds;
+mod richer;
 mod sweep;
 
 pub use folds::{Estimated, Validation};
+pub use richer::Richer;
 use serde::Serialize;
 use sweep::Sweep;
 
 use crate::{
     ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
+    choice::{self, Answer},
     criteria::{self, evidence},
     explain::{PairSearch, Partition},
     fit::{Problem, Solution},
@@ -19,7 +22,7 @@ use crate::{
     model::agreement,
 };
 
-/// How every criterion rates each number of components. It serialises as `fabmix compare --json`.
+/// How every criterion rates each number of plain components. It serialises as `fabmix compare --json`.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -29,11 +32,13 @@ pub struct Comparison {
     pub chosen: Chosen,
     /// How the choices of FIC and BIC predict held-out rows, if [`Learner::folds`] was set.
     pub validation: Option<Validation>,
+    /// The fit with richer distributions, if FIC prefers those or some were named.
+    pub richer: Option<Richer>,
     /// Where the criteria agree and what to do where they do not, in plain words.
     pub advice: String,
     /// What a reader should know about the table and the fits.
     pub notes: Vec<String>,
-    /// The model at FIC's choice.
+    /// The plain model at FIC's choice.
     #[serde(skip)]
     pub model: Model,
     #[serde(skip)]
@@ -226,7 +231,8 @@ impl CountFit {
 
 impl Learner {
     /// Fits each number of components, by maximum likelihood for BIC and its kin and by this
-    /// learner's method for FIC, whose choice is the model that [`Self::fit`] returns.
+    /// learner's method for FIC. Those fits are plain, so that the criteria meet on equal terms. FIC's choice is the
+    /// model that [`Self::fit`] returns, unless there is a [`Comparison::richer`] one.
     ///
     /// It goes to [`Self::max_components`] if that was set, and otherwise to two past the choices of
     /// FIC and BIC.
@@ -241,22 +247,29 @@ impl Learner {
             let folds = self.folds.map(|count| folds::split(table.rows(), count, self.seed)).transpose()?;
             let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
             let sweep = Sweep::run(&problem, self.max_components)?;
-            let model = self.model(table, &problem, &sweep.solution)?;
+            let model = self.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
+            let answer = choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution))?;
+            let richer = answer
+                .problem
+                .as_ref()
+                .map(|_| Richer::new(self.model(table, &problem, &answer)?, &model, table));
+            let mut richer = richer.transpose()?;
             let mut fits = (1..=sweep.len())
                 .map(|count| row(&sweep, &problem, table, &model, count))
                 .collect::<Result<Vec<_>>>()?;
             let validation = folds
-                .map(|folds| folds::validate(self, table.rows(), &folds, &mut fits, monitor))
+                .map(|folds| folds::validate(self, table, &folds, &mut fits, richer.as_mut(), monitor))
                 .transpose()?;
             let chosen = Chosen::among(&fits, model.n_components());
             let typed_notes = [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
-            let typed_advice = advice::advise(&chosen, validation.as_ref());
+            let typed_advice = advice::advise(&chosen, validation.as_ref(), richer.as_ref());
             trace_splits(&mut fits, table);
             let mut comparison = Comparison {
                 advice: typed_advice.to_string(),
                 fits,
                 chosen,
                 validation,
+                richer,
                 notes: typed_notes.iter().map(Note::to_string).collect(),
                 model,
                 typed_advice,
@@ -269,6 +282,11 @@ impl Learner {
 }
 
 impl Comparison {
+    /// The model that [`Learner::fit`] returns: the richer one if there is one.
+    pub fn best_model(&self) -> &Model {
+        self.richer.as_ref().map_or(&self.model, |richer| &richer.model)
+    }
+
     /// [`Self::advice`], with its remedies as values.
     pub fn typed_advice(&self) -> &Message {
         &self.typed_advice

@@ -27,8 +27,7 @@ impl Sweep {
     pub fn run(problem: &Problem<'_>, last: Option<usize>) -> Result<Self> {
         let free = problem.rules.prunes().then(|| Solution::find(problem)).transpose()?;
         let options = Learner { method: Method::Em, ..problem.options.clone() };
-        let plain =
-            Problem::new(&options, problem.data.source, &problem.data.sample.layout, problem.monitor)?;
+        let plain = Problem::new(&options, problem.data.given, &problem.data.sample.layout, problem.monitor)?;
         let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
         let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, most));
         let likelihoods = series::fit(&plain, wanted, last.unwrap_or(most))?;

@@ -76,6 +76,7 @@ impl<'a> Encoder<'a> {
             counts: pack_numbers(&self.counts, rows.clone()),
             reals: pack_numbers(&self.reals, rows),
             weights: None,
+            terms: None,
         }
     }
 }

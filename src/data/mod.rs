@@ -1,5 +1,6 @@
 //! From a file to packed rows.
 
+mod distribution;
 mod encoder;
 mod features;
 mod frame;
@@ -15,15 +16,18 @@ mod table;
 mod tests;
 mod wording;
 
+pub use distribution::Distribution;
+pub(crate) use distribution::Given;
 pub(crate) use encoder::Encoder;
 pub use frame::{Frame, FrameColumn};
 pub(crate) use frame::{array_position, check_size};
 pub use guess::SetAside;
+pub(crate) use guess::evened;
 #[cfg(feature = "cluster")]
 pub(crate) use guess::survey;
 pub use read::{Format, Reader};
 pub use roles::Roles;
-pub(crate) use rows::{Cell, Rows};
+pub(crate) use rows::{Cell, RowTerms, Rows};
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;

@@ -1,7 +1,7 @@
 //! What each column of a frame is for.
 
 use super::wording::quote;
-use crate::{ColumnType, Error, Frame, Result, message::Setting};
+use crate::{ColumnType, Distribution, Error, Frame, Result, message::Setting};
 
 /// Says what columns are for, where the guess should not decide.
 ///
@@ -22,8 +22,9 @@ pub struct Roles {
     describe: Vec<String>,
     truth: Option<String>,
     weights: Option<String>,
-    types: Vec<(String, ColumnType)>,
-    pub(super) all_types: Option<ColumnType>,
+    types: Vec<(String, Distribution)>,
+    orders: Vec<(String, Vec<String>)>,
+    pub(super) all_distributions: Option<Distribution>,
     pub(super) gaps_as_level: bool,
 }
 
@@ -67,20 +68,51 @@ impl Roles {
         Self { weights: Some(name.into()), ..self }
     }
 
-    /// Overrides the guess for some columns. A later call overrides an earlier one.
-    pub fn column_type(
-        mut self,
-        names: impl IntoIterator<Item: Into<String>>,
-        column_type: ColumnType,
-    ) -> Self {
-        self.types.extend(names.into_iter().map(|name| (name.into(), column_type)));
-        self
+    /// Overrides the guess for some columns, and gives them the type's plain distribution. A later call
+    /// overrides an earlier one.
+    pub fn column_type(self, names: impl IntoIterator<Item: Into<String>>, column_type: ColumnType) -> Self {
+        self.distribution(names, column_type.into())
     }
 
     /// Overrides the guess for every fitted column that [`Self::column_type`] does not name.
     /// Identifiers, dates and free text are still set aside.
     pub fn all_types(self, column_type: ColumnType) -> Self {
-        Self { all_types: Some(column_type), ..self }
+        self.all_distributions(column_type.into())
+    }
+
+    /// As [`Self::column_type`], for any distribution. Heavy tails hold for all real columns or for none.
+    pub fn distribution(
+        mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+        distribution: Distribution,
+    ) -> Self {
+        self.types.extend(names.into_iter().map(|name| (name.into(), distribution)));
+        self
+    }
+
+    /// As [`Self::all_types`], for any distribution.
+    pub fn all_distributions(self, distribution: Distribution) -> Self {
+        Self { all_distributions: Some(distribution), ..self }
+    }
+
+    /// Gives the levels of some columns from the lowest to the highest, so that they can be ordinal. Numbers and
+    /// the common English scales need no such help.
+    pub fn order(
+        mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+        levels: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        let levels: Vec<String> = levels.into_iter().map(Into::into).collect();
+        self.orders.extend(names.into_iter().map(|name| (name.into(), levels.clone())));
+        self
+    }
+
+    pub(super) fn general_type(&self) -> Option<ColumnType> {
+        self.all_distributions?.column_type()
+    }
+
+    pub(super) fn order_of(&self, role: Role) -> Option<&[String]> {
+        role.order.map(|order| &self.orders[order].1[..])
     }
 
     /// Whether a gap in a binary or categorical column is a level of its own, named `(missing)`.
@@ -101,8 +133,17 @@ impl Roles {
         mark(&self.ignore, &|role| role.ignored = true)?;
         mark(&self.id, &|role| role.id = true)?;
         mark(&self.describe, &|role| role.described = true)?;
-        for (name, column_type) in &self.types {
-            mark(std::slice::from_ref(name), &|role| role.column_type = Some(*column_type))?;
+        for (name, distribution) in &self.types {
+            mark(std::slice::from_ref(name), &|role| role.distribution = Some(*distribution))?;
+        }
+        for (order, (name, _)) in self.orders.iter().enumerate() {
+            mark(std::slice::from_ref(name), &|role| role.order = Some(order))?;
+        }
+        let mut named =
+            self.types.iter().map(|(_, distribution)| distribution).chain(&self.all_distributions);
+        if let Some(found) = named.find(|distribution| distribution.column_type().is_none()) {
+            let problem = format!("the fit finds {found} columns by itself; leave them unnamed");
+            return Err(Error::option(Setting::ColumnType, problem));
         }
         let single = |name: &String| frame.position(name).ok_or_else(|| unknown(frame, name));
         if let Some(name) = &self.truth {
@@ -130,10 +171,16 @@ pub(super) struct Role {
     pub described: bool,
     pub truth: bool,
     pub weights: bool,
-    pub column_type: Option<ColumnType>,
+    pub distribution: Option<Distribution>,
+    /// Which of the orders is its own.
+    order: Option<usize>,
 }
 
 impl Role {
+    pub fn column_type(self) -> Option<ColumnType> {
+        self.distribution?.column_type()
+    }
+
     pub fn has_other_use(self) -> bool {
         self.id || self.described || self.truth || self.weights
     }

@@ -44,6 +44,17 @@ pub(crate) struct Rows {
     pub reals: Vec<f64>,
     /// `None` when every row weighs 1.
     pub weights: Option<Vec<f64>>,
+    /// `None` unless the rows are recoded.
+    pub terms: Option<Vec<RowTerms>>,
+}
+
+/// What a recoded row's density needs that no parameter changes.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct RowTerms {
+    /// What turns its log-density into that of the user's row.
+    pub units: f64,
+    /// Its log-density if it belongs to no component.
+    pub as_outlier: f64,
 }
 
 impl Rows {
@@ -98,7 +109,29 @@ impl Rows {
             counts: rows.iter().flat_map(|&row| self.counts(row)).copied().collect(),
             reals: rows.iter().flat_map(|&row| self.reals(row)).copied().collect(),
             weights: Some(weights),
+            terms: self.terms.as_ref().map(|terms| rows.iter().map(|&row| terms[row]).collect()),
         }
+    }
+
+    /// `None` without any parts. Each part chose its own storage, so their features are listed anew.
+    pub fn concatenate<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Option<Self> {
+        let layout = parts.clone().next()?.layout.clone();
+        let (mut starts, mut features, mut weights) = (vec![0], Vec::new(), Vec::new());
+        for (part, row) in parts.clone().flat_map(|part| (0..part.len).map(move |row| (part, row))) {
+            part.indicators.for_each_feature(row, |feature| features.push(feature as u32));
+            starts.push(features.len());
+            weights.push(part.weight(row));
+        }
+        let terms: Option<Vec<&[RowTerms]>> = parts.clone().map(|part| part.terms.as_deref()).collect();
+        Some(Self {
+            layout,
+            len: weights.len(),
+            indicators: Indicators::from_lists(starts, features),
+            counts: parts.clone().flat_map(|part| &part.counts).copied().collect(),
+            reals: parts.flat_map(|part| &part.reals).copied().collect(),
+            weights: Some(weights),
+            terms: terms.map(|terms| terms.concat()),
+        })
     }
 
     /// Folds repeats into weights, and drops rows that weigh nothing. So a row of weight 2 and that

@@ -178,6 +178,15 @@ impl Layout {
         self.n_level_features() + column
     }
 
+    /// The feature of a level or of a gap. Level 0 has none.
+    #[inline]
+    pub fn feature(&self, column: usize, level: Option<usize>) -> Option<usize> {
+        match level {
+            Some(level) => level.checked_sub(1).map(|offset| self.feature_starts[column] + offset),
+            None => Some(self.gap_feature(column)),
+        }
+    }
+
     pub fn n_features(&self) -> usize {
         self.n_level_features() + self.n_discrete()
     }

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Encoder, Rows, guess::Plan};
+use super::{Encoder, Given, Rows, guess::Plan};
 use crate::{Column, Frame, Result, Roles, SetAside, message::Note};
 
 /// A frame whose columns have their roles and types: what a model is fitted to.
@@ -79,6 +79,10 @@ impl Table {
     /// The same notes, with their kinds and remedies as values.
     pub fn typed_notes(&self) -> &[Note] {
         self.plan.notes.typed()
+    }
+
+    pub(crate) fn given(&self) -> &[Given] {
+        &self.plan.given
     }
 
     /// The distinct rows, with their weights.

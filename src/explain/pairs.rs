@@ -33,8 +33,8 @@ pub enum PairScope {
 
 /// The pairs of binary and categorical columns that go together more than the components explain.
 ///
-/// A mixture takes such columns to be independent within a component, and where they are not it
-/// tends to add components.
+/// A mixture takes such columns to be independent within a component, apart from its trait and from the sets
+/// that it models together. Where they are not, it tends to add components.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Dependence {
@@ -115,10 +115,18 @@ impl<'a> PairSearch<'a> {
     pub fn run(&self, mixture: &Mixture) -> Dependence {
         let (strata, n_columns) = (Strata::new(&self.sample, mixture, &self.varieties), self.varieties.len());
         let threshold = (2.0 * (2.0 * strata.n_cells().max(1.0) / FALSE_ALARM).ln()).sqrt();
+        // Columns that are modelled together leave nothing unexplained between them.
+        let parts: Option<Vec<usize>> = mixture.shape.as_ref().map(|shape| {
+            let columns = shape.recoding.homes().into_iter().zip(&shape.recoding.packings);
+            columns.filter(|(_, packing)| packing.n_levels() > 0).map(|((part, _), _)| part).collect()
+        });
         let finding = |first: usize, second: usize| {
+            let [a, b] = [first, second].map(|at| &self.varieties[at]);
+            if parts.as_ref().is_some_and(|parts| parts[a.column] == parts[b.column]) {
+                return None;
+            }
             let cells = strata.cells(first, second).map(|cell| (cell.residual(), cell));
             let (residual, cell) = cells.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()))?;
-            let [a, b] = [first, second].map(|at| &self.varieties[at]);
             let duplicate = a.original.is_some() && a.original == b.original;
             let dependent = duplicate || residual.abs() > threshold;
             Some(Finding { columns: [a.column, b.column], cell, residual, duplicate, dependent })

@@ -57,21 +57,19 @@ impl Sample {
         self.rows.total_weight() * self.ticket_weight
     }
 
-    /// For each component, the row of each ticket that it is dealt.
+    /// For each component, or each of its nodes if there is a trait, the row of each ticket that it is dealt.
     pub fn deal(&self, mixture: &Mixture) -> Vec<Vec<usize>> {
         let dealt = Scorer::new(&self.rows, mixture, Precision::Double).collect(|dealt, block| {
             let mut random = random_stream(self.seed, 1 + block.rows.start as u64);
             // A random start rounds each row's masses to whole tickets without bias.
             let mut reached: Vec<f64> = block.rows.clone().map(|_| random.random()).collect();
-            for component in 0..mixture.len() {
-                for (at, _, mass) in block.members(component).iter() {
-                    let tickets = (reached[at] + mass) as usize - reached[at] as usize;
-                    reached[at] += mass;
-                    dealt.extend(std::iter::repeat_n((component, block.rows.start + at), tickets));
-                }
-            }
+            block.for_each_stratum(mixture, |at, stratum, _, mass| {
+                let tickets = (reached[at] + mass) as usize - reached[at] as usize;
+                reached[at] += mass;
+                dealt.extend(std::iter::repeat_n((stratum, block.rows.start + at), tickets));
+            });
         });
-        let mut hands = vec![Vec::new(); mixture.len()];
+        let mut hands = vec![Vec::new(); mixture.len() * mixture.n_nodes()];
         dealt.into_iter().for_each(|(component, row)| hands[component].push(row));
         hands
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use statrs::function::{factorial, gamma::ln_gamma};
 
 use super::{
-    Family, Figure, Members, Overhead, Rates, Sampler, Scores, Span,
+    Design, Family, Figure, Members, Overhead, Rates, Sampler, Scores, Span,
     rates::{Law, RateEstimator},
 };
 use crate::{
@@ -53,9 +53,9 @@ impl Family for Counts {
 
     const TYPES: &[ColumnType] = &[ColumnType::Count];
 
-    fn new(layout: &Arc<Layout>) -> Option<Self> {
+    fn new(layout: &Arc<Layout>, design: &Design) -> Option<Self> {
         let spans = (0..layout.n_counts).map(|column| Span::new(2 * column..2 * column + 2)).collect();
-        (layout.n_counts > 0).then_some(Self { spans })
+        (layout.n_counts > 0 && design.items.is_empty()).then_some(Self { spans })
     }
 
     fn neutral(&self) -> Rates {
@@ -119,6 +119,10 @@ impl Family for Counts {
     fn overlap(&self, here: &Rates, others: &[(f64, &Rates)], column: usize) -> f64 {
         let elsewhere = self.spans[column].mix(others)[0];
         (-0.5 * (self.mean(here, column).sqrt() - elsewhere.sqrt()).powi(2)).exp()
+    }
+
+    fn expected(&self, rates: &Rates, column: usize, _: f64) -> Vec<f64> {
+        vec![self.mean(rates, column)]
     }
 
     fn sampler<'a>(&'a self, sources: Vec<&'a Rates>, _: &mut ChaCha8Rng) -> Sampler<'a> {

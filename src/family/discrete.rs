@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use statrs::function::factorial::ln_factorial;
 
 use super::{
-    Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span,
+    Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span,
     rates::{Law, RateEstimator},
 };
 use crate::{
@@ -39,9 +39,9 @@ impl Family for Discrete {
 
     const TYPES: &[ColumnType] = &[ColumnType::Binary, ColumnType::Categorical];
 
-    fn new(layout: &Arc<Layout>) -> Option<Self> {
+    fn new(layout: &Arc<Layout>, design: &Design) -> Option<Self> {
         let spans: Vec<Span> = layout.level_slots().map(Span::new).collect();
-        (!spans.is_empty()).then(|| Self { layout: layout.clone(), spans })
+        (!spans.is_empty() && design.items.is_empty()).then(|| Self { layout: layout.clone(), spans })
     }
 
     fn neutral(&self) -> Rates {
@@ -123,6 +123,10 @@ impl Family for Discrete {
         span.of(&here.values).iter().zip(span.mix(others)).map(|(a, b)| (a * b).sqrt()).sum()
     }
 
+    fn expected(&self, rates: &Rates, column: usize, _: f64) -> Vec<f64> {
+        self.spans[column].of(&rates.values).to_vec()
+    }
+
     fn sampler<'a>(&'a self, sources: Vec<&'a Rates>, _: &mut ChaCha8Rng) -> Sampler<'a> {
         Box::new(move |row, column, random| {
             Cell::Level(choose(self.spans[column].of(&sources[row].values), random))
@@ -162,23 +166,12 @@ impl Law for Discrete {
         coefficients
     }
 
-    /// The prior is uniform on the shares.
     fn log_evidence(&self, tallies: &[f64], _: &[f64]) -> Vec<f64> {
-        let totals = self.spans.iter().map(|span| Self::rows(span.of(tallies)) + span.slots.len() as f64);
-        let mut ln_gammas: Vec<f64> = tallies.iter().map(|tally| tally + 1.0).chain(totals).collect();
-        ln_gamma_in_place(&mut ln_gammas);
-        let (by_slot, by_column) = ln_gammas.split_at(tallies.len());
-        let evidence = |(span, total): (&Span, &f64)| match span.of(by_slot) {
-            [first, second] => first + second - total,
-            levels => levels.iter().sum::<f64>() + ln_factorial(levels.len() as u64 - 1) - total,
-        };
-        self.spans.iter().zip(by_column).map(evidence).collect()
+        uniform_evidence(&self.spans, tallies)
     }
 
     fn add_distances(&self, rows: &Rows, from: usize, distances: &mut [f64]) {
-        for (row, distance) in distances.iter_mut().enumerate() {
-            *distance += DISTANCE_PER_FEATURE * rows.indicators.distance(row, from) as f64;
-        }
+        add_feature_distances(rows, from, distances);
     }
 
     /// Halfway between the row and the table, so that no row is impossible.
@@ -192,8 +185,31 @@ impl Law for Discrete {
     }
 
     fn row_cost(&self, sample: &Rows) -> f64 {
-        BYTE_COST * sample.indicators.bytes_per_row()
+        feature_cost(sample)
     }
+}
+
+/// Each column's log-evidence under a uniform prior on its shares.
+pub(super) fn uniform_evidence(spans: &[Span], tallies: &[f64]) -> Vec<f64> {
+    let totals = spans.iter().map(|span| Discrete::rows(span.of(tallies)) + span.slots.len() as f64);
+    let mut ln_gammas: Vec<f64> = tallies.iter().map(|tally| tally + 1.0).chain(totals).collect();
+    ln_gamma_in_place(&mut ln_gammas);
+    let (by_slot, by_column) = ln_gammas.split_at(tallies.len());
+    let evidence = |(span, total): (&Span, &f64)| match span.of(by_slot) {
+        [first, second] => first + second - total,
+        levels => levels.iter().sum::<f64>() + ln_factorial(levels.len() as u64 - 1) - total,
+    };
+    spans.iter().zip(by_column).map(evidence).collect()
+}
+
+pub(super) fn add_feature_distances(rows: &Rows, from: usize, distances: &mut [f64]) {
+    for (row, distance) in distances.iter_mut().enumerate() {
+        *distance += DISTANCE_PER_FEATURE * rows.indicators.distance(row, from) as f64;
+    }
+}
+
+pub(super) fn feature_cost(sample: &Rows) -> f64 {
+    BYTE_COST * sample.indicators.bytes_per_row()
 }
 
 /// The running sum of the masses of the rows that have each feature.
@@ -206,7 +222,7 @@ impl LevelSums {
         Self(vec![0.0; layout.n_features().next_multiple_of(8)])
     }
 
-    pub fn gather(&mut self, Members { rows, first, positions, masses, precision }: Members<'_>) {
+    pub fn gather(&mut self, Members { rows, first, positions, masses, precision, .. }: Members<'_>) {
         add_feature_masses(&mut self.0, &rows.indicators, first, positions, masses, precision);
     }
 

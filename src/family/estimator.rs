@@ -89,6 +89,11 @@ pub(crate) trait Estimator<F: Family>: Sized + Sync {
     /// Moves each component to the centre of its rows, and leaves its spread as it is.
     fn relocate(&self, components: &mut [F::Parameters], statistics: &[F::Statistics]);
 
+    /// Makes each component say what its rows look like, with no form imposed.
+    fn describe(&self, components: &mut [F::Parameters], statistics: &[F::Statistics]) {
+        self.relocate(components, statistics);
+    }
+
     /// The squared Fisher distance between two components that differ only in location.
     fn squared_separation(&self, one: &F::Parameters, other: &F::Parameters) -> f64;
 

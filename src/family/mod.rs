@@ -4,9 +4,11 @@
 //! shows how to add one.
 
 mod counts;
+mod design;
 mod discrete;
 mod estimator;
 pub(crate) mod gaussian;
+pub(crate) mod items;
 mod rates;
 #[macro_use]
 pub(crate) mod registry;
@@ -15,19 +17,20 @@ mod values;
 
 use std::{fmt::Debug, ops::Range, sync::Arc};
 
+pub(crate) use design::Design;
 pub(crate) use discrete::LevelSums;
 pub(crate) use estimator::{Columnwise, Demands, Estimator, Singular};
 use rand::rngs::ChaCha8Rng;
 pub(crate) use rates::{Rates, Span, background_tallies};
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use settings::Settings;
-pub use settings::{Covariance, Structure};
+pub use settings::{Covariance, Distributions, Structure};
 pub(crate) use values::{Figure, Joint, Members, Overhead, Scores, laplace_penalty};
 
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
-    math::{Precision, add_scaled},
+    math::{Lane, Precision, add_scaled},
 };
 
 /// A distribution for one block of columns.
@@ -48,11 +51,11 @@ pub(crate) trait Family: Portable {
     /// One component's statistics while a pass is under way.
     type Sums: Merge + Clone + Send;
 
-    /// The columns that it models: all those of these types, which no other family has.
+    /// The columns that it models: all those of these types, which no other block of its mixture has.
     const TYPES: &[ColumnType];
 
-    /// `None` if the table has no such columns.
-    fn new(layout: &Arc<Layout>) -> Option<Self>;
+    /// `None` if the table has no such columns, or the design gives them to another family.
+    fn new(layout: &Arc<Layout>, design: &Design) -> Option<Self>;
 
     /// Any parameters under which every row is possible.
     fn neutral(&self) -> Self::Parameters;
@@ -110,8 +113,27 @@ pub(crate) trait Family: Portable {
     fn figures(&self, parameters: &Self::Parameters, column: usize, units: &Column) -> Vec<Figure>;
 
     /// The Bhattacharyya coefficient of a column, between one component and others with the given shares:
-    /// 1 if they are alike and 0 if they never meet.
-    fn overlap(&self, here: &Self::Parameters, others: &[(f64, &Self::Parameters)], column: usize) -> f64;
+    /// 1 if they are alike and 0 if they never meet. Only the plain model's families are asked.
+    fn overlap(&self, _here: &Self::Parameters, _others: &[(f64, &Self::Parameters)], _column: usize) -> f64 {
+        unreachable!("components are told apart by their portraits, which are plain")
+    }
+
+    /// Each level's share or the mean, where the trait is at `point`.
+    fn expected(&self, parameters: &Self::Parameters, column: usize, point: f64) -> Vec<f64>;
+
+    /// With a trait: by component and node, each row's probability of the node given the component, in the
+    /// block of rows that `workspace` last scored.
+    fn node_shares<'a>(&self, _: &'a Self::Workspace) -> Option<&'a [Lane]> {
+        None
+    }
+
+    /// Parameters for the same columns that another design gave, as this one can use them.
+    fn adopt(&self, parameters: &Self::Parameters) -> Self::Parameters {
+        parameters.clone()
+    }
+
+    /// Picks the form in which to report parameters, where several say the same.
+    fn orient(&self, _: &mut [Self::Parameters]) {}
 
     /// `None` unless the columns vary together within a component.
     fn joint<'a>(&self, _: &'a Self::Parameters) -> Option<Joint<'a>> {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Estimator, Family, Settings, counts::Counts, discrete::Discrete, gaussian::Gaussian};
+use super::{
+    Design, Estimator, Family, Settings, counts::Counts, discrete::Discrete, gaussian::Gaussian, items::Items,
+};
 use crate::{
     ColumnType, Result,
     data::{Layout, Rows},
@@ -19,8 +21,8 @@ pub(crate) struct BlockOf<F: Family> {
 }
 
 impl<F: Family> BlockOf<F> {
-    fn neutral(layout: &Arc<Layout>) -> Option<Self> {
-        let family = F::new(layout)?;
+    fn neutral(layout: &Arc<Layout>, design: &Design) -> Option<Self> {
+        let family = F::new(layout, design)?;
         Some(Self { components: vec![family.neutral()], family: Arc::new(family) })
     }
 
@@ -66,8 +68,8 @@ macro_rules! register {
         })+
 
         /// A block of one neutral component for each family that has columns in the table.
-        pub(crate) fn neutral_blocks(layout: &Arc<Layout>) -> Vec<Block> {
-            [$(BlockOf::neutral(layout).map(Block::$family)),+].into_iter().flatten().collect()
+        pub(crate) fn neutral_blocks(layout: &Arc<Layout>, design: &Design) -> Vec<Block> {
+            [$(BlockOf::neutral(layout, design).map(Block::$family)),+].into_iter().flatten().collect()
         }
 
         /// Each family's column types, for the laws to run on.
@@ -102,4 +104,4 @@ macro_rules! register {
 }
 
 // Add new families at the end. Blocks keep this order, and so do the tallies of a saved model.
-register!($ Discrete, Counts, Gaussian);
+register!($ Discrete, Counts, Gaussian, Items);

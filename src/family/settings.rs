@@ -40,6 +40,21 @@ pub enum Structure {
 
 keywords!(Structure, Setting::Structure, Auto = "auto", Full = "full");
 
+/// Which distributions a component may have.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Distributions {
+    /// FIC chooses them with the number of components, under [`Method::Fab`](crate::Method::Fab). Under the
+    /// other methods this is `Plain`.
+    #[default]
+    Auto,
+    /// Independent Bernoulli, categorical and Poisson columns and jointly normal ones, except where
+    /// [`Roles::distribution`](crate::Roles::distribution) names another.
+    Plain,
+}
+
+keywords!(Distributions, Setting::Distributions, Auto = "auto", Plain = "plain");
+
 /// The options, once the method has had its say: `Auto` here means that components do choose.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Settings {
@@ -47,6 +62,8 @@ pub(crate) struct Settings {
     pub smooths: bool,
     /// Whether small components pay what their exact evidence asks.
     pub guards: bool,
+    /// Whether rounding bounds a covariance from below in every direction, and not only along the columns.
+    pub floors_every_direction: bool,
     pub covariance: Covariance,
     pub structure: Structure,
 }

@@ -56,6 +56,7 @@ impl<'a> Scores<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Members<'a> {
     pub rows: &'a Rows,
+    pub component: usize,
     pub first: usize,
     pub positions: &'a [u8],
     pub masses: &'a [f64],
@@ -105,4 +106,6 @@ pub(crate) struct Joint<'a> {
     pub mean: &'a [f64],
     pub covariance: &'a Symmetric,
     pub form: &'a dyn Display,
+    /// Those of Student's t, whose scale matrix `covariance` then is.
+    pub freedom: Option<f64>,
 }

@@ -1,5 +1,7 @@
 //! The rows of a problem: all of them, and the sample that starts run on.
 
+use std::borrow::Cow;
+
 use super::{Learner, rules::Strategy};
 use crate::{
     Result,
@@ -27,7 +29,9 @@ const WORTHWHILE: usize = 2;
 const FOLDED_FRACTION: usize = 4;
 
 pub(crate) struct Dataset<'a> {
-    pub source: &'a dyn Source,
+    /// The user's rows, and the same recoded if the shape calls for that and they are in this process.
+    pub given: &'a dyn Source,
+    recoded: Option<Rows>,
     /// The total weight.
     pub n_rows: f64,
     /// The statistics of all rows as one component.
@@ -39,7 +43,11 @@ pub(crate) struct Dataset<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    pub(super) fn new(source: &'a dyn Source, neutral: &Mixture, options: &Learner) -> Result<Self> {
+    pub(super) fn new(given: &'a dyn Source, neutral: &Mixture, options: &Learner) -> Result<Self> {
+        let recode =
+            |rows: &Rows| if let Cow::Owned(recoded) = neutral.recode(rows) { Some(recoded) } else { None };
+        let recoded = given.local().and_then(recode);
+        let source = recoded.as_ref().map_or(given, |rows| rows);
         let whole = source.pass(&Pass::new(neutral, Precision::Double, false))?.statistics;
         let (n_rows, stored) = (whole.sizes[0], source.n_stored());
         let most = options.components.unwrap_or(options.most_components());
@@ -55,12 +63,16 @@ impl<'a> Dataset<'a> {
             has_moves && stored > wanted / FOLDED_FRACTION && n_rows > (WORTHWHILE * wanted) as f64;
         let is_sampled = stored > WORTHWHILE * wanted || repeats_many;
         let share = if is_sampled { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 };
-        let sample = source.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
-        Ok(Self { source, n_rows, whole, sample, is_sampled })
+        let sample = given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
+        Ok(Self { given, recoded, n_rows, whole, sample: recode(&sample).unwrap_or(sample), is_sampled })
+    }
+
+    pub fn source(&self) -> &dyn Source {
+        self.recoded.as_ref().map_or(self.given, |rows| rows)
     }
 
     /// Rounding to single precision is lost in the noise of a large table, and a small one is quick anyway.
     pub(super) fn final_precision(&self) -> Precision {
-        if self.source.n_stored() > WORTHWHILE * SAMPLE_ROWS { Precision::Single } else { Precision::Double }
+        if self.given.n_stored() > WORTHWHILE * SAMPLE_ROWS { Precision::Single } else { Precision::Double }
     }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{
-    BestByCount, Count, Fitted, Problem, Solution, fixed,
+    BestByCount, Count, Fitted, Optimiser, Problem, Solution, fixed,
     rules::Strategy,
     search::Search,
     solution::{CLOSE, last_worth_trying, polish},
@@ -20,8 +20,7 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
     let optimiser =
         if searches { problem.on_sample(Count::Free) } else { problem.to_convergence(Count::Free) };
-    let roomy = if searches { (optimiser.n_rows / (ROOM * optimiser.floor)) as usize } else { most };
-    let initial_components = most.min(problem.data.sample.len).min(roomy).max(1);
+    let initial_components = initial_components(problem, &optimiser);
     let (starts, ends) = start::run_all(problem, |index| {
         let mut search = Search::new(problem, optimiser, 1..=most, index);
         let Some(start) = start::draw(problem, initial_components, index, &mut search.random) else {
@@ -52,6 +51,12 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let mut finished = finish(problem, &best, &mut search.seen)?;
     let finalists = finished.iter().map(Fitted::len).collect();
     Ok(Solution { best: finished.swap_remove(0), by_count: search.seen, finalists, ..solution })
+}
+
+pub(super) fn initial_components(problem: &Problem<'_>, optimiser: &Optimiser<'_>) -> usize {
+    let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
+    let roomy = if searches { (optimiser.n_rows / (ROOM * optimiser.floor)) as usize } else { most };
+    most.min(problem.data.sample.len).min(roomy).max(1)
 }
 
 /// Tries the next counts without shrinkage, which can hold components that the free loop loses.

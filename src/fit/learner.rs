@@ -3,7 +3,9 @@
 use std::{ops::ControlFlow, sync::Arc};
 
 use super::{Method, Monitor, Progress, progress::Callback};
-use crate::{BetaBernoulli, Covariance, Error, Loss, Prior, Result, Structure, limits, message::Setting};
+use crate::{
+    BetaBernoulli, Covariance, Distributions, Error, Loss, Prior, Result, Structure, limits, message::Setting,
+};
 
 /// More groups than an analyst can describe.
 const MAX_COMPONENTS: usize = 20;
@@ -37,6 +39,7 @@ pub struct Learner {
     pub(crate) method: Method,
     pub(crate) components: Option<usize>,
     pub(crate) max_components: Option<usize>,
+    pub(crate) distributions: Distributions,
     pub(crate) covariance: Covariance,
     pub(crate) structure: Structure,
     pub(crate) guard: bool,
@@ -57,6 +60,7 @@ impl Default for Learner {
             method: Method::default(),
             components: None,
             max_components: None,
+            distributions: Distributions::default(),
             covariance: Covariance::default(),
             structure: Structure::default(),
             guard: true,
@@ -92,6 +96,11 @@ impl Learner {
     /// The most components to try. The default is 20.
     pub fn max_components(self, count: usize) -> Self {
         Self { max_components: Some(count), ..self }
+    }
+
+    /// Whether the components' distributions are chosen along with their number. They are by default.
+    pub fn distributions(self, distributions: Distributions) -> Self {
+        Self { distributions, ..self }
     }
 
     /// The form of the covariances.
@@ -160,6 +169,10 @@ impl Learner {
     /// with [`Error::Cancelled`].
     pub fn progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self { callback: Some(Callback(Arc::new(callback))), ..self }
+    }
+
+    pub(crate) fn chooses_distributions(&self) -> bool {
+        self.method == Method::Fab && self.distributions == Distributions::Auto
     }
 
     pub(crate) fn most_components(&self) -> usize {

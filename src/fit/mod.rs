@@ -25,6 +25,7 @@ mod start;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trajectory;
+pub(crate) mod trial;
 
 pub(crate) use fitted::{BestByCount, Fitted};
 pub use learner::Learner;

@@ -8,7 +8,7 @@ use crate::{
     data::Layout,
     family::Settings,
     math::Precision,
-    mixture::{Mixture, MixtureEstimator},
+    mixture::{Mixture, MixtureEstimator, Shape},
     pass::Source,
 };
 
@@ -23,6 +23,10 @@ pub(crate) struct Problem<'a> {
     pub data: Dataset<'a>,
     pub estimator: MixtureEstimator,
     pub monitor: &'a Monitor,
+    /// Where the first start begins, if not on seeds.
+    pub(super) first_start: Option<Mixture>,
+    /// That of the user's rows.
+    layout: Arc<Layout>,
 }
 
 impl<'a> Problem<'a> {
@@ -32,11 +36,41 @@ impl<'a> Problem<'a> {
         layout: &Arc<Layout>,
         monitor: &'a Monitor,
     ) -> Result<Self> {
-        let (rules, neutral) = (options.method.rules(), Mixture::neutral(layout));
+        Self::in_shape(options, source, layout, None, monitor)
+    }
+
+    fn in_shape(
+        options: &Learner,
+        source: &'a dyn Source,
+        layout: &Arc<Layout>,
+        shape: Option<Arc<Shape>>,
+        monitor: &'a Monitor,
+    ) -> Result<Self> {
+        let (rules, neutral) =
+            (options.method.rules(), shape.map_or_else(|| Mixture::neutral(layout), Mixture::shaped));
         let data = Dataset::new(source, &neutral, options)?;
-        let settings = rules.settings(options.covariance, options.structure, options.guard);
-        let estimator = MixtureEstimator::new(&neutral, &data.whole, &data.sample, settings)?;
-        Ok(Self { options: options.clone(), rules, data, estimator, monitor })
+        let estimator = MixtureEstimator::new(&neutral, &data.whole, &data.sample, rules.settings(options))?;
+        Ok(Self {
+            options: options.clone(),
+            rules,
+            data,
+            estimator,
+            monitor,
+            first_start: None,
+            layout: layout.clone(),
+        })
+    }
+
+    /// The same options in another shape, for some of the user's rows or all.
+    pub fn with_shape<'b>(&self, shape: Option<Arc<Shape>>, source: &'b dyn Source) -> Result<Problem<'b>>
+    where
+        'a: 'b,
+    {
+        Problem::in_shape(&self.options, source, &self.layout, shape, self.monitor)
+    }
+
+    pub fn starting_from(self, mixture: Mixture) -> Self {
+        Self { first_start: Some(mixture), ..self }
     }
 
     /// The same estimator, but with smoothing.
@@ -61,7 +95,7 @@ impl<'a> Problem<'a> {
     /// The loop on all rows, to the caller's tolerance.
     pub fn to_convergence(&self, count: Count) -> Optimiser<'_> {
         Optimiser {
-            source: self.data.source,
+            source: self.data.source(),
             n_rows: self.data.n_rows,
             estimator: &self.estimator,
             monitor: self.monitor,

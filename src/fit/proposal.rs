@@ -158,7 +158,8 @@ pub(super) fn births(optimiser: &Optimiser<'_>, fitted: &Fitted) -> Result<Traje
         if n_rows < optimiser.floor || n_rows > LARGEST_NEWBORN * sizes[parent] {
             continue;
         }
-        let mut newborn = mixture.select(&[parent]).without_backgrounds();
+        // A rare class may be among the outliers, so here they count in full.
+        let mut newborn = Mixture { outliers: 0.0, ..mixture.select(&[parent]).without_backgrounds() };
         let statistics = Pass::new(&newborn, Precision::Double, false).run(rows).statistics;
         estimator.relocate(&mut newborn, &statistics);
         trajectory.branch(parent, &newborn, mixture.weights[parent] * n_rows / sizes[parent]);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Covariance, Structure, family::Settings};
+use crate::{Covariance, Learner, Structure, family::Settings};
 
 /// How a mixture is learned.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,11 +125,12 @@ impl Rules {
     }
 
     /// What the options come to for the families.
-    pub(super) fn settings(&self, covariance: Covariance, structure: Structure, guard: bool) -> Settings {
-        let regularises = self.regularises;
+    pub(super) fn settings(&self, options: &Learner) -> Settings {
+        let (regularises, &Learner { covariance, structure, guard, .. }) = (self.regularises, options);
         Settings {
             smooths: regularises,
             guards: regularises && guard,
+            floors_every_direction: options.chooses_distributions(),
             covariance: if covariance == Covariance::Auto && !regularises {
                 Covariance::Full
             } else {

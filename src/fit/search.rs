@@ -18,8 +18,9 @@ const PATIENCE: usize = 2;
 const BIRTH_ITERATIONS: usize = 3;
 /// Iterations under a forced structure before the components choose again.
 const FORCED_ITERATIONS: usize = 12;
-/// A bound on accepted moves. Each raises the score, so only a very rugged table comes near it.
+/// A bound on rounds of moves. Each that is accepted raises the score, so only a very rugged table comes near the first.
 const MOST_MOVES: usize = 60;
+const MOST_IMPATIENT_MOVES: usize = 2;
 /// Two runs to one optimum differ by a few tolerances, and by some rounding in single precision. A fit of the
 /// same count must gain this many tolerances, and this many nats, to be another.
 const MARGIN_TOLERANCES: f64 = 3.0;
@@ -35,6 +36,9 @@ pub(super) struct Search<'a> {
     counts: RangeInclusive<usize>,
     /// How many moves of each kind are tried although their estimate says that they lose.
     breadth: usize,
+    /// `None` for a descent that goes all the way.
+    patience: Option<usize>,
+    most_moves: usize,
     pub random: ChaCha8Rng,
     pub seen: BestByCount,
 }
@@ -49,7 +53,27 @@ impl<'a> Search<'a> {
     ) -> Self {
         let breadth = effort::breadth(problem, optimiser.source.n_stored());
         let random = random_stream(problem.options.seed, 1 + stream as u64);
-        Self { optimiser, counts, breadth, random, seen: BestByCount::default() }
+        // A few long components and a chain of round ones are separate optima, with worse fits between.
+        let patience = (!optimiser.estimator.demands.chooses_forms).then_some(PATIENCE);
+        Self {
+            optimiser,
+            counts,
+            breadth,
+            patience,
+            most_moves: MOST_MOVES,
+            random,
+            seen: BestByCount::default(),
+        }
+    }
+
+    /// For a start that a full search has been through, in another shape.
+    pub fn impatient(self) -> Self {
+        Self {
+            patience: Some(PATIENCE),
+            most_moves: MOST_IMPATIENT_MOVES,
+            breadth: self.breadth.min(1),
+            ..self
+        }
     }
 
     pub fn fit(&mut self, start: Trajectory) -> Result<Option<Fitted>> {
@@ -68,15 +92,13 @@ impl<'a> Search<'a> {
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
-        // A few long components and a chain of round ones are separate optima, with worse fits between.
-        let patience = (!self.optimiser.estimator.demands.chooses_forms).then_some(PATIENCE);
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
             let removed = self.expendable(&current, current.len() - fewest);
             let Some(next) = self.fit(current.trajectory.without(&removed))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
-            } else if patience.is_some_and(|patience| next.len() + patience <= best.len())
+            } else if self.patience.is_some_and(|patience| next.len() + patience <= best.len())
                 && best.undersized.is_empty()
             {
                 break;
@@ -124,7 +146,7 @@ impl<'a> Search<'a> {
     pub fn improve(&mut self, mut best: Fitted) -> Result<Fitted> {
         let moves = [Self::try_fewer, Self::try_splits, Self::try_births, Self::try_structures];
         let (mut turn, mut failures) = (0, 0);
-        for _ in 0..MOST_MOVES * moves.len() {
+        for _ in 0..self.most_moves * moves.len() {
             match moves[turn](self, &best)? {
                 Some(better) => (best, failures) = (better, 0),
                 None if failures + 1 == moves.len() => break,

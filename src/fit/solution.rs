@@ -62,6 +62,7 @@ pub(crate) fn polish(problem: &Problem<'_>, fitted: &Fitted, count: Count) -> Re
 pub(crate) fn for_reporting(problem: &Problem<'_>, fitted: &Fitted) -> Result<Fitted> {
     let mut trajectory = fitted.trajectory.clone();
     trajectory.keep(&descending(fitted.sizes()));
+    trajectory.mixture.orient();
     let exact = Optimiser { precision: Precision::Double, ..problem.to_convergence(fitted.count) };
     Ok(Fitted { iterations: fitted.iterations, converged: fitted.converged, ..exact.assess(trajectory)? })
 }

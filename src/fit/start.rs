@@ -50,6 +50,9 @@ pub(super) fn draw(
     random: &mut ChaCha8Rng,
 ) -> Option<Trajectory> {
     let (rows, estimator) = (&problem.data.sample, &problem.estimator);
+    if let Some(mixture) = problem.first_start.as_ref().filter(|_| index == 0) {
+        return Some(Trajectory::new(mixture.clone()));
+    }
     let mixture = match problem.rules.start {
         Start::Seeds => {
             // Every other start is greedy, with the usual 2 + ln K trials.

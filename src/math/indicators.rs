@@ -122,7 +122,6 @@ impl Indicators {
     }
 
     /// Takes each row's ascending features as [`Self::Sparse`] holds them, and picks the storage.
-    #[cfg(feature = "cluster")]
     pub fn from_lists(starts: Vec<usize>, features: Vec<u32>) -> Self {
         let n_rows = starts.len() - 1;
         let width = features.iter().max().map_or(0, |&last| last as usize / 8 + 1);

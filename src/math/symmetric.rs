@@ -1,8 +1,9 @@
 //! A symmetric matrix that is either full or known to be diagonal.
 
+use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::{add_scaled, dot};
+use super::{add_scaled, cholesky_in_place, dot};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Symmetric {
@@ -112,6 +113,27 @@ impl Symmetric {
         for row in 0..self.order {
             for column in 0..row {
                 self.values[column * self.order + row] = self.values[row * self.order + column];
+            }
+        }
+    }
+
+    /// Widens a positive definite matrix in just those directions in which the diagonal matrix `least` is wider.
+    pub fn raise_to(&mut self, least: &[f64]) {
+        let mut excess = self.clone();
+        excess.diagonal_mut().zip(least).for_each(|(entry, least)| *entry -= least);
+        if !self.is_full() || cholesky_in_place(&mut excess.values, self.order).is_some() {
+            return;
+        }
+        let Some(factor) = DMatrix::from_row_slice(self.order, self.order, &self.values).cholesky() else {
+            return;
+        };
+        let (root, least) =
+            (factor.unpack(), DMatrix::from_diagonal(&DVector::from_column_slice(least).map(f64::sqrt)));
+        let Some(whitened) = root.solve_lower_triangular(&least) else { return };
+        let ratios = (&whitened * whitened.transpose()).symmetric_eigen();
+        for (ratio, direction) in ratios.eigenvalues.iter().zip(ratios.eigenvectors.column_iter()) {
+            if *ratio > 1.0 {
+                self.add_outer(ratio - 1.0, (&root * direction).as_slice());
             }
         }
     }

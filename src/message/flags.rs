@@ -50,6 +50,8 @@ impl Setting {
             Self::Header => "--header",
             Self::Skip => "--skip",
             Self::KeepEmptyRows => "--keep-empty-rows",
+            Self::Distributions => "--distributions",
+            Self::Order => "--order",
         }
     }
 }

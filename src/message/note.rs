@@ -51,6 +51,8 @@ pub enum NoteKind {
     InvalidFic,
     /// A comparison found a better fit than the search did.
     MissedOptimum,
+    /// Some rows belong to no component.
+    Outliers,
     /// The note comes from a model file, which keeps a note's words and not its kind.
     Saved,
 }

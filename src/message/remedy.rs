@@ -61,6 +61,8 @@ pub enum Setting {
     Header,
     Skip,
     KeepEmptyRows,
+    Distributions,
+    Order,
 }
 
 impl Setting {

@@ -4,9 +4,10 @@ use rand::rngs::ChaCha8Rng;
 
 use super::Mixture;
 use crate::{
-    Column,
+    Column, ColumnType,
     data::{Cell, Rows},
     family::{Family, Figure, Joint, Parameters, Sampler, registry::Block},
+    recode::Part,
 };
 
 /// A column's place in a mixture.
@@ -23,14 +24,15 @@ fn weigh<'a, P>(components: &'a [P], shares: &[(usize, f64)]) -> Vec<(f64, &'a P
 }
 
 impl Mixture {
-    pub fn slots(&self, columns: &[Column]) -> Vec<Slot> {
+    /// `types` are those of the columns that the blocks model, in order.
+    pub fn slots(&self, types: impl Iterator<Item = ColumnType>) -> Vec<Slot> {
         let mut taken = vec![0..; self.blocks.len()];
-        let slot = |column: &Column| {
-            let holds = |block: &Block| each!(|block| block.types()).contains(&column.column_type());
+        let slot = |column_type: ColumnType| {
+            let holds = |block: &Block| each!(|block| block.types()).contains(&column_type);
             let block = self.blocks.iter().position(holds)?;
             Some(Slot { block, index: taken[block].next()? })
         };
-        columns.iter().map(slot).collect::<Option<_>>().expect("every column type has a family")
+        types.map(slot).collect::<Option<_>>().expect("every column type has a family")
     }
 
     /// Whether the component has its own parameters for the column, and not the shared background's.
@@ -39,9 +41,45 @@ impl Mixture {
         each!(|block| block.components[component].own()).get(slot.index).is_none_or(|&own| own)
     }
 
+    /// It changes nothing in a block that has no backgrounds.
+    pub fn set_owns(&mut self, component: usize, slot: Slot, owns: bool) {
+        let block = &mut self.blocks[slot.block];
+        each!(|block| block.components[component].own_mut())
+            .get_mut(slot.index)
+            .into_iter()
+            .for_each(|own| *own = owns);
+    }
+
+    /// Takes the means and covariances of another mixture's components, if their real columns are recoded alike.
+    pub fn inherit(&mut self, other: &Self) {
+        let amounts = |mixture: &Self| {
+            let parts = mixture.shape.iter().flat_map(|shape| &shape.recoding.parts);
+            parts.filter(|part| matches!(part, Part::Amount { .. })).cloned().collect::<Vec<_>>()
+        };
+        if amounts(self) == amounts(other) {
+            self.take_joint_block(other);
+        }
+    }
+
+    /// Takes the parameters of the columns that vary together from another mixture. The tails stay this one's.
+    pub fn take_joint_block(&mut self, other: &Self) {
+        let is_joint = |block: &Block| each!(|block| block.family.joint(&block.components[0]).is_some());
+        let ours = self.blocks.iter_mut().find(|block| is_joint(block));
+        if let Some((ours, theirs)) = ours.zip(other.blocks.iter().find(|block| is_joint(block))) {
+            each!(|ours, theirs| ours.components =
+                theirs.components.iter().map(|one| ours.family.adopt(one)).collect());
+        }
+    }
+
     pub fn figures(&self, component: usize, slot: Slot, column: &Column) -> Vec<Figure> {
         let block = &self.blocks[slot.block];
         each!(|block| block.family.figures(&block.components[component], slot.index, column))
+    }
+
+    /// See [`Family::expected`].
+    pub fn expected(&self, component: usize, slot: Slot, point: f64) -> Vec<f64> {
+        let block = &self.blocks[slot.block];
+        each!(|block| block.family.expected(&block.components[component], slot.index, point))
     }
 
     /// See [`Family::overlap`]. `others` has components and their shares.

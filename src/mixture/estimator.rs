@@ -11,6 +11,10 @@ use crate::{
     math::{combine, normalise},
 };
 
+/// The outliers' share at a start, and the most that it may be. Any more would be a group.
+const FIRST_OUTLIERS: f64 = 0.01;
+const MOST_OUTLIERS: f64 = 0.2;
+
 /// The methods without a comment do for all blocks what [`Estimator`]'s of that name does for one.
 pub(crate) struct MixtureEstimator {
     pub settings: Settings,
@@ -53,7 +57,12 @@ impl MixtureEstimator {
             demands = demands.and(each!(|estimator| estimator.demands(sample)));
             overall.push(map_each!(|estimator, block| block.with(vec![estimator.overall()])));
         }
-        Ok(Self { settings, demands, overall: Mixture { weights: vec![1.0], blocks: overall }, blocks })
+        let has_outliers = neutral.shape.as_ref().is_some_and(|shape| shape.has_outliers());
+        let overall = Mixture {
+            outliers: f64::from(has_outliers) * FIRST_OUTLIERS,
+            ..neutral.with(vec![1.0], overall)
+        };
+        Ok(Self { settings, demands, overall, blocks })
     }
 
     fn with<T>(&self, blocks: impl IntoIterator<Item = T>) -> impl Iterator<Item = (&BlockEstimator, T)> {
@@ -78,6 +87,7 @@ impl MixtureEstimator {
     ) -> Result<(), Singular> {
         let total: f64 = statistics.sizes.iter().sum();
         mixture.weights = statistics.sizes.iter().map(|size| (size / total).max(SMALLEST_RATE)).collect();
+        mixture.outliers = self.bounded_outliers(statistics.outliers / (total + statistics.outliers));
         for ((estimator, block), (statistics, prior)) in
             self.with(&mut mixture.blocks).zip(statistics.blocks.iter().zip(&prior.0))
         {
@@ -86,6 +96,10 @@ impl MixtureEstimator {
             })?;
         }
         Ok(())
+    }
+
+    fn bounded_outliers(&self, share: f64) -> f64 {
+        if self.overall.outliers > 0.0 { share.clamp(SMALLEST_RATE, MOST_OUTLIERS) } else { 0.0 }
     }
 
     /// One update outside the loop. `None` if a component is singular.
@@ -241,7 +255,11 @@ impl MixtureEstimator {
                 ])?)
             }))
         };
-        Some(Mixture { weights, blocks: self.blocks.iter().enumerate().map(blend).collect::<Option<_>>()? })
+        let outliers = terms.iter().map(|(factor, mixture)| factor * mixture.outliers).sum::<f64>();
+        Some(Mixture {
+            outliers: self.bounded_outliers(outliers.max(LEAST_SHARE_KEPT * last.outliers)),
+            ..last.with(weights, self.blocks.iter().enumerate().map(blend).collect::<Option<_>>()?)
+        })
     }
 
     // Starts and splits.
@@ -260,12 +278,18 @@ impl MixtureEstimator {
             map_each!(|estimator, block| block.with(estimator.seed(rows, seeds, nearest)))
         };
         let weights = vec![(seeds.len() as f64).recip(); seeds.len()];
-        Mixture { weights, blocks: self.with(&self.overall.blocks).map(seed).collect() }
+        self.overall.with(weights, self.with(&self.overall.blocks).map(seed).collect())
     }
 
     pub fn relocate(&self, mixture: &mut Mixture, statistics: &Statistics) {
         for ((estimator, block), statistics) in self.with(&mut mixture.blocks).zip(&statistics.blocks) {
             each!(|estimator, block, statistics| estimator.relocate(&mut block.components, statistics));
+        }
+    }
+
+    pub fn describe(&self, mixture: &mut Mixture, statistics: &Statistics) {
+        for ((estimator, block), statistics) in self.with(&mut mixture.blocks).zip(&statistics.blocks) {
+            each!(|estimator, block, statistics| estimator.describe(&mut block.components, statistics));
         }
     }
 

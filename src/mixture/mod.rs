@@ -3,20 +3,22 @@
 mod columns;
 mod estimator;
 mod ownership;
+mod shape;
 mod shareable;
 mod statistics;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 pub(crate) use columns::Slot;
 pub(crate) use estimator::{Guard, MixtureEstimator, MixturePrior};
 use serde::{Deserialize, Serialize};
+pub(crate) use shape::Shape;
 pub(crate) use statistics::Statistics;
 
 use crate::{
-    data::Layout,
+    data::{Layout, Rows},
     family::{
-        Family, Overhead, Parameters,
+        Design, Family, Overhead, Parameters,
         registry::{Block, neutral_blocks},
     },
     math::normalise,
@@ -27,6 +29,10 @@ pub(crate) struct Mixture {
     pub weights: Vec<f64>,
     /// One for each family that the table has columns for. Each has an entry for every weight.
     pub blocks: Vec<Block>,
+    /// `None` for the plain model. With a shape, the blocks are for its recoded columns.
+    pub shape: Option<Arc<Shape>>,
+    /// The share of rows that belong to no component. The weights are shares of the rest.
+    pub outliers: f64,
 }
 
 fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
@@ -36,7 +42,37 @@ fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
 impl Mixture {
     /// One component, under which every row is possible.
     pub fn neutral(layout: &Arc<Layout>) -> Self {
-        Self { weights: vec![1.0], blocks: neutral_blocks(layout) }
+        Self {
+            weights: vec![1.0],
+            blocks: neutral_blocks(layout, &Design::default()),
+            shape: None,
+            outliers: 0.0,
+        }
+    }
+
+    /// The same in a shape.
+    pub fn shaped(shape: Arc<Shape>) -> Self {
+        let blocks = neutral_blocks(&shape.recoding.layout, &shape.design);
+        Self { weights: vec![1.0], blocks, shape: Some(shape), outliers: 0.0 }
+    }
+
+    /// Other components, in the same shape.
+    pub fn with(&self, weights: Vec<f64>, blocks: Vec<Block>) -> Self {
+        Self { weights, blocks, shape: self.shape.clone(), outliers: self.outliers }
+    }
+
+    /// The rows as the blocks model them.
+    pub fn recode<'a>(&self, rows: &'a Rows) -> Cow<'a, Rows> {
+        self.shape.as_ref().map_or(Cow::Borrowed(rows), |shape| shape.recoding.recode(rows))
+    }
+
+    /// The trait's nodes, or 1 without one.
+    pub fn n_nodes(&self) -> usize {
+        self.shape.as_ref().map_or(1, |shape| shape.design.n_nodes)
+    }
+
+    pub fn orient(&mut self) {
+        self.blocks.iter_mut().for_each(|block| each!(|block| block.family.orient(&mut block.components)));
     }
 
     pub fn len(&self) -> usize {
@@ -48,7 +84,7 @@ impl Mixture {
         let mut weights = pick(&self.weights, components);
         normalise(&mut weights);
         let select = |block: &Block| map_each!(|block| block.with(pick(&block.components, components)));
-        Self { weights, blocks: self.blocks.iter().map(select).collect() }
+        self.with(weights, self.blocks.iter().map(select).collect())
     }
 
     /// Adds components that together take `weight`. The weights need scaling afterwards.
@@ -68,7 +104,12 @@ impl Mixture {
 
     pub fn overhead(&self, sizes: &[f64]) -> Overhead {
         let penalty = self.choice_penalties().iter().sum();
-        self.blocks.iter().fold(Overhead { shared_parameters: 0, penalty }, |total, block| {
+        let mut ours = Overhead { shared_parameters: 0, penalty };
+        if let Some(shape) = &self.shape {
+            ours.share(shape.has_outliers().into(), sizes.iter().sum());
+            ours.penalty += shape.charge;
+        }
+        self.blocks.iter().fold(ours, |total, block| {
             let part = each!(|block| block.family.overhead(&block.components, sizes));
             Overhead {
                 shared_parameters: total.shared_parameters + part.shared_parameters,

@@ -87,9 +87,8 @@ impl<'a> Choice<'a> {
         let own_values = (tallies.iter().zip(&own_coefficients).zip(sizes))
             .map(|((tallies, coefficients), &size)| {
                 let per_parameter = laplace_penalty(1, size);
-                let value = |span: &Span| {
-                    span.dot(tallies, coefficients) - span.n_parameters() as f64 * per_parameter
-                };
+                let value =
+                    |span: &Span| span.dot(tallies, coefficients) - span.n_parameters as f64 * per_parameter;
                 let mut values: Vec<f64> = columns.spans.iter().map(value).collect();
                 columns.subtract_guard(&mut values, tallies, coefficients, &vec![size; columns.spans.len()]);
                 values
@@ -127,7 +126,7 @@ impl<'a> Choice<'a> {
         let values =
             self.columns.spans.iter().zip(ln_rows).zip(&pool.users).map(|((span, ln_rows), &users)| {
                 let fit = span.dot(&pool.tallies, &coefficients);
-                if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters() as f64 * ln_rows }
+                if users == 0 { 0.0 } else { fit - 0.5 * span.n_parameters as f64 * ln_rows }
             });
         let mut values: Vec<f64> = values.collect();
         self.columns.subtract_guard(&mut values, &pool.tallies, &coefficients, &pool.rows);

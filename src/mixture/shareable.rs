@@ -23,12 +23,15 @@ impl<'a> Shareable<'a> {
         for block in columnwise {
             let start = n_slots;
             spans.extend(
-                block.spans().iter().map(|span| Span::new(start + span.slots.start..start + span.slots.end)),
+                block
+                    .spans()
+                    .iter()
+                    .map(|span| Span { slots: start + span.slots.start..start + span.slots.end, ..*span }),
             );
             n_slots += block.spans().last().map_or(0, |span| span.slots.end);
             blocks.push((block, start..n_slots));
         }
-        let n_parameters: usize = spans.iter().map(Span::n_parameters).sum();
+        let n_parameters: usize = spans.iter().map(|span| span.n_parameters).sum();
         Self { blocks, spans, guarded_rows: if guards { n_parameters as f64 } else { 0.0 } }
     }
 
@@ -62,7 +65,7 @@ impl<'a> Shareable<'a> {
             if laplace.0 != rows[column] {
                 laplace = (rows[column], laplace_penalty(1, rows[column]));
             }
-            let approximate = span.dot(tallies, coefficients) - span.n_parameters() as f64 * laplace.1;
+            let approximate = span.dot(tallies, coefficients) - span.n_parameters as f64 * laplace.1;
             values[column] -= (approximate - exact[column]).max(0.0);
         }
     }
@@ -107,12 +110,21 @@ mod tests {
         // A table of one row, whose count is 1.
         let layout = Arc::new(Layout::new([2, 3, 9], 1, 0));
         let indicators = Indicators::Dense { width: 2, bytes: vec![0; 2] };
-        let rows = Rows { layout, len: 1, indicators, counts: vec![1.0], reals: Vec::new(), weights: None };
+        let rows = Rows {
+            layout,
+            len: 1,
+            indicators,
+            counts: vec![1.0],
+            reals: Vec::new(),
+            weights: None,
+            terms: None,
+        };
         let neutral = Mixture::neutral(&rows.layout);
         let whole = Pass::new(&neutral, Precision::Double, false).run(&rows).statistics;
         let settings = Settings {
             smooths: true,
             guards: true,
+            floors_every_direction: false,
             covariance: Covariance::Auto,
             structure: Structure::Auto,
         };
@@ -122,7 +134,7 @@ mod tests {
         let tallies = [&[0.0, 6.0, 6.0, 0.0, 0.0][..], &[0.0; 9], &[18.0, 6.0]].concat();
         let coefficients = columns.fitted_coefficients(&tallies);
         let laplace =
-            |span: &Span| span.dot(&tallies, &coefficients) - laplace_penalty(span.n_parameters(), 6.0);
+            |span: &Span| span.dot(&tallies, &coefficients) - laplace_penalty(span.n_parameters, 6.0);
         let mut values: Vec<f64> = columns.spans.iter().map(laplace).collect();
         let untouched = values[2];
         columns.subtract_guard(&mut values, &tallies, &coefficients, &[6.0, 6.0, 60.0, 6.0]);

@@ -9,6 +9,8 @@ use crate::family::{Merge, Statistics as _, registry::BlockStatistics};
 pub(crate) struct Statistics {
     /// N_c: the sum of the rows' memberships in each component.
     pub sizes: Vec<f64>,
+    /// The weight of the rows that belong to none.
+    pub outliers: f64,
     /// In the order of the mixture's blocks.
     pub blocks: Vec<BlockStatistics>,
 }
@@ -16,7 +18,7 @@ pub(crate) struct Statistics {
 impl Statistics {
     pub fn select(&self, components: &[usize]) -> Self {
         let blocks = self.blocks.iter().map(|block| map_each!(|block| pick(block, components)));
-        Self { sizes: pick(&self.sizes, components), blocks: blocks.collect() }
+        Self { sizes: pick(&self.sizes, components), outliers: self.outliers, blocks: blocks.collect() }
     }
 
     /// Adds the rows of `other`'s component `from` to this one's component `to`.
@@ -41,5 +43,6 @@ impl Statistics {
 impl Merge for Statistics {
     fn merge(&mut self, other: &Self) {
         (0..self.sizes.len()).for_each(|component| self.absorb(component, other, component));
+        self.outliers += other.outliers;
     }
 }

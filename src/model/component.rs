@@ -61,7 +61,12 @@ impl<'a> Component<'a> {
 
     /// Whether it has its own parameters for the column at this position in the model.
     pub(crate) fn owns(&self, position: usize) -> bool {
-        self.model.mixture.owns(self.index, self.model.slots[position])
+        self.model
+            .reading
+            .slots(position)
+            .into_iter()
+            .flatten()
+            .any(|slot| self.model.mixture.owns(self.index, slot))
     }
 
     /// The columns for which it has its own parameters. In the rest it is like everyone else.
@@ -76,14 +81,18 @@ impl<'a> Component<'a> {
     }
 
     /// The form of its covariance: `full`, `diag`, `one-factor`, `spherical`, `tied`, `scaled`, `scaled-diag` or
-    /// `tied-correlation`. `None` without Gaussian columns.
+    /// `tied-correlation`. It holds on the scale on which the columns are modelled. `None` without Gaussian columns.
     pub fn covariance_form(&self) -> Option<String> {
-        self.model.mixture.joint(self.index).map(|joint| joint.form.to_string())
+        self.model
+            .mixture
+            .joint(self.index)
+            .or(self.model.portrait().joint(self.index))
+            .map(|joint| joint.form.to_string())
     }
 
-    /// The covariance of the Gaussian columns, in their order.
+    /// The covariance of the Gaussian columns, in their order and their own units.
     pub fn covariance(&self) -> Array2<f64> {
-        let Some(Joint { covariance, .. }) = self.model.mixture.joint(self.index) else {
+        let Some(Joint { covariance, .. }) = self.model.portrait().joint(self.index) else {
             return Array2::zeros((0, 0));
         };
         let scales = &self.model.layout.scales;

@@ -16,11 +16,11 @@ pub struct ParameterEstimate<'a> {
     pub component: usize,
     /// The column.
     pub column: &'a Column,
-    /// `rate` for a level's share, or `mean` or `sd`. Later releases may add others.
+    /// `rate` for a level's share, `mean`, `sd`, or one that `docs/method.md` gives for the column's distribution.
     pub parameter: &'static str,
     /// The level that a rate is of. A binary column lists only the one that counts as 1.
     pub level: Option<&'a str>,
-    /// The value that the model uses.
+    /// Its value. Unless the model is plain, a rate, mean or `sd` is that of the component's rows.
     pub value: f64,
     /// Whether it is the component's own, and not the shared background's.
     pub own: bool,
@@ -135,6 +135,7 @@ impl<'a> Component<'a> {
                 inverse_temperature: training.inverse_temperature,
             }),
         };
-        model.mixture.figures(component, model.slots[position], column).into_iter().map(estimate)
+        let figures = model.portrait().figures(component, model.slots[position], column);
+        figures.into_iter().chain(self.further_figures(position)).map(estimate)
     }
 }

@@ -12,6 +12,7 @@ pub struct Fill<'a> {
     /// The column.
     pub column: &'a Column,
     /// The value as text: the most probable level, or the expected number, which for a count is rounded.
+    /// A log-normal amount gets its geometric mean, or a pile if that is likelier than not.
     pub value: String,
 }
 
@@ -23,16 +24,26 @@ impl Model {
     pub fn impute(&self, frame: &Frame) -> Result<Vec<Fill<'_>>> {
         let cells: Vec<_> = self.columns.iter().map(|column| frame.column(column.name())).collect();
         let (mut fills, mut assignments) = (Vec::new(), self.assign(frame)?);
+        let patterns: Vec<_> = (0..cells.len()).map(|position| self.reading.patterns(position)).collect();
         while let Some((batch, rows)) = assignments.next_with_rows() {
+            let rows = self.mixture.recode(&rows);
             for (at, row) in batch.rows.enumerate().filter(|&(at, _)| batch.answered[at] < self.columns.len())
             {
                 let memberships: Vec<_> = batch.probabilities.row(at).iter().copied().enumerate().collect();
-                let values = self.mixture.impute(&memberships, &rows, at);
-                for ((column, slot), cells) in self.columns.iter().zip(&self.slots).zip(&cells) {
-                    let value = match values[slot.block][slot.index] {
-                        Some(_) if cells.is_none_or(|cells| cells.text(row).is_some()) => continue,
+                let (values, levels) = (self.mixture.impute(&memberships, &rows, at), rows.levels(at));
+                // The other columns of a set may have settled its level.
+                let cell = |position: usize| {
+                    let slot = self.reading.slots[position];
+                    values[slot.block][slot.index].or_else(|| Some(Cell::Level((*levels.get(position)?)?)))
+                };
+                for (position, (column, cells)) in self.columns.iter().zip(&cells).enumerate() {
+                    if column.has_gap_level() || cells.is_none_or(|cells| cells.text(row).is_some()) {
+                        continue;
+                    }
+                    let recoded = self.reading.positions(position).map(|position| cell(position?));
+                    let value = match self.reading.decode(position, &patterns[position], recoded) {
                         Some(Cell::Level(level)) => column.levels()[level].clone(),
-                        Some(Cell::Number(number)) => column.unpack(number).to_string(),
+                        Some(Cell::Number(number)) => number.to_string(),
                         None => continue,
                     };
                     fills.push(Fill { row, column, value });

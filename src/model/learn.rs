@@ -3,8 +3,9 @@
 use super::{Model, Origin};
 use crate::{
     Learner, Result, Table,
+    choice::{self, Answer},
     data::{Encoder, Rows},
-    fit::{Problem, Solution},
+    fit::Problem,
 };
 
 impl Learner {
@@ -12,11 +13,11 @@ impl Learner {
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
             let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
-            self.model(table, &problem, &Solution::find(&problem)?)
+            self.model(table, &problem, &choice::solve(&problem, table.columns(), table.given(), None)?)
         })
     }
 
-    pub(crate) fn model(&self, table: &Table, problem: &Problem<'_>, solution: &Solution) -> Result<Model> {
+    pub(crate) fn model(&self, table: &Table, plain: &Problem<'_>, answer: &Answer<'_>) -> Result<Model> {
         // Leaving out a light row removes less than leaving out the sum of its repeats would.
         let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
         let unfolded = match light {
@@ -34,6 +35,9 @@ impl Learner {
             array_width: Some(table.frame().array_width()),
             notes: table.typed_notes(),
         };
-        Model::new(problem, solution, origin, rows)
+        let mut model = Model::new(plain, answer, origin, rows)?;
+        let wild_cells = model.wild_cells(table.frame(), table.row_weights())?;
+        model.training.notes.extend(wild_cells);
+        Ok(model)
     }
 }

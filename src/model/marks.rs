@@ -26,7 +26,7 @@ pub struct Mark<'a> {
     pub strength: f64,
 }
 
-fn by_name<S: serde::Serializer>(column: &&Column, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn by_name<S: serde::Serializer>(column: &&Column, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(column.name())
 }
 
@@ -66,7 +66,7 @@ impl<'a> Component<'a> {
             level: here[raised].level,
             value: here[raised].value,
             elsewhere: elsewhere[raised],
-            strength: 1.0 - self.model.mixture.overlap(self.index, others, self.model.slots[position]),
+            strength: 1.0 - self.model.portrait().overlap(self.index, others, self.model.slots[position]),
         }
     }
 }

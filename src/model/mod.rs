@@ -2,13 +2,18 @@
 
 mod arrays;
 mod component;
+mod distributions;
 mod estimates;
 mod file;
 mod impute;
+mod latent;
 mod learn;
 mod marks;
+mod outliers;
+mod portrait;
 mod predict;
 mod profile;
+mod reading;
 mod sample;
 mod summary;
 mod training;
@@ -16,8 +21,10 @@ mod training;
 use std::sync::Arc;
 
 pub use component::Component;
+pub use distributions::{ColumnModel, PlainFit};
 pub use estimates::{ParameterEstimate, Share};
 pub use impute::Fill;
+pub use latent::{Loading, Trait};
 pub use marks::Mark;
 use ndarray::Array1;
 pub(crate) use predict::agreement;
@@ -25,6 +32,7 @@ pub(crate) use predict::agreement;
 pub(crate) use predict::contingency;
 pub use predict::{Assignments, Batch};
 pub use profile::{Estimate, Profile};
+use reading::Reading;
 pub(crate) use training::Origin;
 pub use training::SearchRecord;
 use training::Training;
@@ -43,22 +51,37 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Model {
     columns: Vec<Column>,
-    /// Where each column's parameters lie.
+    /// Where each column's figures lie in the portrait.
     slots: Vec<Slot>,
     /// Each column's position among those that have levels, which alone have posteriors and losses.
     among_discrete: Vec<Option<usize>>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) mixture: Mixture,
+    reading: Reading,
+    /// `None` if the mixture is plain, and so its own.
+    portrait: Option<Mixture>,
     pub(crate) training: Training,
 }
 
 impl Model {
-    fn assemble(columns: Vec<Column>, mixture: Mixture, training: Training) -> Self {
+    fn assemble(
+        columns: Vec<Column>,
+        mixture: Mixture,
+        portrait: Option<Mixture>,
+        training: Training,
+    ) -> Self {
         let layout = Arc::new(Layout::of(&columns));
         let mut positions = 0..;
         let among_discrete =
             columns.iter().map(|column| column.levels().first().and_then(|_| positions.next())).collect();
-        Self { slots: mixture.slots(&columns), among_discrete, columns, layout, mixture, training }
+        let slots = portrait.as_ref().unwrap_or(&mixture).slots(columns.iter().map(Column::column_type));
+        let reading = Reading::new(&columns, &mixture);
+        Self { slots, among_discrete, columns, layout, mixture, reading, portrait, training }
+    }
+
+    /// The components in the user's own columns.
+    pub(crate) fn portrait(&self) -> &Mixture {
+        self.portrait.as_ref().unwrap_or(&self.mixture)
     }
 
     /// The columns that were fitted.
@@ -81,7 +104,7 @@ impl Model {
         (0..self.n_components()).map(|index| Component { model: self, index })
     }
 
-    /// Each component's share of the population.
+    /// Each component's share of the population, outliers aside.
     pub fn weights(&self) -> Array1<f64> {
         self.mixture.weights.clone().into()
     }
@@ -142,9 +165,8 @@ impl Model {
     }
 
     fn mean_by_size<'a>(&'a self, value: fn(&Component<'a>) -> Option<f64>) -> Option<f64> {
-        self.components()
-            .map(|component| Some(value(&component)? * component.size() / self.total_weight()))
-            .sum()
+        let total: f64 = self.training.sizes.iter().sum();
+        self.components().map(|component| Some(value(&component)? * component.size() / total)).sum()
     }
 
     /// What [`Self::loocv`] would be with all rows in one component.

@@ -9,7 +9,8 @@ use crate::{
     Column, Frame, Result, Table,
     criteria::Contingency,
     data::{Encoder, Labels, Rows},
-    math::Precision,
+    family::items::Nodes,
+    math::{PerRow, Precision},
     message::Note,
     mixture::Mixture,
     pass::Scorer,
@@ -26,12 +27,16 @@ pub struct Batch {
     pub rows: Range<usize>,
     /// Each row's most probable component.
     pub components: Array1<usize>,
-    /// By row and component.
+    /// By row and component, given that the row is no outlier. Each row's sum to 1.
     pub probabilities: Array2<f64>,
     /// Each row's log-likelihood. Low values mark unusual rows, among rows with the same gaps.
     pub log_likelihoods: Array1<f64>,
     /// In how many of the model's columns each row has a value.
     pub answered: Array1<usize>,
+    /// Each row's probability of belonging to no component.
+    pub outliers: Array1<f64>,
+    /// Each row's expected trait, in standard deviations within its component, if the model has one.
+    pub trait_scores: Option<Array1<f64>>,
 }
 
 /// A frame's rows, assigned one [`Batch`] at a time.
@@ -72,18 +77,37 @@ impl<'a> Assignments<'a> {
         self.encoder.notes().typed()
     }
 
+    /// Whether the batches have [`Batch::trait_scores`].
+    pub fn has_trait(&self) -> bool {
+        self.mixture.n_nodes() > 1
+    }
+
     /// The next batch, with its packed rows.
     pub(crate) fn next_with_rows(&mut self) -> Option<(Batch, Rows)> {
         let count = self.mixture.len();
         let first = self.remaining.start;
         self.remaining.start = self.remaining.end.min(first + BATCH_CELLS / count.max(8));
         let range = Some(first..self.remaining.start).filter(|range| !range.is_empty())?;
-        let rows = self.encoder.pack(range.clone());
+        let (rows, nodes) = (self.encoder.pack(range.clone()), Nodes::new(self.mixture.n_nodes()));
         let blocks = Scorer::new(&rows, self.mixture, Precision::Double).collect(|blocks, block| {
             let mut shares = Array2::zeros((block.rows.len(), count));
             (0..count)
                 .for_each(|c| block.members(c).iter().for_each(|(at, share, _)| shares[[at, c]] = share));
-            let verdict = |(at, row)| (block.best(at), block.log_likelihoods[at], self.answered(&rows, row));
+            let mut scores: PerRow = [0.0; _];
+            if nodes.len() > 1 {
+                block.for_each_stratum(self.mixture, |at, stratum, share, _| {
+                    scores[at] += share * nodes.points[stratum % nodes.len()];
+                });
+            }
+            let verdict = |(at, row)| {
+                (
+                    block.best(at),
+                    block.log_likelihoods[at],
+                    self.answered(&rows, row),
+                    block.outliers[at],
+                    scores[at],
+                )
+            };
             blocks.push((
                 block.rows.clone(),
                 shares,
@@ -101,6 +125,8 @@ impl<'a> Assignments<'a> {
             probabilities,
             log_likelihoods: verdicts().map(|verdict| verdict.1).collect(),
             answered: verdicts().map(|verdict| verdict.2).collect(),
+            outliers: verdicts().map(|verdict| verdict.3).collect(),
+            trait_scores: (nodes.len() > 1).then(|| verdicts().map(|verdict| verdict.4).collect()),
         };
         Some((batch, rows))
     }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::{Component, Model, training::sum_of_defined};
+use super::{ColumnModel, Component, Model, training::sum_of_defined};
 use crate::{Column, ColumnType, Losses};
 
 /// Marks listed for each component.
@@ -13,14 +13,25 @@ fn names<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<&'a str> {
     columns.map(Column::name).collect()
 }
 
+fn describe(ColumnModel { column, distribution, set, piles, order }: &ColumnModel<'_>) -> Value {
+    let mut entry = json!({ "name": column.name(), "type": column.column_type() });
+    let set = names(set.iter().copied());
+    let lists = [
+        ("levels", json!(column.levels())),
+        ("order", json!(order)),
+        ("set", json!(set)),
+        ("piles", json!(piles)),
+    ];
+    lists.into_iter().filter(|list| list.1 != json!([])).for_each(|(key, list)| entry[key] = list);
+    entry["distribution"] = json!(distribution);
+    entry
+}
+
 impl Model {
     /// Everything that `fabmix fit --json` prints about the model, at full precision.
     pub fn summary(&self) -> Value {
         let (terms, search) = (self.terms(), self.search());
-        let columns = self.columns.iter().map(|column| match column.levels() {
-            [] => json!({ "name": column.name(), "type": column.column_type() }),
-            levels => json!({ "name": column.name(), "type": column.column_type(), "levels": levels }),
-        });
+        let columns = self.distributions().map(|column| describe(&column));
         let components: Vec<Component<'_>> = self.components().collect();
         let mut summary = json!({
             "n_rows": self.n_rows(),
@@ -54,6 +65,11 @@ impl Model {
             "columns": columns.collect::<Value>(),
             "background_columns": names(self.background_columns()),
         });
+        summary["trait"] = json!(self.latent_trait());
+        summary["tail_freedom"] = json!(self.tail_freedom());
+        summary["outliers"] = json!(self.n_outliers());
+        summary["outlier_share"] = json!(self.outlier_share());
+        summary["plain_fit"] = json!(self.plain_fit());
         summary["components"] = Value::Array(components.par_iter().map(Component::summary).collect());
         summary
     }
@@ -82,7 +98,7 @@ impl Component<'_> {
             waic: summed(|losses| losses.waic).unwrap_or_default(),
         });
         // A diagonal covariance is already there as each column's `sd`.
-        let is_full = self.model.mixture.joint(self.index).is_some_and(|joint| joint.covariance.is_full());
+        let is_full = self.model.portrait().joint(self.index).is_some_and(|joint| joint.covariance.is_full());
         let covariance =
             is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
         let mut summary = json!({

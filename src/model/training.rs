@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::{Model, PlainFit, portrait};
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
-    fit::{Fitted, PriorChoice, Problem, Solution, Trace, for_reporting},
+    choice::Answer,
+    fit::{Fitted, PriorChoice, Problem, Trace, for_reporting},
     losses::fit_prior_to,
     message::{Note, Notes, Setting},
     mixture::Mixture,
@@ -56,6 +57,8 @@ pub(crate) struct Training {
     pub guard_charge: f64,
     pub entropy: f64,
     pub sizes: Vec<f64>,
+    pub n_outliers: f64,
+    pub plain_fit: Option<PlainFit>,
     /// For each component, the mean membership of the rows assigned to it, if there are any.
     pub certainties: Vec<Option<f64>>,
     /// See [`Statistics::tallies`](crate::mixture::Statistics::tallies).
@@ -83,16 +86,19 @@ pub(crate) struct Origin<'a> {
 impl Model {
     /// `rows` are those of the problem, with the weights that leaving one out should see.
     pub(crate) fn new(
-        problem: &Problem<'_>,
-        solution: &Solution,
+        plain: &Problem<'_>,
+        answer: &Answer<'_>,
         origin: Origin<'_>,
         rows: &dyn Source,
     ) -> Result<Self> {
         let Origin { columns, identifiers, n_rows, array_width, notes } = origin;
-        let options = &problem.options;
+        let (problem, solution, options) =
+            (answer.problem.as_ref().unwrap_or(plain), &answer.solution, &plain.options);
         let fitted = for_reporting(problem, &solution.best)?;
-        let (layout, tallies, overlap) =
-            (&*problem.data.sample.layout, fitted.totals.statistics.tallies(), &fitted.totals.overlap);
+        let painted = answer.problem.as_ref().map(|_| portrait::paint(plain, columns, fitted.mixture()));
+        let (portrait, statistics) = painted.transpose()?.unzip();
+        let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
+        let (layout, overlap) = (&*plain.data.sample.layout, &fitted.totals.overlap);
         let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
 
         if problem.data.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
@@ -110,7 +116,7 @@ impl Model {
             Ok(rows.leave_out(&query)?.into_tallies(layout))
         };
         let cells = tallies_under(fitted.mixture(), &tallies)?;
-        let undivided = tallies_under(&problem.estimator.overall, &problem.data.whole.tallies())?;
+        let undivided = tallies_under(&plain.estimator.overall, &plain.data.whole.tallies())?;
         let beta = options.inverse_temperature;
         let (prior, prior_fit) = match options.prior {
             PriorChoice::Given(prior) => (prior, None),
@@ -138,6 +144,10 @@ impl Model {
             guard_charge: fitted.guard.total(),
             entropy: overlap.entropy,
             sizes: fitted.sizes().to_vec(),
+            n_outliers: overlap.outliers,
+            plain_fit: answer
+                .beaten
+                .map(|(n_components, score)| PlainFit { n_components, fic_gain: fitted.score - score }),
             certainties: overlap
                 .certainty
                 .iter()
@@ -167,7 +177,7 @@ impl Model {
             trace: fitted.trajectory.trace(TRACE_POINTS),
             notes: notes.into_iter().collect(),
         };
-        Ok(Self::assemble(columns.to_vec(), fitted.trajectory.mixture, training))
+        Ok(Self::assemble(columns.to_vec(), fitted.trajectory.mixture, portrait, training))
     }
 }
 

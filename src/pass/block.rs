@@ -1,6 +1,6 @@
 //! The V-step, a block of rows at a time.
 
-use std::{ops::Range, sync::Mutex};
+use std::{borrow::Cow, ops::Range, sync::Mutex};
 
 use crate::{
     data::Rows,
@@ -21,7 +21,8 @@ const FEATURES_PER_BLOCK: usize = 128;
 
 /// A mixture, ready to score one table.
 pub(crate) struct Scorer<'a> {
-    pub rows: &'a Rows,
+    /// Recoded, if the mixture calls for that.
+    pub rows: Cow<'a, Rows>,
     pub mixture: &'a Mixture,
     pub precision: Precision,
     /// What each component's scores start from.
@@ -36,7 +37,12 @@ pub(crate) struct RowBlock {
     pub scores: Vec<Lane>,
     pub tops: PerRow,
     /// Each row's log-sum-exp of its scores.
+    pub(super) totals: PerRow,
+    /// The same with the outliers' density added, in the units of the user's columns.
     pub log_likelihoods: PerRow,
+    /// Each row's probability of belonging to no component. Its memberships are those given that it belongs to
+    /// one, and its masses are what is left of its weight.
+    pub outliers: PerRow,
     pub(super) memberships: Memberships,
     pub(super) workspaces: Vec<BlockWorkspace>,
 }
@@ -65,10 +71,11 @@ impl<'a> Scorer<'a> {
 
     /// `shrinkage` is subtracted from each component's scores.
     pub fn shrinking(rows: &'a Rows, mixture: &'a Mixture, shrinkage: &[f64], precision: Precision) -> Self {
-        let mut offsets: Vec<f64> =
-            mixture.weights.iter().zip(shrinkage).map(|(weight, loss)| weight.ln() - loss).collect();
+        let rows = mixture.recode(rows);
+        let offset = |(weight, loss): (&f64, &f64)| weight.ln() - loss + (-mixture.outliers).ln_1p();
+        let mut offsets: Vec<f64> = mixture.weights.iter().zip(shrinkage).map(offset).collect();
         let scorer = |block: &Block| {
-            map_each!(|block| block.family.scorer(&block.components, rows, precision, &mut offsets))
+            map_each!(|block| block.family.scorer(&block.components, &rows, precision, &mut offsets))
         };
         let scorers = mixture.blocks.iter().map(scorer).collect();
         Self { rows, mixture, precision, offsets, scorers }
@@ -90,7 +97,7 @@ impl<'a> Scorer<'a> {
             let mut state = start();
             for index in blocks {
                 self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
-                block.normalise(self.rows, self.precision);
+                block.normalise(&self.rows, self.mixture.outliers, self.precision);
                 visit(&mut state, &mut block);
             }
             _ = spare_blocks.lock().map(|mut spare| spare.push(block));
@@ -106,7 +113,7 @@ impl<'a> Scorer<'a> {
         self.fold(Vec::new, |items, block| visit(items, block), |items| items, |all, next| all.extend(next))
     }
 
-    fn score(&self, scored: &mut RowBlock, range: Range<usize>) {
+    pub(super) fn score(&self, scored: &mut RowBlock, range: Range<usize>) {
         let scores = &mut Scores::new(&mut scored.scores, &self.offsets);
         for ((block, scorer), workspace) in
             self.mixture.blocks.iter().zip(&self.scorers).zip(&mut scored.workspaces)
@@ -116,7 +123,7 @@ impl<'a> Scorer<'a> {
                     &block.components,
                     scorer,
                     workspace,
-                    self.rows,
+                    &self.rows,
                     range.clone(),
                     scores,
                 )
@@ -145,13 +152,15 @@ fn halve<Output: Send>(
 }
 
 impl RowBlock {
-    fn new(mixture: &Mixture) -> Self {
+    pub(super) fn new(mixture: &Mixture) -> Self {
         let n_components = mixture.len();
         Self {
             rows: 0..0,
             scores: Lane::zeros(n_components),
             tops: [0.0; BLOCK],
+            totals: [0.0; BLOCK],
             log_likelihoods: [0.0; BLOCK],
+            outliers: [0.0; BLOCK],
             memberships: Memberships {
                 shares: Survivors::new(n_components),
                 masses: vec![0.0; n_components * BLOCK],
@@ -165,7 +174,7 @@ impl RowBlock {
     }
 
     /// The softmax of each row's scores. Most memberships round to 0, so only the rest pay for an `exp`.
-    fn normalise(&mut self, rows: &Rows, precision: Precision) {
+    fn normalise(&mut self, rows: &Rows, outliers: f64, precision: Precision) {
         let n_rows = self.rows.len();
         highest_scores(&mut self.tops, &self.scores);
         let Memberships { shares: survivors, masses } = &mut self.memberships;
@@ -173,7 +182,7 @@ impl RowBlock {
         let count = survivors.len();
         let (members, shares) = (&survivors.rows[..count], &mut survivors.values[..count]);
         exp_in_place(shares);
-        let totals = &mut self.log_likelihoods;
+        let totals = &mut self.totals;
         totals.fill(0.0);
         members.iter().zip(&*shares).for_each(|(&row, share)| totals[usize::from(row)] += share);
         let (mut scales, mut weights): (PerRow, PerRow) = ([0.0; _], [1.0; _]);
@@ -181,12 +190,43 @@ impl RowBlock {
         if let Some(given) = &rows.weights {
             weights[..n_rows].copy_from_slice(&given[self.rows.clone()]);
         }
+        ln_in_place(&mut totals[..n_rows]);
+        totals.iter_mut().zip(&self.tops).for_each(|(total, top)| *total += top);
+        self.log_likelihoods = *totals;
+        for (at, terms) in rows.terms.iter().flat_map(|terms| &terms[self.rows.clone()]).enumerate() {
+            self.log_likelihoods[at] += terms.units;
+            if outliers > 0.0 {
+                let (ordinary, outlying) = (totals[at], outliers.ln() + terms.as_outlier);
+                let both = ordinary.max(outlying) + (-(ordinary - outlying).abs()).exp().ln_1p();
+                self.log_likelihoods[at] = both + terms.units;
+                self.outliers[at] = (outlying - both).exp();
+                weights[at] *= (ordinary - both).exp();
+            }
+        }
         for ((&row, share), mass) in members.iter().zip(shares).zip(masses) {
             *share *= scales[usize::from(row)];
             *mass = *share * weights[usize::from(row)];
         }
-        ln_in_place(&mut totals[..n_rows]);
-        totals.iter_mut().zip(&self.tops).for_each(|(total, top)| *total += top);
+    }
+
+    /// The weight of the rows that belong to no component.
+    pub fn outlying_weight(&self, rows: &Rows) -> f64 {
+        self.rows.clone().zip(&self.outliers).map(|(row, share)| rows.weight(row) * share).sum()
+    }
+
+    /// Visits each row's position, stratum, share and mass there. A stratum is a component, or one of its nodes
+    /// if there is a trait.
+    pub fn for_each_stratum(&self, mixture: &Mixture, mut visit: impl FnMut(usize, usize, f64, f64)) {
+        let mut blocks = mixture.blocks.iter().zip(&self.workspaces);
+        let lanes = blocks
+            .find_map(|(block, workspace)| each!(|block, workspace| block.family.node_shares(workspace)));
+        let n_nodes = mixture.n_nodes();
+        for stratum in 0..mixture.len() * n_nodes {
+            for (at, share, mass) in self.members(stratum / n_nodes).iter() {
+                let part = lanes.map_or(1.0, |lanes| lanes[stratum][at]);
+                visit(at, stratum, share * part, mass * part);
+            }
+        }
     }
 
     /// The weighted sum of the rows' log-likelihoods.

@@ -17,6 +17,7 @@ use crate::{
 pub(super) struct Gatherer<'a> {
     scorer: &'a Scorer<'a>,
     sizes: Vec<f64>,
+    outliers: f64,
     sums: Vec<BlockSums>,
 }
 
@@ -24,10 +25,24 @@ impl<'a> Gatherer<'a> {
     pub fn new(scorer: &'a Scorer<'a>, cross_products: bool) -> Self {
         let count = scorer.mixture.len();
         let empty = |block: &Block| map_each!(|block| vec![block.family.sums(cross_products); count]);
-        Self { scorer, sizes: vec![0.0; count], sums: scorer.mixture.blocks.iter().map(empty).collect() }
+        Self {
+            scorer,
+            sizes: vec![0.0; count],
+            outliers: 0.0,
+            sums: scorer.mixture.blocks.iter().map(empty).collect(),
+        }
     }
 
-    pub fn add_members(&mut self, RowBlock { rows, memberships, workspaces, .. }: &mut RowBlock) {
+    /// `own` is for memberships that come from another mixture: it gets the scores of this one.
+    pub fn add_members(&mut self, block: &mut RowBlock, own: Option<&mut RowBlock>) {
+        if self.scorer.rows.terms.is_some() || own.is_some() {
+            self.outliers += block.outlying_weight(&self.scorer.rows);
+        }
+        let RowBlock { rows, memberships, workspaces, .. } = block;
+        let workspaces = own.map_or(workspaces, |own| {
+            self.scorer.score(own, rows.clone());
+            &mut own.workspaces
+        });
         self.add(rows.start, workspaces, |component| {
             let members = memberships.of(component);
             (members.rows, members.masses)
@@ -41,11 +56,11 @@ impl<'a> Gatherer<'a> {
         workspaces: &mut [BlockWorkspace],
         listed: impl Fn(usize) -> (&'m [u8], &'m [f64]),
     ) {
-        let Scorer { rows, mixture, precision, .. } = *self.scorer;
+        let Scorer { ref rows, mixture, precision, .. } = *self.scorer;
         let occupied = (0..mixture.len()).filter_map(|component| {
             let (positions, masses) = listed(component);
             (!positions.is_empty())
-                .then_some((component, Members { rows, first, positions, masses, precision }))
+                .then_some((component, Members { rows, component, first, positions, masses, precision }))
         });
         occupied.clone().for_each(|(component, members)| self.sizes[component] += sum(members.masses));
         for ((block, sums), workspace) in mixture.blocks.iter().zip(&mut self.sums).zip(workspaces) {
@@ -64,6 +79,7 @@ impl<'a> Gatherer<'a> {
 
     pub fn merge(&mut self, other: Self) {
         self.sizes.merge(&other.sizes);
+        self.outliers += other.outliers;
         for (ours, theirs) in self.sums.iter_mut().zip(&other.sums) {
             each!(|ours, theirs| ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| ours.merge(theirs)));
         }
@@ -79,7 +95,7 @@ impl<'a> Gatherer<'a> {
             })
         };
         let blocks = self.scorer.mixture.blocks.iter().zip(self.sums).map(finish).collect();
-        Statistics { sizes: self.sizes, blocks }
+        Statistics { sizes: self.sizes, outliers: self.outliers, blocks }
     }
 }
 

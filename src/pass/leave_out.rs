@@ -129,6 +129,7 @@ impl PowerSums {
                 *mass += terms.iter().sum::<f64>();
                 sums.gather(Members {
                     rows,
+                    component: 0,
                     first,
                     positions: &positions,
                     masses: &terms,

@@ -27,6 +27,11 @@ pub(crate) trait Source: Sync {
     /// One set of rows, or one for each component.
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>>;
     fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut>;
+
+    /// The rows, if they are in this process.
+    fn local(&self) -> Option<&Rows> {
+        None
+    }
 }
 
 impl Source for Rows {
@@ -44,5 +49,9 @@ impl Source for Rows {
 
     fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut> {
         Ok(query.run(self))
+    }
+
+    fn local(&self) -> Option<&Rows> {
+        Some(self)
     }
 }

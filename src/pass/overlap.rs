@@ -20,6 +20,8 @@ pub(crate) struct Overlap {
     /// For each component, the weight of the rows that like it best, and their summed membership.
     pub assigned: Vec<f64>,
     pub certainty: Vec<f64>,
+    /// The weight of the rows that more likely than not belong to no component.
+    pub outliers: f64,
 }
 
 impl Overlap {
@@ -27,6 +29,7 @@ impl Overlap {
         let zeros = vec![0.0; n_components];
         Self {
             entropy: 0.0,
+            outliers: 0.0,
             runner_up: vec![zeros.clone(); n_components],
             reliance: zeros.clone(),
             assigned: zeros.clone(),
@@ -36,35 +39,38 @@ impl Overlap {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.entropy += other.entropy;
+        self.outliers += other.outliers;
         add_scaled(&mut self.reliance, 1.0, &other.reliance);
         add_scaled(&mut self.assigned, 1.0, &other.assigned);
         add_scaled(&mut self.certainty, 1.0, &other.certainty);
         self.runner_up
             .iter_mut()
             .zip(&other.runner_up)
-            .for_each(|(ours, trunner_up)| add_scaled(ours, 1.0, trunner_up));
+            .for_each(|(ours, theirs)| add_scaled(ours, 1.0, theirs));
     }
 
     pub(super) fn add(&mut self, rows: &Rows, block: &RowBlock) {
         let n_rows = block.rows.len();
         let (best, next, rest) = match block.scores.len() {
-            1 => ([0; BLOCK], [0; BLOCK], block.log_likelihoods),
+            1 => ([0; BLOCK], [0; BLOCK], block.totals),
             _ => runners_up(&block.scores),
         };
         for (at, row) in block.rows.clone().enumerate() {
-            let weight = rows.weight(row);
+            let weight = rows.weight(row) * (1.0 - block.outliers[at]);
+            self.outliers += if block.outliers[at] > 0.5 { rows.weight(row) } else { 0.0 };
             self.assigned[best[at]] += weight;
             self.runner_up[best[at]][next[at]] += weight;
             // The best membership often rounds to 1, so its complement comes from the other scores.
-            self.reliance[best[at]] += weight * (block.log_likelihoods[at] - rest[at]);
+            self.reliance[best[at]] += weight * (block.totals[at] - rest[at]);
         }
         let mut complements: PerRow = [1.0; _];
         for component in 0..block.scores.len() {
             let members = block.members(component);
             for ((at, share, mass), complement) in members.iter().zip(&mut complements[..n_rows]) {
-                self.entropy += mass * (block.log_likelihoods[at] - block.scores[component][at]);
+                self.entropy += mass * (block.totals[at] - block.scores[component][at]);
                 self.certainty[component] += if best[at] == component { mass } else { 0.0 };
-                *complement = if best[at] == component { 1.0 } else { 1.0 - share };
+                *complement =
+                    if best[at] == component { 1.0 } else { 1.0 - share * (1.0 - block.outliers[at]) };
             }
             ln_in_place(&mut complements[..members.rows.len()]);
             let losses =

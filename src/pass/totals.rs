@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gatherer, Overlap, Scorer};
+use super::{Gatherer, Overlap, RowBlock, Scorer};
 use crate::{
     data::Rows,
     math::Precision,
@@ -20,6 +20,9 @@ pub(crate) struct Pass<'a> {
     /// Whether to gather the products of different columns.
     pub cross_products: bool,
     pub measures_overlap: bool,
+    /// A mixture of as many components, for which to gather the statistics of these memberships. The rows must
+    /// then be the user's.
+    pub gathers_for: Option<Cow<'a, Mixture>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -39,22 +42,25 @@ impl<'a> Pass<'a> {
             precision,
             cross_products,
             measures_overlap: false,
+            gathers_for: None,
         }
     }
 
     pub fn run(&self, rows: &Rows) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
         let n_compared = if self.measures_overlap { self.mixture.len() } else { 0 };
+        let other = self.gathers_for.as_ref().map(|other| Scorer::new(rows, other, self.precision));
+        let gatherer = || Gatherer::new(other.as_ref().unwrap_or(&scorer), self.cross_products);
         let (gatherer, log_likelihood, overlap) = scorer.fold(
-            || (Gatherer::new(&scorer, self.cross_products), 0.0, Overlap::new(n_compared)),
-            |(gatherer, log_likelihood, overlap), block| {
+            || ((gatherer(), 0.0, Overlap::new(n_compared)), self.gathers_for.as_deref().map(RowBlock::new)),
+            |((gatherer, log_likelihood, overlap), own), block| {
                 *log_likelihood += block.log_likelihood(rows);
-                gatherer.add_members(block);
+                gatherer.add_members(block, own.as_mut());
                 if self.measures_overlap {
                     overlap.add(rows, block);
                 }
             },
-            |sums| sums,
+            |(sums, _)| sums,
             |all, next| {
                 all.0.merge(next.0);
                 all.1 += next.1;

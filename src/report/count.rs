@@ -53,6 +53,7 @@ pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
         "fits": &fits[..fits.len().min(MOST_GROUPS + 2)],
         "n_fits": fits.len(),
         "chosen": chosen,
+        "is_richer": model.mixture.shape.is_some(),
         "validation": comparison.validation,
         "criteria": criteria,
         "held_out": held_out,

@@ -67,6 +67,8 @@ fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value>
         detail["first_level"] = json!(first_level);
     } else {
         detail["sd"] = json!(marked.first()?.spread);
+        detail["median"] =
+            json!(group.estimates_of(position).find(|one| one.parameter == "median").map(|one| one.value));
     }
     Some(detail)
 }

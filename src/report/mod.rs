@@ -9,6 +9,7 @@ mod page;
 mod plot;
 mod review;
 mod scatter;
+mod shape;
 mod tables;
 
 use review::Review;
@@ -101,6 +102,7 @@ impl<'a> Report<'a> {
             "table_rows": table.n_rows(),
             "fit": groups::overview(model),
             "groups": groups::cards(model),
+            "shape": shape::describe(model),
             "heat": heat::map(model),
             "scatter": scatter::draw(model, &review.points),
             "trace": count::trace(model),

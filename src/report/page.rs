@@ -8,10 +8,11 @@ use crate::{Error, Result};
 const LONGEST_NAME: usize = 48;
 
 /// The `.html` in each name is what turns escaping on.
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("page.html", include_str!("templates/page.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("groups.html", include_str!("templates/groups.html")),
+    ("trait.html", include_str!("templates/trait.html")),
     ("count.html", include_str!("templates/count.html")),
     ("trust.html", include_str!("templates/trust.html")),
     ("record.html", include_str!("templates/record.html")),

@@ -55,7 +55,7 @@ fn times(matrix: &Symmetric, vector: &[f64]) -> Vec<f64> {
 
 /// `None` without Gaussian columns.
 pub(super) fn draw<'a>(model: &'a Model, rows: &[Row]) -> Option<Value> {
-    let cloud = |(component, &weight): (usize, &f64)| Some((weight, model.mixture.joint(component)?));
+    let cloud = |(component, &weight): (usize, &f64)| Some((weight, model.portrait().joint(component)?));
     let clouds = &model.mixture.weights.iter().enumerate().map(cloud).collect::<Option<Vec<Cloud<'_>>>>()?;
     let order = model.layout.n_reals;
     let columns = model.columns().iter().filter(|column| column.column_type() == ColumnType::Gaussian);
@@ -180,7 +180,9 @@ mod tests {
     fn the_first_direction_is_fishers() {
         let within = Symmetric::from_values(3, vec![2.0, 1.0, 0.0, 1.0, 2.0, 0.0, 0.0, 0.0, 1.0]).unwrap();
         let means = [[1.0, 1.0, 1.0], [4.0, 1.0, 1.0]];
-        let clouds = means.each_ref().map(|mean| (0.5, Joint { mean, covariance: &within, form: &"full" }));
+        let clouds = means
+            .each_ref()
+            .map(|mean| (0.5, Joint { mean, covariance: &within, form: &"full", freedom: None }));
         let found = discriminants(&clouds, 3).unwrap();
         // within⁻¹ · (3, 0, 0) = (2, −1, 0), whose variance is 6.
         let expected = [2.0, -1.0, 0.0].map(|loading| loading / 6_f64.sqrt() * found[0][0].signum());

@@ -1,7 +1,7 @@
 //! Tables for the tests: the bundled ones, and simulated ones with a known answer.
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use fabmix::{ColumnType, Frame, Roles, Table};
+use fabmix::{ColumnType, Distributions, Frame, Learner, Roles, Table};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rand_distr::{Poisson, StandardNormal};
@@ -17,6 +17,10 @@ pub fn bundled(name: &str) -> Table {
         _ => Roles::new(),
     };
     Table::new(&Frame::read(format!("datasets/{name}.csv")).unwrap(), &roles).unwrap()
+}
+
+pub fn plain() -> Learner {
+    Learner::new().distributions(Distributions::Plain)
 }
 
 pub fn random(seed: u64) -> ChaCha8Rng {
@@ -58,6 +62,13 @@ pub fn frame(cells: &Array2<f64>) -> Frame {
 
 pub fn table(cells: &Array2<f64>, roles: &Roles) -> Table {
     Table::new(&frame(cells), roles).unwrap()
+}
+
+/// A file of format 1 as it is saved again: the same, under format 2's number and with no `shape`.
+pub fn migrated(mut file: serde_json::Value) -> serde_json::Value {
+    assert_eq!(file["version"], 1);
+    (file["version"], file["shape"]) = (2.into(), ().into());
+    file
 }
 
 #[track_caller]

@@ -19,7 +19,8 @@ pub fn write(
 ) -> Result<(), Failure> {
     let mut ours = vec!["component".to_owned()];
     ours.extend((0..n_components).map(|component| format!("p{component}")));
-    ours.extend(["log_likelihood".to_owned(), "answered".to_owned()]);
+    ours.extend(["log_likelihood".to_owned(), "answered".to_owned(), "outlier".to_owned()]);
+    ours.extend(assignments.has_trait().then(|| "trait".to_owned()));
     let mut header = Vec::new();
     for column in copied {
         // Scripts rely on our names, so it is the input's column that gives way.
@@ -64,6 +65,10 @@ fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> 
         let (sign, size) = (if millionths < 0.0 { "-" } else { "" }, millionths.abs() as u128);
         write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
         write_number(&mut writer, format_args!("{}", batch.answered[at]))?;
+        writer.write_field(six_decimals(batch.outliers[at]))?;
+        if let Some(scores) = &batch.trait_scores {
+            write_number(&mut writer, format_args!("{:.4}", scores[at]))?;
+        }
         writer.write_record(None::<&[u8]>)?;
     }
     Ok(writer.into_inner().map_err(|error| error.into_error())?)

@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Args;
-use fabmix::{Comparison, CountFit, Estimated, Learner};
+use fabmix::{Comparison, CountFit, Estimated, Learner, Model, Richer};
 use serde_json::json;
 
 use crate::{
@@ -47,10 +47,10 @@ pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
     if args.explain.all_pairs {
         comparison.count_dependent_pairs(&table, args.explain.scope())?;
     }
-    let described = comparison.model.describe(&table)?;
+    let described = comparison.best_model().describe(&table)?;
     if let Some(file) = &mut report_file {
-        let dependence = comparison.model.dependence(&table, args.explain.scope())?;
-        report::write(file, &comparison.model, &table, Some(&comparison), dependence.as_ref())?;
+        let dependence = comparison.best_model().dependence(&table, args.explain.scope())?;
+        report::write(file, comparison.best_model(), &table, Some(&comparison), dependence.as_ref())?;
     }
     if let Some(file) = &mut csv_file {
         write_csv(file, &comparison)?;
@@ -162,7 +162,32 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
         writeln!(out, "{}", layout::wrap(&scores))?;
     }
     write_splits(out, fits)?;
+    comparison.richer.iter().try_for_each(|richer| write_richer(out, comparison, richer))?;
     writeln!(out, "\n{}", layout::wrap(&comparison.advice))
+}
+
+/// FIC's choice among the plain fits, beside the fit with richer distributions.
+fn write_richer(out: &mut impl Write, comparison: &Comparison, richer: &Richer) -> io::Result<()> {
+    let (plain, fab) = (&comparison.model, comparison.fits[comparison.chosen.fic - 1].fab.as_ref());
+    let pair = |title: &str, cells: [Option<String>; 2]| {
+        [Some(title.to_owned())].into_iter().chain(cells).collect::<Option<Vec<String>>>()
+    };
+    let both = |title, cell: fn(&Model) -> Option<String>| pair(title, [plain, &richer.model].map(cell));
+    let held_out = [comparison.validation.as_ref().map(|validation| validation.fic), richer.held_out];
+    let columns = vec![
+        pair("distributions", ["plain", "richer"].map(|name| Some(name.to_owned()))),
+        both("K", |model| Some(model.n_components().to_string())),
+        both("-2 FIC", |model| Some(format!("{:.1}", -2.0 * model.fic()?.value()))),
+        both("log-lik", |model| Some(format!("{:.2}", model.log_likelihood()))),
+        both("params", |model| Some(model.n_parameters().to_string())),
+        pair("held-out", held_out.map(|score| score.map(with_error))),
+        pair("ARI", [fab.and_then(|fab| fab.ari), richer.ari].map(|ari| Some(format!("{:.3}", ari?)))),
+    ];
+    write_table(out, columns)?;
+    writeln!(
+        out,
+        "The tables above are about plain distributions. The richer fit is the one that `fabmix fit` gives."
+    )
 }
 
 /// What each further component does to FIC's fit.

@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use clap::Args;
-use fabmix::{Format, Frame, Reader, Result, Roles};
+use fabmix::{Distribution, Format, Frame, Reader, Result, Roles};
 
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading the file")]
@@ -104,9 +104,13 @@ pub struct RoleArgs {
     #[arg(long, value_name = "A")]
     weights: Option<String>,
 
-    /// Override the guess with binary, categorical, gaussian or count; without names, for every column
+    /// Override the guess with binary, categorical, gaussian, count, ordinal, negative-binomial, zero-inflated, log-normal, student-t or log-t; without names, for every column
     #[arg(long = "type", value_name = "[A,B=]TYPE")]
     types: Vec<String>,
+
+    /// The levels of some columns from low to high, as in size,fit=small,medium,large
+    #[arg(long, value_name = "A,B=LOW,…,HIGH", value_parser = order)]
+    order: Vec<(String, Vec<String>)>,
 
     /// Make gaps in binary and categorical columns a level of their own
     #[arg(long)]
@@ -123,8 +127,18 @@ impl RoleArgs {
             .gaps_as_level(self.gaps_as_level);
         roles = self.truth.iter().fold(roles, Roles::truth);
         roles = self.weights.iter().fold(roles, Roles::weights);
+        roles = self.order.iter().fold(roles, |roles, (names, levels)| roles.order([names], levels));
         self.types.iter().try_fold(roles, |roles, setting| with_types(roles, setting))
     }
+}
+
+/// The levels are a line of CSV, so that quotes can keep a comma inside one.
+fn order(setting: &str) -> Result<(String, Vec<String>), &'static str> {
+    const HINT: &str = "give columns and then their levels, as in size=small,medium,large";
+    let (names, levels) = setting.split_once('=').ok_or(HINT)?;
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).trim(csv::Trim::All).from_reader(levels.as_bytes());
+    Ok((names.into(), reader.deserialize().next().and_then(Result::ok).ok_or(HINT)?))
 }
 
 /// Applies `gaussian`, `A,B=count`, or several of them with commas between.
@@ -133,13 +147,16 @@ fn with_types(mut roles: Roles, setting: &str) -> Result<Roles> {
     for part in setting.split(',') {
         if let Some((name, column_type)) = part.rsplit_once('=') {
             names.push(name);
-            roles = roles.column_type([std::mem::take(&mut names).join(",")], column_type.trim().parse()?);
+            roles = roles.distribution(
+                [std::mem::take(&mut names).join(",")],
+                Distribution::from_type_or_name(column_type.trim())?,
+            );
         } else {
             names.push(part);
         }
     }
     if !names.is_empty() {
-        roles = roles.all_types(names.join(",").trim().parse()?);
+        roles = roles.all_distributions(Distribution::from_type_or_name(names.join(",").trim())?);
     }
     Ok(roles)
 }

@@ -1,16 +1,30 @@
 //! Numbers, names and tables for the terminal.
 
+use fabmix::{Column, ColumnType};
+
 use crate::text::printable;
 
 /// The characters that a line aims to stay within.
 pub const WIDTH: usize = 110;
 const LONGEST_NAME: usize = 40;
+/// Levels that go without saying: `milk 98%` needs no `=True`.
+const SELF_EVIDENT: [&str; 5] = ["1", "true", "t", "yes", "y"];
 
 /// A user's name or level, safe to print and not too long.
 pub fn name(text: &str) -> String {
     match text.char_indices().nth(LONGEST_NAME) {
         Some((end, _)) => format!("{}…", printable(&text[..end])),
         None => printable(text).into_owned(),
+    }
+}
+
+/// A column's name with one of its levels.
+pub fn level(column: &Column, level: &str) -> String {
+    let is_yes = SELF_EVIDENT.iter().any(|yes| level.eq_ignore_ascii_case(yes));
+    if is_yes && column.column_type() == ColumnType::Binary {
+        name(column.name())
+    } else {
+        format!("{}={}", name(column.name()), name(level))
     }
 }
 

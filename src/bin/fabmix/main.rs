@@ -14,6 +14,7 @@ mod profiles;
 mod report;
 mod sample;
 mod screen;
+mod shape;
 mod text;
 
 use std::{

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use fabmix::{Covariance, Learner, Method, Result, Structure, Table};
+use fabmix::{Covariance, Distributions, Learner, Method, Result, Structure, Table};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
@@ -46,6 +46,10 @@ struct ModelArgs {
     /// The most components to try [default: 20]
     #[arg(long, value_name = "K")]
     max_components: Option<usize>,
+
+    /// auto chooses a trait, ordinal, count and amount distributions, heavy tails and outliers by FIC; plain has none
+    #[arg(long, value_name = "WHICH", default_value_t)]
+    distributions: Distributions,
 
     /// auto, full, diag, spherical or tied; auto lets each component choose
     #[arg(long, value_name = "FORM", default_value_t)]
@@ -101,6 +105,7 @@ impl LearnArgs {
         let Self { model, prior, .. } = self;
         let mut learner = Learner::new()
             .method(model.method)
+            .distributions(model.distributions)
             .covariance(model.covariance)
             .structure(model.structure)
             .guard(!model.no_guard)

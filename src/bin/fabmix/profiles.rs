@@ -22,6 +22,7 @@ struct Line {
     posterior_mean: Option<f64>,
     lower: Option<f64>,
     upper: Option<f64>,
+    median: Option<f64>,
 }
 
 impl Line {
@@ -40,18 +41,25 @@ impl Line {
             posterior_mean: None,
             lower: None,
             upper: None,
+            median: None,
         }
     }
 
-    /// `parameters` are those of one column, or of one of its levels. The first is the rate or the mean.
-    fn fitted(component: Component<'_>, parameters: &[ParameterEstimate<'_>]) -> Self {
-        let (first, share) = (&parameters[0], parameters[0].share());
+    /// `first` is a rate or a mean, and `parameters` are all those of its column.
+    fn fitted(
+        component: Component<'_>,
+        first: &ParameterEstimate<'_>,
+        parameters: &[ParameterEstimate<'_>],
+    ) -> Self {
+        let named = |name: &str| parameters.iter().find(|one| one.parameter == name).map(|one| one.value);
+        let share = first.share();
         let role = if first.own { "own" } else { "background" };
         let (lower, upper) = share.as_ref().map(|share| share.interval).unzip();
         Self {
             level: first.level.map(|level| spreadsheet_safe(level).into_owned()),
             estimate: Some(first.value),
-            sd: parameters.iter().find(|one| one.parameter == "sd").map(|sd| sd.value),
+            sd: named("sd"),
+            median: named("median"),
             posterior_mean: share.map(|share| share.posterior_mean),
             lower,
             upper,
@@ -77,8 +85,10 @@ pub fn write(out: &mut impl Write, model: &Model, described: &[Description]) -> 
     let mut writer = csv::Writer::from_writer(out);
     for component in model.components() {
         let estimates: Vec<_> = component.estimates().collect();
-        let lines = estimates.chunk_by(|a, b| (a.column.name(), a.level) == (b.column.name(), b.level));
-        let fitted = lines.map(|parameters| Line::fitted(component, parameters));
+        let fitted = estimates.chunk_by(|a, b| a.column.name() == b.column.name()).flat_map(|parameters| {
+            let averages = parameters.iter().filter(|one| matches!(one.parameter, "rate" | "mean"));
+            averages.map(move |average| Line::fitted(component, average, parameters))
+        });
         let outside = described.iter().map(|description| Line::described(component, description));
         fitted.chain(outside).try_for_each(|line| writer.serialize(line))?;
     }

@@ -2,15 +2,19 @@
 
 use std::io::{self, Write};
 
-use fabmix::{Column, ColumnType, Component, Mark, Method, Model, Table};
+use fabmix::{
+    Column, ColumnType, Component,
+    Distribution::{LogNormal, LogT, Normal, StudentT},
+    Mark, Method, Model, Table,
+};
 
-use crate::layout::{self, WIDTH, counted, figure, name, shortlist};
+use crate::{
+    layout::{self, WIDTH, counted, figure, name, shortlist},
+    shape,
+};
 
 /// A mark weaker than this share of a component's strongest is left out.
 const FAINT_MARK: f64 = 0.15;
-
-/// Levels that go without saying: `milk 98%` needs no `=True`.
-const SELF_EVIDENT: [&str; 5] = ["1", "true", "t", "yes", "y"];
 
 /// How the columns were read.
 pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
@@ -54,16 +58,25 @@ pub fn write_model(out: &mut impl Write, model: &Model, agreement: Option<(&str,
     writeln!(out)?;
     write_components(out, model)?;
     writeln!(out)?;
+    shape::write(out, model)?;
     write_criteria(out, model)
 }
 
 fn headline(model: &Model) -> String {
     let (search, components) = (model.search(), counted(model.n_components(), "component"));
+    let components = match model.latent_trait() {
+        Some(found) if found.continuum && !search.fixed_count => {
+            format!("{components} and a trait: a continuum, not groups")
+        }
+        Some(_) => format!("{components} and a trait"),
+        None => components,
+    };
     let found = match (search.fixed_count, search.method) {
         (true, _) => format!("{components}, as asked"),
         (false, Method::Em) => format!("{components}, chosen by BIC from 1 to {}", search.initial_components),
         (false, _) => format!("{components}, from a start of {}", search.initial_components),
     };
+    let found = found + &shape::outliers(model);
     match search.starts {
         1 => found,
         starts => format!("{found}; {} of {starts} starts agreed", search.starts_agreed),
@@ -76,6 +89,8 @@ type Fact<'a> = &'a dyn Fn(&Component<'_>) -> Option<String>;
 fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let n_columns = model.columns().len();
     let is_selective = model.components().any(|component| component.own_columns().count() < n_columns);
+    let is_real = |distribution| matches!(distribution, Normal | StudentT | LogNormal | LogT);
+    let has_reals = model.distributions().any(|column| is_real(column.distribution));
     let loss = |loss: Option<f64>| loss.map(|loss| format!("{loss:.2}"));
     let facts: [(&str, Fact<'_>); 7] = [
         ("#", &|component| Some(component.index().to_string())),
@@ -84,7 +99,7 @@ fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
         ("LOOCV", &|component| loss(component.loocv())),
         ("cat. LOOCV", &|component| loss(component.categorical_loocv())),
         ("own", &|component| is_selective.then(|| component.own_columns().count().to_string())),
-        ("covariance", &|component| component.covariance_form()),
+        ("covariance", &|component| component.covariance_form().filter(|_| has_reals)),
     ];
     let column = |(title, fact): &(&str, Fact<'_>)| {
         let cells = model.components().map(|component| fact(&component));
@@ -123,23 +138,14 @@ fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
 /// As many of the strongest marks as fit.
 fn marks(component: &Component<'_>, room: usize) -> String {
     let marks = component.marks();
-    let describe = |mark: &Mark<'_>| match (mark.column.column_type(), mark.level) {
-        (kind, Some(level)) => {
-            let level = if kind == ColumnType::Binary
-                && SELF_EVIDENT.iter().any(|yes| level.eq_ignore_ascii_case(yes))
-            {
-                String::new()
-            } else {
-                format!("={}", name(level))
-            };
-            format!(
-                "{}{level} {:.0}% vs {:.0}%",
-                name(mark.column.name()),
-                100.0 * mark.value,
-                100.0 * mark.elsewhere
-            )
-        }
-        (_, None) => {
+    let describe = |mark: &Mark<'_>| match mark.level {
+        Some(level) => format!(
+            "{} {:.0}% vs {:.0}%",
+            layout::level(mark.column, level),
+            100.0 * mark.value,
+            100.0 * mark.elsewhere
+        ),
+        None => {
             let gap = mark.value - mark.elsewhere;
             format!(
                 "{} {} vs {}",

@@ -5,6 +5,7 @@ mod column;
 mod hints;
 mod labels;
 mod levels;
+mod order;
 mod strays;
 #[cfg(feature = "cluster")]
 pub(crate) mod survey;
@@ -14,21 +15,21 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub(crate) use self::strays::not_a_number;
 use self::{
     collinear::Gaussian,
     column::{Guesser, Verdict},
     hints::Fitted,
     weighted::{Weighted, read_weights},
 };
+pub(crate) use self::{order::evened, strays::not_a_number};
 use super::{
-    Coding,
+    Coding, Given,
     frame::no_rows,
     roles::Role,
     wording::{list, quote},
 };
 use crate::{
-    Column, Error, Frame, FrameColumn, Place, Result, Roles,
+    Column, Distribution, Error, Frame, FrameColumn, Place, Result, Roles,
     message::{Note, Notes, Setting, Step},
 };
 
@@ -102,6 +103,8 @@ impl Reason {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Plan {
     pub columns: Vec<Column>,
+    /// One for each of those.
+    pub given: Vec<Given>,
     pub described: Vec<Column>,
     pub identifiers: Vec<String>,
     pub truth: Option<String>,
@@ -152,9 +155,18 @@ impl Plan {
         if plan.columns.is_empty() {
             return Err(plan.nothing_to_fit(frame.n_rows()));
         }
+        for (column, &index) in plan.columns.iter().zip(&positions) {
+            let distribution = roles[index].distribution.or(options.all_distributions);
+            plan.given.push(given(
+                column,
+                weigh(index, false),
+                distribution,
+                options.order_of(roles[index]),
+            )?);
+        }
         let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
             .map(|(column, index)| {
-                let is_guessed = roles[index].column_type.or(options.all_types).is_none();
+                let is_guessed = roles[index].distribution.or(options.all_distributions).is_none();
                 Fitted { column, cells: weigh(index, false), is_guessed }
             })
             .collect();
@@ -223,6 +235,28 @@ impl Plan {
     }
 }
 
+/// Checks that a column can have the distribution that was named for it, and finds its order.
+fn given(
+    column: &Column,
+    cells: Weighted<'_>,
+    distribution: Option<Distribution>,
+    order: Option<&[String]>,
+) -> Result<Given> {
+    let places = order::places(column, order)?;
+    if distribution == Some(Distribution::Ordinal) && places.is_none() && column.levels().len() > 2 {
+        return Err(order::unknown(column));
+    }
+    if matches!(distribution, Some(Distribution::LogNormal | Distribution::LogT))
+        && let Some(row) =
+            cells.rows().find(|&row| cells.column.number(row).is_some_and(|number| number < 0.0))
+    {
+        return Err(cells
+            .column
+            .fault(row, message!["is negative, and so has no logarithm; correct it, or ", Step::MakeGap]));
+    }
+    Ok(Given { distribution, places })
+}
+
 /// A verdict on each column by itself, and the notes on all.
 fn decide_all<'a>(
     roles: &[Role],
@@ -235,7 +269,8 @@ fn decide_all<'a>(
         }
         let mut guesser =
             Guesser { cells: cells(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };
-        let verdict = guesser.decide(role.column_type, options.all_types.filter(|_| role.is_fitted()))?;
+        let verdict =
+            guesser.decide(role.column_type(), options.general_type().filter(|_| role.is_fitted()))?;
         Ok((verdict, guesser.notes))
     };
     // Collected first, so that the error is that of the first column at any thread count.

@@ -51,7 +51,8 @@ impl Survey {
                 is_needed: false,
             };
             if role.is_fitted() {
-                let has_levels = role.column_type.or(options.all_types) == Some(ColumnType::Categorical);
+                let has_levels =
+                    role.column_type().or(options.general_type()) == Some(ColumnType::Categorical);
                 picks.extend(witnesses(cells, if has_levels { limits::LEVELS } else { MOST_CATEGORIES }));
                 *spread = Spread::of(cells);
             }

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The share of a pooled variance that is added to it, so that exactly collinear columns can be factored.
-const RIDGE: f64 = 1e-9;
+pub(super) const RIDGE: f64 = 1e-9;
 /// A variance under this share of the column's squared step is a spurious maximum of the likelihood: the
 /// rows that it rests on differ by less than their rounding.
 const COLLAPSED_SHARE: f64 = 1e-3;
@@ -46,6 +46,11 @@ impl NormalEstimator {
                 scatter.matrix.add_scaled(1.0, pseudo_row);
                 for (entry, resolution) in scatter.matrix.diagonal_mut().zip(&self.resolutions) {
                     *entry = entry.max(resolution.least_scatter(scatter.rows));
+                }
+                if self.floors_every_direction {
+                    let least =
+                        self.resolutions.iter().map(|resolution| scatter.rows * resolution.least_variance());
+                    scatter.matrix.raise_to(&least.collect::<Vec<_>>());
                 }
             }
             scatter

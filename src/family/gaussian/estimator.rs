@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{
     Form, Gaussian, Moments, Normal,
-    covariance::{log_likelihood, restore_sharing},
+    covariance::{RIDGE, log_likelihood, restore_sharing},
     guard, one_factor,
     resolution::Resolution,
+    tails,
 };
 use crate::{
     Error, Result,
@@ -19,14 +20,21 @@ use crate::{
 
 /// With more columns than this, a component chooses among the diagonal forms only.
 const WIDEST_AUTOMATIC_FULL: usize = 100;
+/// Piles are gaps among the real numbers, and under a full covariance a row costs the cube of its gaps. Past
+/// this many nanoseconds a row, recoded columns get the diagonal forms only.
+const MOST_GAP_COST: f64 = 2000.0;
 /// A seed's variance, as a share of the rows' about their nearest seed. That seed is itself a random row,
 /// which doubles the variance of a distance.
 const SEED_VARIANCE_SHARE: f64 = 0.5;
 /// Keeps seeds usable when every row is one.
 const LEAST_SEED_VARIANCE: f64 = 1e-6;
+/// Stands for a variance of 0, where all of a component's rows are on one pile.
+const LEAST_DESCRIBED_VARIANCE: f64 = 1e-40;
 /// Nanoseconds for each product of two cells in a row, and for each step of a factorisation.
 const PRODUCT_COST: f64 = 1.0 / 16.0;
 const FACTOR_COST: f64 = 0.5;
+/// Nanoseconds for each gap, apart from its arithmetic.
+const GAP_COST: f64 = 30.0;
 
 pub(crate) struct NormalEstimator {
     pub(super) family: Arc<Gaussian>,
@@ -37,6 +45,7 @@ pub(crate) struct NormalEstimator {
     form: Form,
     chooses_forms: bool,
     smooths: bool,
+    pub(super) floors_every_direction: bool,
 }
 
 impl Estimator<Gaussian> for NormalEstimator {
@@ -64,24 +73,31 @@ impl Estimator<Gaussian> for NormalEstimator {
                 Step::UseDiagonal
             ]));
         }
+        let is_mostly_piles = !family.steps.is_empty() && gap_cost(sample) > MOST_GAP_COST;
         Ok(Self {
             family: family.clone(),
-            resolutions: (0..order).map(|column| Resolution::of(sample, column)).collect(),
-            full: form.is_full() || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && has_rows_for_full),
+            resolutions: (0..order)
+                .map(|column| Resolution::of(sample, column, family.steps.get(column).copied()))
+                .collect(),
+            full: form.is_full()
+                || (chooses_forms && order <= WIDEST_AUTOMATIC_FULL && has_rows_for_full && !is_mostly_piles),
             form,
             chooses_forms,
             smooths: settings.smooths,
+            floors_every_direction: settings.floors_every_direction,
         })
     }
 
-    fn demands(&self, _: &Rows) -> Demands {
+    fn demands(&self, sample: &Rows) -> Demands {
         let order = self.family.order() as f64;
         let products = if self.full { order * order } else { order };
         Demands {
             cross_products: self.full,
             fewest_rows: if self.form == Form::Full { order + 1.0 } else { 0.0 },
             chooses_forms: self.chooses_forms,
-            row_cost: order + PRODUCT_COST * products,
+            row_cost: order
+                + PRODUCT_COST * products
+                + if self.family.steps.is_empty() { 0.0 } else { gap_cost(sample).min(MOST_GAP_COST) },
             update_cost: FACTOR_COST * products * order,
         }
     }
@@ -102,6 +118,11 @@ impl Estimator<Gaussian> for NormalEstimator {
     ) -> Result<(), Singular> {
         self.relocate(components, moments);
         self.update_covariances(components, &self.scatters(moments, pseudo_row.as_ref()))?;
+        if self.family.has_heavy_tails {
+            let total = |part: fn(&Moments) -> f64| moments.iter().map(part).sum::<f64>();
+            let freedom = tails::fit_freedom(total(|one| one.log_terms) / total(|one| one.size));
+            components.iter_mut().for_each(|normal| normal.freedom = Some(freedom));
+        }
         // A lone component has no rows to give up, so its narrowness is the data's own.
         let is_watched = pseudo_row.is_none() && components.len() > 1;
         let collapsed = components.iter().position(|normal| is_watched && self.has_collapsed(normal));
@@ -138,11 +159,12 @@ impl Estimator<Gaussian> for NormalEstimator {
     }
 
     fn copy_form(&self, to: &mut Normal, from: &Normal) {
-        to.form = from.form;
+        (to.form, to.freedom) = (from.form, from.freedom);
     }
 
     fn push_coordinates(&self, normal: &Normal, coordinates: &mut Vec<f64>) {
         coordinates.extend(&normal.mean);
+        coordinates.extend(normal.freedom.map(f64::recip));
     }
 
     /// The covariances of a form do not lie on a plane if it has a factor or stretches. A point off the form
@@ -165,9 +187,15 @@ impl Estimator<Gaussian> for NormalEstimator {
             loadings.push(own_loadings);
         }
         restore_sharing(last, &mut covariances);
+        let ln_freedom: Option<f64> = of(0).map(|(factor, normal)| Some(factor * normal.freedom?.ln())).sum();
+        let freedom = ln_freedom.map(|ln| ln.exp().clamp(tails::FREEDOMS[0], tails::FREEDOMS[1]));
         let assemble = |(component, (covariance, loadings)): (usize, (Symmetric, Vec<f64>))| {
             let mean = combine(of(component).map(|(factor, normal)| (factor, &normal.mean[..])));
-            Some(Normal::new(mean, last[component].form, covariance)?.with_loadings(loadings))
+            Some(
+                Normal::new(mean, last[component].form, covariance)?
+                    .with_loadings(loadings)
+                    .with_freedom(freedom),
+            )
         };
         covariances.into_iter().zip(loadings).enumerate().map(assemble).collect()
     }
@@ -184,6 +212,7 @@ impl Estimator<Gaussian> for NormalEstimator {
             let mean =
                 rows.reals(row).iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect();
             Normal::round(mean, self.form, SEED_VARIANCE_SHARE * variance.max(LEAST_SEED_VARIANCE))
+                .with_freedom(self.family.first_freedom())
         };
         seeds.iter().map(on_row).collect()
     }
@@ -195,16 +224,43 @@ impl Estimator<Gaussian> for NormalEstimator {
             .for_each(|(normal, moments)| normal.mean.clone_from(&moments.mean));
     }
 
+    fn describe(&self, components: &mut [Normal], moments: &[Moments]) {
+        for (normal, Moments { size, mean, scatter, .. }) in components.iter_mut().zip(moments) {
+            let mut covariance = scatter.clone().scaled(size.max(f64::MIN_POSITIVE).recip());
+            covariance
+                .diagonal_mut()
+                .for_each(|entry| *entry = (1.0 + RIDGE) * entry.max(LEAST_DESCRIBED_VARIANCE));
+            let form = if covariance.is_full() { Form::Full } else { Form::Diag };
+            let diagonal = || Normal::new(mean.clone(), Form::Diag, covariance.to_diagonal());
+            *normal = Normal::new(mean.clone(), form, covariance.clone())
+                .or_else(diagonal)
+                .unwrap_or(normal.clone());
+        }
+    }
+
     fn squared_separation(&self, one: &Normal, other: &Normal) -> f64 {
         let shifts = one.mean.iter().zip(&other.mean).map(|(a, b)| (a - b).powi(2));
         shifts.zip(one.covariance().diagonal()).map(|(square, variance)| square / variance).sum()
     }
 
     fn without_dependence(&self, normal: &Normal) -> Option<Normal> {
-        Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal())
+        Some(
+            Normal::new(normal.mean.clone(), Form::Diag, normal.covariance().to_diagonal())?
+                .with_freedom(normal.freedom),
+        )
     }
 }
 
 fn distance(rows: &Rows, one: usize, other: usize) -> f64 {
     squared_distance(rows.reals(one), rows.reals(other), |value| value)
+}
+
+/// Roughly the nanoseconds that conditioning a row's gaps takes under a full covariance.
+fn gap_cost(rows: &Rows) -> f64 {
+    let order = rows.layout.n_reals as f64;
+    let of = |row| {
+        let gaps = rows.reals(row).iter().filter(|value| value.is_nan()).count() as f64;
+        gaps * (GAP_COST + order + FACTOR_COST * gaps * gaps)
+    };
+    (0..rows.len).map(of).sum::<f64>() / rows.len as f64
 }

@@ -32,8 +32,9 @@ impl Conditional {
     }
 
     /// Conditions `normal` on the loaded row. Returns what turns the log-density at the row with its
-    /// zeros into the log-density with the gaps integrated out, less `ln √(2π)` a gap.
-    pub fn solve(&mut self, normal: &Normal) -> f64 {
+    /// zeros into the log-density with the gaps integrated out, less `ln √(2π)` a gap: the part that
+    /// belongs to the exponent, and the rest.
+    pub fn solve(&mut self, normal: &Normal) -> (f64, f64) {
         let (precision, count, order) = (&normal.factor().inverse, self.gaps.len(), self.values.len());
         self.root.clear();
         self.coupled = precision.is_full() && {
@@ -46,12 +47,10 @@ impl Conditional {
             self.root.clear();
             self.root.extend(self.gaps.iter().map(|&gap| precision.get(gap, gap).sqrt().recip()));
             self.means.extend(self.gaps.iter().map(|&gap| normal.mean[gap]));
-            return self
-                .root
-                .iter()
-                .zip(&self.means)
-                .map(|(spread, mean)| 0.5 * (mean / spread).powi(2) + spread.ln())
-                .sum();
+            let gaps = self.root.iter().zip(&self.means);
+            return gaps.fold((0.0, 0.0), |(exponent, rest), (spread, mean)| {
+                (exponent + 0.5 * (mean / spread).powi(2), rest + spread.ln())
+            });
         }
         invert_lower_in_place(&mut self.root, count);
         self.residuals.clear();
@@ -60,11 +59,11 @@ impl Conditional {
         self.slopes
             .extend(self.gaps.iter().map(|gap| dot(&precision.values()[gap * order..], &self.residuals)));
         self.means.resize(count, 0.0);
-        let mut correction = 0.0;
+        let mut correction = (0.0, 0.0);
         for (index, row) in self.root.chunks_exact(count.max(1)).enumerate() {
             let step = dot(row, &self.slopes);
             add_scaled(&mut self.means, -step, row);
-            correction += 0.5 * step * step + row[index].ln();
+            correction = (correction.0 + 0.5 * step * step, correction.1 + row[index].ln());
         }
         correction
     }

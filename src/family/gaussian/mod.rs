@@ -1,4 +1,4 @@
-//! Columns of real numbers, which are jointly normal within a component.
+//! Columns of real numbers, which are jointly normal within a component, or follow Student's t.
 
 mod covariance;
 mod estimator;
@@ -11,6 +11,7 @@ mod normal;
 mod one_factor;
 mod resolution;
 mod scores;
+mod tails;
 
 use std::{ops::Range, sync::Arc};
 
@@ -21,11 +22,11 @@ pub(crate) use moments::Moments;
 use moments::NormalSums;
 pub(crate) use normal::Normal;
 use rand::{RngExt, rngs::ChaCha8Rng};
-use rand_distr::StandardNormal;
+use rand_distr::{Gamma, StandardNormal};
 use scores::Workspace;
 use serde::{Deserialize, Serialize};
 
-use super::{Family, Figure, HUGE, Joint, Members, Overhead, Sampler, Scores};
+use super::{Design, Family, Figure, HUGE, Joint, Members, Overhead, Sampler, Scores};
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
@@ -36,11 +37,18 @@ use crate::{
 pub(crate) struct Gaussian {
     /// What each column was divided by.
     scales: Vec<f64>,
+    has_heavy_tails: bool,
+    /// See [`Design::steps`].
+    steps: Vec<f64>,
 }
 
 impl Gaussian {
     fn order(&self) -> usize {
         self.scales.len()
+    }
+
+    fn first_freedom(&self) -> Option<f64> {
+        self.has_heavy_tails.then_some(tails::FIRST_FREEDOM)
     }
 }
 
@@ -55,12 +63,16 @@ impl Family for Gaussian {
 
     const TYPES: &[ColumnType] = &[ColumnType::Gaussian];
 
-    fn new(layout: &Arc<Layout>) -> Option<Self> {
-        (layout.n_reals > 0).then(|| Self { scales: layout.scales.clone() })
+    fn new(layout: &Arc<Layout>, design: &Design) -> Option<Self> {
+        (layout.n_reals > 0).then(|| Self {
+            scales: layout.scales.clone(),
+            has_heavy_tails: design.has_heavy_tails,
+            steps: design.steps.clone(),
+        })
     }
 
     fn neutral(&self) -> Normal {
-        Normal::round(vec![0.0; self.order()], Form::Diag, 1.0)
+        Normal::round(vec![0.0; self.order()], Form::Diag, 1.0).with_freedom(self.first_freedom())
     }
 
     fn scorer(&self, _: &[Normal], _: &Rows, _: Precision, _: &mut [f64]) {}
@@ -105,7 +117,11 @@ impl Family for Gaussian {
 
     fn overhead(&self, components: &[Normal], sizes: &[f64]) -> Overhead {
         let forms: Vec<Form> = components.iter().map(|normal| normal.form).collect();
-        Form::overhead(&forms, sizes, self.order())
+        let mut overhead = Form::overhead(&forms, sizes, self.order());
+        if self.has_heavy_tails {
+            overhead.share(1, sizes.iter().sum());
+        }
+        overhead
     }
 
     fn figures(&self, normal: &Normal, column: usize, units: &Column) -> Vec<Figure> {
@@ -126,8 +142,21 @@ impl Family for Gaussian {
             * (-0.25 * (mean - other_mean).powi(2) / both).exp()
     }
 
+    fn expected(&self, normal: &Normal, column: usize, _: f64) -> Vec<f64> {
+        vec![normal.mean[column]]
+    }
+
+    fn adopt(&self, normal: &Normal) -> Normal {
+        normal.clone().with_freedom(self.first_freedom().map(|first| normal.freedom.unwrap_or(first)))
+    }
+
     fn joint<'a>(&self, normal: &'a Normal) -> Option<Joint<'a>> {
-        Some(Joint { mean: &normal.mean, covariance: normal.covariance(), form: &normal.form })
+        Some(Joint {
+            mean: &normal.mean,
+            covariance: normal.covariance(),
+            form: &normal.form,
+            freedom: normal.freedom,
+        })
     }
 
     fn sampler<'a>(&'a self, sources: Vec<&'a Normal>, random: &mut ChaCha8Rng) -> Sampler<'a> {
@@ -135,6 +164,12 @@ impl Family for Gaussian {
         let mut cells: Vec<f64> = (0..sources.len() * order).map(|_| random.sample(StandardNormal)).collect();
         for (row, normal) in cells.chunks_exact_mut(order).zip(sources) {
             normal.factor().colour(row);
+            if let Some(law) =
+                normal.freedom.and_then(|freedom| Gamma::new(0.5 * freedom, 2.0 / freedom).ok())
+            {
+                let stretch = random.sample(law).sqrt().recip();
+                row.iter_mut().for_each(|cell| *cell *= stretch);
+            }
             add_scaled(row, 1.0, &normal.mean);
         }
         Box::new(move |row, column, _| Cell::Number(cells[row * order + column]))
@@ -155,8 +190,14 @@ impl Family for Gaussian {
     fn check(&self, components: &[Normal]) -> Result<(), &'static str> {
         let mut values =
             components.iter().flat_map(|normal| normal.mean.iter().chain(&normal.factor().whitener));
+        let has_tails = |normal: &Normal| {
+            normal.freedom.is_some() == self.has_heavy_tails
+                && normal
+                    .freedom
+                    .is_none_or(|freedom| (tails::FREEDOMS[0]..=tails::FREEDOMS[1]).contains(&freedom))
+        };
         // A score multiplies these in pairs.
-        if values.all(|value| value.abs() < HUGE.sqrt()) {
+        if values.all(|value| value.abs() < HUGE.sqrt()) && components.iter().all(has_tails) {
             Ok(())
         } else {
             Err("a mean or covariance is out of range")

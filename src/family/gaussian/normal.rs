@@ -14,6 +14,8 @@ use crate::{
 pub(crate) struct Normal {
     pub mean: Vec<f64>,
     pub form: Form,
+    /// With degrees of freedom, which all components share, this is Student's t and the covariance is its scale.
+    pub freedom: Option<f64>,
     /// Where the next one-factor update starts; empty for other forms, and not saved.
     pub loadings: Vec<f64>,
     covariance: Symmetric,
@@ -25,7 +27,14 @@ impl Parameters for Normal {}
 impl Normal {
     /// `None` unless the covariance is positive definite.
     pub fn new(mean: Vec<f64>, form: Form, covariance: Symmetric) -> Option<Self> {
-        Some(Self { factor: Factor::new(&covariance)?, loadings: Vec::new(), mean, form, covariance })
+        Some(Self {
+            factor: Factor::new(&covariance)?,
+            freedom: None,
+            loadings: Vec::new(),
+            mean,
+            form,
+            covariance,
+        })
     }
 
     /// Takes a covariance as its diagonal or as every row in turn, and says what is wrong with it.
@@ -40,6 +49,7 @@ impl Normal {
         let variances = vec![variance.max(f64::EPSILON); mean.len()];
         Self {
             factor: Factor::of_variances(&variances),
+            freedom: None,
             loadings: Vec::new(),
             covariance: Symmetric::from_diagonal(variances),
             mean,
@@ -49,6 +59,10 @@ impl Normal {
 
     pub fn with_loadings(self, loadings: Vec<f64>) -> Self {
         Self { loadings, ..self }
+    }
+
+    pub fn with_freedom(self, freedom: Option<f64>) -> Self {
+        Self { freedom, ..self }
     }
 
     /// Names another form. The covariance takes it in the next update.
@@ -79,19 +93,20 @@ impl Normal {
 struct Stored {
     mean: Vec<f64>,
     form: Form,
+    freedom: Option<f64>,
     covariance: Vec<f64>,
 }
 
 impl From<Normal> for Stored {
-    fn from(Normal { mean, form, covariance, .. }: Normal) -> Self {
-        Self { mean, form, covariance: covariance.values().to_vec() }
+    fn from(Normal { mean, form, freedom, covariance, .. }: Normal) -> Self {
+        Self { mean, form, freedom, covariance: covariance.values().to_vec() }
     }
 }
 
 impl TryFrom<Stored> for Normal {
     type Error = &'static str;
 
-    fn try_from(Stored { mean, form, covariance }: Stored) -> Result<Self, Self::Error> {
-        Self::from_values(mean, form, covariance)
+    fn try_from(Stored { mean, form, freedom, covariance }: Stored) -> Result<Self, Self::Error> {
+        Ok(Self::from_values(mean, form, covariance)?.with_freedom(freedom))
     }
 }

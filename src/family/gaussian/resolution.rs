@@ -22,7 +22,8 @@ pub(crate) struct Resolution {
 }
 
 impl Resolution {
-    pub fn of(rows: &Rows, column: usize) -> Self {
+    /// `least_step` is one that is known from elsewhere.
+    pub fn of(rows: &Rows, column: usize, least_step: Option<f64>) -> Self {
         let cells = (0..rows.len).map(|row| (rows.reals(row)[column], rows.weight(row)));
         let mut cells: Vec<(f64, f64)> = cells.filter(|cell| !cell.0.is_nan()).collect();
         cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -33,7 +34,7 @@ impl Resolution {
         let ordinary =
             (PILE_HEIGHT * ties.get(MOST_PILES).unwrap_or(&0.0)).max(PILE_SHARE * ties.iter().sum::<f64>());
         Self {
-            squared_step: steps.reduce(f64::min).unwrap_or(1.0).powi(2),
+            squared_step: steps.reduce(f64::min).unwrap_or(1.0).max(least_step.unwrap_or(0.0)).powi(2),
             has_pile: ties.first().is_some_and(|&most| most > ordinary),
         }
     }
@@ -43,12 +44,15 @@ impl Resolution {
         self.squared_step / 12.0
     }
 
+    /// A narrower normal would give a rounded value a probability above 1.
+    pub fn least_variance(self) -> f64 {
+        (self.squared_step / TAU).min(1.0)
+    }
+
     /// The least scatter that smoothing leaves a component of this many rows.
     pub fn least_scatter(self, rows: f64) -> f64 {
-        // A narrower normal would give a rounded value a probability above 1.
-        let rounding = rows * (self.squared_step / TAU).min(1.0);
         // On a pile, the pooled pseudo-row would be all the scatter there is, and cutting up the other
         // components would shrink it. One row at the table's variance does not depend on them.
-        rounding.max(f64::from(self.has_pile))
+        (rows * self.least_variance()).max(f64::from(self.has_pile))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::{f64::consts::TAU, ops::Range};
 
-use super::{Conditional, Normal};
+use super::{Conditional, Normal, tails::Tails};
 use crate::{
     data::Rows,
-    math::{BLOCK, Lane, subtract_half_distances, to_columns},
+    math::{BLOCK, Lane, PerRow, ln_in_place, subtract_half_distances, to_columns},
 };
 
 /// Buffers for one block of rows.
@@ -16,6 +16,8 @@ pub(crate) struct Workspace {
     pub(super) residuals: Vec<Lane>,
     pub(super) has_gaps: [bool; BLOCK],
     pub(super) conditional: Conditional,
+    /// Under heavy tails, by component: each row's [`Tails::precision`].
+    pub(super) precisions: Vec<[Lane; 2]>,
     /// What each column takes from a log-density for its units and its `√(2π)`, and their sum.
     ln_units: Vec<f64>,
     ln_all_units: f64,
@@ -30,6 +32,7 @@ impl Workspace {
             columns,
             has_gaps: [false; BLOCK],
             conditional: Conditional::default(),
+            precisions: Vec::new(),
             ln_all_units: ln_units.iter().sum(),
             ln_units,
         }
@@ -50,10 +53,23 @@ impl Workspace {
                 .filter(|value| value.is_nan())
                 .for_each(|gap| *gap = 0.0);
         }
-        for (normal, lane) in components.iter().zip(&mut *scores) {
-            let constant = self.ln_all_units + 0.5 * normal.factor().ln_determinant;
+        let lane = || Lane::zeros(1).swap_remove(0);
+        let n_heavy = components.iter().filter(|normal| normal.freedom.is_some()).count();
+        self.precisions.resize_with(n_heavy, || [lane(), lane()]);
+        // Heavy tails need the exponent apart from the rest, and keep it where the precision will go.
+        for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
+            let mut constant = self.ln_all_units + 0.5 * normal.factor().ln_determinant;
+            let target = match self.precisions.get_mut(c) {
+                Some([exponents, _]) => {
+                    lane.iter_mut().for_each(|score| *score -= constant);
+                    constant = 0.0;
+                    exponents.fill(0.0);
+                    exponents
+                }
+                None => lane,
+            };
             subtract_half_distances(
-                lane,
+                target,
                 &self.columns,
                 block.len(),
                 &normal.mean,
@@ -61,11 +77,37 @@ impl Workspace {
                 constant,
             );
         }
-        for (at, row) in block.enumerate().filter(|&(at, _)| self.has_gaps[at]) {
+        let mut dimensions = [self.columns.len(); BLOCK];
+        for (at, row) in block.clone().enumerate().filter(|&(at, _)| self.has_gaps[at]) {
             self.conditional.load(rows.reals(row));
+            dimensions[at] -= self.conditional.gaps().len();
             let absent_units: f64 = self.conditional.gaps().iter().map(|&column| self.ln_units[column]).sum();
-            for (normal, lane) in components.iter().zip(&mut *scores) {
-                lane[at] += self.conditional.solve(normal) + absent_units;
+            for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
+                let (exponent, rest) = self.conditional.solve(normal);
+                lane[at] += rest + absent_units;
+                self.precisions.get_mut(c).map_or(lane, |[exponents, _]| exponents)[at] += exponent;
+            }
+        }
+        if let Some(freedom) = components[0].freedom {
+            self.add_tails(freedom, &dimensions[..block.len()], scores);
+        }
+    }
+
+    /// `dimensions` has the number of each row's values.
+    fn add_tails(&mut self, freedom: f64, dimensions: &[usize], scores: &mut [Lane]) {
+        let mut by_dimension = vec![None; self.columns.len() + 1];
+        let of = |&count: &usize| *by_dimension[count].get_or_insert_with(|| Tails::new(freedom, count));
+        let tails: Vec<Tails> = dimensions.iter().map(of).collect();
+        for (scores, [precisions, log_terms]) in scores.iter_mut().zip(&mut self.precisions) {
+            let mut stretches: PerRow = [1.0; _];
+            for ((stretch, tails), exponent) in stretches.iter_mut().zip(&tails).zip(precisions.iter()) {
+                *stretch = tails.stretch(-exponent);
+            }
+            let mut logarithms = stretches;
+            ln_in_place(&mut logarithms);
+            for (at, tails) in tails.iter().enumerate() {
+                scores[at] += tails.exponent(logarithms[at]);
+                (precisions[at], log_terms[at]) = tails.precision(stretches[at], logarithms[at]);
             }
         }
     }

@@ -66,7 +66,7 @@ impl Rates {
     }
 
     pub(super) fn n_own_parameters(&self, spans: &[Span]) -> usize {
-        spans.iter().zip(&self.own).map(|(span, &own)| usize::from(own) * span.n_parameters()).sum()
+        spans.iter().zip(&self.own).map(|(span, &own)| usize::from(own) * span.n_parameters).sum()
     }
 
     /// The backgrounds that are in use.
@@ -75,7 +75,7 @@ impl Rates {
         for (column, span) in spans.iter().enumerate() {
             let users = components.iter().zip(sizes).filter(|(rates, _)| !rates.own[column]);
             if let Some(rows) = users.map(|(_, &size)| size).reduce(|a, b| a + b) {
-                overhead.share(span.n_parameters(), rows);
+                overhead.share(span.n_parameters, rows);
             }
         }
         overhead

@@ -12,16 +12,14 @@ use crate::math::{add_scaled, dot};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub slots: Range<usize>,
+    /// Those of a component that owns the column.
+    pub n_parameters: usize,
 }
 
 impl Span {
-    pub fn new(slots: Range<usize>) -> Self {
-        Self { slots }
-    }
-
     /// One slot is fixed by the others, or is always 1.
-    pub fn n_parameters(&self) -> usize {
-        self.slots.len() - 1
+    pub fn new(slots: Range<usize>) -> Self {
+        Self { n_parameters: slots.len() - 1, slots }
     }
 
     #[inline]

@@ -2,12 +2,15 @@
 
 mod paper;
 
+use std::sync::Arc;
+
 use super::{extrapolation::Squarem, iteration::Run, start::seeded, *};
 use crate::{
     Covariance, Table,
     common::bundled,
     family::{gaussian::Form, registry::Block},
     math::random_stream,
+    mixture::Shape,
 };
 
 /// What happened on the way up.
@@ -21,8 +24,20 @@ pub(crate) struct Climb {
 /// Checks that, under one prior, no iteration and no extrapolation lowers the objective. `form` is forced on
 /// every covariance.
 pub(crate) fn assert_climbs(table: &Table, learner: &Learner, form: Option<Form>, seed: u64) -> Climb {
+    assert_climbs_in(None, table, learner, form, seed)
+}
+
+pub(crate) fn assert_climbs_in(
+    shape: Option<Arc<Shape>>,
+    table: &Table,
+    learner: &Learner,
+    form: Option<Form>,
+    seed: u64,
+) -> Climb {
     let (monitor, rows) = (Monitor::new(None), table.rows());
-    let problem = Problem::new(learner, rows, &rows.layout, &monitor).unwrap();
+    let problem =
+        Problem::new(learner, rows, &rows.layout, &monitor).unwrap().with_shape(shape, rows).unwrap();
+    let rows = problem.data.source().local().unwrap();
     let optimiser = problem.to_convergence(Count::Free);
     let mut start = seeded(rows, &problem.estimator, 12, 1, &mut random_stream(seed, 0));
     if let (Some(form), Some(Block::Gaussian(block))) = (form, start.blocks.last_mut()) {

@@ -57,7 +57,8 @@ impl Component {
     }
 
     fn of_engine(table: &Table, mixture: &Mixture, component: usize) -> Self {
-        let (columns, slots) = (table.columns(), mixture.slots(table.columns()));
+        let (columns, slots) =
+            (table.columns(), mixture.slots(table.columns().iter().map(crate::Column::column_type)));
         let values = |at: usize| -> Vec<f64> {
             mixture.figures(component, slots[at], &columns[at]).iter().map(|figure| figure.value).collect()
         };

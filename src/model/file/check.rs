@@ -48,7 +48,8 @@ pub(super) fn mixture(mixture: &Mixture) -> Result<()> {
     mixture.check().map_err(damaged)
 }
 
-pub(super) fn training(training: &Training, layout: &Layout, n_tallies: usize, count: usize) -> Result<()> {
+pub(super) fn training(training: &Training, layout: &Layout, mixture: &Mixture) -> Result<()> {
+    let (count, n_tallies) = (mixture.len(), layout.n_features() + 2 * layout.n_counts);
     let lengths =
         [training.sizes.len(), training.certainties.len(), training.tallies.len(), training.losses.len()];
     let sized = lengths == [count; 4]
@@ -62,7 +63,11 @@ pub(super) fn training(training: &Training, layout: &Layout, n_tallies: usize, c
         "a count is negative or out of range",
     )?;
     let total: f64 = training.sizes.iter().sum();
-    require((total / training.total_weight - 1.0).abs() < ROUNDING, "its components' sizes do not add up")?;
+    let rest = 1.0 - total / training.total_weight;
+    require(
+        rest > -ROUNDING && rest < if mixture.outliers > 0.0 { 1.0 } else { ROUNDING },
+        "its components' sizes do not add up",
+    )?;
     let temperature = BetaBernoulli::new(0.0, 0.0)?.inverse_temperature(training.inverse_temperature);
     require(temperature.is_ok(), "its inverse temperature is out of range")
 }

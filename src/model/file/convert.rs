@@ -1,8 +1,8 @@
-//! Between a model and format 1.
+//! Between a model and the parts of its file that every format has.
 
 use std::sync::Arc;
 
-use super::{FORMAT, check, damaged, notes, v1};
+use super::{FORMAT, check, damaged, notes, shape, v1, v2};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -16,78 +16,56 @@ use crate::{
     model::training::Training,
 };
 
-/// Converts both ways between a type and its frozen twin, for as long as they have the same shape.
-macro_rules! twins {
-    (struct $ours:ident, $frozen:ident: $($field:ident),+) => {
-        twins!(@struct $ours => v1::$frozen: $($field),+);
-        twins!(@struct v1::$frozen => $ours: $($field),+);
-    };
-    (enum $name:ident: $($variant:ident $({ $($field:ident),+ })?),+) => {
-        twins!(@enum $name => v1::$name: $($variant $({ $($field),+ })?),+);
-        twins!(@enum v1::$name => $name: $($variant $({ $($field),+ })?),+);
-    };
-    (@struct $from:ty => $to:ty: $($field:ident),+) => {
-        impl From<$from> for $to {
-            fn from(from: $from) -> Self {
-                Self { $($field: from.$field.into()),+ }
-            }
-        }
-    };
-    (@enum $from:ty => $to:ty: $($variant:ident $({ $($field:ident),+ })?),+) => {
-        impl From<$from> for $to {
-            fn from(from: $from) -> Self {
-                type Source = $from;
-                match from {
-                    $(Source::$variant $({ $($field),+ })? => Self::$variant $({ $($field),+ })?),+
-                }
-            }
-        }
-    };
-}
-
-twins!(struct Column, Column: name, coding);
-twins!(struct Losses, Losses: free_energy, training_loss, loocv, iscv, waic);
-twins!(struct Trace, Trace: iterations, weights);
-twins!(struct SearchRecord, Search:
+twins!(v1 struct Column, Column: name, coding);
+twins!(v1 struct Losses, Losses: free_energy, training_loss, loocv, iscv, waic);
+twins!(v1 struct Trace, Trace: iterations, weights);
+twins!(v1 struct SearchRecord, Search:
     method, seed, fixed_count, initial_components, reached_limit, starts, starts_agreed, iterations, converged);
-twins!(enum Method: Fab, Paper, Em);
-twins!(enum Form: Full, Diag, OneFactor, Spherical, Tied, Scaled, ScaledDiag, TiedCorrelation);
-twins!(enum Coding:
+twins!(v1 enum Method: Fab, Paper, Em);
+twins!(v1 enum Form: Full, Diag, OneFactor, Spherical, Tied, Scaled, ScaledDiag, TiedCorrelation);
+twins!(v1 enum Coding:
     Binary { levels, gap_level }, Categorical { levels, gap_level }, Gaussian { center, scale }, Count);
 
-fn each_into<T: Clone + Into<U>, U>(items: &[T]) -> Vec<U> {
+pub(super) fn each_into<T: Clone + Into<U>, U>(items: &[T]) -> Vec<U> {
     items.iter().cloned().map(Into::into).collect()
 }
 
-impl From<&Model> for v1::File {
+impl From<&Model> for v2::File {
     fn from(model: &Model) -> Self {
         Self {
             format: FORMAT.into(),
-            version: v1::VERSION,
+            version: v2::VERSION,
             columns: each_into(&model.columns),
-            parameters: write_parameters(&model.mixture),
+            parameters: write_parameters(model.portrait()),
             training: write_training(&model.training),
+            shape: shape::write(model),
         }
     }
 }
 
-pub(super) fn read(file: v1::File) -> Result<Model> {
+impl From<v1::File> for v2::File {
+    fn from(v1::File { format, columns, parameters, training, .. }: v1::File) -> Self {
+        Self { format, version: v2::VERSION, columns, parameters, training, shape: None }
+    }
+}
+
+pub(super) fn read(file: v2::File) -> Result<Model> {
     let columns: Vec<Column> = file.columns.into_iter().map(Into::into).collect();
     check::columns(&columns)?;
     let layout = Arc::new(Layout::of(&columns));
-    let mixture = read_parameters(file.parameters, &layout)?;
-    check::mixture(&mixture)?;
-    let training = read_training(file.training)?;
-    check::training(&training, &layout, n_slots(&layout), mixture.len())?;
-    Ok(Model::assemble(columns, mixture, training))
+    let plain = read_parameters(file.parameters, Mixture::neutral(&layout), None)?;
+    let mut training = read_training(file.training)?;
+    let (mixture, portrait) = match file.shape {
+        Some(shape) => (shape::read(shape, &columns, &mut training)?, Some(plain)),
+        None => (plain, None),
+    };
+    let is_alike = portrait.as_ref().is_none_or(|portrait| portrait.weights == mixture.weights);
+    check::require(is_alike, "its two lists of weights differ")?;
+    check::training(&training, &layout, &mixture)?;
+    Ok(Model::assemble(columns, mixture, portrait, training))
 }
 
-/// The length of a component's list of rates, and of its tallies.
-fn n_slots(layout: &Layout) -> usize {
-    layout.n_features() + 2 * layout.n_counts
-}
-
-fn write_parameters(mixture: &Mixture) -> v1::Parameters {
+pub(super) fn write_parameters(mixture: &Mixture) -> v1::Parameters {
     let mut rates: Vec<_> = mixture.weights.iter().map(|_| v1::Rates::default()).collect();
     let mut normals: Vec<_> = mixture.weights.iter().map(|_| v1::Normal::default()).collect();
     let mut append = |components: &[Rates]| {
@@ -100,21 +78,30 @@ fn write_parameters(mixture: &Mixture) -> v1::Parameters {
         match block {
             Block::Discrete(block) => append(&block.components),
             Block::Counts(block) => append(&block.components),
+            Block::Items(block) => append(&block.components),
             Block::Gaussian(block) => normals = block.components.iter().map(write_normal).collect(),
         }
     }
     v1::Parameters { weights: mixture.weights.clone(), rates, normals }
 }
 
-fn read_parameters(stored: v1::Parameters, layout: &Arc<Layout>) -> Result<Mixture> {
+/// `neutral` has the blocks that the parameters are for.
+pub(super) fn read_parameters(
+    stored: v1::Parameters,
+    neutral: Mixture,
+    freedom: Option<f64>,
+) -> Result<Mixture> {
     let v1::Parameters { weights, mut rates, normals } = stored;
     let same_length = rates.len() == weights.len() && normals.len() == weights.len();
     check::require(same_length, "its lists of components differ in length")?;
-    let shape = (n_slots(layout), layout.n_discrete() + layout.n_counts);
-    let sized = rates.iter().all(|rates| (rates.values.len(), rates.own.len()) == shape)
-        && normals.iter().all(|normal| normal.mean.len() == layout.n_reals);
+    let like = write_parameters(&neutral);
+    let lengths = |rates: &v1::Rates| (rates.values.len(), rates.own.len());
+    let sized = rates.iter().all(|rates| lengths(rates) == lengths(&like.rates[0]))
+        && normals.iter().all(|normal| normal.mean.len() == like.normals[0].mean.len());
     check::require(sized, "a component does not match the columns")?;
-    let normal = |v1::Normal { mean, form, covariance }| Normal::from_values(mean, form.into(), covariance);
+    let normal = |v1::Normal { mean, form, covariance }| {
+        Normal::from_values(mean, form.into(), covariance).map(|normal| normal.with_freedom(freedom))
+    };
     let mut normals = normals.into_iter().map(normal).collect::<Result<_, _>>().map_err(damaged)?;
     // Each block takes as many slots and columns as its neutral component has.
     let mut take = |like: &Rates| {
@@ -124,15 +111,17 @@ fn read_parameters(stored: v1::Parameters, layout: &Arc<Layout>) -> Result<Mixtu
         };
         rates.iter_mut().map(front).collect()
     };
-    let mut blocks = Mixture::neutral(layout).blocks;
-    for block in &mut blocks {
+    let mut mixture = Mixture { weights, ..neutral };
+    for block in &mut mixture.blocks {
         match block {
             Block::Discrete(block) => block.components = take(&block.components[0]),
             Block::Counts(block) => block.components = take(&block.components[0]),
+            Block::Items(block) => block.components = take(&block.components[0]),
             Block::Gaussian(block) => block.components = std::mem::take(&mut normals),
         }
     }
-    Ok(Mixture { weights, blocks })
+    check::mixture(&mixture)?;
+    Ok(mixture)
 }
 
 fn write_normal(normal: &Normal) -> v1::Normal {
@@ -188,6 +177,8 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         guard_charge: stored.guard_charge,
         entropy: stored.entropy,
         sizes: stored.sizes,
+        n_outliers: 0.0,
+        plain_fit: None,
         certainties: stored.certainties,
         tallies: stored.tallies,
         prior: prior(stored.prior)?,

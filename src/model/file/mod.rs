@@ -1,9 +1,14 @@
 //! The model file. `docs/model-file.md` describes it.
 
+#[macro_use]
+mod twins;
+
 mod check;
 mod convert;
 mod notes;
+mod shape;
 mod v1;
+mod v2;
 
 use std::{io::Write, path::Path};
 
@@ -27,7 +32,7 @@ fn damaged(fault: impl std::fmt::Display) -> Error {
 impl Model {
     /// The text of the model's file, from which [`Self::from_json`] restores every bit.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&v1::File::from(self)).expect("the file holds only lists, numbers and text")
+        serde_json::to_string(&v2::File::from(self)).expect("the file holds only lists, numbers and text")
             + "\n"
     }
 
@@ -41,15 +46,17 @@ impl Model {
                 "` writes a model"
             ]));
         }
-        if let Some(version) = header.version.filter(|&version| version > v1::VERSION) {
+        if let Some(version) = header.version.filter(|&version| version > v2::VERSION) {
             return Err(Error::model_file(format!(
                 "it has format version {version}, and this release reads up to {}; upgrade fabmix",
-                v1::VERSION
+                v2::VERSION
             )));
         }
-        let file: v1::File = serde_json::from_str(text).map_err(damaged)?;
-        check::require(file.version == v1::VERSION, "its format version never existed")?;
-        convert::read(file)
+        convert::read(match header.version {
+            Some(v1::VERSION) => serde_json::from_str::<v1::File>(text).map_err(damaged)?.into(),
+            Some(v2::VERSION) => serde_json::from_str(text).map_err(damaged)?,
+            _ => return Err(damaged("its format version never existed")),
+        })
     }
 
     /// Writes the model's file. If that fails, an older file at `path` is left as it was.
@@ -76,7 +83,7 @@ impl Model {
 impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            v1::File::from(self).serialize(serializer)
+            v2::File::from(self).serialize(serializer)
         } else {
             self.to_json().serialize(serializer)
         }

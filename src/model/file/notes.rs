@@ -1,4 +1,4 @@
-//! Format 1 keeps notes in the command line's words. This finds their remedies again, so that another
+//! A model file keeps notes in the command line's words. This finds their remedies again, so that another
 //! front end can word them in its own way.
 
 use crate::{

@@ -1,0 +1,139 @@
+//! From a sample and its strata to the shape that suits them best.
+
+use std::sync::Arc;
+
+use super::{
+    Strata,
+    levels::{Joins, LevelColumns},
+    numbers::{self, Numbers},
+    pick::{Judge, Pick},
+};
+use crate::{
+    Distribution,
+    data::{Given, Rows},
+    family::{
+        Design,
+        items::{Item, Law, Nodes, Slope},
+        laplace_penalty,
+    },
+    mixture::Shape,
+    recode::{OutlierDensity, Packing, Part, Recoding},
+};
+
+/// A trait in fewer columns than this cannot be told from their dependence on each other.
+const FEWEST_SLOPES: usize = 3;
+
+/// What is settled for a whole table before its columns are looked at.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Brief {
+    pub slope: Slope,
+    pub has_heavy_tails: bool,
+    pub has_outliers: bool,
+    pub joins: Joins,
+    /// See [`numbers::pick`].
+    pub prefers_items: bool,
+}
+
+impl Brief {
+    /// What the search turns on and off.
+    pub fn switches(self) -> (Slope, bool, bool) {
+        (self.slope, self.has_heavy_tails, self.has_outliers)
+    }
+
+    /// Which of those differ from another brief's.
+    pub fn change_from(self, other: Self) -> (Option<Slope>, bool, bool) {
+        let slope = Some(self.slope).filter(|&slope| slope != other.slope);
+        (slope, self.has_heavy_tails != other.has_heavy_tails, self.has_outliers != other.has_outliers)
+    }
+}
+
+pub(super) struct Census<'a> {
+    pub rows: &'a Rows,
+    packings: &'a [Packing],
+    given: &'a [Given],
+    levels: LevelColumns<'a>,
+    numbers: Vec<Numbers>,
+    /// What FIC charges for one choice: as much as for a parameter.
+    charge: f64,
+}
+
+impl<'a> Census<'a> {
+    /// `n_rows` is the weight of the whole table.
+    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], n_rows: f64) -> Self {
+        let levels = LevelColumns::new(rows, packings, given);
+        let numbers = (0..packings.len()).filter(|&column| packings[column].n_levels() == 0);
+        let numbers =
+            numbers.map(|column| Numbers::new(rows, column, packings[column], given[column].distribution));
+        Self {
+            rows,
+            packings,
+            given,
+            levels,
+            numbers: numbers.collect(),
+            charge: laplace_penalty(1, n_rows.max(2.0)),
+        }
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        !self.numbers.is_empty()
+    }
+
+    pub fn wild_rows(&self) -> impl Iterator<Item = usize> {
+        self.numbers.iter().flat_map(|numbers| numbers.wild_rows.iter().copied())
+    }
+
+    /// Whether the distributions that were named call for heavy tails, or rule them out.
+    pub fn named_tails(&self) -> Option<bool> {
+        let has = |wanted: [Distribution; 2]| {
+            self.given.iter().any(|given| given.distribution.is_some_and(|named| wanted.contains(&named)))
+        };
+        let is_heavy = has([Distribution::StudentT, Distribution::LogT]);
+        (is_heavy || has([Distribution::Normal, Distribution::LogNormal])).then_some(is_heavy)
+    }
+
+    /// `None` for the plain model.
+    pub fn shape(&self, strata: &Strata, brief: Brief) -> Option<Arc<Shape>> {
+        let judge = Judge { strata, slope: brief.slope };
+        let mut picks = self.levels.pick(judge, brief.joins, self.charge);
+        picks.extend(numbers::pick(&self.numbers, judge, brief.prefers_items, self.charge));
+        if brief.slope != Slope::None
+            && picks.iter().filter(|pick| numbers::has_slope(pick)).count() < FEWEST_SLOPES
+        {
+            return self.shape(&strata.without_trait(), Brief { slope: Slope::None, ..brief });
+        }
+        picks.sort_by_key(|pick| pick.part.columns()[0]);
+        let mut recoding =
+            Recoding::new(self.packings.to_vec(), picks.iter().map(|pick| pick.part.clone()).collect());
+        let design = self.design(&picks, brief, recoding.layout.n_reals > 0);
+        if brief.has_outliers {
+            recoding.outliers = Some(OutlierDensity::new(&recoding.recode(self.rows)));
+        }
+        let chosen_tails = design.has_heavy_tails && self.named_tails().is_none();
+        let switches =
+            [design.n_nodes > 1, chosen_tails, brief.has_outliers].into_iter().filter(|&on| on).count();
+        let charge = self.charge * switches as f64 + picks.iter().map(|pick| pick.charge).sum::<f64>();
+        let is_plain = charge == 0.0 && design.items.is_empty() && !design.has_heavy_tails;
+        let is_logged = |pick: &Pick| matches!(&pick.part, Part::Amount { amount, .. } if amount.logarithm);
+        (!is_plain || picks.iter().any(is_logged)).then(|| Arc::new(Shape { recoding, design, charge }))
+    }
+
+    fn design(&self, picks: &[Pick], brief: Brief, has_reals: bool) -> Design {
+        let mut items: Vec<Item> = picks.iter().filter_map(|pick| pick.item.clone()).collect();
+        items.sort_by_key(|item| item.law.is_count());
+        let has_trait = brief.slope != Slope::None;
+        let n_nodes = if has_trait { Nodes::needed(items.iter().map(Item::information).sum()) } else { 1 };
+        let is_plain = |item: &Item| match &item.law {
+            Law::Free { partial, .. } => partial.is_empty(),
+            law => *law == Law::Poisson,
+        };
+        if !has_trait && items.iter().all(is_plain) {
+            items.clear();
+        }
+        let of_numbers = picks.iter().filter(|pick| self.packings[pick.part.columns()[0]].n_levels() == 0);
+        let steps = of_numbers.zip(&self.numbers).filter_map(|(pick, numbers)| match &pick.part {
+            Part::Amount { amount, .. } => Some(numbers.standardised_step(amount)),
+            _ => None,
+        });
+        Design { items, n_nodes, has_heavy_tails: brief.has_heavy_tails && has_reals, steps: steps.collect() }
+    }
+}

@@ -1,0 +1,185 @@
+//! The search over shapes, on a sample. Each trial finds its own number of components, and FIC compares them.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{
+    LEAST_GAIN, Strata,
+    census::{Brief, Census},
+    levels::Joins,
+};
+use crate::{
+    Result,
+    family::items::Slope,
+    fit::{Fitted, Problem, trial},
+    mixture::{Mixture, Shape},
+};
+
+/// How often a trial's columns are judged again within its own components.
+const REVISIONS: usize = 3;
+/// A trial that is further behind the best than this many nats, and this many for each row, is given up.
+const REACH: f64 = 10.0;
+const REACH_PER_ROW: f64 = 0.02;
+
+#[derive(Clone)]
+struct Trial {
+    brief: Brief,
+    fitted: Fitted,
+}
+
+impl Trial {
+    fn shape(&self) -> Option<&Arc<Shape>> {
+        self.fitted.mixture().shape.as_ref()
+    }
+
+    /// Its brief, without what its shape turned out to have no use for.
+    fn held(&self) -> Brief {
+        let has = |feature: fn(&Shape) -> bool| self.shape().is_some_and(|shape| feature(shape));
+        let slope = if has(Shape::has_trait) { self.brief.slope } else { Slope::None };
+        Brief { slope, has_outliers: has(Shape::has_outliers), ..self.brief }
+    }
+}
+
+pub(super) struct Trials<'a> {
+    pub plain: &'a Problem<'a>,
+    pub census: &'a Census<'a>,
+}
+
+fn are_alike(one: Option<&Arc<Shape>>, other: Option<&Arc<Shape>>) -> bool {
+    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.is_like(other))
+}
+
+impl Trials<'_> {
+    /// The best mixture that can be found on the sample, which may be `first` refitted.
+    pub fn run(&self, first: &Mixture, brief: Brief) -> Result<Option<Mixture>> {
+        let Some(fitted) =
+            trial::refit(&self.plain.with_shape(first.shape.clone(), self.census.rows)?, first)?
+        else {
+            return Ok(None);
+        };
+        let mut best = Trial { brief, fitted };
+        let brief =
+            Brief { has_outliers: self.census.wild_rows().next().is_some(), joins: Joins::Plain, ..brief };
+        // Many small components each look plain, so the pooled columns propose shapes too.
+        let (pooled, mut openings) = (Strata::pooled(self.census.rows), vec![None]);
+        for prefers_items in [false, true] {
+            let shape = self.census.shape(&pooled, Brief { prefers_items, ..brief });
+            let known = openings.iter().flatten().chain([&first.shape]);
+            if !known.into_iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {
+                openings.push(Some(shape));
+            }
+        }
+        let open = |shape: &Option<Option<Arc<Shape>>>| match shape {
+            Some(shape) => {
+                self.attempt(shape.clone(), brief, None)?.map(|trial| self.settle(trial)).transpose()
+            }
+            None => self.settle(Trial { brief, ..best.clone() }).map(Some),
+        };
+        let opened: Vec<Option<Trial>> = openings.par_iter().map(open).collect::<Result<_>>()?;
+        best = self.winner(opened.into_iter().flatten(), &best)?.unwrap_or(best);
+        // A switch that lost by far is not thrown again, and neither is one that leads back.
+        let (mut tried, mut hopeless) = (Vec::new(), Vec::new());
+        loop {
+            let held = best.held();
+            tried.push(held.switches());
+            let mut briefs = self.switches(&best);
+            briefs.retain(|brief| {
+                !tried.contains(&brief.switches()) && !hopeless.contains(&brief.change_from(held))
+            });
+            let trials: Vec<_> =
+                briefs.par_iter().map(|&brief| self.switch(&best, brief)).collect::<Result<_>>()?;
+            for (brief, trial) in briefs.iter().zip(&trials) {
+                if !trial.as_ref().is_some_and(|trial| self.is_near(trial, &best)) {
+                    hopeless.push(brief.change_from(held));
+                }
+            }
+            let Some(better) = self.winner(trials.into_iter().flatten(), &best)? else { break };
+            best = better;
+        }
+        Ok(Some(best.fitted.trajectory.mixture))
+    }
+
+    fn is_near(&self, trial: &Trial, holder: &Trial) -> bool {
+        trial.fitted.beats(&holder.fitted, -REACH - REACH_PER_ROW * self.census.rows.total_weight())
+    }
+
+    /// The best of some trials in other shapes, if it beats `holder` after the search that `holder` has had.
+    fn winner(&self, trials: impl Iterator<Item = Trial>, holder: &Trial) -> Result<Option<Trial>> {
+        let is_rival =
+            |trial: &Trial| !are_alike(trial.shape(), holder.shape()) && self.is_near(trial, holder);
+        let Some(best) = trials.filter(is_rival).min_by(|a, b| a.fitted.rank(&b.fitted)) else {
+            return Ok(None);
+        };
+        let problem = self.plain.with_shape(best.shape().cloned(), self.census.rows)?;
+        let count = best.fitted.len();
+        let best = Trial { fitted: trial::improve(&problem, best.fitted)?, ..best };
+        let best = if best.fitted.len() == count { best } else { self.settle(best)? };
+        let charge = |trial: &Trial| trial.shape().map_or(0.0, |shape| shape.charge);
+        let margin = if charge(&best) > charge(holder) { LEAST_GAIN } else { 0.0 };
+        Ok(best.fitted.beats(&holder.fitted, margin).then_some(best))
+    }
+
+    /// The briefs that differ from a trial's in one thing.
+    fn switches(&self, trial: &Trial) -> Vec<Brief> {
+        let brief = trial.held();
+        let mut switches = match brief.slope {
+            Slope::None => {
+                vec![Brief { slope: Slope::Shared, joins: Joins::Plain, prefers_items: true, ..brief }]
+            }
+            Slope::Shared if trial.fitted.len() == 1 => vec![Brief { slope: Slope::None, ..brief }],
+            Slope::Shared => [Slope::None, Slope::Own].map(|slope| Brief { slope, ..brief }).into(),
+            Slope::Own => vec![Brief { slope: Slope::Shared, ..brief }],
+        };
+        if trial.fitted.mixture().joint(0).is_some() && self.census.named_tails().is_none() {
+            switches.push(Brief { has_heavy_tails: !brief.has_heavy_tails, ..brief });
+        }
+        switches.extend(
+            self.census.has_numbers().then_some(Brief { has_outliers: !brief.has_outliers, ..brief }),
+        );
+        switches
+    }
+
+    fn switch(&self, best: &Trial, brief: Brief) -> Result<Option<Trial>> {
+        let from = best.fitted.mixture();
+        let strata = Strata::of(self.census.rows, from);
+        let shape = self
+            .census
+            .shape(&if brief.slope == Slope::None { strata.without_trait() } else { strata }, brief);
+        let lacks_trait =
+            brief.slope != Slope::None && !shape.as_ref().is_some_and(|shape| shape.has_trait());
+        if lacks_trait || are_alike(shape.as_ref(), from.shape.as_ref()) {
+            return Ok(None);
+        }
+        self.attempt(shape, brief, Some(from))?.map(|trial| self.settle(trial)).transpose()
+    }
+
+    /// Fits a shape, from the memberships of another fit or from cold.
+    fn attempt(
+        &self,
+        shape: Option<Arc<Shape>>,
+        brief: Brief,
+        from: Option<&Mixture>,
+    ) -> Result<Option<Trial>> {
+        let problem = self.plain.with_shape(shape, self.census.rows)?;
+        let fitted = trial::descend(&problem, self.census.rows, from)?;
+        let brief = Brief { joins: Joins::All, prefers_items: false, ..brief };
+        Ok(fitted.map(|fitted| Trial { brief, fitted }))
+    }
+
+    /// Lets a trial's columns choose again within its components, for as long as that gains.
+    fn settle(&self, mut trial: Trial) -> Result<Trial> {
+        for _ in 0..REVISIONS {
+            let (from, brief) = (trial.fitted.mixture(), Brief { joins: Joins::All, ..trial.brief });
+            let shape = self.census.shape(&Strata::of(self.census.rows, from), brief);
+            if are_alike(shape.as_ref(), from.shape.as_ref()) {
+                break;
+            }
+            match self.attempt(shape, brief, Some(from))? {
+                Some(next) if next.fitted.beats(&trial.fitted, 0.0) => trial = next,
+                _ => break,
+            }
+        }
+        Ok(trial)
+    }
+}

@@ -1,0 +1,148 @@
+//! The order of a column's levels, where it has one.
+
+use crate::{
+    Column, Error, Place, Result,
+    data::{
+        lexicon::fold,
+        wording::{list, quote},
+    },
+    message::Setting,
+};
+
+/// Common English scales, from low to high. Words that share a place are parted by `|`.
+const SCALES: [&[&str]; 7] = [
+    &[
+        "completely disagree|totally disagree|very strongly disagree",
+        "strongly disagree|disagree strongly",
+        "disagree|mostly disagree",
+        "moderately disagree",
+        "somewhat disagree|disagree somewhat|tend to disagree",
+        "slightly disagree|disagree a little",
+        "neutral|neither|neither agree nor disagree|neither disagree nor agree|undecided|unsure",
+        "slightly agree|agree a little",
+        "somewhat agree|agree somewhat|tend to agree",
+        "moderately agree",
+        "agree|mostly agree",
+        "strongly agree|agree strongly",
+        "completely agree|totally agree|very strongly agree",
+    ],
+    &[
+        "never|none of the time|not at all",
+        "almost never|very rarely|hardly ever",
+        "rarely|seldom|a little of the time",
+        "occasionally|several days",
+        "sometimes|some of the time",
+        "about half the time|fairly often|more than half the days",
+        "often|frequently",
+        "very often|very frequently|usually|most of the time",
+        "almost always|nearly always|nearly every day",
+        "always|all of the time|all the time",
+    ],
+    &["never", "yearly|annually", "quarterly", "monthly", "weekly", "daily"],
+    &[
+        "very poor|very bad|terrible",
+        "poor|bad",
+        "below average",
+        "fair",
+        "average|ok|okay|acceptable|neutral",
+        "above average",
+        "good",
+        "very good",
+        "excellent",
+        "outstanding",
+    ],
+    &[
+        "extremely dissatisfied",
+        "very dissatisfied|very unsatisfied",
+        "dissatisfied|unsatisfied",
+        "somewhat dissatisfied",
+        "neutral|neither satisfied nor dissatisfied",
+        "somewhat satisfied",
+        "satisfied",
+        "very satisfied",
+        "extremely satisfied",
+    ],
+    &["none", "very low", "low|mild", "medium|moderate|average", "high|severe", "very high|very severe"],
+    &[
+        "not at all",
+        "a little|a little bit|slightly",
+        "somewhat",
+        "moderately",
+        "quite a bit",
+        "very|a lot|very much",
+        "extremely",
+    ],
+];
+/// No step between two numbers counts for more than this many usual ones, so that a code such as 99 does not
+/// squash the scale.
+const LONGEST_STEP: f64 = 3.0;
+
+/// Each level's place: by the order that was `declared`, or else by the numbers or a known scale. Levels that
+/// a declared order lacks are an error.
+pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Option<Vec<f64>>> {
+    let levels = column.levels();
+    if levels.len() < 3 || column.has_gap_level() {
+        return Ok(None);
+    }
+    let key = |word: &str| match word.trim().parse::<f64>() {
+        Ok(number) => number.to_string(),
+        Err(_) => fold(word).replace(['_', '-'], " "),
+    };
+    let keys: Vec<String> = levels.iter().map(|level| key(level)).collect();
+    if let Some(declared) = declared {
+        let declared: Vec<String> = declared.iter().map(|word| key(word)).collect();
+        let rank = |(key, level): (&String, &String)| {
+            declared.iter().position(|word| word == key).ok_or_else(|| {
+                let place = Place { column: Some(column.name().into()), ..Place::default() };
+                Error::data(
+                    place,
+                    message![quote(level), " has no place in its order; add it to ", Setting::Order],
+                )
+            })
+        };
+        return Ok(Some(closed_up(&keys.iter().zip(levels).map(rank).collect::<Result<Vec<_>>>()?)));
+    }
+    let on_scale = |scale: &&[&str]| {
+        let rank = |key: &String| scale.iter().position(|words| words.split('|').any(|word| word == key));
+        keys.iter().map(rank).collect::<Option<Vec<_>>>().map(|ranks| closed_up(&ranks))
+    };
+    let numbers: Option<Vec<f64>> = levels.iter().map(|level| leading_number(level)).collect();
+    let numbers = numbers.filter(|numbers| numbers.is_sorted_by(|a, b| a < b));
+    Ok(numbers.map(|numbers| evened(&numbers)).or_else(|| SCALES.iter().find_map(on_scale)))
+}
+
+/// The 2 of `2`, `2 - Agree` and `2-5 years`.
+fn leading_number(level: &str) -> Option<f64> {
+    let digits = || level[..level.find(|letter: char| !letter.is_ascii_digit())?].parse().ok();
+    level.parse().ok().filter(|number: &f64| number.is_finite()).or_else(digits)
+}
+
+/// Ranks without the places that no level has.
+fn closed_up(ranks: &[usize]) -> Vec<f64> {
+    ranks.iter().map(|rank| ranks.iter().filter(|other| *other < rank).count() as f64).collect()
+}
+
+/// Ascending numbers as places from 0, in units of their usual step.
+pub(crate) fn evened(numbers: &[f64]) -> Vec<f64> {
+    let steps: Vec<f64> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let usual = steps[crate::math::descending(&steps)[steps.len() / 2]];
+    let places =
+        steps.iter().scan(0.0, |place, step| Some((*place += (step / usual).min(LONGEST_STEP), *place).1));
+    std::iter::once(0.0).chain(places).collect()
+}
+
+/// For a column that was named ordinal.
+pub(super) fn unknown(column: &Column) -> Error {
+    let place = Place { column: Some(column.name().into()), ..Place::default() };
+    if column.has_gap_level() {
+        return Error::data(
+            place,
+            message!["a gap has no place in an order; leave out ", Setting::GapsAsLevel.on()],
+        );
+    }
+    let levels: Vec<&str> = column.levels().iter().map(String::as_str).collect();
+    Error::data(
+        place,
+        message!["the order of ", list(&levels), " is not known; give it with ", Setting::Order],
+    )
+}

@@ -1,0 +1,54 @@
+//! Heavy tails: Student's t, as a normal distribution whose precision each row scales by a gamma variable.
+
+use statrs::function::gamma::{digamma, ln_gamma};
+
+/// Degrees of freedom. Under the first a variance would not exist, and the last is as good as normal.
+pub(super) const FREEDOMS: [f64; 2] = [2.1, 200.0];
+pub(super) const FIRST_FREEDOM: f64 = 5.0;
+/// Halvings that pin the degrees of freedom to 12 digits.
+const BISECTIONS: usize = 42;
+
+/// A t distribution in as many dimensions as a row has values.
+#[derive(Clone, Copy)]
+pub(super) struct Tails {
+    freedom: f64,
+    /// Half the sum of that and the dimensions.
+    shape: f64,
+    constant: f64,
+    mean_ln_gamma: f64,
+}
+
+impl Tails {
+    pub fn new(freedom: f64, dimensions: usize) -> Self {
+        let (half, shape) = (0.5 * freedom, 0.5 * (freedom + dimensions as f64));
+        let constant = ln_gamma(shape) - ln_gamma(half) - (shape - half) * half.ln();
+        Self { freedom, shape, constant, mean_ln_gamma: digamma(shape) - half.ln() }
+    }
+
+    /// `1 + δ²/ν`, from half the squared Mahalanobis distance. The other methods take this, or its logarithm.
+    pub fn stretch(self, half_square: f64) -> f64 {
+        1.0 + 2.0 * half_square.max(0.0) / self.freedom
+    }
+
+    /// What takes the place of `−δ²/2` in the normal log-density.
+    pub fn exponent(self, ln_stretch: f64) -> f64 {
+        self.constant - self.shape * ln_stretch
+    }
+
+    /// The row's expected precision `u`, and the expectation of `ln u − u`.
+    pub fn precision(self, stretch: f64, ln_stretch: f64) -> (f64, f64) {
+        let precision = 2.0 * self.shape / (self.freedom * stretch);
+        (precision, self.mean_ln_gamma - ln_stretch - precision)
+    }
+}
+
+/// The M-step, from the rows' mean of `ln u − u`.
+pub(super) fn fit_freedom(mean: f64) -> f64 {
+    let [mut low, mut high] = FREEDOMS;
+    for _ in 0..BISECTIONS {
+        let middle = (low * high).sqrt();
+        let rises = (0.5 * middle).ln() - digamma(0.5 * middle) + 1.0 + mean > 0.0;
+        (low, high) = if rises { (middle, high) } else { (low, middle) };
+    }
+    low
+}

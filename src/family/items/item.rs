@@ -1,0 +1,238 @@
+//! One column, whose logits or log-mean are linear in the trait.
+//!
+//! A *unit* is a component, or the background that several share. Lists of values and of tallies run unit by
+//! unit, and a unit's tallies node by node.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Nodes, counts, levels};
+use crate::math::{dot, ln_in_place};
+
+/// Where a unit's values are, for an ordinal or a count column.
+pub(super) const LOCATION: usize = 0;
+pub(super) const SLOPE: usize = 1;
+/// An ordinal column's thresholds follow, and a count's log-size and log-odds of an extra zero.
+pub(super) const REST: usize = 2;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Law {
+    /// A logit for each level, and then a slope for each. A row may instead have one of the `partial` levels
+    /// that follow those, each of which says only that it has one of some.
+    Free {
+        n_levels: usize,
+        partial: Vec<Vec<usize>>,
+    },
+    /// The adjacent-category model: a level's logit is its threshold plus its score times the location.
+    /// The scores have a mean of 0.
+    Ordinal {
+        scores: Vec<f64>,
+    },
+    Poisson,
+    NegativeBinomial {
+        has_extra_zeros: bool,
+    },
+}
+
+/// Which values have a slope on the trait.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Slope {
+    None,
+    Shared,
+    Own,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Item {
+    pub law: Law,
+    pub slope: Slope,
+    /// The tallies of one average row, which smooth every unit.
+    pub pseudo_row: Vec<f64>,
+    /// The values from which a unit starts.
+    pub start: Vec<f64>,
+}
+
+/// Which values a step may change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Locations,
+    All,
+}
+
+impl Law {
+    pub fn is_count(&self) -> bool {
+        matches!(self, Self::Poisson | Self::NegativeBinomial { .. })
+    }
+
+    /// The number of tallies at one node.
+    pub fn n_slots(&self) -> usize {
+        match self {
+            Self::Free { n_levels, .. } => *n_levels,
+            Self::Ordinal { scores } => scores.len(),
+            Self::Poisson | Self::NegativeBinomial { .. } => counts::SLOTS,
+        }
+    }
+
+    /// The number of a unit's values.
+    pub fn n_values(&self) -> usize {
+        match self {
+            Self::Free { n_levels, .. } => 2 * n_levels,
+            Self::Ordinal { scores } => REST + scores.len(),
+            Self::Poisson | Self::NegativeBinomial { .. } => REST + 2,
+        }
+    }
+
+    pub fn slopes(&self) -> Range<usize> {
+        if let Self::Free { n_levels, .. } = self { *n_levels..2 * n_levels } else { SLOPE..SLOPE + 1 }
+    }
+
+    /// How many rows have a value, from the tallies at one node.
+    pub fn rows(&self, tallies: &[f64]) -> f64 {
+        if self.is_count() { tallies[counts::ROWS] } else { tallies.iter().sum() }
+    }
+}
+
+impl Item {
+    /// `whole` has the tallies of all rows.
+    pub fn new(law: Law, slope: Slope, whole: &[f64]) -> Self {
+        let (pseudo_row, mut start) =
+            if law.is_count() { counts::start(&law, whole) } else { levels::start(&law, whole) };
+        if slope == Slope::None {
+            start[law.slopes()].fill(0.0);
+        }
+        Self { law, slope, pseudo_row, start }
+    }
+
+    fn n_slopes(&self, wanted: Slope) -> usize {
+        usize::from(self.slope == wanted) * (self.law.slopes().len() - 1).max(1)
+    }
+
+    pub fn n_own_parameters(&self) -> usize {
+        self.n_slopes(Slope::Own)
+            + match self.law {
+                Law::Free { n_levels, .. } => n_levels - 1,
+                Law::NegativeBinomial { has_extra_zeros: true } => 2,
+                _ => 1,
+            }
+    }
+
+    pub fn n_shared_parameters(&self) -> usize {
+        self.n_slopes(Slope::Shared)
+            + match &self.law {
+                Law::Ordinal { scores } => scores.len() - 2,
+                Law::NegativeBinomial { .. } => 1,
+                Law::Free { .. } | Law::Poisson => 0,
+            }
+    }
+
+    /// The values that all units have in common.
+    pub fn shared(&self) -> impl Iterator<Item = usize> + use<> {
+        let rest = match self.law {
+            Law::Free { .. } => 0..0,
+            Law::Ordinal { .. } => REST..self.law.n_values(),
+            Law::Poisson | Law::NegativeBinomial { .. } => REST..REST + 1,
+        };
+        rest.chain(if self.slope == Slope::Own { 0..0 } else { self.law.slopes() })
+    }
+
+    /// By unit and point of the trait: each level's share, or a count's mean.
+    pub fn expected(&self, values: &[f64], points: &[f64]) -> Vec<f64> {
+        if self.law.is_count() {
+            counts::means(&self.law, values, points)
+        } else {
+            levels::shares(&self.law, values, points)
+        }
+    }
+
+    /// What each tally is multiplied by in the log-likelihood. A count's also has [`counts::Terms`].
+    pub fn coefficients(&self, values: &[f64], points: &[f64]) -> Vec<f64> {
+        if self.law.is_count() {
+            return counts::coefficients(&self.law, values, points);
+        }
+        let mut coefficients = levels::shares(&self.law, values, points);
+        ln_in_place(&mut coefficients);
+        coefficients
+    }
+
+    /// Adds the pseudo-row to every unit's tallies, spread over the nodes.
+    pub fn smooth(&self, tallies: &mut [f64], nodes: &Nodes) {
+        for (tallies, weight) in
+            tallies.chunks_exact_mut(self.pseudo_row.len()).zip(nodes.weights.iter().cycle())
+        {
+            crate::math::add_scaled(tallies, *weight, &self.pseudo_row);
+        }
+    }
+
+    /// The precision of the normal prior on each slope. It gives a binary column's log-odds a standard
+    /// normal one, which keeps a trait from turning into a step between two classes.
+    pub(super) fn slope_precision(&self) -> f64 {
+        match &self.law {
+            Law::Free { n_levels, .. } => 4.0 / *n_levels as f64,
+            Law::Ordinal { scores } => 4.0 * dot(scores, scores) / scores.len() as f64,
+            Law::Poisson | Law::NegativeBinomial { .. } => 1.0,
+        }
+    }
+
+    /// The log-likelihood of the units' pseudo-rows, and the log-prior of their slopes.
+    pub fn log_prior(&self, values: &[f64], nodes: &Nodes) -> f64 {
+        let coefficients = self.coefficients(values, &nodes.points);
+        let mut pseudo_rows = vec![0.0; coefficients.len()];
+        self.smooth(&mut pseudo_rows, nodes);
+        let units =
+            values.chunks_exact(self.start.len()).take(if self.slope == Slope::Own { usize::MAX } else { 1 });
+        let squares: f64 = units.flat_map(|unit| &unit[self.law.slopes()]).map(|slope| slope * slope).sum();
+        dot(&pseudo_rows, &coefficients) - 0.5 * self.slope_precision() * squares
+    }
+
+    /// Raises the log-likelihood of smoothed tallies plus the slopes' log-prior.
+    pub fn improve(&self, values: &mut [f64], tallies: &[f64], nodes: &Nodes, scope: Scope) {
+        if self.law.is_count() {
+            counts::improve(self, values, tallies, nodes, scope);
+        } else {
+            levels::improve(self, values, tallies, nodes, scope);
+        }
+    }
+
+    /// Moves one value of every unit by a step of its own or, if `is_shared`, by one for all. `derivatives` has,
+    /// for each unit, the gradient and the curvature of its log-likelihood.
+    pub(super) fn step(
+        &self,
+        values: &mut [f64],
+        at: usize,
+        derivatives: impl Iterator<Item = [f64; 2]>,
+        reach: f64,
+    ) {
+        let is_slope = self.law.slopes().contains(&at);
+        let precision = if is_slope { self.slope_precision() } else { 0.0 };
+        let moved = |value: f64, [gradient, curvature]: [f64; 2]| {
+            value + safe_step(gradient - precision * value, curvature + precision, reach)
+        };
+        let first = values[at];
+        let values = values[at..].iter_mut().step_by(self.start.len());
+        if is_slope && self.slope == Slope::Shared {
+            let value = moved(first, derivatives.fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d]));
+            values.for_each(|shared| *shared = value);
+        } else {
+            values.zip(derivatives).for_each(|(value, derivatives)| *value = moved(*value, derivatives));
+        }
+    }
+
+    /// The Fisher information that a row at the start's values has about the trait.
+    pub fn information(&self) -> f64 {
+        if self.law.is_count() {
+            return counts::information(&self.law, &self.start) * self.start[SLOPE].powi(2);
+        }
+        let slopes = match &self.law {
+            Law::Ordinal { scores } => scores.iter().map(|score| score * self.start[SLOPE]).collect(),
+            law => self.start[law.slopes()].to_vec(),
+        };
+        levels::moments(&self.expected(&self.start, &[0.0]), &slopes).1
+    }
+}
+
+/// Newton's step, shortened so that it cannot overshoot (Sun and Tran-Dinh 2019). A step of 1 moves no logit
+/// by more than `reach` against another, so the curvature changes by a factor of `exp(reach)` at most.
+fn safe_step(gradient: f64, curvature: f64, reach: f64) -> f64 {
+    ((reach * gradient.abs() / curvature.max(f64::EPSILON)).ln_1p() / reach).copysign(gradient)
+}

@@ -1,0 +1,219 @@
+//! A pass. Each node of each component is scored and tallied as a plain component would be.
+
+use std::ops::Range;
+
+use super::{Item, Items, Law, NodeTallies, counts, counts::Terms};
+use crate::{
+    data::Rows,
+    family::{LevelSums, Members, Merge, Rates, Scores},
+    math::{
+        BLOCK, FeatureWeights, Lane, PerRow, Precision, add_scaled, exp_in_place, highest_scores,
+        ln_in_place, sum,
+    },
+};
+
+/// A node this far under a row's best has no share to speak of.
+const LOWEST_SCORE: f64 = -100.0;
+
+/// Its lists have a lane for each component and node.
+pub(crate) struct Scorer {
+    offsets: Vec<f64>,
+    /// `None` without columns of levels.
+    features: Option<FeatureWeights>,
+    /// By count column, slot and lane.
+    coefficients: Vec<f64>,
+    terms: Vec<Terms>,
+}
+
+#[derive(Default)]
+pub(crate) struct Workspace {
+    /// By component and node: each row's probability of the node, given the component.
+    pub(super) lanes: Vec<Lane>,
+    /// Row by row, the tallies of its counts.
+    cells: Vec<f64>,
+}
+
+/// One component's running sums at one node.
+#[derive(Clone)]
+pub(crate) struct NodeSums {
+    mass: f64,
+    levels: LevelSums,
+    counts: Vec<f64>,
+}
+
+impl Merge for Vec<NodeSums> {
+    fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in self.iter_mut().zip(other) {
+            ours.mass += theirs.mass;
+            ours.levels.merge(&theirs.levels);
+            ours.counts.merge(&theirs.counts);
+        }
+    }
+}
+
+impl Item {
+    /// The log-probability of one of a packed row's levels, which may be partial.
+    pub(super) fn ln_level(&self, coefficients: &[f64], level: usize) -> f64 {
+        let among = || self.partial(level).iter().map(|&level| coefficients[level].exp()).sum::<f64>().ln();
+        coefficients.get(level).copied().unwrap_or_else(among)
+    }
+
+    /// The levels that a partial one stands for.
+    pub(super) fn partial(&self, level: usize) -> &[usize] {
+        match &self.law {
+            Law::Free { n_levels, partial } if level >= *n_levels => &partial[level - n_levels],
+            _ => &[],
+        }
+    }
+}
+
+impl Items {
+    fn row_width(&self) -> usize {
+        self.layout.n_counts * counts::SLOTS
+    }
+
+    pub(super) fn new_scorer(&self, components: &[Rates], rows: &Rows, precision: Precision) -> Scorer {
+        let (layout, n_lanes) = (&*self.layout, components.len() * self.nodes.len());
+        let mut offsets: Vec<f64> =
+            self.nodes.weights.iter().cycle().take(n_lanes).map(|weight| weight.ln()).collect();
+        let mut weights = vec![vec![0.0; layout.n_features()]; n_lanes];
+        let (mut by_slot, mut terms) = (Vec::new(), Vec::new());
+        for (column, item) in self.items.iter().enumerate() {
+            let values = self.values_of(column, components.iter());
+            let coefficients = item.coefficients(&values, &self.nodes.points);
+            if item.law.is_count() {
+                (0..counts::SCORED)
+                    .for_each(|slot| by_slot.extend(coefficients[slot..].iter().step_by(counts::SLOTS)));
+                terms.push(Terms::new(&item.law, &values));
+                continue;
+            }
+            let lanes = weights.iter_mut().zip(&mut offsets);
+            for ((weights, offset), coefficients) in lanes.zip(coefficients.chunks_exact(item.law.n_slots()))
+            {
+                *offset += coefficients[0];
+                weights[layout.gap_feature(column)] = -coefficients[0];
+                for (feature, level) in layout.level_features(column).zip(1..) {
+                    weights[feature] = item.ln_level(coefficients, level) - coefficients[0];
+                }
+            }
+        }
+        let features = (layout.n_discrete() > 0)
+            .then(|| FeatureWeights::new(&weights, &rows.indicators, rows.len, precision));
+        Scorer { offsets, features, coefficients: by_slot, terms }
+    }
+
+    pub(super) fn score(
+        &self,
+        scorer: &Scorer,
+        Workspace { lanes, cells }: &mut Workspace,
+        rows: &Rows,
+        block: Range<usize>,
+        scores: &mut Scores<'_>,
+    ) {
+        let (n_lanes, n_rows) = (scorer.offsets.len(), block.len());
+        if lanes.len() != n_lanes {
+            *lanes = Lane::zeros(n_lanes);
+        }
+        match &scorer.features {
+            Some(features) => features.score(&rows.indicators, block.clone(), Some(&scorer.offsets), lanes),
+            None => lanes.iter_mut().zip(&scorer.offsets).for_each(|(lane, &offset)| lane.fill(offset)),
+        }
+        cells.clear();
+        let mut sums = vec![0.0; n_lanes];
+        for (at, row) in block.enumerate().filter(|_| !scorer.terms.is_empty()) {
+            let (mut constant, mut by_slot) = (0.0, scorer.coefficients.chunks_exact(n_lanes));
+            sums.fill(0.0);
+            for (terms, &count) in scorer.terms.iter().zip(rows.counts(row)) {
+                let (own, tallies) = terms.of(count);
+                let slots = tallies[..counts::SCORED].iter().zip(&mut by_slot);
+                slots
+                    .filter(|slot| *slot.0 != 0.0)
+                    .for_each(|(&tally, lanes)| add_scaled(&mut sums, tally, lanes));
+                cells.extend(tallies);
+                constant += own;
+            }
+            lanes.iter_mut().zip(&sums).for_each(|(lane, sum)| lane[at] += sum + constant);
+        }
+        for (score, nodes) in scores.lanes().iter_mut().zip(lanes.chunks_exact_mut(self.nodes.len())) {
+            if let [only] = nodes {
+                add_scaled(&mut score[..n_rows], 1.0, &only[..]);
+            } else {
+                add_scaled(&mut score[..n_rows], 1.0, &softmax(nodes, n_rows));
+            }
+        }
+    }
+
+    pub(super) fn new_sums(&self) -> Vec<NodeSums> {
+        let empty =
+            NodeSums { mass: 0.0, levels: LevelSums::new(&self.layout), counts: vec![0.0; self.row_width()] };
+        vec![empty; self.nodes.len()]
+    }
+
+    pub(super) fn add_members(&self, sums: &mut [NodeSums], workspace: &Workspace, members: Members<'_>) {
+        let (mut positions, mut masses): ([u8; BLOCK], PerRow) = ([0; _], [0.0; _]);
+        let (least, width) = ((-members.precision.negligible()).exp(), self.row_width());
+        let lanes = &workspace.lanes[members.component * sums.len()..];
+        let has_trait = sums.len() > 1;
+        for (sums, shares) in sums.iter_mut().zip(lanes) {
+            let mut count = 0;
+            for (&at, &mass) in members.positions.iter().zip(members.masses) {
+                let share = if has_trait { shares[usize::from(at)] } else { 1.0 };
+                (positions[count % BLOCK], masses[count % BLOCK]) = (at, mass * share);
+                count +=
+                    usize::from(mass * share > least * members.rows.weight(members.first + usize::from(at)));
+            }
+            let here = Members { positions: &positions[..count], masses: &masses[..count], ..members };
+            sums.mass += sum(here.masses);
+            sums.levels.gather(here);
+            for (&at, &mass) in here.positions.iter().zip(here.masses).filter(|_| width > 0) {
+                add_scaled(&mut sums.counts, mass, &workspace.cells[usize::from(at) * width..]);
+            }
+        }
+    }
+
+    /// A partial level's rows are shared out among the levels that it stands for.
+    pub(super) fn tallies(&self, sums: Vec<NodeSums>, parameters: &Rates) -> NodeTallies {
+        let mut tallies = NodeTallies { overall: vec![0.0; self.n_slots()], by_node: Vec::new() };
+        for (sums, &point) in sums.into_iter().zip(&self.nodes.points) {
+            let (packed, mut here) =
+                (sums.levels.finish(&self.layout, sums.mass), Vec::with_capacity(self.n_slots()));
+            for ((column, item), slots) in self.items.iter().enumerate().zip(self.layout.level_slots()) {
+                let (first, (whole, partial)) = (here.len(), packed[slots].split_at(item.law.n_slots()));
+                here.extend(whole);
+                if partial.iter().all(|&rows| rows == 0.0) {
+                    continue;
+                }
+                let shares = item.expected(self.values(parameters, column), &[point]);
+                for (rows, among) in partial.iter().zip((whole.len()..).map(|level| item.partial(level))) {
+                    let total: f64 = among.iter().map(|&level| shares[level]).sum();
+                    among.iter().for_each(|&level| here[first + level] += rows * shares[level] / total);
+                }
+            }
+            here.extend(sums.counts);
+            tallies.overall.merge(&here);
+            tallies.by_node.push(here);
+        }
+        tallies
+    }
+}
+
+/// Turns the first rows' scores into shares, and returns their log-sum-exp.
+fn softmax(lanes: &mut [Lane], n_rows: usize) -> PerRow {
+    let [mut tops, mut totals]: [PerRow; 2] = [[0.0; _]; _];
+    highest_scores(&mut tops, lanes);
+    for lane in &mut *lanes {
+        lane[..n_rows]
+            .iter_mut()
+            .zip(&tops)
+            .for_each(|(score, top)| *score = (*score - top).max(LOWEST_SCORE));
+        exp_in_place(&mut lane[..n_rows]);
+        add_scaled(&mut totals[..n_rows], 1.0, &lane[..]);
+    }
+    let scales = totals.map(f64::recip);
+    for lane in lanes {
+        lane[..n_rows].iter_mut().zip(&scales).for_each(|(share, scale)| *share *= scale);
+    }
+    ln_in_place(&mut totals[..n_rows]);
+    add_scaled(&mut totals, 1.0, &tops);
+    totals
+}

@@ -1,0 +1,74 @@
+//! One start's search, which is enough to say whether a shape is worth a whole fit.
+
+use std::borrow::Cow;
+
+use super::{Count, Fitted, Optimiser, Problem, Trajectory, free, search::Search, start};
+use crate::{
+    Result,
+    data::Rows,
+    math::Precision,
+    mixture::Mixture,
+    pass::{Pass, Source},
+};
+
+/// Updates at another fit's memberships before the loop takes over. A trait needs a few to find its direction.
+const CARRYING_UPDATES: usize = 6;
+/// A run that is still creeping after this many iterations will not change which shape wins.
+const MOST_ITERATIONS: usize = 60;
+
+fn optimiser<'a>(problem: &'a Problem<'_>) -> Optimiser<'a> {
+    let optimiser =
+        problem.on_all_rows(if problem.options.components.is_some() { Count::Fixed } else { Count::Free });
+    Optimiser { max_iter: optimiser.max_iter.min(MOST_ITERATIONS), ..optimiser }
+}
+
+fn search<'a>(problem: &'a Problem<'_>) -> Search<'a> {
+    let options = &problem.options;
+    let counts = options.components.map_or(1..=options.most_components(), |count| count..=count);
+    Search::new(problem, optimiser(problem), counts, 0)
+}
+
+/// The loop alone, from a mixture of the problem's shape.
+pub(crate) fn refit(problem: &Problem<'_>, mixture: &Mixture) -> Result<Option<Fitted>> {
+    optimiser(problem).fit(Trajectory::new(mixture.clone()))
+}
+
+/// Runs the loop and deletes components. It starts from the memberships of `from`, which may have any shape, or
+/// else from cold. `rows` are the problem's, as the user gave them.
+pub(crate) fn descend(problem: &Problem<'_>, rows: &Rows, from: Option<&Mixture>) -> Result<Option<Fitted>> {
+    let (mut search, fixed) = (search(problem), problem.options.components);
+    let start = if let Some(from) = from {
+        search = search.impatient();
+        carry_over(problem, rows, from)?.map(Trajectory::new)
+    } else {
+        let count = fixed.unwrap_or_else(|| free::initial_components(problem, &optimiser(problem)));
+        start::draw(problem, count, 0, &mut search.random)
+    };
+    let Some(fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else { return Ok(None) };
+    Ok(Some(search.descend(fitted, 1)?).filter(|fitted| fixed.is_none_or(|count| count == fitted.len())))
+}
+
+/// The search's other moves.
+pub(crate) fn improve(problem: &Problem<'_>, fitted: Fitted) -> Result<Fitted> {
+    search(problem).impatient().improve(fitted)
+}
+
+fn carry_over(problem: &Problem<'_>, rows: &Rows, from: &Mixture) -> Result<Option<Mixture>> {
+    let estimator = &problem.estimator;
+    let mut mixture = estimator.overall.select(&vec![0; from.len()]);
+    mixture.inherit(from);
+    for update in 0..CARRYING_UPDATES {
+        let pass = Pass::new(from, Precision::Single, estimator.demands.cross_products);
+        let statistics = rows.pass(&Pass { gathers_for: Some(Cow::Borrowed(&mixture)), ..pass })?.statistics;
+        let (prior, outliers) = (estimator.prior(&statistics), mixture.outliers);
+        if update + 2 == CARRYING_UPDATES {
+            estimator.restructure(&mut mixture, &statistics, &prior, true);
+        }
+        if estimator.update(&mut mixture, &statistics, &prior).is_err() {
+            return Ok(None);
+        }
+        // If `from` has no outliers, its memberships say nothing about their share.
+        mixture.outliers = if from.outliers == 0.0 { outliers } else { mixture.outliers };
+    }
+    Ok(Some(mixture))
+}

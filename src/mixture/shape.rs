@@ -1,0 +1,44 @@
+//! All that sets a mixture's distributions apart from the plain model's.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    family::{Design, items::Item},
+    recode::Recoding,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    pub recoding: Recoding,
+    /// For the recoded columns.
+    pub design: Design,
+    /// What FIC charges for having chosen all this, in nats.
+    pub charge: f64,
+}
+
+impl Shape {
+    pub fn has_outliers(&self) -> bool {
+        self.recoding.outliers.is_some()
+    }
+
+    pub fn has_trait(&self) -> bool {
+        self.design.n_nodes > 1
+    }
+
+    /// How a part's column of levels or counts is modelled, unless plainly.
+    pub fn item(&self, part: usize) -> Option<&Item> {
+        self.design.items.get(self.recoding.positions(part)[0]?)
+    }
+
+    /// Whether the two differ at most in where their fits start.
+    pub fn is_like(&self, other: &Self) -> bool {
+        fn laws(shape: &Shape) -> impl Iterator<Item = impl PartialEq> {
+            shape.design.items.iter().map(|item| (&item.law, item.slope))
+        }
+        let switches =
+            |shape: &Self| (shape.design.n_nodes, shape.design.has_heavy_tails, shape.has_outliers());
+        self.recoding.parts == other.recoding.parts
+            && switches(self) == switches(other)
+            && laws(self).eq(laws(other))
+    }
+}

@@ -1,0 +1,210 @@
+//! How each column was modelled, and the parameters that its rates or its mean do not show.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::{Component, Model};
+use crate::{
+    Column, ColumnType, Distribution,
+    family::{
+        Figure,
+        items::{Item, Law},
+    },
+    recode::{Amount, PILE_SHARES, Part},
+};
+
+/// Halvings that pin a median to the last digit.
+const BISECTIONS: usize = 60;
+/// No median lies this many scales from its component's centre.
+const FURTHEST_MEDIAN: f64 = 50.0;
+
+/// How one column was modelled.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ColumnModel<'a> {
+    /// The column.
+    pub column: &'a Column,
+    /// Its distribution within a component.
+    pub distribution: Distribution,
+    /// All the columns of its set, itself too, if it is [`Distribution::Joint`] or [`Distribution::Dummy`].
+    pub set: Vec<&'a Column>,
+    /// The values that have a probability of their own, ascending.
+    pub piles: Vec<f64>,
+    /// An ordinal column's levels, from the lowest to the highest.
+    pub order: Vec<&'a str>,
+}
+
+/// The best fit with plain distributions, where richer ones beat it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PlainFit {
+    /// Its number of components.
+    pub n_components: usize,
+    /// How much higher the model's FIC is, with the guard's charge taken from both.
+    pub fic_gain: f64,
+}
+
+impl ColumnModel<'_> {
+    /// The distribution in plain words, such as "log-normal amounts, with a pile at 0".
+    pub fn words(&self) -> String {
+        let words = match self.distribution {
+            Distribution::Bernoulli => "yes or no",
+            Distribution::Categorical => "unordered levels",
+            Distribution::Ordinal => "ordered levels",
+            Distribution::Joint => "together, as they depend on each other",
+            Distribution::Dummy => "together, as the levels of one variable",
+            Distribution::Poisson => "Poisson counts",
+            Distribution::NegativeBinomial => "negative binomial counts",
+            Distribution::ZeroInflated => "negative binomial counts, with extra zeros",
+            Distribution::Normal => "normal",
+            Distribution::StudentT => "heavy-tailed (Student's t)",
+            Distribution::LogNormal => "log-normal amounts",
+            Distribution::LogT => "amounts with a heavy-tailed logarithm",
+        };
+        let piles: Vec<String> = self.piles.iter().map(f64::to_string).collect();
+        match piles.len() {
+            0 => words.into(),
+            1 => format!("{words}, with a pile at {}", piles[0]),
+            _ => format!("{words}, with piles at {}", piles.join(" and ")),
+        }
+    }
+}
+
+impl Model {
+    /// How each of [`Self::columns`] was modelled.
+    pub fn distributions(&self) -> impl ExactSizeIterator<Item = ColumnModel<'_>> {
+        (0..self.columns.len()).map(|position| self.column_model(position))
+    }
+
+    /// The columns that were modelled alike, under [`ColumnModel::words`]. Each set of joint or dummy columns
+    /// has an entry of its own. Empty if every column has its type's plain distribution.
+    pub fn distributions_in_words(&self) -> Vec<(String, Vec<&Column>)> {
+        let is_plain = |one: ColumnModel<'_>| {
+            one.distribution == one.column.column_type().into() && one.piles.is_empty()
+        };
+        let mut lines: Vec<(String, Vec<&Column>)> = Vec::new();
+        for one in self.distributions().take(if self.distributions().all(is_plain) { 0 } else { usize::MAX })
+        {
+            let words = one.words();
+            let is_home = |line: &&mut (String, Vec<&Column>)| {
+                line.0 == words && one.set.first().is_none_or(|first| first.name() == line.1[0].name())
+            };
+            match lines.iter_mut().find(is_home) {
+                Some(line) => line.1.push(one.column),
+                None => lines.push((words, vec![one.column])),
+            }
+        }
+        lines
+    }
+
+    /// The degrees of freedom of the real columns, if they have heavy tails. The fewer, the heavier.
+    pub fn tail_freedom(&self) -> Option<f64> {
+        self.mixture.joint(0)?.freedom
+    }
+
+    /// What plain distributions would have given. `None` if this model is plain, or had some named.
+    pub fn plain_fit(&self) -> Option<PlainFit> {
+        self.training.plain_fit
+    }
+
+    pub(super) fn item(&self, position: usize) -> Option<&Item> {
+        self.mixture.shape.as_ref()?.item(self.reading.homes[position].0)
+    }
+
+    fn column_model(&self, position: usize) -> ColumnModel<'_> {
+        let (column, part) = (&self.columns[position], self.reading.part(position));
+        let mut model = ColumnModel {
+            column,
+            distribution: column.column_type().into(),
+            set: Vec::new(),
+            piles: Vec::new(),
+            order: Vec::new(),
+        };
+        model.distribution = match (part, self.item(position).map(|item| &item.law)) {
+            (Part::Crossed { .. }, _) => Distribution::Joint,
+            (Part::Dummies { .. }, _) => Distribution::Dummy,
+            (Part::Amount { amount, .. }, _) => {
+                model.piles.extend(amount.piles());
+                match (amount.logarithm, self.tail_freedom()) {
+                    (false, None) => Distribution::Normal,
+                    (false, Some(_)) => Distribution::StudentT,
+                    (true, None) => Distribution::LogNormal,
+                    (true, Some(_)) => Distribution::LogT,
+                }
+            }
+            (_, Some(Law::Ordinal { scores })) => {
+                let levels = crate::math::descending(scores).into_iter().rev();
+                model.order.extend(levels.filter_map(|level| Some(column.levels().get(level)?.as_str())));
+                Distribution::Ordinal
+            }
+            (_, Some(Law::NegativeBinomial { has_extra_zeros: false })) => Distribution::NegativeBinomial,
+            (_, Some(Law::NegativeBinomial { has_extra_zeros: true })) => Distribution::ZeroInflated,
+            (Part::Count { .. }, _) => ColumnType::Count.into(),
+            _ => model.distribution,
+        };
+        if part.columns().len() > 1 {
+            model.set.extend(part.columns().iter().map(|&column| &self.columns[column]));
+        }
+        model
+    }
+}
+
+impl Component<'_> {
+    /// The parameters of a column's distribution that the portrait lacks.
+    pub(super) fn further_figures(&self, position: usize) -> Vec<Figure> {
+        let Model { mixture, reading, columns, .. } = self.model;
+        let [item, real] = reading.slots(position);
+        match (reading.part(position), real.zip(mixture.joint(self.index))) {
+            (Part::Amount { amount, .. }, Some((real, joint)))
+                if !amount.is_plain() || joint.freedom.is_some() =>
+            {
+                let shares = item.map_or(vec![1.0], |item| self.averaged(item));
+                let (center, scale) =
+                    (joint.mean[real.index], joint.covariance.get(real.index, real.index).sqrt());
+                let names = if amount.logarithm { ["log_center", "log_scale"] } else { ["center", "scale"] };
+                let piles = PILE_SHARES.iter().zip(amount.piles).filter(|pile| pile.1.is_some());
+                let figures = [
+                    ("median", median(amount, &shares, [center, scale], joint.freedom)),
+                    (names[0], amount.center + amount.scale * center),
+                    (names[1], amount.scale * scale),
+                ];
+                let piles = piles.map(|pile| *pile.0).zip(shares[1..].iter().copied());
+                figures.into_iter().chain(piles).map(|(name, value)| Figure::named(name, value)).collect()
+            }
+            (part, None) | (part @ (Part::Levels { .. } | Part::Count { .. } | Part::Scores { .. }), _) => {
+                item.filter(|_| part.columns().len() == 1 && self.model.item(position).is_some())
+                    .map_or(Vec::new(), |item| mixture.figures(self.index, item, &columns[position]))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// A recoded column's shares, over the whole trait.
+    fn averaged(&self, slot: crate::mixture::Slot) -> Vec<f64> {
+        let nodes = crate::family::items::Nodes::new(self.model.mixture.n_nodes());
+        let at_nodes: Vec<_> =
+            nodes.points.iter().map(|&point| self.model.mixture.expected(self.index, slot, point)).collect();
+        crate::math::combine(nodes.weights.iter().copied().zip(at_nodes.iter().map(Vec::as_slice)))
+    }
+}
+
+/// `shares` has that of the values off the piles, and then each pile's.
+fn median(amount: &Amount, shares: &[f64], [center, scale]: [f64; 2], freedom: Option<f64>) -> f64 {
+    let Ok(law) = StudentsT::new(0.0, 1.0, freedom.unwrap_or(f64::INFINITY)) else { return f64::NAN };
+    let piled = |value: f64| {
+        amount.piles().zip(&shares[1..]).filter(|pile| pile.0 <= value).map(|pile| pile.1).sum::<f64>()
+    };
+    let value = |distance: f64| amount.restore(center + scale * distance);
+    let [mut low, mut high] = [-FURTHEST_MEDIAN, FURTHEST_MEDIAN];
+    for _ in 0..BISECTIONS {
+        let middle = low.midpoint(high);
+        let is_short = piled(value(middle)) + shares[0] * law.cdf(middle) < 0.5;
+        (low, high) = if is_short { (middle, high) } else { (low, middle) };
+    }
+    let holds_it = |&(pile, share): &(f64, &f64)| {
+        let distance = (amount.standardise(pile) - center) / scale;
+        let reached = piled(pile) + shares[0] * law.cdf(distance.clamp(-FURTHEST_MEDIAN, FURTHEST_MEDIAN));
+        (reached - share..=reached).contains(&0.5)
+    };
+    amount.piles().zip(&shares[1..]).find(holds_it).map_or(value(high), |pile| pile.0)
+}

@@ -1,0 +1,99 @@
+//! Format 2: format 1, and the distributions that are not plain. Once released, nothing here may change.
+
+use serde::{Deserialize, Serialize};
+
+use super::v1;
+
+pub const VERSION: u64 = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct File {
+    pub format: String,
+    pub version: u64,
+    pub columns: Vec<v1::Column>,
+    /// With a `shape`, these describe the components and no longer define them.
+    pub parameters: v1::Parameters,
+    pub training: v1::Training,
+    pub shape: Option<Shape>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Shape {
+    pub parts: Vec<Part>,
+    pub items: Vec<Item>,
+    pub n_nodes: usize,
+    pub steps: Vec<f64>,
+    pub tail_freedom: Option<f64>,
+    pub outliers: Option<Outliers>,
+    pub charge: f64,
+    /// For the recoded columns. With `items`, the rates are those items' values.
+    pub parameters: v1::Parameters,
+    pub plain_fit: Option<PlainFit>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Part {
+    Levels { column: usize },
+    Crossed { columns: Vec<usize> },
+    Dummies { columns: Vec<usize>, has_reference: bool },
+    Count { column: usize },
+    Scores { column: usize, values: Vec<f64>, step: f64 },
+    Amount { column: usize, amount: Amount },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Amount {
+    pub logarithm: bool,
+    pub piles: [Option<f64>; 3],
+    pub step: f64,
+    pub center: f64,
+    pub scale: f64,
+    pub is_never_negative: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Item {
+    pub law: Law,
+    pub slope: Slope,
+    pub pseudo_row: Vec<f64>,
+    pub start: Vec<f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Law {
+    Free { n_levels: usize, partial: Vec<Vec<usize>> },
+    Ordinal { scores: Vec<f64> },
+    Poisson,
+    NegativeBinomial { has_extra_zeros: bool },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Slope {
+    None,
+    Shared,
+    Own,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Outliers {
+    pub share: f64,
+    pub n_rows: f64,
+    pub density: OutlierDensity,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OutlierDensity {
+    pub base: f64,
+    pub by_feature: Vec<f64>,
+    pub medians: Vec<f64>,
+    pub ranges: Vec<[f64; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PlainFit {
+    pub n_components: usize,
+    pub fic_gain: f64,
+}

@@ -1,0 +1,56 @@
+//! What each component's rows look like in the user's own columns, whatever distributions it has.
+//!
+//! A portrait is a plain mixture that is fitted at another's memberships. Its rates, means and covariances are
+//! the ones that a model reports, so they mean the same under every distribution.
+
+use std::borrow::Cow;
+
+use super::reading::Reading;
+use crate::{
+    Column, Result,
+    fit::Problem,
+    math::{Precision, squared_distance},
+    mixture::{Mixture, Statistics},
+    pass::Pass,
+};
+
+/// Gaps among real numbers are filled in by EM, which stops at this many passes or this small a step.
+const MOST_PASSES: usize = 50;
+const SMALLEST_STEP: f64 = 1e-5;
+
+/// Returns the portrait of a mixture that has a shape, and its statistics.
+pub(super) fn paint(
+    plain: &Problem<'_>,
+    columns: &[Column],
+    mixture: &Mixture,
+) -> Result<(Mixture, Statistics)> {
+    let (estimator, reading) = (&plain.estimator, Reading::new(columns, mixture));
+    let mut portrait =
+        Mixture { weights: mixture.weights.clone(), ..estimator.overall.select(&vec![0; mixture.len()]) };
+    let slots = portrait.slots(columns.iter().map(Column::column_type));
+    for component in 0..mixture.len() {
+        for (column, &slot) in slots.iter().enumerate() {
+            let [item, _] = reading.slots(column);
+            portrait.set_owns(component, slot, item.is_none_or(|item| mixture.owns(component, item)));
+        }
+    }
+    let is_full =
+        (0..mixture.len()).any(|c| mixture.joint(c).is_some_and(|joint| joint.covariance.is_full()));
+    let mut passes = 0..MOST_PASSES;
+    loop {
+        let pass = Pass::new(mixture, Precision::Double, is_full && estimator.demands.cross_products);
+        let statistics =
+            plain.data.given.pass(&Pass { gathers_for: Some(Cow::Borrowed(&portrait)), ..pass })?.statistics;
+        let before = estimator.coordinates(&portrait);
+        estimator.describe(&mut portrait, &statistics);
+        let step = squared_distance(&before, &estimator.coordinates(&portrait), |value| value).sqrt();
+        let is_first = passes.next() == Some(0);
+        if passes.is_empty() || portrait.joint(0).is_none() || (step < SMALLEST_STEP && !is_first) {
+            if reading.recoding.keeps_reals() && mixture.joint(0).is_some_and(|joint| joint.freedom.is_none())
+            {
+                portrait.take_joint_block(mixture);
+            }
+            return Ok((portrait, statistics));
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! From the user's columns to those that the families model.
+//!
+//! A logarithm, a pile at zero or a set of dummy columns needs no distribution of its own: it is another way
+//! to write the row. A [`Recoding`] rewrites rows in that way, and says what that does to their density.
+
+mod amount;
+mod outlier;
+mod part;
+
+use std::{borrow::Cow, sync::Arc};
+
+pub(crate) use amount::{Amount, PILE_SHARES};
+pub(crate) use outlier::OutlierDensity;
+use part::Encoded;
+pub(crate) use part::{Part, Pattern};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Column, ColumnType,
+    data::{Layout, RowTerms, Rows},
+    math::Indicators,
+};
+
+/// The log-probability of a cell that its distribution rules out, such as a negative amount: in a component, and
+/// among the outliers. The cell is otherwise a gap, so that its row still gets a component.
+const LN_RULED_OUT: [f64; 2] = [-25.0, -5.0];
+/// Standardising a number and undoing that is exact to this share of the column's centre and scale.
+const ROUND_TRIP: f64 = 1e-13;
+
+/// Where one of the user's columns lies in a packed row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Packing {
+    Discrete { index: usize, n_levels: usize },
+    Count { index: usize },
+    Real { index: usize, center: f64, scale: f64 },
+}
+
+impl Packing {
+    pub fn of(columns: &[Column]) -> Vec<Self> {
+        let mut taken = [0; 3];
+        let mut next = |part: usize| (taken[part], taken[part] += 1).0;
+        let packing = |column: &Column| match column.column_type() {
+            ColumnType::Binary | ColumnType::Categorical => {
+                Self::Discrete { index: next(0), n_levels: column.levels().len() }
+            }
+            ColumnType::Count => Self::Count { index: next(1) },
+            ColumnType::Gaussian => {
+                Self::Real { index: next(2), center: column.unpack(0.0), scale: column.scale() }
+            }
+        };
+        columns.iter().map(packing).collect()
+    }
+
+    pub fn n_levels(self) -> usize {
+        if let Self::Discrete { n_levels, .. } = self { n_levels } else { 0 }
+    }
+
+    /// A row's number in the column's own units, or NaN.
+    #[inline]
+    pub fn number(self, rows: &Rows, row: usize) -> f64 {
+        match self {
+            Self::Discrete { .. } => f64::NAN,
+            Self::Count { index } => rows.counts(row)[index],
+            Self::Real { index, center, scale } => center + scale * rows.reals(row)[index],
+        }
+    }
+
+    /// The same without the noise of standardising, which is slower.
+    pub fn written(self, rows: &Rows, row: usize) -> f64 {
+        let number = self.number(rows, row);
+        let decimals = -self.noise(number).log10().ceil();
+        let rounded = (number * 10f64.powf(decimals)).round() / 10f64.powf(decimals);
+        if (0.0..=f64::from(f64::DIGITS + 7)).contains(&decimals) { rounded + 0.0 } else { number }
+    }
+
+    /// How far [`Self::number`] can be from what the user wrote.
+    #[inline]
+    pub fn noise(self, number: f64) -> f64 {
+        if let Self::Real { center, .. } = self { ROUND_TRIP * (center.abs() + number.abs()) } else { 0.0 }
+    }
+}
+
+/// The recoded columns of one part, each by its position among those of its kind.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outlets {
+    pub discrete: Option<usize>,
+    pub count: Option<usize>,
+    pub real: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recoding {
+    /// One for each of the user's columns.
+    pub packings: Vec<Packing>,
+    /// Each of those columns is in one.
+    pub parts: Vec<Part>,
+    pub outlets: Vec<Outlets>,
+    /// That of the recoded rows.
+    pub layout: Arc<Layout>,
+    pub outliers: Option<OutlierDensity>,
+}
+
+impl Recoding {
+    pub fn new(packings: Vec<Packing>, parts: Vec<Part>) -> Self {
+        let (mut levels, mut n_counts, mut scales) = (Vec::new(), 0, Vec::new());
+        let place = |part: &Part| {
+            let mut outlets = Outlets::default();
+            if let n_levels @ 1.. = part.patterns(&packings).len() {
+                outlets.discrete = Some(levels.len());
+                levels.push(n_levels);
+            }
+            match part {
+                Part::Count { .. } => (outlets.count, n_counts) = (Some(n_counts), n_counts + 1),
+                Part::Amount { amount, .. } => {
+                    outlets.real = Some(scales.len());
+                    scales.push(amount.scale);
+                }
+                _ => {}
+            }
+            outlets
+        };
+        let outlets = parts.iter().map(place).collect();
+        let mut layout = Layout::new(levels, n_counts, scales.len());
+        layout.scales = scales;
+        Self { packings, parts, outlets, layout: Arc::new(layout), outliers: None }
+    }
+
+    /// The one that changes nothing.
+    pub fn plain(packings: Vec<Packing>) -> Self {
+        let part = |(column, packing): (usize, &Packing)| match *packing {
+            Packing::Discrete { .. } => Part::Levels { column },
+            Packing::Count { .. } => Part::Count { column },
+            Packing::Real { center, scale, .. } => {
+                let amount = Amount {
+                    logarithm: false,
+                    piles: [None; 3],
+                    step: 1.0,
+                    center,
+                    scale,
+                    is_never_negative: false,
+                };
+                Part::Amount { column, amount }
+            }
+        };
+        let parts = packings.iter().enumerate().map(part).collect();
+        Self::new(packings, parts)
+    }
+
+    /// The type of each recoded column: the discrete ones, the counts and then the real numbers.
+    pub fn types(&self) -> impl Iterator<Item = ColumnType> {
+        let Layout { n_counts, n_reals, .. } = *self.layout;
+        let kinds = [
+            (ColumnType::Categorical, self.layout.n_discrete()),
+            (ColumnType::Count, n_counts),
+            (ColumnType::Gaussian, n_reals),
+        ];
+        kinds.into_iter().flat_map(|(kind, count)| std::iter::repeat_n(kind, count))
+    }
+
+    /// Where a part's column of levels or counts, and its real column, lie among [`Self::types`].
+    pub fn positions(&self, part: usize) -> [Option<usize>; 2] {
+        let (Outlets { discrete, count, real }, first_count) = (self.outlets[part], self.layout.n_discrete());
+        [
+            discrete.or(count.map(|count| first_count + count)),
+            real.map(|real| first_count + self.layout.n_counts + real),
+        ]
+    }
+
+    /// For each of the user's columns, its part and its position there.
+    pub fn homes(&self) -> Vec<(usize, usize)> {
+        let mut homes = vec![(0, 0); self.packings.len()];
+        for (index, part) in self.parts.iter().enumerate() {
+            part.columns().iter().enumerate().for_each(|(member, &column)| homes[column] = (index, member));
+        }
+        homes
+    }
+
+    fn keeps(&self, part: &Part) -> bool {
+        match part {
+            Part::Levels { .. } => true,
+            Part::Count { column } => matches!(self.packings[*column], Packing::Count { .. }),
+            Part::Amount { column, amount } => amount.keeps(self.packings[*column]),
+            Part::Crossed { .. } | Part::Dummies { .. } | Part::Scores { .. } => false,
+        }
+    }
+
+    /// Whether the user's real columns stay as they were packed.
+    pub fn keeps_reals(&self) -> bool {
+        let is_real = |part: &&Part| matches!(self.packings[part.columns()[0]], Packing::Real { .. });
+        self.parts.iter().filter(is_real).all(|part| self.keeps(part))
+    }
+
+    /// The recoded rows, unless that is what these are.
+    pub fn recode<'a>(&self, rows: &'a Rows) -> Cow<'a, Rows> {
+        let changes = self.outliers.is_some() || !self.parts.iter().all(|part| self.keeps(part));
+        if changes && rows.terms.is_none() { Cow::Owned(self.apply(rows)) } else { Cow::Borrowed(rows) }
+    }
+
+    /// Costs a step for each of a row's features and each part that is more than a column of levels, so a
+    /// sparse table stays cheap.
+    fn apply(&self, rows: &Rows) -> Rows {
+        let (given, layout) = (&*rows.layout, &*self.layout);
+        let patterns: Vec<Vec<Pattern>> =
+            self.parts.iter().map(|part| part.patterns(&self.packings)).collect();
+        let (mut copied_to, mut others) = (vec![None; given.n_discrete()], Vec::new());
+        for (index, part) in self.parts.iter().enumerate() {
+            match (part, self.packings[part.columns()[0]]) {
+                (Part::Levels { .. }, Packing::Discrete { index: from, .. }) => {
+                    copied_to[from] = self.outlets[index].discrete;
+                }
+                _ => others.push(index),
+            }
+        }
+        let located: Vec<_> = (0..given.n_features()).map(|feature| given.locate(feature)).collect();
+        let (mut starts, mut features, mut terms) = (vec![0], Vec::new(), Vec::with_capacity(rows.len));
+        let (mut counts, mut reals, mut levels) = (Vec::new(), Vec::new(), vec![Some(0); given.n_discrete()]);
+        for row in 0..rows.len {
+            let mut set = |column, level| features.extend(layout.feature(column, level).map(|at| at as u32));
+            rows.indicators.for_each_feature(row, |feature| {
+                let (column, level) = located[feature];
+                levels[column] = level;
+                copied_to[column].into_iter().for_each(|to| set(to, level));
+            });
+            let (mut units, mut as_outlier) = (0.0, 0.0);
+            for &index in &others {
+                let Encoded { level, number, ln_units, is_ruled_out } =
+                    self.parts[index].encode(&self.packings, &patterns[index], &levels, rows, row);
+                let outlets = self.outlets[index];
+                outlets.discrete.into_iter().for_each(|to| set(to, level));
+                counts.extend(outlets.count.map(|_| number));
+                reals.extend(outlets.real.map(|_| number));
+                units += ln_units + f64::from(is_ruled_out) * LN_RULED_OUT[0];
+                as_outlier += f64::from(is_ruled_out) * (LN_RULED_OUT[1] - LN_RULED_OUT[0]);
+            }
+            rows.indicators.for_each_feature(row, |feature| levels[located[feature].0] = Some(0));
+            features[starts[row]..].sort_unstable();
+            starts.push(features.len());
+            terms.push(RowTerms { units, as_outlier });
+        }
+        let (indicators, weights) = (Indicators::from_lists(starts, features), rows.weights.clone());
+        let recoded = Rows {
+            layout: self.layout.clone(),
+            len: rows.len,
+            indicators,
+            counts,
+            reals,
+            weights,
+            terms: None,
+        };
+        if let Some(density) = &self.outliers {
+            terms
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, terms)| terms.as_outlier += density.ln(&recoded, row));
+        }
+        Rows { terms: Some(terms), ..recoded }
+    }
+}
