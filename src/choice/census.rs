@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Strata,
     levels::{Joins, LevelColumns},
-    numbers::{self, Numbers},
+    numbers::{self, Leaning, Numbers},
     pick::{Judge, Pick},
 };
 use crate::{
@@ -30,11 +30,15 @@ pub(super) struct Brief {
     pub has_heavy_tails: bool,
     pub has_outliers: bool,
     pub joins: Joins,
-    /// See [`numbers::pick`].
-    pub prefers_items: bool,
+    pub leaning: Leaning,
 }
 
 impl Brief {
+    /// For columns that are judged within the components of a fit.
+    pub fn unbiased(self) -> Self {
+        Self { joins: Joins::All, leaning: Leaning::Even, ..self }
+    }
+
     /// What the search turns on and off.
     pub fn switches(self) -> (Slope, bool, bool) {
         (self.slope, self.has_heavy_tails, self.has_outliers)
@@ -91,20 +95,23 @@ impl<'a> Census<'a> {
         (is_heavy || has([Distribution::Normal, Distribution::LogNormal])).then_some(is_heavy)
     }
 
-    /// `None` for the plain model.
-    pub fn shape(&self, strata: &Strata, brief: Brief) -> Option<Arc<Shape>> {
+    /// The best distribution for each column. None has a slope unless enough do to make a trait.
+    pub fn picks(&self, strata: &Strata, brief: Brief) -> Vec<Pick> {
         let judge = Judge { strata, slope: brief.slope };
         let mut picks = self.levels.pick(judge, brief.joins, self.charge);
-        picks.extend(numbers::pick(&self.numbers, judge, brief.prefers_items, self.charge));
-        if brief.slope != Slope::None
-            && picks.iter().filter(|pick| numbers::has_slope(pick)).count() < FEWEST_SLOPES
-        {
-            return self.shape(&strata.without_trait(), Brief { slope: Slope::None, ..brief });
+        picks.extend(numbers::pick(&self.numbers, judge, brief.leaning, self.charge));
+        if brief.slope != Slope::None && picks.iter().filter(|pick| pick.has_slope()).count() < FEWEST_SLOPES {
+            return self.picks(&strata.without_trait(), Brief { slope: Slope::None, ..brief });
         }
         picks.sort_by_key(|pick| pick.part.columns()[0]);
+        picks
+    }
+
+    /// `None` for the plain model.
+    pub fn shape(&self, picks: &[Pick], brief: Brief) -> Option<Arc<Shape>> {
         let mut recoding =
             Recoding::new(self.packings.to_vec(), picks.iter().map(|pick| pick.part.clone()).collect());
-        let design = self.design(&picks, brief, recoding.layout.n_reals > 0);
+        let design = self.design(picks, brief, recoding.layout.n_reals > 0);
         if brief.has_outliers {
             recoding.outliers = Some(OutlierDensity::new(&recoding.recode(self.rows)));
         }
@@ -120,7 +127,7 @@ impl<'a> Census<'a> {
     fn design(&self, picks: &[Pick], brief: Brief, has_reals: bool) -> Design {
         let mut items: Vec<Item> = picks.iter().filter_map(|pick| pick.item.clone()).collect();
         items.sort_by_key(|item| item.law.is_count());
-        let has_trait = brief.slope != Slope::None;
+        let has_trait = picks.iter().any(Pick::has_slope);
         let n_nodes = if has_trait { Nodes::needed(items.iter().map(Item::information).sum()) } else { 1 };
         let is_plain = |item: &Item| match &item.law {
             Law::Free { partial, .. } => partial.is_empty(),

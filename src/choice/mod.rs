@@ -16,6 +16,7 @@ use std::borrow::Cow;
 
 use census::{Brief, Census};
 use levels::Joins;
+use numbers::Leaning;
 use strata::Strata;
 use trials::Trials;
 
@@ -94,7 +95,7 @@ fn first_brief(census: &Census<'_>) -> Brief {
         has_heavy_tails,
         has_outliers: false,
         joins: Joins::None,
-        prefers_items: false,
+        leaning: Leaning::Plain,
     }
 }
 
@@ -116,7 +117,8 @@ fn named<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result
     };
     let (packings, given) = (Packing::of(columns), given.iter().zip(columns).map(settle).collect::<Vec<_>>());
     let census = Census::new(&plain.data.sample, &packings, &given, plain.data.n_rows);
-    let shape = census.shape(&Strata::pooled(census.rows), first_brief(&census));
+    let brief = first_brief(&census);
+    let shape = census.shape(&census.picks(&Strata::pooled(census.rows), brief), brief);
     shape.map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()
 }
 

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Distribution,
     data::{Rows, evened},
-    family::items::{Law, Slope},
+    family::items::Law,
     math::Ordered,
     recode::{Amount, Packing, Part},
 };
@@ -28,12 +28,15 @@ const FEWEST_VALUES: usize = 5;
 /// Scores have at most this many values, with this many rows to each.
 const MOST_SCORES: usize = 40;
 const ROWS_PER_SCORE: f64 = 8.0;
-/// Whole numbers may be counts if their median is under this, and their smallest are under a third of it. Sums
-/// of money and ages are not.
+/// The quantile that stands for a column's smallest values.
+const SMALLEST: f64 = 0.02;
+/// Whole numbers may be counts if their median is under this, and their smallest are coarse or under this share
+/// of it. Sums of money and ages are not.
 const LARGEST_MEDIAN_COUNT: f64 = 200.0;
-const SMALLEST_COUNTS: [f64; 2] = [0.02, 1.0 / 3.0];
-/// A logarithm's rounding is that of the values at this quantile.
-const SMALL_AMOUNTS: f64 = 0.1;
+const SMALLEST_COUNT_SHARE: f64 = 1.0 / 3.0;
+/// A density stands for a rounded value's probability only if the step is small, and on the logarithm's scale
+/// the step from 1 to 2 is not. Counts whose smallest are no larger than this are never taken for amounts.
+const COARSE_COUNT: f64 = 2.0;
 /// With more real columns than this, covariances are diagonal.
 const MOST_CORRELATED: usize = 100;
 
@@ -90,7 +93,8 @@ impl Numbers {
         let Packing::Real { center, scale, .. } = self.packing else { return Vec::new() };
         let least = self.values.range()[0];
         let is_named = self.named.map(|named| matches!(named, Distribution::LogNormal | Distribution::LogT));
-        if is_named.map_or(logarithm && least < 0.0, |is_logarithm| is_logarithm != logarithm) {
+        let is_coarse = self.looks_counted() && self.smallest_positive(&[]) <= COARSE_COUNT;
+        if is_named.map_or(logarithm && (least < 0.0 || is_coarse), |is_logarithm| is_logarithm != logarithm) {
             return Vec::new();
         }
         let zero = (logarithm && least == 0.0).then_some(0.0);
@@ -114,13 +118,14 @@ impl Numbers {
         std::iter::once(bare).chain(piled).filter_map(amount).collect()
     }
 
-    /// The step of an amount's rounding, once it is standardised.
+    fn smallest_positive(&self, piles: &[Option<f64>]) -> f64 {
+        self.values.filter(|value| value > 0.0 && !piles.contains(&Some(value))).quantile(SMALLEST)
+    }
+
+    /// The step of an amount's rounding, once it is standardised. A logarithm's is that of its smallest values.
     pub fn standardised_step(&self, amount: &Amount) -> f64 {
-        let small = self
-            .values
-            .filter(|value| value > 0.0 && !amount.piles.contains(&Some(value)))
-            .quantile(SMALL_AMOUNTS);
-        (if amount.logarithm { (self.step / small.max(self.step)).ln_1p() } else { self.step }) / amount.scale
+        let unit = if amount.logarithm { self.smallest_positive(&amount.piles).max(self.step) } else { 1.0 };
+        self.step / unit / amount.scale
     }
 
     /// A row's standardised value, or NaN if it is on a pile.
@@ -167,20 +172,23 @@ impl Numbers {
         }
     }
 
+    fn looks_counted(&self) -> bool {
+        let (values, median) = (&self.values, self.values.quantile(0.5));
+        values.0.iter().all(|cell| cell.0 >= 0.0 && cell.0.fract() == 0.0)
+            && median <= LARGEST_MEDIAN_COUNT
+            && values.quantile(SMALLEST) <= COARSE_COUNT.max(SMALLEST_COUNT_SHARE * median)
+    }
+
     fn count_laws(&self) -> Vec<Law> {
         let [plain, inflated] =
             [false, true].map(|has_extra_zeros| Law::NegativeBinomial { has_extra_zeros });
-        let (values, median) = (&self.values, self.values.quantile(0.5));
-        let looks_counted = values.0.iter().all(|cell| cell.0 >= 0.0 && cell.0.fract() == 0.0)
-            && median <= LARGEST_MEDIAN_COUNT
-            && values.quantile(SMALLEST_COUNTS[0]) <= SMALLEST_COUNTS[1] * median;
         match self.named {
             Some(Distribution::Poisson) => vec![Law::Poisson],
             Some(Distribution::NegativeBinomial) => vec![plain],
             Some(Distribution::ZeroInflated) => vec![inflated],
-            None if looks_counted => [Law::Poisson, plain]
+            None if self.looks_counted() => [Law::Poisson, plain]
                 .into_iter()
-                .chain((values.range()[0] == 0.0).then_some(inflated))
+                .chain((self.values.range()[0] == 0.0).then_some(inflated))
                 .collect(),
             _ => Vec::new(),
         }
@@ -231,19 +239,33 @@ fn credits(columns: &[Numbers], components: &Strata) -> [Vec<f64>; 2] {
     })
 }
 
-/// The best distribution for each column. With `prefers_items`, a column that could be a count or a score gets
-/// no credit for its correlations, as those may be the groups' or a trait's doing.
-pub(super) fn pick(columns: &[Numbers], judge: Judge<'_>, prefers_items: bool, charge: f64) -> Vec<Pick> {
+/// Which way the choice for columns of numbers leans.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leaning {
+    /// Normal, unless another distribution was named.
+    Plain,
+    Even,
+    /// A column that could be a count or a score gets no credit for its correlations, as those may be the
+    /// groups' or a trait's doing.
+    Items,
+}
+
+/// The best distribution for each column.
+pub(super) fn pick(columns: &[Numbers], judge: Judge<'_>, leaning: Leaning, charge: f64) -> Vec<Pick> {
     let components = judge.strata.without_trait();
     let credits = credits(columns, &components);
     let best = |(at, numbers): (usize, &Numbers)| {
+        let is_normal = leaning == Leaning::Plain && numbers.named.is_none();
+        if let Some(amount) = numbers.amounts[0].first().filter(|_| is_normal) {
+            return Some(numbers.as_amount(amount, judge, &components, charge));
+        }
         let amounts = numbers.amounts.iter().zip(&credits).flat_map(|(amounts, credits)| {
             amounts.iter().map(|amount| (numbers.as_amount(amount, judge, &components, charge), credits[at]))
         });
         let amount = amounts
             .reduce(|best, next| if next.0.score() + next.1 > best.0.score() + best.1 { next } else { best });
         let amount = amount
-            .map(|(pick, credit)| Pick { value: pick.value + f64::from(!prefers_items) * credit, ..pick });
+            .map(|(pick, credit)| Pick { value: pick.value + f64::from(leaning != Leaning::Items) * credit, ..pick });
         let counts = numbers.count_laws().into_iter().map(|law| {
             let charge = if numbers.named.is_some() { 0.0 } else { charge };
             Pick::new(Part::Count { column: numbers.column }, judge.counts(law, &numbers.cells), charge)
@@ -251,9 +273,4 @@ pub(super) fn pick(columns: &[Numbers], judge: Judge<'_>, prefers_items: bool, c
         Pick::best(amount.into_iter().chain(counts).chain(numbers.as_scores(judge, charge)))
     };
     columns.par_iter().enumerate().filter_map(best).collect()
-}
-
-/// Whether a pick would give a trait something to act on.
-pub(super) fn has_slope(pick: &Pick) -> bool {
-    pick.item.as_ref().is_some_and(|item| item.slope != Slope::None)
 }

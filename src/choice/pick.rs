@@ -30,6 +30,10 @@ impl Pick {
         self.value - self.charge
     }
 
+    pub fn has_slope(&self) -> bool {
+        self.item.as_ref().is_some_and(|item| item.slope != Slope::None)
+    }
+
     /// The first of the best.
     pub fn best(picks: impl IntoIterator<Item = Self>) -> Option<Self> {
         picks.into_iter().reduce(|best, next| if next.score() > best.score() { next } else { best })

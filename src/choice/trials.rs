@@ -8,6 +8,8 @@ use super::{
     LEAST_GAIN, Strata,
     census::{Brief, Census},
     levels::Joins,
+    numbers::Leaning,
+    pick::Pick,
 };
 use crate::{
     Result,
@@ -22,9 +24,20 @@ const REVISIONS: usize = 3;
 const REACH: f64 = 10.0;
 const REACH_PER_ROW: f64 = 0.02;
 
+/// How the pooled columns propose shapes. The first is new only where there are wild cells, which spoil the
+/// plain fit. The last joins too much, and its components then show which joins are needed.
+const OPENINGS: [(Leaning, Joins); 4] = [
+    (Leaning::Plain, Joins::None),
+    (Leaning::Even, Joins::Plain),
+    (Leaning::Items, Joins::Plain),
+    (Leaning::Items, Joins::All),
+];
+
 #[derive(Clone)]
 struct Trial {
     brief: Brief,
+    /// What its shape was made from. `None` for the first fit.
+    picks: Option<Arc<[Pick]>>,
     fitted: Fitted,
 }
 
@@ -58,25 +71,26 @@ impl Trials<'_> {
         else {
             return Ok(None);
         };
-        let mut best = Trial { brief, fitted };
-        let brief =
-            Brief { has_outliers: self.census.wild_rows().next().is_some(), joins: Joins::Plain, ..brief };
+        let mut best = Trial { brief: brief.unbiased(), picks: None, fitted };
+        let brief = Brief { has_outliers: self.census.wild_rows().next().is_some(), ..brief };
         // Many small components each look plain, so the pooled columns propose shapes too.
-        let (pooled, mut openings) = (Strata::pooled(self.census.rows), vec![None]);
-        for prefers_items in [false, true] {
-            let shape = self.census.shape(&pooled, Brief { prefers_items, ..brief });
-            let known = openings.iter().flatten().chain([&first.shape]);
-            if !known.into_iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {
-                openings.push(Some(shape));
+        let (pooled, mut openings, mut known) = (Strata::pooled(self.census.rows), vec![None], vec![first.shape.clone()]);
+        for (leaning, joins) in OPENINGS {
+            let picks = self.census.picks(&pooled, Brief { leaning, joins, ..brief });
+            let shape = self.census.shape(&picks, brief);
+            if !known.iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {
+                openings.push(Some(picks));
+                known.push(shape);
             }
         }
-        let open = |shape: &Option<Option<Arc<Shape>>>| match shape {
-            Some(shape) => {
-                self.attempt(shape.clone(), brief, None)?.map(|trial| self.settle(trial)).transpose()
-            }
-            None => self.settle(Trial { brief, ..best.clone() }).map(Some),
+        let open = |picks: Option<Vec<Pick>>| {
+            let trial = match picks {
+                Some(picks) => self.attempt(picks.into(), brief, None)?,
+                None => Some(Trial { brief: brief.unbiased(), ..best.clone() }),
+            };
+            trial.map(|trial| self.settle(trial, &best)).transpose()
         };
-        let opened: Vec<Option<Trial>> = openings.par_iter().map(open).collect::<Result<_>>()?;
+        let opened: Vec<Option<Trial>> = openings.into_par_iter().map(open).collect::<Result<_>>()?;
         best = self.winner(opened.into_iter().flatten(), &best)?.unwrap_or(best);
         // A switch that lost by far is not thrown again, and neither is one that leads back.
         let (mut tried, mut hopeless) = (Vec::new(), Vec::new());
@@ -114,7 +128,7 @@ impl Trials<'_> {
         let problem = self.plain.with_shape(best.shape().cloned(), self.census.rows)?;
         let count = best.fitted.len();
         let best = Trial { fitted: trial::improve(&problem, best.fitted)?, ..best };
-        let best = if best.fitted.len() == count { best } else { self.settle(best)? };
+        let best = if best.fitted.len() == count { best } else { self.settle(best, holder)? };
         let charge = |trial: &Trial| trial.shape().map_or(0.0, |shape| shape.charge);
         let margin = if charge(&best) > charge(holder) { LEAST_GAIN } else { 0.0 };
         Ok(best.fitted.beats(&holder.fitted, margin).then_some(best))
@@ -125,7 +139,7 @@ impl Trials<'_> {
         let brief = trial.held();
         let mut switches = match brief.slope {
             Slope::None => {
-                vec![Brief { slope: Slope::Shared, joins: Joins::Plain, prefers_items: true, ..brief }]
+                vec![Brief { slope: Slope::Shared, joins: Joins::Plain, leaning: Leaning::Items, ..brief }]
             }
             Slope::Shared if trial.fitted.len() == 1 => vec![Brief { slope: Slope::None, ..brief }],
             Slope::Shared => [Slope::None, Slope::Own].map(|slope| Brief { slope, ..brief }).into(),
@@ -140,44 +154,42 @@ impl Trials<'_> {
         switches
     }
 
+    /// Only a trait changes what suits the columns enough to judge them again at once.
     fn switch(&self, best: &Trial, brief: Brief) -> Result<Option<Trial>> {
         let from = best.fitted.mixture();
-        let strata = Strata::of(self.census.rows, from);
-        let shape = self
-            .census
-            .shape(&if brief.slope == Slope::None { strata.without_trait() } else { strata }, brief);
-        let lacks_trait =
-            brief.slope != Slope::None && !shape.as_ref().is_some_and(|shape| shape.has_trait());
-        if lacks_trait || are_alike(shape.as_ref(), from.shape.as_ref()) {
+        let picks = best.picks.clone().filter(|_| brief.slope == best.held().slope).unwrap_or_else(|| {
+            let strata = Strata::of(self.census.rows, from);
+            let strata = if brief.slope == Slope::None { strata.without_trait() } else { strata };
+            self.census.picks(&strata, brief).into()
+        });
+        if brief.slope != Slope::None && !picks.iter().any(Pick::has_slope) {
             return Ok(None);
         }
-        self.attempt(shape, brief, Some(from))?.map(|trial| self.settle(trial)).transpose()
+        self.attempt(picks, brief, Some(from))?.map(|trial| self.settle(trial, best)).transpose()
     }
 
-    /// Fits a shape, from the memberships of another fit or from cold.
-    fn attempt(
-        &self,
-        shape: Option<Arc<Shape>>,
-        brief: Brief,
-        from: Option<&Mixture>,
-    ) -> Result<Option<Trial>> {
-        let problem = self.plain.with_shape(shape, self.census.rows)?;
-        let fitted = trial::descend(&problem, self.census.rows, from)?;
-        let brief = Brief { joins: Joins::All, prefers_items: false, ..brief };
-        Ok(fitted.map(|fitted| Trial { brief, fitted }))
+    /// Fits a shape from cold, or from the memberships of a fit in another shape.
+    fn attempt(&self, picks: Arc<[Pick]>, brief: Brief, from: Option<&Mixture>) -> Result<Option<Trial>> {
+        let shape = self.census.shape(&picks, brief);
+        if from.is_some_and(|from| are_alike(shape.as_ref(), from.shape.as_ref())) {
+            return Ok(None);
+        }
+        let fitted = trial::descend(&self.plain.with_shape(shape, self.census.rows)?, self.census.rows, from)?;
+        Ok(fitted.map(|fitted| Trial { brief: brief.unbiased(), picks: Some(picks), fitted }))
     }
 
-    /// Lets a trial's columns choose again within its components, for as long as that gains.
-    fn settle(&self, mut trial: Trial) -> Result<Trial> {
+    /// Lets a trial's columns choose again within its components, for as long as that gains enough to catch
+    /// up with `holder`.
+    fn settle(&self, mut trial: Trial, holder: &Trial) -> Result<Trial> {
         for _ in 0..REVISIONS {
-            let (from, brief) = (trial.fitted.mixture(), Brief { joins: Joins::All, ..trial.brief });
-            let shape = self.census.shape(&Strata::of(self.census.rows, from), brief);
-            if are_alike(shape.as_ref(), from.shape.as_ref()) {
+            let (from, brief) = (trial.fitted.mixture(), trial.brief);
+            let picks = self.census.picks(&Strata::of(self.census.rows, from), brief);
+            let next = self.attempt(picks.into(), brief, Some(from))?;
+            let Some(next) = next.filter(|next| next.fitted.beats(&trial.fitted, 0.0)) else { break };
+            let gain = next.fitted.score - trial.fitted.score;
+            trial = next;
+            if !trial.fitted.beats(&holder.fitted, -gain) {
                 break;
-            }
-            match self.attempt(shape, brief, Some(from))? {
-                Some(next) if next.fitted.beats(&trial.fitted, 0.0) => trial = next,
-                _ => break,
             }
         }
         Ok(trial)

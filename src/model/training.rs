@@ -11,7 +11,7 @@ use crate::{
     choice::Answer,
     fit::{Fitted, PriorChoice, Problem, Trace, for_reporting},
     losses::fit_prior_to,
-    message::{Note, Notes, Setting},
+    message::{Note, NoteKind, Notes, Setting},
     mixture::Mixture,
     pass::{LeaveOut, Source},
 };
@@ -100,6 +100,8 @@ impl Model {
         let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
         let (layout, overlap) = (&*plain.data.sample.layout, &fitted.totals.overlap);
         let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
+        // Those notes warn of numbers that the plain model takes for normal.
+        notes.retain(|note| note.kind() != NoteKind::ColumnType || !options.chooses_distributions());
 
         if problem.data.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
             notes.push(note!(LightWeights, format!(

@@ -21,6 +21,7 @@ pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
     writeln!(out, "{}, {}", counted(table.n_rows(), "row"), counted(table.columns().len(), "column"))?;
     let kind = |column: &Column| match (column.column_type(), column.levels()) {
         (ColumnType::Binary, [_, one]) => format!("binary, {} counts as 1", name(one)),
+        (ColumnType::Gaussian, _) => "numbers".to_owned(),
         (other, _) => other.to_string(),
     };
     let fitted = table.columns().iter().map(|column| match column.levels().len() {

@@ -60,14 +60,23 @@ impl NormalSums {
     /// A gap adds its conditional mean and covariance under `normal`.
     pub fn gather(&mut self, normal: &Normal, workspace: &mut Workspace, members: Members<'_>) {
         let Members { rows, first, component, positions: members, masses, .. } = members;
-        let Workspace { columns, residuals, has_gaps, conditional, precisions, .. } = workspace;
+        let Workspace { columns, residuals, n_gaps, gaps, conditional, precisions, .. } = workspace;
         for ((residuals, column), mean) in residuals.iter_mut().zip(&*columns).zip(&normal.mean) {
             for (residual, &member) in residuals.iter_mut().zip(members) {
                 *residual = column[usize::from(member)] - mean;
             }
         }
-        for (at, &member) in members.iter().enumerate().filter(|(_, member)| has_gaps[usize::from(**member)])
-        {
+        let is_full = normal.covariance().is_full();
+        for (column, marks) in gaps.iter().filter(|_| !is_full) {
+            let mut absent = 0.0;
+            for ((residual, &member), mass) in residuals[*column].iter_mut().zip(members).zip(masses) {
+                *residual *= 1.0 - marks[usize::from(member)];
+                absent += mass * marks[usize::from(member)];
+            }
+            self.products.add_at(*column, *column, absent * normal.covariance().get(*column, *column));
+        }
+        let is_coupled = |&(_, &member): &(usize, &_)| is_full && n_gaps[usize::from(member)] > 0;
+        for (at, &member) in members.iter().enumerate().filter(is_coupled) {
             conditional.load(rows.reals(first + usize::from(member)));
             conditional.solve(normal);
             conditional.means().for_each(|(column, mean)| residuals[column][at] = mean - normal.mean[column]);

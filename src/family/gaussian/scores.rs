@@ -5,7 +5,7 @@ use std::{f64::consts::TAU, ops::Range};
 use super::{Conditional, Normal, tails::Tails};
 use crate::{
     data::Rows,
-    math::{BLOCK, Lane, PerRow, ln_in_place, subtract_half_distances, to_columns},
+    math::{BLOCK, Lane, PerRow, add_scaled, ln_in_place, subtract_half_distances, to_columns},
 };
 
 /// Buffers for one block of rows.
@@ -14,7 +14,10 @@ pub(crate) struct Workspace {
     pub(super) columns: Vec<Lane>,
     /// One component's members less its mean, column by column.
     pub(super) residuals: Vec<Lane>,
-    pub(super) has_gaps: [bool; BLOCK],
+    /// How many gaps each row has.
+    pub(super) n_gaps: [usize; BLOCK],
+    /// The columns that have any, and a 1 for each of their gaps.
+    pub(super) gaps: Vec<(usize, Lane)>,
     pub(super) conditional: Conditional,
     /// Under heavy tails, by component: each row's [`Tails::precision`].
     pub(super) precisions: Vec<[Lane; 2]>,
@@ -30,7 +33,8 @@ impl Workspace {
         Self {
             residuals: columns.clone(),
             columns,
-            has_gaps: [false; BLOCK],
+            n_gaps: [0; BLOCK],
+            gaps: Vec::new(),
             conditional: Conditional::default(),
             precisions: Vec::new(),
             ln_all_units: ln_units.iter().sum(),
@@ -41,17 +45,10 @@ impl Workspace {
     /// Adds each component's log-density, in the columns' own units, to its scores.
     pub fn score(&mut self, rows: &Rows, block: Range<usize>, components: &[Normal], scores: &mut [Lane]) {
         let values = &rows.reals[block.start * self.columns.len()..block.end * self.columns.len()];
-        let any_gaps = to_columns(&mut self.columns, values);
-        self.has_gaps.fill(false);
-        if any_gaps {
-            for (has_gaps, row) in self.has_gaps.iter_mut().zip(block.clone()) {
-                *has_gaps = rows.reals(row).iter().any(|value| value.is_nan());
-            }
-            self.columns
-                .iter_mut()
-                .flat_map(|column| column.iter_mut())
-                .filter(|value| value.is_nan())
-                .for_each(|gap| *gap = 0.0);
+        self.n_gaps.fill(0);
+        self.gaps.clear();
+        if to_columns(&mut self.columns, values) {
+            self.mark_gaps(block.len());
         }
         let lane = || Lane::zeros(1).swap_remove(0);
         let n_heavy = components.iter().filter(|normal| normal.freedom.is_some()).count();
@@ -77,27 +74,58 @@ impl Workspace {
                 constant,
             );
         }
-        let mut dimensions = [self.columns.len(); BLOCK];
-        for (at, row) in block.clone().enumerate().filter(|&(at, _)| self.has_gaps[at]) {
-            self.conditional.load(rows.reals(row));
-            dimensions[at] -= self.conditional.gaps().len();
-            let absent_units: f64 = self.conditional.gaps().iter().map(|&column| self.ln_units[column]).sum();
-            for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
-                let (exponent, rest) = self.conditional.solve(normal);
-                lane[at] += rest + absent_units;
-                self.precisions.get_mut(c).map_or(lane, |[exponents, _]| exponents)[at] += exponent;
-            }
+        if !self.gaps.is_empty() {
+            self.integrate_gaps(rows, block.clone(), components, scores);
         }
         if let Some(freedom) = components[0].freedom {
-            self.add_tails(freedom, &dimensions[..block.len()], scores);
+            self.add_tails(freedom, block.len(), scores);
         }
     }
 
-    /// `dimensions` has the number of each row's values.
-    fn add_tails(&mut self, freedom: f64, dimensions: &[usize], scores: &mut [Lane]) {
-        let mut by_dimension = vec![None; self.columns.len() + 1];
-        let of = |&count: &usize| *by_dimension[count].get_or_insert_with(|| Tails::new(freedom, count));
-        let tails: Vec<Tails> = dimensions.iter().map(of).collect();
+    fn mark_gaps(&mut self, n_rows: usize) {
+        for (column, cells) in self.columns.iter_mut().enumerate() {
+            if cells[..n_rows].iter().any(|cell| cell.is_nan()) {
+                let mut marks = cells.clone();
+                for ((cell, mark), count) in cells.iter_mut().zip(marks.iter_mut()).zip(&mut self.n_gaps) {
+                    *count += usize::from(cell.is_nan());
+                    (*cell, *mark) = if cell.is_nan() { (0.0, 1.0) } else { (*cell, 0.0) };
+                }
+                self.gaps.push((column, marks));
+            }
+        }
+    }
+
+    /// Turns log-densities with 0 for each gap into those of the other cells. Independent columns go by column,
+    /// which is many times faster where most cells are on piles.
+    fn integrate_gaps(&mut self, rows: &Rows, block: Range<usize>, components: &[Normal], scores: &mut [Lane]) {
+        let is_full = |normal: &Normal| normal.covariance().is_full();
+        for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
+            for (column, marks) in self.gaps.iter().filter(|_| !is_full(normal)) {
+                let (variance, marks) = (normal.covariance().get(*column, *column), &marks[..block.len()]);
+                add_scaled(&mut lane[..], self.ln_units[*column] + 0.5 * variance.ln(), marks);
+                let exponents = self.precisions.get_mut(c).map_or(&mut *lane, |[exponents, _]| exponents);
+                add_scaled(&mut exponents[..], 0.5 * normal.mean[*column].powi(2) / variance, marks);
+            }
+        }
+        let has_full = components.iter().any(is_full);
+        for (at, row) in block.enumerate().filter(|&(at, _)| has_full && self.n_gaps[at] > 0) {
+            self.conditional.load(rows.reals(row));
+            let absent_units: f64 = self.conditional.gaps().iter().map(|&column| self.ln_units[column]).sum();
+            for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
+                if is_full(normal) {
+                    let (exponent, rest) = self.conditional.solve(normal);
+                    lane[at] += rest + absent_units;
+                    self.precisions.get_mut(c).map_or(lane, |[exponents, _]| exponents)[at] += exponent;
+                }
+            }
+        }
+    }
+
+    fn add_tails(&mut self, freedom: f64, n_rows: usize, scores: &mut [Lane]) {
+        let order = self.columns.len();
+        let mut by_gaps = vec![None; order + 1];
+        let of = |&gaps: &usize| *by_gaps[gaps].get_or_insert_with(|| Tails::new(freedom, order - gaps));
+        let tails: Vec<Tails> = self.n_gaps[..n_rows].iter().map(of).collect();
         for (scores, [precisions, log_terms]) in scores.iter_mut().zip(&mut self.precisions) {
             let mut stretches: PerRow = [1.0; _];
             for ((stretch, tails), exponent) in stretches.iter_mut().zip(&tails).zip(precisions.iter()) {
