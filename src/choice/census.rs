@@ -16,7 +16,7 @@ use crate::{
         items::{Item, Law, Nodes, Slope},
         laplace_penalty,
     },
-    mixture::Shape,
+    mixture::{Outliers, Shape},
     recode::{OutlierDensity, Packing, Part, Recoding},
 };
 
@@ -28,7 +28,7 @@ const FEWEST_SLOPES: usize = 3;
 pub(super) struct Brief {
     pub slope: Slope,
     pub has_heavy_tails: bool,
-    pub has_outliers: bool,
+    pub outliers: Outliers,
     pub joins: Joins,
     pub leaning: Leaning,
 }
@@ -40,14 +40,15 @@ impl Brief {
     }
 
     /// What the search turns on and off.
-    pub fn switches(self) -> (Slope, bool, bool) {
-        (self.slope, self.has_heavy_tails, self.has_outliers)
+    pub fn switches(self) -> (Slope, bool, Outliers) {
+        (self.slope, self.has_heavy_tails, self.outliers)
     }
 
-    /// Which of those differ from another brief's.
-    pub fn change_from(self, other: Self) -> (Option<Slope>, bool, bool) {
+    /// Those that differ from another brief's.
+    pub fn change_from(self, other: Self) -> (Option<Slope>, bool, Option<Outliers>) {
         let slope = Some(self.slope).filter(|&slope| slope != other.slope);
-        (slope, self.has_heavy_tails != other.has_heavy_tails, self.has_outliers != other.has_outliers)
+        let outliers = Some(self.outliers).filter(|&outliers| outliers != other.outliers);
+        (slope, self.has_heavy_tails != other.has_heavy_tails, outliers)
     }
 }
 
@@ -100,7 +101,8 @@ impl<'a> Census<'a> {
         let judge = Judge { strata, slope: brief.slope };
         let mut picks = self.levels.pick(judge, brief.joins, self.charge);
         picks.extend(numbers::pick(&self.numbers, judge, brief.leaning, self.charge));
-        if brief.slope != Slope::None && picks.iter().filter(|pick| pick.has_slope()).count() < FEWEST_SLOPES {
+        if brief.slope != Slope::None && picks.iter().filter(|pick| pick.has_slope()).count() < FEWEST_SLOPES
+        {
             return self.picks(&strata.without_trait(), Brief { slope: Slope::None, ..brief });
         }
         picks.sort_by_key(|pick| pick.part.columns()[0]);
@@ -112,16 +114,27 @@ impl<'a> Census<'a> {
         let mut recoding =
             Recoding::new(self.packings.to_vec(), picks.iter().map(|pick| pick.part.clone()).collect());
         let design = self.design(picks, brief, recoding.layout.n_reals > 0);
-        if brief.has_outliers {
-            recoding.outliers = Some(OutlierDensity::new(&recoding.recode(self.rows)));
-        }
-        let chosen_tails = design.has_heavy_tails && self.named_tails().is_none();
-        let switches =
-            [design.n_nodes > 1, chosen_tails, brief.has_outliers].into_iter().filter(|&on| on).count();
+        recoding.outliers = self.outlier_density(&recoding, brief.outliers);
+        let switches = [
+            design.n_nodes > 1,
+            design.has_heavy_tails && self.named_tails().is_none(),
+            recoding.outliers.is_some(),
+            brief.outliers == Outliers::Scattered,
+        ];
+        let switches = switches.into_iter().filter(|&on| on).count();
         let charge = self.charge * switches as f64 + picks.iter().map(|pick| pick.charge).sum::<f64>();
         let is_plain = charge == 0.0 && design.items.is_empty() && !design.has_heavy_tails;
         let is_logged = |pick: &Pick| matches!(&pick.part, Part::Amount { amount, .. } if amount.logarithm);
         (!is_plain || picks.iter().any(is_logged)).then(|| Arc::new(Shape { recoding, design, charge }))
+    }
+
+    /// `None` if no row could be an outlier.
+    fn outlier_density(&self, recoding: &Recoding, outliers: Outliers) -> Option<OutlierDensity> {
+        let rows = (outliers != Outliers::None).then(|| recoding.recode(self.rows))?;
+        let density = OutlierDensity::new(&rows, outliers == Outliers::Wild);
+        let is_ruled_out = |row: usize| rows.terms.as_ref().is_some_and(|terms| terms[row].as_outlier > 0.0);
+        let has_wild_cell = |row| is_ruled_out(row) || density.has_wild_cell(&rows, row);
+        (outliers == Outliers::Scattered || (0..rows.len).any(has_wild_cell)).then_some(density)
     }
 
     fn design(&self, picks: &[Pick], brief: Brief, has_reals: bool) -> Design {

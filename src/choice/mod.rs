@@ -26,6 +26,7 @@ use crate::{
     family::items::Slope,
     fit::{Problem, Solution},
     message::Setting,
+    mixture::Outliers,
     pass::Draw,
     recode::Packing,
 };
@@ -78,11 +79,16 @@ pub(crate) fn solve<'a>(
     };
     let problem = plain.with_shape(found.shape.clone(), plain.data.given)?.starting_from(found);
     Ok(match Solution::find(&problem) {
-        Ok(solution) if solution.best.beats(holder, LEAST_GAIN) => Answer {
-            problem: Some(problem),
-            solution,
-            beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
-        },
+        Ok(solution)
+            if solution.best.beats(holder, LEAST_GAIN)
+                && !solution.best.mixture().has_too_many_outliers() =>
+        {
+            Answer {
+                problem: Some(problem),
+                solution,
+                beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
+            }
+        }
         Ok(_) | Err(Error::Degenerate { .. }) => first,
         Err(error) => return Err(error),
     })
@@ -93,7 +99,7 @@ fn first_brief(census: &Census<'_>) -> Brief {
     Brief {
         slope: Slope::None,
         has_heavy_tails,
-        has_outliers: false,
+        outliers: Outliers::None,
         joins: Joins::None,
         leaning: Leaning::Plain,
     }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Distribution,
     data::{Rows, evened},
-    family::items::Law,
+    family::{gaussian::lattice_variance, items::Law},
     math::Ordered,
     recode::{Amount, Packing, Part},
 };
@@ -23,6 +23,8 @@ const END_PILE: [f64; 2] = [0.01, 3.0];
 const INNER_PILE: [f64; 2] = [0.05, 5.0];
 const FEWEST_PILED_ROWS: f64 = 4.0;
 const NEIGHBOURS: usize = 3;
+/// The share of amounts that may be negative, as refunds and losses are. A logarithm rules them out, at a cost.
+const NEGATIVE_AMOUNTS: f64 = 0.01;
 /// Apart from its piles, an amount has this many values.
 const FEWEST_VALUES: usize = 5;
 /// Scores have at most this many values, with this many rows to each.
@@ -30,7 +32,7 @@ const MOST_SCORES: usize = 40;
 const ROWS_PER_SCORE: f64 = 8.0;
 /// The quantile that stands for a column's smallest values.
 const SMALLEST: f64 = 0.02;
-/// Whole numbers may be counts if their median is under this, and their smallest are coarse or under this share
+/// Whole numbers may be counts if their median, zeros aside, is under this, and their smallest are coarse or under this share
 /// of it. Sums of money and ages are not.
 const LARGEST_MEDIAN_COUNT: f64 = 200.0;
 const SMALLEST_COUNT_SHARE: f64 = 1.0 / 3.0;
@@ -75,34 +77,24 @@ impl Numbers {
         numbers
     }
 
-    fn piles(&self) -> [Option<f64>; 3] {
-        let (values, total) = (&self.values.0, self.values.weight());
-        let pile = |at: usize, [share, height]: [f64; 2]| {
-            let around = at.saturating_sub(NEIGHBOURS)..values.len().min(at + NEIGHBOURS + 1);
-            let others =
-                Ordered::new(around.filter(|&other| other != at).map(|other| (values[other].1, 1.0)));
-            let least = FEWEST_PILED_ROWS.max(share * total).max(height * others.quantile(0.5));
-            values.get(at).filter(|cell| cell.1 >= least).copied()
-        };
-        let last = values.len().saturating_sub(1);
-        let inner = (1..last).filter_map(|at| pile(at, INNER_PILE)).max_by(|a, b| a.1.total_cmp(&b.1));
-        [pile(0, END_PILE), inner, pile(last, END_PILE)].map(|pile| pile.map(|pile| pile.0))
-    }
-
     fn amounts_on(&self, logarithm: bool) -> Vec<Amount> {
         let Packing::Real { center, scale, .. } = self.packing else { return Vec::new() };
-        let least = self.values.range()[0];
+        let possible = self.values.filter(|value| !logarithm || value >= 0.0);
+        let (least, is_often_negative) =
+            (possible.range()[0], possible.weight() < (1.0 - NEGATIVE_AMOUNTS) * self.values.weight());
         let is_named = self.named.map(|named| matches!(named, Distribution::LogNormal | Distribution::LogT));
         let is_coarse = self.looks_counted() && self.smallest_positive(&[]) <= COARSE_COUNT;
-        if is_named.map_or(logarithm && (least < 0.0 || is_coarse), |is_logarithm| is_logarithm != logarithm) {
+        if is_named
+            .map_or(logarithm && (is_often_negative || is_coarse), |is_logarithm| is_logarithm != logarithm)
+        {
             return Vec::new();
         }
         let zero = (logarithm && least == 0.0).then_some(0.0);
-        let ([floor, inner, ceiling], bare) = (self.piles(), [zero, None, None]);
+        let ([floor, inner, ceiling], bare) = (piles(&possible), [zero, None, None]);
         let piled =
             Some([floor.or(zero), inner, ceiling]).filter(|piles| *piles != bare && is_named != Some(false));
         let amount = |piles: [Option<f64>; 3]| {
-            let rest = self.values.filter(|value| !piles.contains(&Some(value)));
+            let rest = possible.filter(|value| !piles.contains(&Some(value)));
             let scaled = Ordered::new(
                 rest.0.iter().map(|cell| (if logarithm { cell.0.ln() } else { cell.0 }, cell.1)),
             );
@@ -138,7 +130,9 @@ impl Numbers {
     fn as_amount(&self, amount: &Amount, judge: Judge<'_>, components: &Strata, charge: f64) -> Pick {
         let cells: Vec<f64> = (0..self.cells.len()).map(|row| self.standardised(amount, row)).collect();
         let sums = components.tally(4, |sums, row, mass| match cells[row] {
-            value if value.is_nan() => sums[3] += if self.cells[row].is_nan() { 0.0 } else { mass },
+            value if value.is_nan() => {
+                sums[3] += if amount.piles.contains(&Some(self.cells[row])) { mass } else { 0.0 }
+            }
             value => crate::math::add_scaled(sums, mass, &[1.0, value, value * value]),
         });
         let sums = sums.as_chunks::<4>().0;
@@ -146,7 +140,7 @@ impl Numbers {
         let scatter = |[rows, total, squares, _]: &[f64; 4]| {
             (squares - total * total / rows.max(f64::MIN_POSITIVE)).max(0.0)
         };
-        let least = (self.standardised_step(amount).powi(2) / TAU).max(f64::EPSILON);
+        let least = lattice_variance(self.standardised_step(amount).powi(2)).max(f64::EPSILON);
         let pooled = (sums.iter().map(scatter).sum::<f64>() + 1.0) / (rows + 1.0);
         let fit = |variance: &dyn Fn(&[f64; 4]) -> f64| -> f64 {
             let of = |sums: &[f64; 4], variance: f64| {
@@ -156,7 +150,9 @@ impl Numbers {
         };
         let own = fit(&|sums| (scatter(sums) + pooled) / (sums[0] + 1.0)) - components.penalty(2, 0);
         let ln_values = if amount.logarithm { rows * amount.center + amount.scale * total } else { 0.0 };
-        let units = rows * amount.scale.ln() + ln_values + piled * self.step.ln();
+        let negative = if amount.logarithm { self.values.filter(|value| value < 0.0).weight() } else { 0.0 };
+        let units = rows * amount.scale.ln() + ln_values + piled * self.step.ln()
+            - negative * self.packing.ln_ruled_out();
         let pile = |row: usize| {
             let level = amount.piles().position(|pile| pile == self.cells[row]).map_or(0, |pile| pile + 1);
             (!self.cells[row].is_nan()).then_some(level)
@@ -173,8 +169,9 @@ impl Numbers {
     }
 
     fn looks_counted(&self) -> bool {
-        let (values, median) = (&self.values, self.values.quantile(0.5));
-        values.0.iter().all(|cell| cell.0 >= 0.0 && cell.0.fract() == 0.0)
+        let (values, median) = (&self.values, self.values.filter(|value| value > 0.0).quantile(0.5));
+        self.step == 1.0
+            && values.0.iter().all(|cell| cell.0 >= 0.0 && cell.0.fract() == 0.0)
             && median <= LARGEST_MEDIAN_COUNT
             && values.quantile(SMALLEST) <= COARSE_COUNT.max(SMALLEST_COUNT_SHARE * median)
     }
@@ -207,6 +204,20 @@ impl Numbers {
         let part = Part::Scores { column: self.column, values, step: self.step };
         Some(Pick::new(part, (item, value - rows * self.step.ln()), charge))
     }
+}
+
+/// At the lowest value, in between, and at the highest.
+fn piles(values: &Ordered) -> [Option<f64>; 3] {
+    let (values, total) = (&values.0, values.weight());
+    let pile = |at: usize, [share, height]: [f64; 2]| {
+        let around = at.saturating_sub(NEIGHBOURS)..values.len().min(at + NEIGHBOURS + 1);
+        let others = Ordered::new(around.filter(|&other| other != at).map(|other| (values[other].1, 1.0)));
+        let least = FEWEST_PILED_ROWS.max(share * total).max(height * others.quantile(0.5));
+        values.get(at).filter(|cell| cell.1 >= least).copied()
+    };
+    let last = values.len().saturating_sub(1);
+    let inner = (1..last).filter_map(|at| pile(at, INNER_PILE)).max_by(|a, b| a.1.total_cmp(&b.1));
+    [pile(0, END_PILE), inner, pile(last, END_PILE)].map(|pile| pile.map(|pile| pile.0))
 }
 
 /// By scale and column: what a real column gains from its correlation with the others, which a count or a
@@ -264,8 +275,10 @@ pub(super) fn pick(columns: &[Numbers], judge: Judge<'_>, leaning: Leaning, char
         });
         let amount = amounts
             .reduce(|best, next| if next.0.score() + next.1 > best.0.score() + best.1 { next } else { best });
-        let amount = amount
-            .map(|(pick, credit)| Pick { value: pick.value + f64::from(leaning != Leaning::Items) * credit, ..pick });
+        let amount = amount.map(|(pick, credit)| Pick {
+            value: pick.value + f64::from(leaning != Leaning::Items) * credit,
+            ..pick
+        });
         let counts = numbers.count_laws().into_iter().map(|law| {
             let charge = if numbers.named.is_some() { 0.0 } else { charge };
             Pick::new(Part::Count { column: numbers.column }, judge.counts(law, &numbers.cells), charge)

@@ -15,7 +15,7 @@ use crate::{
     Result,
     family::items::Slope,
     fit::{Fitted, Problem, trial},
-    mixture::{Mixture, Shape},
+    mixture::{Mixture, Outliers, Shape},
 };
 
 /// How often a trial's columns are judged again within its own components.
@@ -46,11 +46,20 @@ impl Trial {
         self.fitted.mixture().shape.as_ref()
     }
 
+    fn is_sound(&self) -> bool {
+        !self.fitted.mixture().has_too_many_outliers()
+    }
+
+    fn beats(&self, holder: &Self) -> bool {
+        let charge = |trial: &Self| trial.shape().map_or(0.0, |shape| shape.charge);
+        self.fitted.beats(&holder.fitted, if charge(self) > charge(holder) { LEAST_GAIN } else { 0.0 })
+    }
+
     /// Its brief, without what its shape turned out to have no use for.
     fn held(&self) -> Brief {
-        let has = |feature: fn(&Shape) -> bool| self.shape().is_some_and(|shape| feature(shape));
-        let slope = if has(Shape::has_trait) { self.brief.slope } else { Slope::None };
-        Brief { slope, has_outliers: has(Shape::has_outliers), ..self.brief }
+        let has_trait = self.shape().is_some_and(|shape| shape.has_trait());
+        let outliers = self.shape().map_or(Outliers::None, |shape| shape.outliers());
+        Brief { slope: if has_trait { self.brief.slope } else { Slope::None }, outliers, ..self.brief }
     }
 }
 
@@ -72,9 +81,10 @@ impl Trials<'_> {
             return Ok(None);
         };
         let mut best = Trial { brief: brief.unbiased(), picks: None, fitted };
-        let brief = Brief { has_outliers: self.census.wild_rows().next().is_some(), ..brief };
+        let brief = Brief { outliers: Outliers::Wild, ..brief };
         // Many small components each look plain, so the pooled columns propose shapes too.
-        let (pooled, mut openings, mut known) = (Strata::pooled(self.census.rows), vec![None], vec![first.shape.clone()]);
+        let (pooled, mut openings, mut known) =
+            (Strata::pooled(self.census.rows), vec![None], vec![first.shape.clone()]);
         for (leaning, joins) in OPENINGS {
             let picks = self.census.picks(&pooled, Brief { leaning, joins, ..brief });
             let shape = self.census.shape(&picks, brief);
@@ -108,7 +118,9 @@ impl Trials<'_> {
                     hopeless.push(brief.change_from(held));
                 }
             }
-            let Some(better) = self.winner(trials.into_iter().flatten(), &best)? else { break };
+            // These started where the holder's search ended, so more search would only favour them.
+            let ahead = trials.into_iter().flatten().filter(|trial| trial.beats(&best));
+            let Some(better) = self.winner(ahead, &best)? else { break };
             best = better;
         }
         Ok(Some(best.fitted.trajectory.mixture))
@@ -120,8 +132,9 @@ impl Trials<'_> {
 
     /// The best of some trials in other shapes, if it beats `holder` after the search that `holder` has had.
     fn winner(&self, trials: impl Iterator<Item = Trial>, holder: &Trial) -> Result<Option<Trial>> {
-        let is_rival =
-            |trial: &Trial| !are_alike(trial.shape(), holder.shape()) && self.is_near(trial, holder);
+        let is_rival = |trial: &Trial| {
+            !are_alike(trial.shape(), holder.shape()) && self.is_near(trial, holder) && trial.is_sound()
+        };
         let Some(best) = trials.filter(is_rival).min_by(|a, b| a.fitted.rank(&b.fitted)) else {
             return Ok(None);
         };
@@ -129,9 +142,7 @@ impl Trials<'_> {
         let count = best.fitted.len();
         let best = Trial { fitted: trial::improve(&problem, best.fitted)?, ..best };
         let best = if best.fitted.len() == count { best } else { self.settle(best, holder)? };
-        let charge = |trial: &Trial| trial.shape().map_or(0.0, |shape| shape.charge);
-        let margin = if charge(&best) > charge(holder) { LEAST_GAIN } else { 0.0 };
-        Ok(best.fitted.beats(&holder.fitted, margin).then_some(best))
+        Ok(Some(best).filter(|best| best.beats(holder) && best.is_sound()))
     }
 
     /// The briefs that differ from a trial's in one thing.
@@ -148,9 +159,9 @@ impl Trials<'_> {
         if trial.fitted.mixture().joint(0).is_some() && self.census.named_tails().is_none() {
             switches.push(Brief { has_heavy_tails: !brief.has_heavy_tails, ..brief });
         }
-        switches.extend(
-            self.census.has_numbers().then_some(Brief { has_outliers: !brief.has_outliers, ..brief }),
-        );
+        let others = [Outliers::None, Outliers::Wild, Outliers::Scattered].into_iter();
+        let others = others.filter(|&outliers| outliers != brief.outliers && self.census.has_numbers());
+        switches.extend(others.map(|outliers| Brief { outliers, ..brief }));
         switches
     }
 
@@ -174,7 +185,8 @@ impl Trials<'_> {
         if from.is_some_and(|from| are_alike(shape.as_ref(), from.shape.as_ref())) {
             return Ok(None);
         }
-        let fitted = trial::descend(&self.plain.with_shape(shape, self.census.rows)?, self.census.rows, from)?;
+        let fitted =
+            trial::descend(&self.plain.with_shape(shape, self.census.rows)?, self.census.rows, from)?;
         Ok(fitted.map(|fitted| Trial { brief: brief.unbiased(), picks: Some(picks), fitted }))
     }
 

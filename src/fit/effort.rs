@@ -27,6 +27,8 @@ pub(super) fn breadth(problem: &Problem<'_>, n_stored: usize) -> usize {
     match cost(problem, n_stored) / COSTLY {
         PROHIBITIVE.. => 0,
         _ if problem.data.is_sampled => 1,
+        // The trials that chose the shape have searched already.
+        1.0.. if problem.first_start.is_some() => 1,
         1.0.. => 2,
         _ => 3,
     }

@@ -1,6 +1,6 @@
 //! Where runs of the loop begin.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use rand::{RngExt, rngs::ChaCha8Rng};
 use rayon::prelude::*;
@@ -57,7 +57,7 @@ pub(super) fn draw(
         Start::Seeds => {
             // Every other start is greedy, with the usual 2 + ln K trials.
             let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
-            seeded(rows, estimator, count, trials, random)
+            seeded(&without_wild_cells(rows, &estimator.overall), estimator, count, trials, random)
         }
         Start::RandomMemberships => {
             let mixture = estimator.overall.select(&vec![0; count]);
@@ -67,6 +67,16 @@ pub(super) fn draw(
         }
     };
     Some(Trajectory::new(mixture))
+}
+
+/// Wild rows would take the seeds, and their components would then make all others too wide.
+fn without_wild_cells<'a>(rows: &'a Rows, mixture: &Mixture) -> Cow<'a, Rows> {
+    let Some(density) = mixture.shape.as_ref().and_then(|shape| shape.recoding.outliers.as_ref()) else {
+        return Cow::Borrowed(rows);
+    };
+    let tame = (0..rows.len).filter(|&row| !density.has_wild_cell(rows, row));
+    let tame = rows.select(tame.map(|row| (row, rows.weight(row))));
+    if tame.len == 0 { Cow::Borrowed(rows) } else { Cow::Owned(tame) }
 }
 
 /// Up to `count` components, each on a row chosen by k-means++. With several `trials`, each seed is

@@ -33,9 +33,13 @@ impl Ordered {
         [self.0.first(), self.0.last()].map(|end| end.map_or(0.0, |cell| cell.0))
     }
 
-    /// The smallest distance between two values.
+    /// The smallest distance between two values or, if all distances are whole, their greatest common divisor.
     pub fn step(&self) -> Option<f64> {
-        self.0.windows(2).map(|pair| pair[1].0 - pair[0].0).reduce(f64::min)
+        fn divisor(one: f64, other: f64) -> f64 {
+            if other == 0.0 { one } else { divisor(other, one % other) }
+        }
+        let steps = || self.0.windows(2).map(|pair| pair[1].0 - pair[0].0);
+        steps().reduce(if steps().all(|step| step.fract() == 0.0) { divisor } else { f64::min })
     }
 
     /// The mean and the standard deviation.

@@ -121,7 +121,9 @@ impl Symmetric {
     pub fn raise_to(&mut self, least: &[f64]) {
         let mut excess = self.clone();
         excess.diagonal_mut().zip(least).for_each(|(entry, least)| *entry -= least);
-        if !self.is_full() || cholesky_in_place(&mut excess.values, self.order).is_some() {
+        if !self.is_full() {
+            return self.diagonal_mut().zip(least).for_each(|(entry, least)| *entry = entry.max(*least));
+        } else if cholesky_in_place(&mut excess.values, self.order).is_some() {
             return;
         }
         let Some(factor) = DMatrix::from_row_slice(self.order, self.order, &self.values).cholesky() else {

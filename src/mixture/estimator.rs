@@ -13,7 +13,7 @@ use crate::{
 
 /// The outliers' share at a start, and the most that it may be. Any more would be a group.
 const FIRST_OUTLIERS: f64 = 0.01;
-const MOST_OUTLIERS: f64 = 0.2;
+pub(super) const MOST_OUTLIERS: f64 = 0.2;
 
 /// The methods without a comment do for all blocks what [`Estimator`]'s of that name does for one.
 pub(crate) struct MixtureEstimator {

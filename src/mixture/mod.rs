@@ -12,7 +12,7 @@ use std::{borrow::Cow, sync::Arc};
 pub(crate) use columns::Slot;
 pub(crate) use estimator::{Guard, MixtureEstimator, MixturePrior};
 use serde::{Deserialize, Serialize};
-pub(crate) use shape::Shape;
+pub(crate) use shape::{Outliers, Shape};
 pub(crate) use statistics::Statistics;
 
 use crate::{

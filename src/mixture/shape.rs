@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Mixture, estimator::MOST_OUTLIERS};
 use crate::{
     family::{Design, items::Item},
     recode::Recoding,
@@ -16,9 +17,34 @@ pub(crate) struct Shape {
     pub charge: f64,
 }
 
+/// Which rows may belong to no component.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outliers {
+    None,
+    /// Those with a wild cell.
+    Wild,
+    /// Any.
+    Scattered,
+}
+
+impl Mixture {
+    /// Whether the outliers' share is held at its bound. They are then ordinary rows that the components miss.
+    pub fn has_too_many_outliers(&self) -> bool {
+        self.outliers >= MOST_OUTLIERS
+    }
+}
+
 impl Shape {
+    pub fn outliers(&self) -> Outliers {
+        match &self.recoding.outliers {
+            None => Outliers::None,
+            Some(density) if density.needs_wild_cell => Outliers::Wild,
+            Some(_) => Outliers::Scattered,
+        }
+    }
+
     pub fn has_outliers(&self) -> bool {
-        self.recoding.outliers.is_some()
+        self.outliers() != Outliers::None
     }
 
     pub fn has_trait(&self) -> bool {
@@ -35,8 +61,7 @@ impl Shape {
         fn laws(shape: &Shape) -> impl Iterator<Item = impl PartialEq> {
             shape.design.items.iter().map(|item| (&item.law, item.slope))
         }
-        let switches =
-            |shape: &Self| (shape.design.n_nodes, shape.design.has_heavy_tails, shape.has_outliers());
+        let switches = |shape: &Self| (shape.design.n_nodes, shape.design.has_heavy_tails, shape.outliers());
         self.recoding.parts == other.recoding.parts
             && switches(self) == switches(other)
             && laws(self).eq(laws(other))

@@ -21,9 +21,10 @@ use crate::{
     math::Indicators,
 };
 
-/// The log-probability of a cell that its distribution rules out, such as a negative amount: in a component, and
-/// among the outliers. The cell is otherwise a gap, so that its row still gets a component.
-const LN_RULED_OUT: [f64; 2] = [-25.0, -5.0];
+/// The log-density, per standard deviation, of a cell that its distribution rules out, such as a negative amount:
+/// in a component, and among the outliers. Both are low enough that no distribution gains by ruling a cell out.
+/// The cell is otherwise a gap, so that its row still gets a component.
+const LN_RULED_OUT: [f64; 2] = [-35.0, -15.0];
 /// Standardising a number and undoing that is exact to this share of the column's centre and scale.
 const ROUND_TRIP: f64 = 1e-13;
 
@@ -53,6 +54,11 @@ impl Packing {
 
     pub fn n_levels(self) -> usize {
         if let Self::Discrete { n_levels, .. } = self { n_levels } else { 0 }
+    }
+
+    /// [`LN_RULED_OUT`] in a component, in the column's own units.
+    pub fn ln_ruled_out(self) -> f64 {
+        LN_RULED_OUT[0] - if let Self::Real { scale, .. } = self { scale.ln() } else { 0.0 }
     }
 
     /// A row's number in the column's own units, or NaN.
@@ -229,8 +235,11 @@ impl Recoding {
                 outlets.discrete.into_iter().for_each(|to| set(to, level));
                 counts.extend(outlets.count.map(|_| number));
                 reals.extend(outlets.real.map(|_| number));
-                units += ln_units + f64::from(is_ruled_out) * LN_RULED_OUT[0];
-                as_outlier += f64::from(is_ruled_out) * (LN_RULED_OUT[1] - LN_RULED_OUT[0]);
+                units += ln_units;
+                if is_ruled_out {
+                    units += self.packings[self.parts[index].columns()[0]].ln_ruled_out();
+                    as_outlier += LN_RULED_OUT[1] - LN_RULED_OUT[0];
+                }
             }
             rows.indicators.for_each_feature(row, |feature| levels[located[feature].0] = Some(0));
             features[starts[row]..].sort_unstable();
@@ -248,10 +257,9 @@ impl Recoding {
             terms: None,
         };
         if let Some(density) = &self.outliers {
-            terms
-                .iter_mut()
-                .enumerate()
-                .for_each(|(row, terms)| terms.as_outlier += density.ln(&recoded, row));
+            terms.iter_mut().enumerate().for_each(|(row, terms)| {
+                terms.as_outlier += density.ln(&recoded, row, terms.as_outlier > 0.0)
+            });
         }
         Rows { terms: Some(terms), ..recoded }
     }

@@ -19,13 +19,17 @@ pub(crate) struct OutlierDensity {
     pub by_feature: Vec<f64>,
     /// Half of all outliers have a count this large.
     pub medians: Vec<f64>,
+    /// Each count's largest value that is not wild.
+    pub largest: Vec<f64>,
     /// The middle and half the width of each real column's range, without its wild cells.
     pub ranges: Vec<[f64; 2]>,
+    /// Whether only a row with a wild cell can be an outlier, so that one slip leaves all other rows alone.
+    pub needs_wild_cell: bool,
 }
 
 impl OutlierDensity {
     /// `rows` are recoded.
-    pub fn new(rows: &Rows) -> Self {
+    pub fn new(rows: &Rows, needs_wild_cell: bool) -> Self {
         let (layout, total) = (&*rows.layout, rows.total_weight());
         let mut by_feature = vec![0.0; layout.n_features()];
         for row in 0..rows.len {
@@ -45,6 +49,9 @@ impl OutlierDensity {
             Ordered::new((0..rows.len).map(|row| (cell(row), rows.weight(row))))
         };
         let median = |column| 1.0 + ordered(&|row| rows.counts(row)[column]).quantile(0.5);
+        let largest = |column: usize| {
+            ordered(&|row| rows.counts(row)[column].ln_1p()).tame().range()[1].exp_m1().round()
+        };
         let range = |column| {
             let [least, most] = ordered(&|row| rows.reals(row)[column]).tame().range();
             [least.midpoint(most), (0.5 * (most - least)).max(1.0)]
@@ -53,23 +60,53 @@ impl OutlierDensity {
             base,
             by_feature,
             medians: (0..layout.n_counts).map(median).collect(),
+            largest: (0..layout.n_counts).map(largest).collect(),
             ranges: (0..layout.n_reals).map(range).collect(),
+            needs_wild_cell,
         }
     }
 
-    pub(super) fn ln(&self, rows: &Rows, row: usize) -> f64 {
+    /// Each real number's distance from its column's middle, where 1 is an end of the range.
+    fn distances<'a>(&'a self, rows: &'a Rows, row: usize) -> impl Iterator<Item = f64> + 'a {
+        rows.reals(row).iter().zip(&self.ranges).map(|(value, [middle, reach])| (value - middle) / reach)
+    }
+
+    pub fn has_wild_cell(&self, rows: &Rows, row: usize) -> bool {
+        rows.counts(row).iter().zip(&self.largest).any(|(count, largest)| count > largest)
+            || self.distances(rows, row).any(is_beyond)
+    }
+
+    /// The chance that an outlier with this row's gaps has a wild cell.
+    fn wild_chance(&self, rows: &Rows, row: usize) -> f64 {
+        let counts = rows.counts(row).iter().zip(self.medians.iter().zip(&self.largest));
+        let counts = counts.map(|(count, (median, largest))| (count, median / (median + largest + 1.0)));
+        let cells = counts.chain(rows.reals(row).iter().map(|value| (value, 0.5 * WILD_SHARE)));
+        1.0 - cells.filter(|cell| !cell.0.is_nan()).map(|cell| 1.0 - cell.1).product::<f64>()
+    }
+
+    /// A cell that its distribution rules out is wild too.
+    pub(super) fn ln(&self, rows: &Rows, row: usize, is_ruled_out: bool) -> f64 {
         let mut total = self.base;
+        if self.needs_wild_cell && !is_ruled_out {
+            if !self.has_wild_cell(rows, row) {
+                return f64::NEG_INFINITY;
+            }
+            total -= self.wild_chance(rows, row).ln();
+        }
         rows.indicators.for_each_feature(row, |feature| total += self.by_feature[feature]);
         let counts = (rows.counts(row).iter().zip(&self.medians))
             .map(|(count, median)| median.ln() - (median + count).ln() - (median + count + 1.0).ln());
-        let reals = rows.reals(row).iter().zip(&self.ranges).zip(&rows.layout.scales).map(
-            |((value, [middle, reach]), scale)| {
-                let distance = (value - middle) / reach;
-                let even = if distance.abs() <= 1.0 + f64::EPSILON.sqrt() { 0.5 } else { 0.0 };
+        let reals = self.distances(rows, row).zip(&self.ranges).zip(&rows.layout.scales).map(
+            |((distance, [_, reach]), scale)| {
+                let even = if is_beyond(distance) { 0.0 } else { 0.5 };
                 let cauchy = (PI * (1.0 + distance * distance)).recip();
                 ((1.0 - WILD_SHARE) * even + WILD_SHARE * cauchy).ln() - (reach * scale).ln()
             },
         );
         total + counts.chain(reals).filter(|term| !term.is_nan()).sum::<f64>()
     }
+}
+
+fn is_beyond(distance: f64) -> bool {
+    distance.abs() > 1.0 + f64::EPSILON.sqrt()
 }

@@ -48,8 +48,10 @@ impl NormalEstimator {
                     *entry = entry.max(resolution.least_scatter(scatter.rows));
                 }
                 if self.floors_every_direction {
-                    let least =
-                        self.resolutions.iter().map(|resolution| scatter.rows * resolution.least_variance());
+                    let least = self
+                        .resolutions
+                        .iter()
+                        .map(|resolution| scatter.rows * resolution.lattice_variance());
                     scatter.matrix.raise_to(&least.collect::<Vec<_>>());
                 }
             }

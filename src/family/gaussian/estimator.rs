@@ -97,7 +97,11 @@ impl Estimator<Gaussian> for NormalEstimator {
             chooses_forms: self.chooses_forms,
             row_cost: order
                 + PRODUCT_COST * products
-                + if self.full && !self.family.steps.is_empty() { gap_cost(sample).min(MOST_GAP_COST) } else { 0.0 },
+                + if self.full && !self.family.steps.is_empty() {
+                    gap_cost(sample).min(MOST_GAP_COST)
+                } else {
+                    0.0
+                },
             update_cost: FACTOR_COST * products * order,
         }
     }

@@ -23,6 +23,7 @@ use moments::NormalSums;
 pub(crate) use normal::Normal;
 use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::{Gamma, StandardNormal};
+pub(crate) use resolution::lattice_variance;
 use scores::Workspace;
 use serde::{Deserialize, Serialize};
 

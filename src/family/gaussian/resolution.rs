@@ -13,6 +13,12 @@ const MOST_PILES: usize = 3;
 /// Steps this small are in the last bits of a float: arithmetic noise, and not the data's resolution.
 const NOISE: f64 = 1e-13;
 
+/// The least variance at which a normal's densities at the rounded values add up to 1, to within 0.3%. A
+/// narrower one gains by sitting on one of them.
+pub(crate) fn lattice_variance(squared_step: f64) -> f64 {
+    squared_step / 3.0
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Resolution {
     /// The square of the smallest step between two values.
@@ -44,15 +50,15 @@ impl Resolution {
         self.squared_step / 12.0
     }
 
-    /// A narrower normal would give a rounded value a probability above 1.
-    pub fn least_variance(self) -> f64 {
-        (self.squared_step / TAU).min(1.0)
+    pub fn lattice_variance(self) -> f64 {
+        lattice_variance(self.squared_step).min(1.0)
     }
 
     /// The least scatter that smoothing leaves a component of this many rows.
     pub fn least_scatter(self, rows: f64) -> f64 {
         // On a pile, the pooled pseudo-row would be all the scatter there is, and cutting up the other
         // components would shrink it. One row at the table's variance does not depend on them.
-        (rows * self.least_variance()).max(f64::from(self.has_pile))
+        // A normal under δ²/2π would give a rounded value a probability above 1.
+        (rows * (self.squared_step / TAU).min(1.0)).max(f64::from(self.has_pile))
     }
 }

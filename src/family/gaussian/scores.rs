@@ -97,7 +97,13 @@ impl Workspace {
 
     /// Turns log-densities with 0 for each gap into those of the other cells. Independent columns go by column,
     /// which is many times faster where most cells are on piles.
-    fn integrate_gaps(&mut self, rows: &Rows, block: Range<usize>, components: &[Normal], scores: &mut [Lane]) {
+    fn integrate_gaps(
+        &mut self,
+        rows: &Rows,
+        block: Range<usize>,
+        components: &[Normal],
+        scores: &mut [Lane],
+    ) {
         let is_full = |normal: &Normal| normal.covariance().is_full();
         for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
             for (column, marks) in self.gaps.iter().filter(|_| !is_full(normal)) {

@@ -21,7 +21,7 @@ use crate::{
 
 twins!(v2 struct Amount, Amount: logarithm, piles, step, center, scale, is_never_negative);
 twins!(v2 struct Item, Item: law, slope, pseudo_row, start);
-twins!(v2 struct OutlierDensity, OutlierDensity: base, by_feature, medians, ranges);
+twins!(v2 struct OutlierDensity, OutlierDensity: base, by_feature, medians, largest, ranges, needs_wild_cell);
 twins!(v2 struct PlainFit, PlainFit: n_components, fic_gain);
 twins!(v2 enum Slope: None, Shared, Own);
 twins!(v2 enum Law: Free { n_levels, partial }, Ordinal { scores }, Poisson, NegativeBinomial { has_extra_zeros });
@@ -144,15 +144,16 @@ fn check_design(design: &Design, recoding: &Recoding) -> Result<()> {
 }
 
 fn check_outliers(recoding: &Recoding) -> Result<()> {
-    let Some(OutlierDensity { base, by_feature, medians, ranges }) = &recoding.outliers else {
+    let Some(OutlierDensity { base, by_feature, medians, largest, ranges, .. }) = &recoding.outliers else {
         return Ok(());
     };
     let layout = &recoding.layout;
-    let sound = [by_feature.len(), medians.len(), ranges.len()]
-        == [layout.n_features(), layout.n_counts, layout.n_reals]
+    let sound = [by_feature.len(), medians.len(), largest.len(), ranges.len()]
+        == [layout.n_features(), layout.n_counts, layout.n_counts, layout.n_reals]
         && is_sound(&[*base])
         && is_sound(by_feature)
         && is_positive(medians)
+        && largest.iter().all(|largest| (0.0..HUGE).contains(largest))
         && ranges.iter().all(|range| is_sound(range) && is_positive(&range[1..]));
     require(sound, "the outliers' density does not match its columns")
 }

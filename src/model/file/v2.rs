@@ -89,7 +89,9 @@ pub struct OutlierDensity {
     pub base: f64,
     pub by_feature: Vec<f64>,
     pub medians: Vec<f64>,
+    pub largest: Vec<f64>,
     pub ranges: Vec<[f64; 2]>,
+    pub needs_wild_cell: bool,
 }
 
 #[derive(Serialize, Deserialize)]
