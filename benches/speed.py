@@ -24,6 +24,7 @@ from tables import ANSWERS, BASKETS, BINARY, BOOLEANS, GAUSSIAN, PHRASES, SURVEY
 TARGET = Path(__file__).parent.parent / "target"
 PROGRAM = TARGET / "release" / "fabmix"
 FOLDER = TARGET / "benches"
+PLAIN = ("--distributions", "plain")
 
 
 def fit(table: Table, *flags: object) -> str:
@@ -31,8 +32,8 @@ def fit(table: Table, *flags: object) -> str:
     return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
 
 
-def summary(table: Table) -> Any:
-    return json.loads(fit(table, "--json"))
+def summary(table: Table, *flags: object) -> Any:
+    return json.loads(fit(table, "--json", *flags))
 
 
 def iteration(table: Table, count: int, *flags: object, many: int = 105) -> float:
@@ -98,19 +99,15 @@ def iterations() -> None:
 def choosing() -> None:
     header("File to chosen K", "True K", "fabmix", "Its K", "BIC sweep", "Its K", "Ratio")
     for table in (BINARY, GAUSSIAN):
-        count, ours = summary(table)["n_components"], seconds(partial(fit, table), repeats=3)
-        began = time.perf_counter()
-        chosen = peers.bic_sweep(table.array(FOLDER), table.kind == "binary")
+        data, began = table.array(FOLDER), time.perf_counter()
+        chosen = peers.bic_sweep(data, table.kind == "binary")
         theirs = time.perf_counter() - began
-        row(
-            table.kind,
-            table.groups,
-            f"{ours:.2f} s",
-            count,
-            f"{theirs:.0f} s",
-            chosen,
-            f"{theirs / ours:.0f}",
-        )
+        for name, flags in ((table.kind, ()), (f"{table.kind}, plain", PLAIN)):
+            count, ours = (
+                summary(table, *flags)["n_components"],
+                seconds(partial(fit, table, *flags), repeats=3),
+            )
+            row(name, table.groups, f"{ours:.2f} s", count, f"{theirs:.0f} s", chosen, f"{theirs / ours:.0f}")
 
 
 def files() -> None:
@@ -119,8 +116,8 @@ def files() -> None:
     tables |= {", ".join(table.words): table for table in (ANSWERS, BOOLEANS, PHRASES)}
     for name, table in tables.items():
         theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=5)
-        (read, packed), whole = reading(table), seconds(partial(fit, table), repeats=5)
-        counts = f"{summary(table)['n_components']}, {table.groups}"
+        (read, packed), whole = reading(table), seconds(partial(fit, table, *PLAIN), repeats=5)
+        counts = f"{summary(table, *PLAIN)['n_components']}, {table.groups}"
         times = [milliseconds(taken) for taken in (theirs, read, packed, whole)]
         row(name, *times[:2], f"{theirs / read:.1f}", *times[2:], counts)
 
@@ -154,6 +151,7 @@ def scaling() -> None:
             PROGRAM,
             "fit",
             table.csv(FOLDER),
+            *PLAIN,
             "--assignments",
             assignments,
         ]

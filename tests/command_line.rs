@@ -181,3 +181,42 @@ fn control_characters_never_reach_the_terminal() {
         assert!(run.status == 0 && !(run.out + &run.err).contains(['\x1b', '\x07']));
     }
 }
+
+#[test]
+fn a_continuum_is_called_one_and_each_row_gets_its_score() {
+    let (folder, items) = (TempDir::new().unwrap(), include_str!("data/independent/items.csv"));
+    let out = succeed(&folder, "fit - --assignments a.csv --report r.html --model m.json", items);
+    for words in ["a continuum, not groups", "ordered levels: o1, o2, o3", "b4 20% to 90%"] {
+        assert!(out.contains(words), "{words} is missing from\n{out}");
+    }
+    assert!(read(&folder, "r.html").contains("A continuum, not groups"));
+    assert!(read(&folder, "a.csv").starts_with("component,p0,log_likelihood,answered,outlier,trait\n"));
+    assert_eq!(succeed(&folder, "predict m.json -", items), read(&folder, "a.csv"));
+
+    let compared: Value = succeed(&folder, "compare - --json --max-components 4", items).parse().unwrap();
+    assert_eq!((&compared["chosen"]["fic"], &compared["richer"]["n_components"]), (&3.into(), &1.into()));
+    assert!(compared["advice"].as_str().unwrap().contains("a continuum, not groups"));
+    let plain: Value = succeed(&folder, "fit - --json --distributions plain", items).parse().unwrap();
+    assert_eq!((&plain["n_components"], &plain["trait"]), (&3.into(), &Value::Null));
+}
+
+#[test]
+fn amounts_and_counts_keep_their_own_units() {
+    let (folder, groups) = (TempDir::new().unwrap(), include_str!("data/independent/groups.csv"));
+    let summary: Value =
+        succeed(&folder, "fit - --json --model m.json --profiles p.csv", groups).parse().unwrap();
+    assert_eq!(summary["columns"][4]["distribution"], "log-normal");
+    let spent = &summary["components"][1]["parameters"]["spent"];
+    assert!(spent["type"] == "gaussian" && spent["median"].as_f64() < spent["mean"].as_f64(), "{spent}");
+    assert!(read(&folder, "p.csv").contains(&spent["median"].to_string()));
+
+    let drawn = succeed(&folder, "sample m.json --rows 3000", "");
+    succeed(&folder, "predict m.json - --impute filled.csv", "marker,visits,claims,rating,spent\n100,,,,\n");
+    for line in drawn.lines().skip(1).chain(read(&folder, "filled.csv").lines().skip(1)) {
+        let cells: Vec<f64> = line.split(',').skip(1).map(|cell| cell.parse().unwrap()).collect();
+        assert!(
+            cells.iter().all(|&cell| cell >= 0.0) && cells[..3].iter().all(|cell| cell.fract() == 0.0),
+            "{line}"
+        );
+    }
+}

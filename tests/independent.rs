@@ -52,7 +52,8 @@ fn extra_zeros_match_pscl() {
     let ((model, added), expected) =
         (by_group("claims", Distribution::ZeroInflated), stored("zero_inflated"));
     (0..2).for_each(|c| assert_near(estimate(&model, c, "claims", "extra_zeros"), expected[c], 1e-3));
-    assert_near(estimate(&model, 0, "claims", "theta"), expected[2], 0.03);
+    // The pseudo-rows weigh most on θ, which the data settle least. The last value is its standard error.
+    assert_near(estimate(&model, 0, "claims", "theta"), expected[2], expected[4] / 6.0);
     assert_near(added, expected[3], 0.01);
 }
 
@@ -98,7 +99,7 @@ fn heavy_tails_match_mass() {
     assert_near(model.log_likelihood(), expected[3], 0.01);
 }
 
-/// The slopes also have a prior, and the grid is coarser than mirt's 61 nodes.
+/// mirt has the same priors on the slopes, and a finer grid.
 #[test]
 fn a_trait_matches_mirt() {
     let frame = read("items");
@@ -106,7 +107,7 @@ fn a_trait_matches_mirt() {
     assert!(model.latent_trait().unwrap().continuum);
     let expected = stored("trait");
     for (column, expected) in model.columns().iter().zip(&expected) {
-        assert_near(estimate(&model, 0, column.name(), "slope") / expected, 1.0, 0.025);
+        assert_near(estimate(&model, 0, column.name(), "slope") / expected, 1.0, 0.015);
     }
     assert_near(model.log_likelihood(), expected[8], 0.2);
     let scores = model.assign(&frame).unwrap().next().unwrap().trait_scores.unwrap();

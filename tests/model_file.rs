@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
 const VERSION_1: &str = include_str!("data/model-v1.json");
+const VERSION_2: &str = include_str!("data/model-v2.json");
 
 #[test]
 fn a_saved_model_reloads_bit_for_bit() {
@@ -43,6 +44,42 @@ fn format_version_1_opens_whole() {
         stored["training"]["log_likelihood"].as_f64().unwrap(),
         1e-8,
     );
+}
+
+/// The file, its rows and their assignments must never be regenerated. It has every kind of part and law.
+#[test]
+fn format_version_2_opens_whole() {
+    use fabmix::Distribution::*;
+    let model = Model::from_json(VERSION_2).unwrap();
+    assert_eq!(model.to_json(), VERSION_2);
+    for wanted in [
+        Bernoulli,
+        Categorical,
+        Ordinal,
+        Joint,
+        Dummy,
+        Poisson,
+        NegativeBinomial,
+        ZeroInflated,
+        StudentT,
+        LogT,
+    ] {
+        assert!(model.distributions().any(|column| column.distribution == wanted), "{wanted}");
+    }
+    let saved = Frame::read("tests/data/model-v2.csv").unwrap();
+    let batch = model.assign(&saved).unwrap().next().unwrap();
+    let found = [
+        ("p0", batch.probabilities.column(0).to_owned()),
+        ("log_likelihood", batch.log_likelihoods),
+        ("outlier", batch.outliers),
+        ("trait", batch.trait_scores.unwrap()),
+    ];
+    for (name, found) in found {
+        assert_eq!(found.len(), 60);
+        for (row, &found) in found.iter().enumerate() {
+            assert_near(found, saved.column(name).unwrap().number(row).unwrap(), 1e-6);
+        }
+    }
 }
 
 #[test]
@@ -81,7 +118,7 @@ fn pointers(value: &Value, prefix: String, all: &mut Vec<String>) {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .take(3)
+            .take(if prefix.ends_with("/parts") || prefix.ends_with("/items") { usize::MAX } else { 3 })
             .for_each(|(at, value)| pointers(value, format!("{prefix}/{at}"), all)),
         _ => {}
     }
@@ -89,11 +126,11 @@ fn pointers(value: &Value, prefix: String, all: &mut Vec<String>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn an_edited_file_is_refused_or_works(place in any::<prop::sample::Index>(), replacement in 0usize..11) {
-        let mut file: Value = serde_json::from_str(VERSION_1).unwrap();
+    fn an_edited_file_is_refused_or_works(place in any::<prop::sample::Index>(), replacement in 0usize..11, is_new: bool) {
+        let mut file: Value = serde_json::from_str(if is_new { VERSION_2 } else { VERSION_1 }).unwrap();
         let mut all = Vec::new();
         pointers(&file, String::new(), &mut all);
         let replacements = json!([null, 0, -1, 1e308, 1e-308, 7, "x", [], {}, true, [1.0, 2.0]]);

@@ -7,10 +7,15 @@ mod chart;
 mod real;
 mod simulated;
 
-use fabmix::Method;
+use fabmix::{Distributions, Learner, Method};
 
 const METHODS: [(&str, Method); 3] =
     [("FIC", Method::Fab), ("BIC", Method::Em), ("published", Method::Paper)];
+
+/// Plain distributions for all three, so that like is compared with like.
+fn learner(method: Method) -> Learner {
+    Learner::new().method(method).distributions(Distributions::Plain)
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     real::print_table()?;

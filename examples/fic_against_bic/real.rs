@@ -1,6 +1,6 @@
 //! The bundled tables: each method's count, held-out likelihood and agreement with known labels.
 
-use fabmix::{Frame, Learner, Method, Model, Result, Roles, Table};
+use fabmix::{Frame, Method, Model, Result, Roles, Table};
 
 const FOLDS: usize = 5;
 const TABLES: [(&str, Option<&str>); 10] = [
@@ -25,7 +25,7 @@ pub fn print_table() -> Result<()> {
         let roles =
             truth.into_iter().fold(Roles::new(), Roles::truth).ignore((name == "zoo").then_some("legs"));
         let table = Table::new(&Frame::read(format!("datasets/{name}.csv"))?, &roles)?;
-        let models = crate::METHODS.iter().map(|&(_, method)| Learner::new().method(method).fit(&table));
+        let models = crate::METHODS.iter().map(|&(_, method)| crate::learner(method).fit(&table));
         let models: Vec<Model> = models.collect::<Result<_>>()?;
         let counts: Vec<String> = models.iter().map(|model| model.n_components().to_string()).collect();
         let mut agreements = Vec::new();
@@ -34,7 +34,7 @@ pub fn print_table() -> Result<()> {
         }
         print!("| {name} | {} | {} |", counts.join(", "), agreements.join(", "));
         for method in [Method::Fab, Method::Paper] {
-            let comparison = Learner::new().method(method).folds(FOLDS).compare(&table)?;
+            let comparison = crate::learner(method).folds(FOLDS).compare(&table)?;
             let validation = comparison.validation.expect("folds were asked for");
             if method == Method::Fab {
                 print!(" {:.3} |", validation.bic.mean);

@@ -1,6 +1,6 @@
 //! Simulated tables: how often each method finds the true count as one setting varies.
 
-use fabmix::{Learner, Result, Table};
+use fabmix::{Result, Table};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rand_distr::StandardNormal;
@@ -53,7 +53,7 @@ impl Design {
         for seed in 0..SEEDS {
             let table = Table::from_array(self.draw(seed).view())?;
             for (hits, (_, method)) in hits.iter_mut().zip(METHODS) {
-                *hits += usize::from(Learner::new().method(method).fit(&table)?.n_components() == GROUPS);
+                *hits += usize::from(crate::learner(method).fit(&table)?.n_components() == GROUPS);
             }
         }
         Ok(hits)

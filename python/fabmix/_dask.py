@@ -18,7 +18,12 @@ from fabmix._tables import TableLike, Weights
 
 T = TypeVar("T")
 
-_OUTPUT_NAMES = {"predict": "component", "score_samples": "log_likelihood", "outlier_proba": "outlier", "trait_scores": "trait"}
+_OUTPUT_NAMES = {
+    "predict": "component",
+    "score_samples": "log_likelihood",
+    "outlier_proba": "outlier",
+    "trait_scores": "trait",
+}
 
 
 class Survey(NamedTuple):

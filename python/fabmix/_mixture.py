@@ -275,10 +275,14 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def trait_(self) -> pd.DataFrame | None:
         """What the trait within components is made of, or None without one. For each column that moves with
-        it: a level's share or the mean at a `low` and a `high` trait, and the `loading`, near a correlation."""
+        it: a level's share or the mean at a `low` and a `high` trait, and a `loading` from -1 to 1."""
         check_is_fitted(self)
         lines = self._model.loadings()
-        return None if lines is None else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
+        return (
+            None
+            if lines is None
+            else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
+        )
 
     @property
     def n_outliers_(self) -> float:

@@ -13,7 +13,18 @@ from sklearn.utils import check_scalar
 if TYPE_CHECKING:
     from fabmix._mixture import FABMixture
 
-ColumnType: TypeAlias = Literal["binary", "categorical", "gaussian", "count", "ordinal", "negative-binomial", "zero-inflated", "log-normal", "student-t", "log-t"]
+ColumnType: TypeAlias = Literal[
+    "binary",
+    "categorical",
+    "gaussian",
+    "count",
+    "ordinal",
+    "negative-binomial",
+    "zero-inflated",
+    "log-normal",
+    "student-t",
+    "log-t",
+]
 Loss: TypeAlias = Literal["loocv", "iscv", "waic", "free-energy"]
 Columns: TypeAlias = str | int | Iterable[str | int]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None

@@ -19,7 +19,10 @@ def estimates(model: Model) -> pd.DataFrame:
     """A line for each rate or mean, with the column's other parameters beside it."""
     tidy = pd.DataFrame(model.estimates(), columns=[*_LINE, "parameter", "estimate", *_POSTERIOR])
     is_average = tidy["parameter"].isin(["rate", "mean"])
-    lines, further = tidy[is_average].reset_index(drop=True), list(dict.fromkeys(["sd", *tidy["parameter"][~is_average]]))
+    lines, further = (
+        tidy[is_average].reset_index(drop=True),
+        list(dict.fromkeys(["sd", *tidy["parameter"][~is_average]])),
+    )
     for name in further:
         values = tidy[tidy["parameter"] == name].rename(columns={"estimate": name})
         lines = lines.merge(values[["component", "column", name]], how="left")

@@ -219,3 +219,22 @@ def test_ctrl_c_stops_a_fit_on_a_cluster(client, large, monkeypatch):
         FABMixture().fit(dd.from_pandas(large, npartitions=4))
     assert len(held) == 4
     assert all(partition.cancelled() for partition in held[0])
+
+
+def test_richer_distributions_are_chosen_on_a_cluster_too(client):
+    random = np.random.default_rng(2)
+    groups, degree = random.integers(0, 2, 20_000), random.normal(size=20_000)
+    logits = {f"q{at}": 3 * (groups == at % 2) - 1.5 + 1.3 * degree for at in range(10)}
+    table = pd.DataFrame({name: random.logistic(logit) > 0 for name, logit in logits.items()})
+    table["spent"] = random.lognormal(3 + 2 * groups, 0.6).round(2) * (random.random(20_000) < 0.8)
+    table["height"] = random.normal(160 + 15 * groups, 4)
+    table.loc[19_000, "height"] = 17_000
+    lazy = dd.from_pandas(table, npartitions=3)
+    model, expected = FABMixture(max_components=4).fit(lazy), FABMixture(max_components=4).fit(table)
+    assert (model.n_components_, model.n_outliers_, model.distributions_["spent"]) == (2, 1, "log-normal")
+    assert model.distributions_ == expected.distributions_
+    assert model.fic_ == pytest.approx(expected.fic_, rel=1e-4)
+    assert model.trait_scores(lazy).compute().to_numpy() == pytest.approx(
+        expected.trait_scores(table), abs=0.02
+    )
+    assert model.outlier_proba(lazy).compute().idxmax() == 19_000

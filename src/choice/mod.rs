@@ -24,7 +24,7 @@ use crate::{
     Column, Error, Method, Result,
     data::{Given, Rows},
     family::items::Slope,
-    fit::{Problem, Solution},
+    fit::{Fitted, Problem, Solution},
     message::Setting,
     mixture::Outliers,
     pass::Draw,
@@ -33,8 +33,8 @@ use crate::{
 
 /// How many of a large table's most extreme rows are checked for wild cells, which its sample may lack.
 const EXTREME_ROWS: usize = 16;
-/// The nats by which a shape must beat a simpler one, which is easier to report. Many shapes are tried, and
-/// this is very strong evidence on the scale of Kass and Raftery (1995).
+/// The nats by which a richer shape must win unless it saves a component, since it is harder to report. Many
+/// shapes are tried, and this is very strong evidence on the scale of Kass and Raftery (1995).
 const LEAST_GAIN: f64 = 5.0;
 
 /// A solution, and the problem that it solves if that is not the plain one.
@@ -79,19 +79,22 @@ pub(crate) fn solve<'a>(
     };
     let problem = plain.with_shape(found.shape.clone(), plain.data.given)?.starting_from(found);
     Ok(match Solution::find(&problem) {
-        Ok(solution)
-            if solution.best.beats(holder, LEAST_GAIN)
-                && !solution.best.mixture().has_too_many_outliers() =>
-        {
-            Answer {
-                problem: Some(problem),
-                solution,
-                beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
-            }
-        }
+        Ok(solution) if replaces(&solution.best, holder) => Answer {
+            problem: Some(problem),
+            solution,
+            beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
+        },
         Ok(_) | Err(Error::Degenerate { .. }) => first,
         Err(error) => return Err(error),
     })
+}
+
+/// Whether a fit in another shape should take the holder's place.
+fn replaces(fitted: &Fitted, holder: &Fitted) -> bool {
+    let charge = |fitted: &Fitted| fitted.mixture().shape.as_ref().map_or(0.0, |shape| shape.charge);
+    let is_harder = charge(fitted) > charge(holder) && fitted.len() >= holder.len();
+    fitted.beats(holder, if is_harder { LEAST_GAIN } else { 0.0 })
+        && !fitted.mixture().has_too_many_outliers()
 }
 
 fn first_brief(census: &Census<'_>) -> Brief {

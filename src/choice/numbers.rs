@@ -19,8 +19,8 @@ use crate::{
 
 /// A pile at an end of the range holds this share of the rows, and this many times what its neighbours do.
 const END_PILE: [f64; 2] = [0.01, 3.0];
-/// One in between is easier to see by chance.
-const INNER_PILE: [f64; 2] = [0.05, 5.0];
+/// One in between is easier to see by chance, or from a habit of rounding.
+const INNER_PILE: [f64; 2] = [0.1, 5.0];
 const FEWEST_PILED_ROWS: f64 = 4.0;
 const NEIGHBOURS: usize = 3;
 /// The share of amounts that may be negative, as refunds and losses are. A logarithm rules them out, at a cost.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    LEAST_GAIN, Strata,
+    Strata,
     census::{Brief, Census},
     levels::Joins,
     numbers::Leaning,
     pick::Pick,
+    replaces,
 };
 use crate::{
     Result,
@@ -44,15 +45,6 @@ struct Trial {
 impl Trial {
     fn shape(&self) -> Option<&Arc<Shape>> {
         self.fitted.mixture().shape.as_ref()
-    }
-
-    fn is_sound(&self) -> bool {
-        !self.fitted.mixture().has_too_many_outliers()
-    }
-
-    fn beats(&self, holder: &Self) -> bool {
-        let charge = |trial: &Self| trial.shape().map_or(0.0, |shape| shape.charge);
-        self.fitted.beats(&holder.fitted, if charge(self) > charge(holder) { LEAST_GAIN } else { 0.0 })
     }
 
     /// Its brief, without what its shape turned out to have no use for.
@@ -119,7 +111,7 @@ impl Trials<'_> {
                 }
             }
             // These started where the holder's search ended, so more search would only favour them.
-            let ahead = trials.into_iter().flatten().filter(|trial| trial.beats(&best));
+            let ahead = trials.into_iter().flatten().filter(|trial| replaces(&trial.fitted, &best.fitted));
             let Some(better) = self.winner(ahead, &best)? else { break };
             best = better;
         }
@@ -132,9 +124,8 @@ impl Trials<'_> {
 
     /// The best of some trials in other shapes, if it beats `holder` after the search that `holder` has had.
     fn winner(&self, trials: impl Iterator<Item = Trial>, holder: &Trial) -> Result<Option<Trial>> {
-        let is_rival = |trial: &Trial| {
-            !are_alike(trial.shape(), holder.shape()) && self.is_near(trial, holder) && trial.is_sound()
-        };
+        let is_rival =
+            |trial: &Trial| !are_alike(trial.shape(), holder.shape()) && self.is_near(trial, holder);
         let Some(best) = trials.filter(is_rival).min_by(|a, b| a.fitted.rank(&b.fitted)) else {
             return Ok(None);
         };
@@ -142,7 +133,7 @@ impl Trials<'_> {
         let count = best.fitted.len();
         let best = Trial { fitted: trial::improve(&problem, best.fitted)?, ..best };
         let best = if best.fitted.len() == count { best } else { self.settle(best, holder)? };
-        Ok(Some(best).filter(|best| best.beats(holder) && best.is_sound()))
+        Ok(replaces(&best.fitted, &holder.fitted).then_some(best))
     }
 
     /// The briefs that differ from a trial's in one thing.

@@ -52,7 +52,7 @@ impl ColumnModel<'_> {
             Distribution::Categorical => "unordered levels",
             Distribution::Ordinal => "ordered levels",
             Distribution::Joint => "together, as they depend on each other",
-            Distribution::Dummy => "together, as the levels of one variable",
+            Distribution::Dummy => "together, as dummies of which no row has two",
             Distribution::Poisson => "Poisson counts",
             Distribution::NegativeBinomial => "negative binomial counts",
             Distribution::ZeroInflated => "negative binomial counts, with extra zeros",

@@ -42,7 +42,8 @@ pub fn figure(value: f64, gap: f64) -> String {
     if decimals > 9.0 || value.abs() >= 1e15 {
         format!("{value:.3e}")
     } else {
-        format!("{value:.*}", decimals as usize)
+        let rounds_to_zero = value.abs() < 0.5 * 0.1f64.powf(decimals);
+        format!("{:.*}", decimals as usize, if rounds_to_zero { 0.0 } else { value })
     }
 }
 

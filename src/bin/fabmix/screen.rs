@@ -67,7 +67,7 @@ fn headline(model: &Model) -> String {
     let (search, components) = (model.search(), counted(model.n_components(), "component"));
     let components = match model.latent_trait() {
         Some(found) if found.continuum && !search.fixed_count => {
-            format!("{components} and a trait: a continuum, not groups")
+            format!("This is a continuum, not groups: {components} and a trait")
         }
         Some(_) => format!("{components} and a trait"),
         None => components,

@@ -19,7 +19,7 @@ write.csv(groups, "groups.csv", row.names = FALSE)
 fit <- glm.nb(visits ~ 0 + factor(group), groups)
 keep("negative_binomial", c(exp(coef(fit)), fit$theta, logLik(fit)))
 fit <- zeroinfl(claims ~ 0 + factor(group) | 0 + factor(group), groups, dist = "negbin")
-keep("zero_inflated", c(plogis(coef(fit, "zero")), fit$theta, logLik(fit)))
+keep("zero_inflated", c(plogis(coef(fit, "zero")), fit$theta, logLik(fit), fit$theta * fit$SE.logtheta))
 cells <- as.data.frame(table(rating = groups$rating, group))
 fit <- glm(Freq ~ rating + group + I(as.integer(rating) * (group == 1)), poisson, cells)
 keep("ordinal", c(tail(coef(fit), 1), sum(cells$Freq * log(fitted(fit) / c(700, 500)[cells$group]))))
@@ -40,9 +40,13 @@ ordinal <- sapply(1:3, function(j) findInterval(rlogis(1500, (0.6 + 0.3 * j) * t
 items <- setNames(data.frame(binary, ordinal), c(paste0("b", 1:5), paste0("o", 1:3)))
 items[matrix(runif(1500 * 8) < 0.05, 1500)] <- NA
 write.csv(items, "items.csv", row.names = FALSE, na = "")
-fit <- mirt(items, 1, c(rep("2PL", 5), rep("gpcm", 3)), verbose = FALSE, TOL = 1e-7)
-keep("trait", c(coef(fit, simplify = TRUE)$items[, "a1"], extract.mirt(fit, "logLik")))
-keep("trait_scores", fscores(fit)[1:20])
+# fabmix's priors on the slopes: for five levels, the precision is 8.
+priors <- mirt.model(sprintf("F = 1-8\nPRIOR = (1-5, a1, norm, 0, 1), (6-8, a1, norm, 0, %f)", sqrt(1 / 8)))
+fit <- mirt(items, priors, c(rep("2PL", 5), rep("gpcm", 3)), verbose = FALSE, TOL = 1e-7)
+# A trait's direction is arbitrary.
+slopes <- coef(fit, simplify = TRUE)$items[, "a1"]
+keep("trait", c(sign(slopes[1]) * slopes, extract.mirt(fit, "logLik")))
+keep("trait_scores", sign(slopes[1]) * fscores(fit)[1:20])
 
 lines <- sprintf('  "%s": [%s]', names(values), sapply(values, function(v) paste(signif(v, 9), collapse = ", ")))
 versions <- paste(sapply(c("MASS", "pscl", "mirt"), function(p) paste(p, packageVersion(p))), collapse = ", ")
