@@ -13,7 +13,7 @@ fn fic_chooses_the_model_that_fit_returns() {
         let (comparison, model) =
             (Learner::new().compare(&table).unwrap(), Learner::new().fit(&table).unwrap());
         assert_eq!(comparison.best_model().to_json(), model.to_json(), "{name}");
-        let model = plain().fit(&table).unwrap();
+        let (comparison, model) = (plain().compare(&table).unwrap(), plain().fit(&table).unwrap());
         assert_eq!(comparison.model.to_json(), model.to_json(), "{name}");
         let row = &comparison.fits[comparison.chosen.fic - 1];
         assert_eq!(row.fic, model.fic().map(|fic| fic.value()), "{name}");

@@ -107,7 +107,7 @@ fn rounded_columns_collapse_in_no_direction() {
     });
     let table = table(&cells, &Roles::new().all_types(ColumnType::Gaussian));
     let thinnest = |learner: Learner| {
-        let model = learner.restarts(2).covariance(Covariance::Full).components(6).fit(&table).unwrap();
+        let model = learner.restarts(2).covariance(Covariance::Full).fit(&table).unwrap();
         let spreads = model.components().flat_map(|component| {
             let matrix = component.covariance();
             [(0, 1), (0, 2), (1, 2)].map(|(a, b)| matrix[[a, a]] + matrix[[b, b]] - 2.0 * matrix[[a, b]])
@@ -126,7 +126,7 @@ fn a_copy_and_a_follow_up_question_are_joined() {
         answers
     });
     let model = fit(&cells);
-    let sets = model.distributions().filter(|column| column.distribution == Distribution::Joint);
+    let sets = model.distributions().filter(|column| !column.set.is_empty());
     let joined: Vec<_> = sets.map(|column| (column.column.name(), column.set[0].name())).collect();
     assert_eq!(joined, [("x0", "x0"), ("x3", "x3"), ("x4", "x3"), ("x15", "x0")]);
     assert_eq!(model.n_components(), 3);

@@ -46,7 +46,8 @@ fn a_note_has_a_kind_and_remedies() {
 #[test]
 fn a_saved_note_keeps_its_words_and_remedies() {
     for tolerance in [0.0, 1e-12] {
-        let model = Learner::new().max_components(2).max_iter(2).tolerance(tolerance).fit(&untidy()).unwrap();
+        let model =
+            common::plain().max_components(2).max_iter(2).tolerance(tolerance).fit(&untidy()).unwrap();
         let loaded = Model::from_json(&model.to_json()).unwrap();
         assert!(model.notes().len() >= 9, "{:#?}", model.notes());
         assert_eq!(loaded.notes(), model.notes());

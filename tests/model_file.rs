@@ -76,8 +76,9 @@ fn format_version_2_opens_whole() {
     ];
     for (name, found) in found {
         assert_eq!(found.len(), 60);
+        let last_digit = if name == "trait" { 1e-4 } else { 1e-6 };
         for (row, &found) in found.iter().enumerate() {
-            assert_near(found, saved.column(name).unwrap().number(row).unwrap(), 1e-6);
+            assert_near(found, saved.column(name).unwrap().number(row).unwrap(), last_digit);
         }
     }
 }

@@ -123,7 +123,7 @@ def test_columns_are_agreed_across_partitions(client, make_people):
         gap=np.where(rows == odd, np.nan, rows % 2),
         by_partition=rows // 30_000,
     )
-    parameters = {"n_components": 1, "gaps_as_level": True}
+    parameters = {"n_components": 1, "distributions": "plain", "gaps_as_level": True}
     model = FABMixture(**parameters).fit(dd.from_pandas(table, npartitions=4))
     assert "counter" not in model.column_types_
     assert {"late", "third=2", "fraction", "gap=(missing)", "by_partition=3"} <= set(model.profiles_)
@@ -146,7 +146,7 @@ def test_weights_and_empty_partitions(client, large, n_rows):
     table = large[:n_rows].assign(w=np.arange(n_rows) % 4 / 2, part=np.arange(n_rows) * 4 // n_rows)
     table.loc[table["part"] == 2, "w"] = 0
     spread, table = (rows[rows["part"] != 0] for rows in (dd.from_pandas(table, npartitions=4), table))
-    estimator = FABMixture(1, ignore=["part", "w"])
+    estimator = FABMixture(1, distributions="plain", ignore=["part", "w"])
     expected = copy.deepcopy(estimator).fit(table, sample_weight="w")
     assert_same(estimator.fit(spread, sample_weight="w"), expected, 1e-6)
     assert_same(estimator.fit(spread, sample_weight=spread["w"]), expected, 1e-6)

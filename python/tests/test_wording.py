@@ -18,7 +18,7 @@ def test_the_guard_is_called_guard(datasets):
 @pytest.mark.parametrize("name", ["calls", "driver's calls", "a=b", "calls --tol 0", "a\\b"])
 def test_advice_on_a_column_can_be_pasted(people, name):
     people[name] = np.arange(len(people)) * 7 % 15
-    (note,) = FABMixture(1).fit(people).notes_
+    (note,) = FABMixture(1, distributions="plain").fit(people).notes_
     advice = re.search(r"pass (column_types=.*)\.$", note)[1]
     assert f"`{name}`" in note
     assert eval(f"FABMixture(1, {advice})").fit(people).column_types_[name] == "count"

@@ -16,7 +16,7 @@ use crate::{
         items::{Item, Law, Nodes, Slope},
         laplace_penalty,
     },
-    mixture::{Outliers, Shape},
+    mixture::{Outliers, Shape, choice_penalty},
     recode::{OutlierDensity, Packing, Part, Recoding},
 };
 
@@ -122,7 +122,10 @@ impl<'a> Census<'a> {
             brief.outliers == Outliers::Scattered,
         ];
         let switches = switches.into_iter().filter(|&on| on).count();
-        let charge = self.charge * switches as f64 + picks.iter().map(|pick| pick.charge).sum::<f64>();
+        let (n_items, n_slopes) = (design.items.len(), picks.iter().filter(|pick| pick.has_slope()).count());
+        let naming = if (1..n_items).contains(&n_slopes) { choice_penalty(n_items, n_slopes) } else { 0.0 };
+        let charge =
+            self.charge * switches as f64 + naming + picks.iter().map(|pick| pick.charge).sum::<f64>();
         let is_plain = charge == 0.0 && design.items.is_empty() && !design.has_heavy_tails;
         let is_logged = |pick: &Pick| matches!(&pick.part, Part::Amount { amount, .. } if amount.logarithm);
         (!is_plain || picks.iter().any(is_logged)).then(|| Arc::new(Shape { recoding, design, charge }))

@@ -33,8 +33,8 @@ use crate::{
 
 /// How many of a large table's most extreme rows are checked for wild cells, which its sample may lack.
 const EXTREME_ROWS: usize = 16;
-/// The nats by which a richer shape must win unless it saves a component, since it is harder to report. Many
-/// shapes are tried, and this is very strong evidence on the scale of Kass and Raftery (1995).
+/// The nats by which a fit must win if it is harder to report: it adds a trait, or adds anything and saves no
+/// component. Many shapes are tried, and this is very strong evidence on the scale of Kass and Raftery (1995).
 const LEAST_GAIN: f64 = 5.0;
 
 /// A solution, and the problem that it solves if that is not the plain one.
@@ -92,7 +92,8 @@ pub(crate) fn solve<'a>(
 /// Whether a fit in another shape should take the holder's place.
 fn replaces(fitted: &Fitted, holder: &Fitted) -> bool {
     let charge = |fitted: &Fitted| fitted.mixture().shape.as_ref().map_or(0.0, |shape| shape.charge);
-    let is_harder = charge(fitted) > charge(holder) && fitted.len() >= holder.len();
+    let adds_trait = fitted.mixture().n_nodes() > 1 && holder.mixture().n_nodes() == 1;
+    let is_harder = adds_trait || (charge(fitted) > charge(holder) && fitted.len() >= holder.len());
     fitted.beats(holder, if is_harder { LEAST_GAIN } else { 0.0 })
         && !fitted.mixture().has_too_many_outliers()
 }

@@ -63,8 +63,10 @@ impl Richer {
     /// It takes the place of the advice on the plain model, which `plain` sums up.
     pub(super) fn advise(&self, plain: &str) -> String {
         let needed = match (self.n_components, self.model.latent_trait()) {
-            (1, Some(_)) => "one component is enough: a continuum, not groups".to_owned(),
-            (1, None) => "one component is enough".to_owned(),
+            (1, Some(found)) if found.continuum => {
+                "one component is enough: a continuum, not groups".to_owned()
+            }
+            (1, _) => "one component is enough".to_owned(),
             (count, _) => format!("FIC chooses {count} components"),
         };
         let gain = self.fic_gain.map_or(String::new(), |gain| format!(" FIC is then higher by {gain:.1}."));

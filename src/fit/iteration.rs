@@ -60,7 +60,7 @@ impl<'a> Run<'a> {
         let statistics = self.shrink(statistics)?;
         let restructured = self.m_step(statistics, &prior, restructures)?;
 
-        self.prior = Some(prior);
+        self.prior = (self.mixture().len() == n_before).then_some(prior);
         self.iterations += 1;
         self.trajectory.record();
         Ok((self.mixture().len() == n_before && !restructured).then_some(objective))

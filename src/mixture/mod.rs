@@ -11,6 +11,7 @@ use std::{borrow::Cow, sync::Arc};
 
 pub(crate) use columns::Slot;
 pub(crate) use estimator::{Guard, MixtureEstimator, MixturePrior};
+pub(crate) use ownership::choice_penalty;
 use serde::{Deserialize, Serialize};
 pub(crate) use shape::{Outliers, Shape};
 pub(crate) use statistics::Statistics;

@@ -26,7 +26,7 @@ fn is_plain(ownership: &[Vec<bool>]) -> bool {
 }
 
 /// The charge for naming `own` of `columns` columns: how many, then which.
-fn choice_penalty(columns: usize, own: usize) -> f64 {
+pub(crate) fn choice_penalty(columns: usize, own: usize) -> f64 {
     ln_binomial(columns as u64, own as u64) + (columns as f64 + 1.0).ln()
 }
 

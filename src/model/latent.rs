@@ -15,7 +15,7 @@ use crate::{
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Trait<'a> {
-    /// Whether it is all that the rows differ in: one component, and so a continuum, not groups.
+    /// Whether it is all that the rows differ in: one component won, and so they are a continuum, not groups.
     pub continuum: bool,
     /// Whether each component has slopes of its own. The figures of `columns` are then their average.
     pub own_slopes: bool,
@@ -49,7 +49,8 @@ impl Model {
             (0..self.columns.len()).filter_map(|position| self.loading(position)).collect();
         columns.sort_by(|a, b| b.loading.abs().total_cmp(&a.loading.abs()));
         let own_slopes = shape.design.items.iter().any(|item| item.slope == Slope::Own);
-        Some(Trait { continuum: self.n_components() == 1, own_slopes, columns })
+        let could_have_more = !self.search().fixed_count && !self.search().reached_limit;
+        Some(Trait { continuum: self.n_components() == 1 && could_have_more, own_slopes, columns })
     }
 
     fn loading(&self, position: usize) -> Option<Loading<'_>> {

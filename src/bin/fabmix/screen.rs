@@ -66,7 +66,7 @@ pub fn write_model(out: &mut impl Write, model: &Model, agreement: Option<(&str,
 fn headline(model: &Model) -> String {
     let (search, components) = (model.search(), counted(model.n_components(), "component"));
     let components = match model.latent_trait() {
-        Some(found) if found.continuum && !search.fixed_count => {
+        Some(found) if found.continuum => {
             format!("This is a continuum, not groups: {components} and a trait")
         }
         Some(_) => format!("{components} and a trait"),

@@ -13,7 +13,7 @@ const MOST_LINES: usize = 12;
 pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let mut lines = Vec::new();
     if let Some(found) = model.latent_trait() {
-        let (rows, slopes) = match (found.continuum, found.own_slopes) {
+        let (rows, slopes) = match (model.n_components() == 1, found.own_slopes) {
             (true, _) => ("Rows differ by degree along one trait", ""),
             (false, false) => ("Within each component, rows also differ by degree along a trait", ""),
             (false, true) => {
@@ -38,7 +38,7 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     );
     lines.extend(model.plain_fit().map(|plain| {
         let needed = counted(plain.n_components, "component");
-        format!("With --distributions plain: {needed}, and FIC lower by {:.1}.", plain.fic_gain)
+        format!("With plain distributions: {needed}, and FIC lower by {:.1}.", plain.fic_gain)
     }));
     if !lines.is_empty() {
         writeln!(out, "{}\n", lines.join("\n"))?;

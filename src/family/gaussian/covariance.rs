@@ -18,6 +18,25 @@ pub(super) struct Scatter {
     matrix: Symmetric,
 }
 
+/// What is added to each component's scatter. It is held for a few iterations, which then raise one objective.
+pub(crate) struct Smoothing {
+    /// The pooled covariance within components.
+    pseudo_row: Symmetric,
+    /// By component: what keeps it wider than the rounding in every direction. Empty in the plain model.
+    widenings: Vec<Symmetric>,
+}
+
+impl Smoothing {
+    pub(super) fn log_prior(&self, components: &[Normal]) -> f64 {
+        let of = |(c, normal): (usize, &Normal)| {
+            let widened =
+                self.widenings.get(c).map(|widening| log_likelihood(normal.factor(), widening, 0.0));
+            log_likelihood(normal.factor(), &self.pseudo_row, 1.0) + widened.unwrap_or(0.0)
+        };
+        components.iter().enumerate().map(of).sum()
+    }
+}
+
 /// The common part of a shared form.
 pub(super) struct Shared {
     form: Form,
@@ -26,8 +45,7 @@ pub(super) struct Shared {
 }
 
 impl NormalEstimator {
-    /// The scatter of the pseudo-row: the pooled covariance within components.
-    pub(super) fn pseudo_row(&self, moments: &[Moments]) -> Symmetric {
+    pub(super) fn smoothing(&self, moments: &[Moments]) -> Smoothing {
         let mut pooled = Symmetric::zeros(self.family.order(), moments[0].scatter.is_full());
         let rows: f64 = moments.iter().map(|moments| moments.size).sum();
         moments.iter().for_each(|moments| pooled.add_scaled(rows.recip(), &moments.scatter));
@@ -35,29 +53,39 @@ impl NormalEstimator {
         for (entry, resolution) in pooled.diagonal_mut().zip(&self.resolutions) {
             *entry += resolution.rounding_variance() + RIDGE * *entry;
         }
-        pooled
+        Smoothing { widenings: self.widenings(moments, &pooled), pseudo_row: pooled }
     }
 
-    pub(super) fn scatters(&self, moments: &[Moments], pseudo_row: Option<&Symmetric>) -> Vec<Scatter> {
-        let smooth = |moments: &Moments| {
-            let mut scatter = Scatter { rows: moments.size, matrix: moments.scatter.clone() };
-            if let Some(pseudo_row) = pseudo_row {
-                scatter.rows += 1.0;
-                scatter.matrix.add_scaled(1.0, pseudo_row);
-                for (entry, resolution) in scatter.matrix.diagonal_mut().zip(&self.resolutions) {
-                    *entry = entry.max(resolution.least_scatter(scatter.rows));
-                }
-                if self.floors_every_direction {
-                    let least = self
-                        .resolutions
-                        .iter()
-                        .map(|resolution| scatter.rows * resolution.lattice_variance());
-                    scatter.matrix.raise_to(&least.collect::<Vec<_>>());
-                }
-            }
-            scatter
+    fn widenings(&self, moments: &[Moments], pseudo_row: &Symmetric) -> Vec<Symmetric> {
+        let of = |moments: &Moments| {
+            let mut scatter = moments.scatter.clone();
+            scatter.add_scaled(1.0, pseudo_row);
+            let least = self.resolutions.iter().map(|one| (moments.size + 1.0) * one.lattice_variance());
+            let mut widening = scatter.clone();
+            widening.raise_to(&least.collect::<Vec<_>>());
+            widening.add_scaled(-1.0, &scatter);
+            widening
         };
-        moments.iter().map(smooth).collect()
+        moments.iter().filter(|_| self.floors_every_direction).map(of).collect()
+    }
+
+    pub(super) fn scatters(&self, moments: &[Moments], smoothing: Option<&Smoothing>) -> Vec<Scatter> {
+        let raw = |moments: &Moments| Scatter { rows: moments.size, matrix: moments.scatter.clone() };
+        let mut scatters: Vec<Scatter> = moments.iter().map(raw).collect();
+        let Some(Smoothing { pseudo_row, widenings }) = smoothing else { return scatters };
+        // After a component is dropped, the widenings no longer line up.
+        let renewed = (widenings.len() != moments.len()).then(|| self.widenings(moments, pseudo_row));
+        for (scatter, widening) in scatters.iter_mut().zip(renewed.as_ref().unwrap_or(widenings)) {
+            scatter.matrix.add_scaled(1.0, widening);
+        }
+        for scatter in &mut scatters {
+            scatter.rows += 1.0;
+            scatter.matrix.add_scaled(1.0, pseudo_row);
+            for (entry, resolution) in scatter.matrix.diagonal_mut().zip(&self.resolutions) {
+                *entry = entry.max(resolution.least_scatter(scatter.rows));
+            }
+        }
+        scatters
     }
 
     /// `current` with a covariance of its own in this form, if that is positive definite.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Form, Gaussian, Moments, Normal,
-    covariance::{RIDGE, log_likelihood, restore_sharing},
+    covariance::{RIDGE, Smoothing, restore_sharing},
     guard, one_factor,
     resolution::Resolution,
     tails,
@@ -49,8 +49,7 @@ pub(crate) struct NormalEstimator {
 }
 
 impl Estimator<Gaussian> for NormalEstimator {
-    /// The scatter of the pseudo-row, if there is smoothing.
-    type Prior = Option<Symmetric>;
+    type Prior = Option<Smoothing>;
 
     fn new(family: &Arc<Gaussian>, whole: &Moments, sample: &Rows, settings: Settings) -> Result<Self> {
         let (order, n_rows) = (family.order(), whole.size);
@@ -110,32 +109,31 @@ impl Estimator<Gaussian> for NormalEstimator {
         self.family.neutral().labelled(self.form)
     }
 
-    fn prior(&self, moments: &[Moments]) -> Option<Symmetric> {
-        self.smooths.then(|| self.pseudo_row(moments))
+    fn prior(&self, moments: &[Moments]) -> Option<Smoothing> {
+        self.smooths.then(|| self.smoothing(moments))
     }
 
     fn update(
         &self,
         components: &mut [Normal],
         moments: &[Moments],
-        pseudo_row: &Option<Symmetric>,
+        smoothing: &Option<Smoothing>,
     ) -> Result<(), Singular> {
         self.relocate(components, moments);
-        self.update_covariances(components, &self.scatters(moments, pseudo_row.as_ref()))?;
+        self.update_covariances(components, &self.scatters(moments, smoothing.as_ref()))?;
         if self.family.has_heavy_tails {
             let total = |part: fn(&Moments) -> f64| moments.iter().map(part).sum::<f64>();
             let freedom = tails::fit_freedom(total(|one| one.log_terms) / total(|one| one.size));
             components.iter_mut().for_each(|normal| normal.freedom = Some(freedom));
         }
         // A lone component has no rows to give up, so its narrowness is the data's own.
-        let is_watched = pseudo_row.is_none() && components.len() > 1;
+        let is_watched = smoothing.is_none() && components.len() > 1;
         let collapsed = components.iter().position(|normal| is_watched && self.has_collapsed(normal));
         collapsed.map(Singular).map_or(Ok(()), Err)
     }
 
-    fn log_prior(&self, components: &[Normal], pseudo_row: &Option<Symmetric>) -> f64 {
-        let Some(scatter) = pseudo_row else { return 0.0 };
-        components.iter().map(|normal| log_likelihood(normal.factor(), scatter, 1.0)).sum()
+    fn log_prior(&self, components: &[Normal], smoothing: &Option<Smoothing>) -> f64 {
+        smoothing.as_ref().map_or(0.0, |smoothing| smoothing.log_prior(components))
     }
 
     fn guard(&self, normal: &Normal, size: f64) -> f64 {
@@ -146,9 +144,9 @@ impl Estimator<Gaussian> for NormalEstimator {
         &self,
         components: &mut [Normal],
         moments: &[Moments],
-        pseudo_row: &Option<Symmetric>,
+        smoothing: &Option<Smoothing>,
     ) -> bool {
-        self.chooses_forms && self.take_best_forms(components, moments, pseudo_row.as_ref())
+        self.chooses_forms && self.take_best_forms(components, moments, smoothing.as_ref())
     }
 
     fn other_forms(&self, components: &[Normal]) -> Vec<Vec<Normal>> {

@@ -2,12 +2,9 @@
 
 use super::{
     Form, Moments, Normal, NormalEstimator,
-    covariance::{Shared, log_likelihood, stretch_of},
+    covariance::{Shared, Smoothing, log_likelihood, stretch_of},
 };
-use crate::{
-    family::laplace_penalty,
-    math::{Symmetric, arg_max},
-};
+use crate::{family::laplace_penalty, math::arg_max};
 
 /// How often the users of a shared form are revised in one choice. The loop chooses again later.
 const SHARING_ROUNDS: usize = 3;
@@ -33,10 +30,10 @@ impl NormalEstimator {
         &self,
         components: &mut [Normal],
         moments: &[Moments],
-        pseudo_row: Option<&Symmetric>,
+        smoothing: Option<&Smoothing>,
     ) -> bool {
         let (order, everyone) = (self.family.order(), (0..components.len()).collect::<Vec<_>>());
-        let scatters = self.scatters(moments, pseudo_row);
+        let scatters = self.scatters(moments, smoothing);
         let sizes: Vec<f64> = moments.iter().map(|moments| moments.size).collect();
         let penalty = |form: Form, c: usize| laplace_penalty(form.n_own_parameters(order), sizes[c].max(1.0));
         let own_option = |form: Form, c: usize| {
