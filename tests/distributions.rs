@@ -83,6 +83,13 @@ fn a_wild_cell_is_named_and_leaves_the_other_rows_alone() {
         assert!(batch.outliers.iter().all(|&chance| chance == 0.0), "{line}");
         let found = model.probabilities(clean.frame()).unwrap();
         found.iter().zip(&expected).for_each(|(&found, &expected)| assert_near(found, expected, 0.005));
+        #[cfg(feature = "report")]
+        assert!(
+            fabmix::Report::new(&model, &spoiled)
+                .to_html()
+                .unwrap()
+                .contains("272 of the 273 rows are drawn")
+        );
         let place = format!("line 274, column `{column}`");
         assert!(model.notes().iter().any(|note| note.starts_with(&place)), "{:?}", model.notes());
     }

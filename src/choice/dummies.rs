@@ -18,7 +18,7 @@ pub(super) fn find(columns: &LevelColumns<'_>, judge: Judge<'_>) -> Vec<(Vec<usi
         (0..count).map(|at| columns.n_levels(at) == 2 && columns.may_join(at)).collect();
     let (mut found, mut holder) = (Vec::new(), vec![None; n_rows]);
     for first in 0..count {
-        let (mut set, mut n_held) = (Vec::new(), 0);
+        let (mut set, mut n_held) = (Vec::<usize>::new(), 0);
         for at in (first..count.min(first + FURTHEST)).filter(|&at| is_open[first] && is_open[at]) {
             let ones = columns.rows_with(at, Some(1));
             let is_next = set.last().is_none_or(|last| last + 1 == at);

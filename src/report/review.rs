@@ -24,7 +24,7 @@ const FAINT_OVERLAP: f64 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Review {
-    /// A seeded sample of the rows that have a Gaussian value.
+    /// A seeded sample of the rows that have a Gaussian value. Outliers would squash the rest into a corner.
     pub points: Vec<scatter::Row>,
     pub notes: Vec<Note>,
     bands: [f64; BANDS.len()],
@@ -67,7 +67,8 @@ impl Review {
                 if weight == 0.0 || batch.answered[at] == 0 {
                     continue;
                 }
-                if reals.iter().any(|value| !value.is_nan()) && drawn.binary_search(&row).is_ok() {
+                let is_drawn = batch.outliers[at] <= 0.5 && drawn.binary_search(&row).is_ok();
+                if is_drawn && reals.iter().any(|value| !value.is_nan()) {
                     review.points.push((component, reals.to_vec()));
                 }
                 let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
