@@ -117,8 +117,9 @@ impl Optimiser<'_> {
         let mut pass = Pass::new(mixture, self.precision, self.estimator.demands.cross_products);
         let shrinking = if self.count == Count::Free { mixture.len() } else { 0 };
         let n_parameters: Vec<usize> = (0..shrinking).map(|c| mixture.n_own_parameters(c)).collect();
+        let n_members = self.n_rows * (1.0 - mixture.outliers);
         for (c, &n_parameters) in n_parameters.iter().enumerate() {
-            pass.shrinkage[c] = n_parameters as f64 / (2.0 * self.n_rows * mixture.weights[c]);
+            pass.shrinkage[c] = n_parameters as f64 / (2.0 * n_members * mixture.weights[c]);
         }
         let Totals { log_likelihood: mut bound, statistics, .. } = self.pass(&pass)?;
         // The shrinkage is the penalty's tangent at the old sizes. Put the penalty itself in its place.

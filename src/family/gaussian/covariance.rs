@@ -62,6 +62,7 @@ impl NormalEstimator {
             scatter.add_scaled(1.0, pseudo_row);
             let least = self.resolutions.iter().map(|one| (moments.size + 1.0) * one.lattice_variance());
             let mut widening = scatter.clone();
+            self.floor_diagonal(&mut widening, moments.size + 1.0);
             widening.raise_to(&least.collect::<Vec<_>>());
             widening.add_scaled(-1.0, &scatter);
             widening
@@ -75,17 +76,22 @@ impl NormalEstimator {
         let Some(Smoothing { pseudo_row, widenings }) = smoothing else { return scatters };
         // After a component is dropped, the widenings no longer line up.
         let renewed = (widenings.len() != moments.len()).then(|| self.widenings(moments, pseudo_row));
-        for (scatter, widening) in scatters.iter_mut().zip(renewed.as_ref().unwrap_or(widenings)) {
-            scatter.matrix.add_scaled(1.0, widening);
-        }
-        for scatter in &mut scatters {
+        let widenings = renewed.as_ref().unwrap_or(widenings);
+        for (c, scatter) in scatters.iter_mut().enumerate() {
             scatter.rows += 1.0;
             scatter.matrix.add_scaled(1.0, pseudo_row);
-            for (entry, resolution) in scatter.matrix.diagonal_mut().zip(&self.resolutions) {
-                *entry = entry.max(resolution.least_scatter(scatter.rows));
+            match widenings.get(c) {
+                Some(widening) => scatter.matrix.add_scaled(1.0, widening),
+                None => self.floor_diagonal(&mut scatter.matrix, scatter.rows),
             }
         }
         scatters
+    }
+
+    fn floor_diagonal(&self, scatter: &mut Symmetric, rows: f64) {
+        for (entry, resolution) in scatter.diagonal_mut().zip(&self.resolutions) {
+            *entry = entry.max(resolution.least_scatter(rows));
+        }
     }
 
     /// `current` with a covariance of its own in this form, if that is positive definite.
@@ -100,7 +106,11 @@ impl NormalEstimator {
             Form::OneFactor => one_factor::fit(&covariance, current),
             _ => (Vec::new(), covariance),
         };
-        Some(Normal::new(current.mean.clone(), form, covariance)?.with_loadings(loadings))
+        let fitted = Normal::new(current.mean.clone(), form, covariance)?.with_loadings(loadings);
+        // A factor's floor on the residuals moves with the scatter, so a step along it can lose.
+        let fit = |normal: &Normal| log_likelihood(normal.factor(), &scatter.matrix, scatter.rows);
+        let is_step = form == Form::OneFactor && current.form == form && !current.loadings.is_empty();
+        Some(if is_step && fit(current) > fit(&fitted) { current.clone() } else { fitted })
     }
 
     pub(super) fn own_covariance(&self, form: Form, scatter: &Scatter) -> Symmetric {
