@@ -85,12 +85,12 @@ impl Partition {
             Question::LeaveOut(query) => encode(&query.run(rows)),
             Question::Draw(mut draw) => {
                 // Under one seed, every partition would keep the same positions.
-                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } = &mut draw {
+                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } | Draw::Assigned { seed, .. } = &mut draw {
                     *seed = random_stream(*seed, self.index).random();
                 }
                 let recoded = match &draw {
                     Draw::Members { mixture, .. } | Draw::Misfits { mixture, .. } => self.recoded(mixture),
-                    Draw::Uniform { .. } => None,
+                    Draw::Uniform { .. } | Draw::Assigned { .. } => None,
                 };
                 encode(&draw.run(recoded.as_deref().unwrap_or(rows)))
             }

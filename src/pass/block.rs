@@ -242,6 +242,11 @@ impl RowBlock {
         self.memberships.of(component)
     }
 
+    /// Whether the row at this position in the block more likely than not belongs to no component.
+    pub fn is_outlier(&self, at: usize) -> bool {
+        self.outliers[at] > 0.5
+    }
+
     /// The most probable component of the row at this position in the block.
     pub fn best(&self, at: usize) -> usize {
         self.scores.iter().position(|lane| lane[at] == self.tops[at]).unwrap_or(0)

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rand::{RngExt, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
-use super::Scorer;
+use super::{RowBlock, Scorer};
 use crate::{
     data::Rows,
     math::{Precision, random_stream},
@@ -23,6 +23,8 @@ pub(crate) enum Draw<'a> {
     Uniform { share: f64, seed: u64 },
     /// For each component, its share of the rows that it holds, weighted by membership.
     Members { mixture: Cow<'a, Mixture>, shares: Vec<f64>, seed: u64 },
+    /// For each component, its share of the rows that like it best, outliers aside.
+    Assigned { mixture: Cow<'a, Mixture>, shares: Vec<f64>, seed: u64 },
     /// For each component, this many of its least likely rows.
     Misfits { mixture: Cow<'a, Mixture>, counts: Vec<usize> },
 }
@@ -37,6 +39,7 @@ impl Draw<'_> {
                 ]
             }
             Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed),
+            Self::Assigned { mixture, shares, seed } => assigned(rows, mixture, shares, *seed),
             Self::Misfits { mixture, counts } => misfits(rows, mixture, counts),
         };
         picks.into_iter().map(|picks| rows.select(picks)).collect()
@@ -55,21 +58,39 @@ fn thin(row: usize, weight: f64, share: f64, random: &mut ChaCha8Rng) -> Option<
     (kept > 0.0).then_some((row, kept))
 }
 
-fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
+/// Lets `visit` pick rows for each component, a block at a time.
+fn by_component(
+    rows: &Rows,
+    mixture: &Mixture,
+    seed: u64,
+    visit: impl Fn(&mut [Picks], &RowBlock, &mut ChaCha8Rng) + Sync,
+) -> Vec<Picks> {
     Scorer::new(rows, mixture, Precision::Single).fold(
         || vec![Picks::new(); mixture.len()],
-        |picks, block| {
-            let mut random = random_stream(seed, block.rows.start as u64);
-            for (component, picks) in picks.iter_mut().enumerate() {
-                let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
-                picks.extend(members.filter_map(|(at, _, mass)| {
-                    thin(block.rows.start + at, mass, shares[component], &mut random)
-                }));
-            }
-        },
+        |picks, block| visit(picks, block, &mut random_stream(seed, block.rows.start as u64)),
         |picks| picks,
         |all, next| all.iter_mut().zip(next).for_each(|(all, next)| all.extend(next)),
     )
+}
+
+fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
+    by_component(rows, mixture, seed, |picks, block, random| {
+        for (component, picks) in picks.iter_mut().enumerate() {
+            let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
+            picks.extend(
+                members.filter_map(|(at, _, mass)| thin(block.rows.start + at, mass, shares[component], random)),
+            );
+        }
+    })
+}
+
+fn assigned(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
+    by_component(rows, mixture, seed, |picks, block, random| {
+        for (at, row) in block.rows.clone().enumerate().filter(|&(at, _)| !block.is_outlier(at)) {
+            let component = block.best(at);
+            picks[component].extend(thin(row, rows.weight(row), shares[component], random));
+        }
+    })
 }
 
 fn misfits(rows: &Rows, mixture: &Mixture, counts: &[usize]) -> Vec<Picks> {

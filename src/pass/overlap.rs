@@ -57,7 +57,7 @@ impl Overlap {
         };
         for (at, row) in block.rows.clone().enumerate() {
             let weight = rows.weight(row) * (1.0 - block.outliers[at]);
-            self.outliers += if block.outliers[at] > 0.5 { rows.weight(row) } else { 0.0 };
+            self.outliers += if block.is_outlier(at) { rows.weight(row) } else { 0.0 };
             self.assigned[best[at]] += weight;
             self.runner_up[best[at]][next[at]] += weight;
             // The best membership often rounds to 1, so its complement comes from the other scores.
