@@ -21,7 +21,7 @@ use strata::Strata;
 use trials::Trials;
 
 use crate::{
-    Column, Error, Method, Result,
+    Column, Error, Learner, Method, Result,
     data::{Given, Rows},
     family::items::Slope,
     fit::{Fitted, Problem, Solution},
@@ -58,16 +58,30 @@ pub(crate) fn solve<'a>(
     given: &[Given],
     solved: Option<&Solution>,
 ) -> Result<Answer<'a>> {
-    let first = named(plain, columns, given)?;
-    let solution = match (&first, solved) {
-        (None, Some(solved)) => solved.clone(),
-        _ => Solution::find(first.as_ref().unwrap_or(plain))?,
+    let named = named(plain, columns, given)?;
+    let solve = |problem: Option<Problem<'a>>| {
+        let solution = match (&problem, solved) {
+            (None, Some(solved)) => solved.clone(),
+            _ => Solution::find(problem.as_ref().unwrap_or(plain))?,
+        };
+        Ok(Answer::new(problem, solution))
     };
-    let first = Answer::new(first, solution);
+    let options = &plain.options;
     // A caller who wants no tolerance wants one run of every iteration.
-    if !plain.options.chooses_distributions() || plain.options.tolerance == 0.0 {
-        return Ok(first);
+    if !options.chooses_distributions() || options.tolerance == 0.0 {
+        return solve(named);
     }
+    if options.restarts.is_none() {
+        return choose(plain, columns, given, solve(named)?);
+    }
+    // If the shape depended on the number of starts, more of them could lead to a worse one.
+    let usual = plain.with_options(&Learner { restarts: None, ..options.clone() })?;
+    let Answer { problem, beaten, .. } = self::solve(&usual, columns, given, None)?;
+    Ok(Answer { beaten, ..solve(problem.map(|problem| problem.with_options(options)).transpose()?)? })
+}
+
+/// The answer in a better shape, if one can be found, and otherwise `first`.
+fn choose<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given], first: Answer<'a>) -> Result<Answer<'a>> {
     let packings = Packing::of(columns);
     let sample = sample(plain, &packings, given)?;
     let census = Census::new(&sample, &packings, given, plain.data.n_rows);

@@ -14,7 +14,8 @@ use crate::{
     ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
     choice::{self, Answer},
     criteria::{self, evidence},
-    explain::{PairSearch, Partition},
+    explain::PairSearch,
+    pass::Partition,
     fit::{Problem, Solution},
     math::arg_max,
     message::{Message, Note, Setting},
@@ -313,7 +314,7 @@ fn trace_splits(fits: &mut [CountFit], table: &Table) {
     for fit in fits {
         let later = fit.fab.as_ref().map(|fab| Partition::new(table.rows(), &fab.mixture));
         fit.split =
-            earlier.zip(later.as_ref()).and_then(|(earlier, later)| earlier.split_into(later, table.rows()));
+            earlier.zip(later.as_ref()).and_then(|(earlier, later)| Split::of(earlier.cross(later, table.rows()).cells));
         earlier = later;
     }
 }

@@ -27,7 +27,7 @@ impl Sweep {
     pub fn run(problem: &Problem<'_>, last: Option<usize>) -> Result<Self> {
         let free = problem.rules.prunes().then(|| Solution::find(problem)).transpose()?;
         let options = Learner { method: Method::Em, ..problem.options.clone() };
-        let plain = Problem::new(&options, problem.data.given, &problem.data.sample.layout, problem.monitor)?;
+        let plain = problem.with_options(&options)?;
         let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
         let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, most));
         let likelihoods = series::fit(&plain, wanted, last.unwrap_or(most))?;
@@ -72,13 +72,8 @@ impl Sweep {
 /// A converged fit at every count up to `len`: the search's own where it passed one, and otherwise
 /// one that starts from its neighbour.
 fn every_count(problem: &Problem<'_>, solution: &Solution, len: usize) -> Result<BestByCount> {
-    let (mut by_count, chosen) = (solution.by_count.clone(), solution.best.len());
-    by_count.0.insert(chosen, solution.best.clone());
-    for count in (1..chosen).rev().chain(chosen + 1..=len) {
-        if !by_count.0.contains_key(&count) {
-            free::fill_in(problem, &mut by_count, count)?;
-        }
-    }
+    let chosen = solution.best.len();
+    let by_count = free::filled_in(problem, solution, (1..chosen).rev().chain(chosen + 1..=len))?;
     let finish = |(count, fitted): (usize, Fitted)| {
         // Those near the best are converged already, and must stay as they were when it was chosen.
         let finished = count == chosen || solution.finalists.contains(&count);

@@ -11,7 +11,6 @@ use std::borrow::Cow;
 pub use describe::{Description, Statistic};
 pub(crate) use pairs::PairSearch;
 pub use pairs::{Dependence, DependentPair, PairScope};
-pub(crate) use split::Partition;
 pub use split::Split;
 
 use crate::{

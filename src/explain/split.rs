@@ -2,12 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{
-    data::Rows,
-    math::{Precision, arg_max, descending},
-    mixture::Mixture,
-    pass::Scorer,
-};
+use crate::math::{arg_max, descending};
 
 /// How the components of one fit descend from those of the fit with one fewer.
 ///
@@ -26,31 +21,9 @@ pub struct Split {
     pub rows: Vec<Vec<f64>>,
 }
 
-/// Each row's most probable component.
-pub(crate) struct Partition {
-    n_components: usize,
-    components: Vec<u16>,
-}
-
-impl Partition {
-    pub fn new(rows: &Rows, mixture: &Mixture) -> Self {
-        let components = Scorer::new(rows, mixture, Precision::Double)
-            .collect(|all, block| all.extend((0..block.rows.len()).map(|at| block.best(at) as u16)));
-        Self { n_components: mixture.len(), components }
-    }
-
-    /// `None` unless `later` has more components.
-    pub fn split_into(&self, later: &Self, rows: &Rows) -> Option<Split> {
-        let mut flows = vec![vec![0.0; later.n_components]; self.n_components];
-        for (row, (&from, &to)) in self.components.iter().zip(&later.components).enumerate() {
-            flows[usize::from(from)][usize::from(to)] += rows.weight(row);
-        }
-        Split::of(flows)
-    }
-}
-
 impl Split {
-    fn of(rows: Vec<Vec<f64>>) -> Option<Self> {
+    /// `None` unless the later fit has more components.
+    pub(crate) fn of(rows: Vec<Vec<f64>>) -> Option<Self> {
         let children = 0..rows.first()?.len();
         let parents: Vec<usize> =
             children.map(|child| arg_max(rows.iter().map(|from| from[child]))).collect();

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::{
-    BestByCount, Count, Fitted, Method, Problem, Solution,
+    BestByCount, Count, Fitted, Learner, Method, Problem, Solution, free, series,
     rules::{Objective, Strategy},
-    search::Search,
+    search::{LATER_STREAM, Search},
     solution::CLOSE,
     start,
 };
@@ -16,9 +16,38 @@ const AGREEMENT: f64 = 0.01;
 /// The same in nats per row, which single precision can lose on a large table.
 const AGREEMENT_PER_ROW: f64 = 1e-6;
 
-/// The best fit with exactly `count` components, or `None` if every start turns singular. `below` is a fit
-/// with one fewer, whose splits are starts too.
-pub(super) fn solve(problem: &Problem<'_>, count: usize, below: Option<&Fitted>) -> Result<Option<Solution>> {
+/// The best fit with exactly `count` components that the starts find, or that a comparison of all counts would.
+pub(super) fn solve_thoroughly(problem: &Problem<'_>, count: usize) -> Result<Solution> {
+    let Problem { options, rules, .. } = problem;
+    let is_compared = (2..=options.most_components()).contains(&count) && problem.first_start.is_none();
+    let is_hurried = options.tolerance == 0.0 || options.restarts == Some(1);
+    let mut lead = Lead::None;
+    if is_compared && !is_hurried && rules.strategy != Strategy::SingleRun {
+        let all = problem.with_options(&Learner { components: None, restarts: None, ..options.clone() })?;
+        let found = if rules.prunes() {
+            let free = free::solve(&all)?;
+            let path = (count..free.best.len()).rev().chain(free.best.len() + 1..=count);
+            free::filled_in(&all, &free, path)?.0.remove(&count).map(Lead::Rival)
+        } else {
+            let mut series = series::fit(&all, count - 1, count - 1)?;
+            series.pop().filter(|last| last.best.len() + 1 == count).map(|last| Lead::Below(last.best))
+        };
+        lead = found.unwrap_or(Lead::None);
+    }
+    solve(problem, count, lead)?.ok_or_else(|| too_many(problem, count))
+}
+
+/// A fit from elsewhere that the starts are joined by.
+pub(super) enum Lead {
+    None,
+    /// It has one component fewer, and its splits are starts too.
+    Below(Fitted),
+    /// It has as many.
+    Rival(Fitted),
+}
+
+/// The best fit with exactly `count` components, or `None` if every start turns singular.
+pub(super) fn solve(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<Option<Solution>> {
     if count > problem.data.sample.len {
         return Ok(None);
     }
@@ -47,13 +76,18 @@ pub(super) fn solve(problem: &Problem<'_>, count: usize, below: Option<&Fitted>)
     let mut ends: Vec<Fitted> = ends.into_iter().map(|(fitted, _)| fitted).collect();
     let mut others = Vec::new();
     if strategy != Strategy::SingleRun {
-        if let Some(below) = below {
-            others =
-                Search::new(problem, problem.on_all_rows(Count::Fixed), count..=count, starts).grow(below)?;
-        } else if let Some(leader) = ends.first().filter(|_| strategy == Strategy::Restarts) {
-            others.push(Search::new(problem, optimiser, count..=count, starts).improve(leader.clone())?);
+        let later = |optimiser| Search::new(problem, optimiser, count..=count, LATER_STREAM);
+        others = polish_leaders(problem, match lead {
+            Lead::None => Vec::new(),
+            Lead::Below(below) => later(problem.on_all_rows(Count::Fixed)).grow(&below)?,
+            Lead::Rival(rival) => vec![rival],
+        })?;
+        if strategy == Strategy::Restarts && problem.options.components.is_some() {
+            let leaders = start::leaders(&ends, optimiser.margin()).into_par_iter();
+            let improved = leaders.map(|leader| later(optimiser).improve(ends[leader].clone()));
+            others.extend(polish_leaders(problem, improved.collect::<Result<_>>()?)?);
         }
-        (ends, others) = (polish_leaders(problem, ends)?, polish_leaders(problem, others)?);
+        ends = polish_leaders(problem, ends)?;
     }
     let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else { return Ok(None) };
     let margin = AGREEMENT.max(AGREEMENT_PER_ROW * problem.data.n_rows);
@@ -65,13 +99,12 @@ pub(super) fn solve(problem: &Problem<'_>, count: usize, below: Option<&Fitted>)
 
 /// Converges the fits that might still prove best, and drops the rest.
 fn polish_leaders(problem: &Problem<'_>, mut fits: Vec<Fitted>) -> Result<Vec<Fitted>> {
-    fits.sort_by(Fitted::rank);
     let (optimiser, mut polished) = (problem.to_convergence(Count::Fixed), Vec::new());
     while polished.is_empty() && !fits.is_empty() {
-        let n_close = fits.iter().take_while(|fitted| fitted.beats(&fits[0], -CLOSE)).count();
-        let leaders: Vec<Fitted> = fits.drain(..n_close.max(1)).collect();
+        let positions = start::leaders(&fits, -CLOSE).into_iter().rev();
+        let leaders: Vec<Fitted> = positions.map(|position| fits.remove(position)).collect();
         let ends: Vec<_> =
-            leaders.into_par_iter().map(|fitted| optimiser.fit(fitted.trajectory)).collect::<Result<_>>()?;
+            leaders.into_par_iter().rev().map(|fitted| optimiser.fit(fitted.trajectory)).collect::<Result<_>>()?;
         polished.extend(ends.into_iter().flatten());
     }
     Ok(polished)

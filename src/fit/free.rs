@@ -5,16 +5,16 @@ use rayon::prelude::*;
 use super::{
     BestByCount, Count, Fitted, Optimiser, Problem, Solution, fixed,
     rules::Strategy,
-    search::Search,
+    search::{LATER_STREAM, Search},
     solution::{CLOSE, last_worth_trying, polish},
-    start,
+    start::{self, End},
 };
-use crate::Result;
+use crate::{Result, pass::Partition};
 
 /// A start's components average this many times the floor at least, or most would go before they could move.
 const ROOM: f64 = 2.0;
-/// Where the random streams for filling in counts begin, clear of those of the starts.
-const FILLING_STREAMS: usize = usize::MAX / 2;
+/// Two starts agree if they have one count, and their partitions of the rows have this adjusted Rand index.
+const SAME_PARTITION: f64 = 0.95;
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
@@ -33,24 +33,48 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
         }
         Ok(Some((fitted, search.seen)))
     })?;
-    let best = ends.first().ok_or_else(|| fixed::too_many(problem, 1))?.0.clone();
-    let starts_agreed = ends.iter().filter(|(end, _)| end.len() == best.len()).count();
-    let solution = Solution { initial_components, ..Solution::at_one_count(best, starts, starts_agreed) };
-    if !searches {
-        return Ok(solution);
+    let leaders = start::leaders(ends.iter().map(|end| &end.0), optimiser.margin());
+    let follow_up = |&leader: &usize| match searches {
+        true => follow_up(problem, &ends[..=leader]),
+        false => Ok(Solution::at_one_count(ends[leader].0.clone(), 1, 1)),
+    };
+    let solutions: Vec<Solution> = leaders.par_iter().map(follow_up).collect::<Result<_>>()?;
+    let best = solutions.into_iter().zip(leaders).min_by(|a, b| a.0.best.rank(&b.0.best));
+    let (mut solution, leader) = best.ok_or_else(|| fixed::too_many(problem, 1))?;
+    for other in ends[leader..].iter().flat_map(|(_, seen)| seen.0.values()) {
+        let is_settled = other.beats(&solution.best, -CLOSE) || solution.finalists.contains(&other.len());
+        if !problem.data.is_sampled && !is_settled {
+            solution.by_count.offer(other);
+        }
     }
+    let starts_agreed = n_agreeing(problem, &ends, &ends[leader].0);
+    Ok(Solution { initial_components, starts, starts_agreed, ..solution })
+}
 
-    let mut search = Search::new(problem, problem.on_all_rows(Count::Free), 1..=most, starts);
+/// Takes the last of these ends to all rows and to convergence, with what the others passed on their way.
+fn follow_up(problem: &Problem<'_>, ends: &[End]) -> Result<Solution> {
+    let (counts, leader) = (1..=problem.options.most_components(), ends[ends.len() - 1].0.clone());
+    let mut search = Search::new(problem, problem.on_all_rows(Count::Free), counts, LATER_STREAM);
     let best = if problem.data.is_sampled {
-        let on_all_rows = search.fit(solution.best.trajectory)?.ok_or_else(|| fixed::too_many(problem, 1))?;
+        let on_all_rows = search.fit(leader.trajectory)?.ok_or_else(|| fixed::too_many(problem, 1))?;
         search.improve(on_all_rows)?
     } else {
         ends.iter().flat_map(|(_, seen)| seen.0.values()).for_each(|fitted| search.seen.offer(fitted));
-        look_ahead(problem, &mut search, solution.best)?
+        look_ahead(problem, &mut search, leader)?
     };
     let mut finished = finish(problem, &best, &mut search.seen)?;
     let finalists = finished.iter().map(Fitted::len).collect();
-    Ok(Solution { best: finished.swap_remove(0), by_count: search.seen, finalists, ..solution })
+    Ok(Solution { by_count: search.seen, finalists, ..Solution::at_one_count(finished.swap_remove(0), 1, 1) })
+}
+
+fn n_agreeing(problem: &Problem<'_>, ends: &[End], best: &Fitted) -> usize {
+    let rows = &problem.data.sample;
+    let partition = Partition::new(rows, best.mixture());
+    let agrees = |(end, _): &&End| {
+        let index = || partition.cross(&Partition::new(rows, end.mixture()), rows).adjusted_rand_index();
+        end.len() == best.len() && index().is_none_or(|index| index >= SAME_PARTITION)
+    };
+    ends.iter().filter(agrees).count()
 }
 
 pub(super) fn initial_components(problem: &Problem<'_>, optimiser: &Optimiser<'_>) -> usize {
@@ -72,10 +96,26 @@ fn look_ahead(problem: &Problem<'_>, search: &mut Search<'_>, mut best: Fitted) 
     Ok(best)
 }
 
+/// A solution's fits by count, with one at each of `counts` that it lacks. Those must run outwards from its own.
+pub(crate) fn filled_in(
+    problem: &Problem<'_>,
+    solution: &Solution,
+    counts: impl Iterator<Item = usize>,
+) -> Result<BestByCount> {
+    let mut by_count = solution.by_count.clone();
+    by_count.0.insert(solution.best.len(), solution.best.clone());
+    for count in counts {
+        if !by_count.0.contains_key(&count) {
+            fill_in(problem, &mut by_count, count)?;
+        }
+    }
+    Ok(by_count)
+}
+
 /// Offers `seen` fits with `count` components that start from its fits with one fewer and one more.
-pub(crate) fn fill_in(problem: &Problem<'_>, seen: &mut BestByCount, count: usize) -> Result<()> {
+fn fill_in(problem: &Problem<'_>, seen: &mut BestByCount, count: usize) -> Result<()> {
     let mut search =
-        Search::new(problem, problem.on_all_rows(Count::Fixed), count..=count, FILLING_STREAMS + count);
+        Search::new(problem, problem.on_all_rows(Count::Fixed), count..=count, LATER_STREAM + count);
     let mut found = Vec::new();
     if let Some(below) = seen.0.get(&(count - 1)) {
         found.extend(search.grow(below)?);

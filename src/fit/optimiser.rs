@@ -15,6 +15,11 @@ use crate::{
     pass::{Pass, Source, Totals},
 };
 
+/// Two runs to one optimum differ by a few tolerances, and by some rounding in single precision. A fit of the
+/// same count must gain this many tolerances, and this many nats, to be another.
+const MARGIN_TOLERANCES: f64 = 3.0;
+const LEAST_MARGIN: f64 = 1e-3;
+
 /// Whether components may be dropped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Count {
@@ -45,6 +50,11 @@ impl Optimiser<'_> {
     pub fn pass(&self, pass: &Pass<'_>) -> Result<Totals> {
         self.monitor.count_pass(pass.mixture.len())?;
         self.source.pass(pass)
+    }
+
+    /// The least gain that makes one of its fits another optimum.
+    pub fn margin(&self) -> f64 {
+        (MARGIN_TOLERANCES * self.tolerance * self.n_rows).max(LEAST_MARGIN)
     }
 
     /// Runs the loop and scores where it ends. `None` if a component turns singular that must stay.

@@ -69,6 +69,19 @@ impl<'a> Problem<'a> {
         Problem::in_shape(&self.options, source, &self.layout, shape, self.monitor)
     }
 
+    /// The same rows, shape and first start under other options.
+    pub fn with_options(&self, options: &Learner) -> Result<Self> {
+        Ok(Self { first_start: self.first_start.clone(), ..self.cold(options, self.data.given)? })
+    }
+
+    /// The same shape under other options, for some of the user's rows or all, with no start given.
+    pub fn cold<'b>(&self, options: &Learner, source: &'b dyn Source) -> Result<Problem<'b>>
+    where
+        'a: 'b,
+    {
+        Problem::in_shape(options, source, &self.layout, self.estimator.overall.shape.clone(), self.monitor)
+    }
+
     pub fn starting_from(self, mixture: Mixture) -> Self {
         Self { first_start: Some(mixture), ..self }
     }

@@ -21,14 +21,13 @@ const FORCED_ITERATIONS: usize = 12;
 /// A bound on rounds of moves. Each that is accepted raises the score, so only a very rugged table comes near the first.
 const MOST_MOVES: usize = 60;
 const MOST_IMPATIENT_MOVES: usize = 2;
-/// Two runs to one optimum differ by a few tolerances, and by some rounding in single precision. A fit of the
-/// same count must gain this many tolerances, and this many nats, to be another.
-const MARGIN_TOLERANCES: f64 = 3.0;
-const LEAST_MARGIN: f64 = 1e-3;
 /// Two components are not deleted together if one is the runner-up for this share of the other's rows.
 const LEANING_SHARE: f64 = 0.2;
 /// Forcing every structure takes up to eight runs, which only a search of this breadth can afford.
 const BREADTH_FOR_STRUCTURES: usize = 2;
+
+/// The random stream of a search that follows the starts, clear of theirs. Those for filling in counts follow it.
+pub(super) const LATER_STREAM: usize = usize::MAX / 2;
 
 pub(super) struct Search<'a> {
     optimiser: Optimiser<'a>,
@@ -83,8 +82,7 @@ impl<'a> Search<'a> {
     }
 
     fn beats(&self, challenger: &Fitted, holder: &Fitted) -> bool {
-        let margin = (MARGIN_TOLERANCES * self.optimiser.tolerance * self.optimiser.n_rows).max(LEAST_MARGIN);
-        let margin = if challenger.len() == holder.len() { margin } else { 0.0 };
+        let margin = if challenger.len() == holder.len() { self.optimiser.margin() } else { 0.0 };
         self.counts.contains(&challenger.len())
             && (!self.counts.contains(&holder.len()) || challenger.beats(holder, margin))
     }

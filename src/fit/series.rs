@@ -1,7 +1,7 @@
 //! Fitting one count after another, for BIC to choose among.
 
 use super::{
-    Problem, Solution, Stage, fixed,
+    Problem, Solution, Stage, fixed::{self, Lead},
     solution::{for_reporting, last_worth_trying},
 };
 use crate::{Result, criteria::bic, math::arg_max};
@@ -17,10 +17,8 @@ pub(crate) fn fit(problem: &Problem<'_>, wanted: usize, most: usize) -> Result<V
     problem.monitor.begin(Stage::Comparing, most);
     let mut series: Vec<Solution> = Vec::new();
     while series.len() < wanted.min(most).max(last_worth_trying(lowest_bic(problem, &series), most)) {
-        let Some(next) = fixed::solve(problem, series.len() + 1, series.last().map(|last| &last.best))?
-        else {
-            break;
-        };
+        let lead = series.last().map_or(Lead::None, |last| Lead::Below(last.best.clone()));
+        let Some(next) = fixed::solve(problem, series.len() + 1, lead)? else { break };
         series.push(Solution { best: for_reporting(problem, &next.best)?, ..next });
         problem.monitor.advance(Stage::Comparing);
     }

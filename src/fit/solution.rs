@@ -21,14 +21,14 @@ pub(crate) struct Solution {
     pub finalists: Vec<usize>,
     pub initial_components: usize,
     pub starts: usize,
-    /// The starts that reached the best start's count or, where that was fixed, its score.
+    /// The starts that reached the best start's partition of the rows or, where the count was fixed, its score.
     pub starts_agreed: usize,
 }
 
 impl Solution {
     pub fn find(problem: &Problem<'_>) -> Result<Self> {
         match problem.options.components {
-            Some(count) => fixed::solve(problem, count, None)?.ok_or_else(|| fixed::too_many(problem, count)),
+            Some(count) => fixed::solve_thoroughly(problem, count),
             None if problem.rules.prunes() => free::solve(problem),
             None => series::solve(problem),
         }

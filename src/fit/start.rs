@@ -20,7 +20,8 @@ const PILOT_STARTS: usize = 2;
 /// Where a start ended, and what it passed on the way.
 pub(super) type End = (Fitted, BestByCount);
 
-/// Runs `work` for every start. Returns their number, and their ends from the best to the worst.
+/// Runs `work` for every start. Returns their number, and their ends in their order. A start does not depend on
+/// how many others there are.
 pub(super) fn run_all(
     problem: &Problem<'_>,
     work: impl Fn(usize) -> Result<Option<End>> + Sync,
@@ -37,9 +38,23 @@ pub(super) fn run_all(
     let count = ends.iter().map(|(fitted, _)| fitted.len()).max().unwrap_or(2);
     let starts = options.restarts.unwrap_or_else(|| effort::n_starts(problem, count));
     ends.extend(run(pilots..starts)?);
-    ends.sort_by(|a, b| a.0.rank(&b.0));
     monitor.begin(Stage::Finishing, 1);
     Ok((starts, ends))
+}
+
+/// The positions of the ends that beat all such ends before them by `margin`, which may be negative.
+///
+/// Whatever is done next is done for each of these, and not just for the best. More starts then only add to the
+/// fits that the answer is chosen from, and so cannot make it worse.
+pub(super) fn leaders<'a>(ends: impl IntoIterator<Item = &'a Fitted>, margin: f64) -> Vec<usize> {
+    let (mut leaders, mut best) = (Vec::new(), None);
+    for (position, end) in ends.into_iter().enumerate() {
+        if best.is_none_or(|best| end.beats(best, margin)) {
+            leaders.push(position);
+            best = best.filter(|best: &&Fitted| best.beats(end, 0.0)).or(Some(end));
+        }
+    }
+    leaders
 }
 
 /// The start with this index, of up to `count` components. `None` if one is singular from the outset.

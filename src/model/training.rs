@@ -37,7 +37,7 @@ pub struct SearchRecord {
     pub reached_limit: bool,
     /// The number of starts.
     pub starts: usize,
-    /// The starts that ended at the best start's count or, where the count was fixed, at its optimum.
+    /// The starts that divided the rows as the best start did or, where the count was fixed, reached its optimum.
     pub starts_agreed: usize,
     /// Iterations of the last run of the loop, on all rows.
     pub iterations: usize,

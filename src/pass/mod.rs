@@ -6,6 +6,7 @@ mod draw;
 mod gather;
 mod leave_out;
 mod overlap;
+mod partition;
 #[cfg(test)]
 pub(crate) mod tests;
 mod totals;
@@ -16,6 +17,7 @@ use gather::Gatherer;
 pub(crate) use gather::random_statistics;
 pub(crate) use leave_out::{LeaveOut, LeftOut};
 use overlap::Overlap;
+pub(crate) use partition::Partition;
 pub(crate) use totals::{Pass, Totals};
 
 use crate::{Result, data::Rows};
