@@ -37,6 +37,7 @@ mod data;
 mod error;
 mod explain;
 mod fit;
+mod groups;
 mod limits;
 #[cfg(feature = "linfa")]
 mod linfa;
@@ -61,8 +62,8 @@ pub use family::{Covariance, Distributions, Structure};
 pub use fit::{Learner, Method, Progress, Stage};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
-    Assignments, Batch, ColumnModel, Component, Estimate, Fill, Loading, Mark, Model, ParameterEstimate,
-    PlainFit, Profile, SearchRecord, Share, Trait,
+    Assignments, Batch, ColumnModel, Component, Estimate, Fill, Group, Loading, Mark, Model,
+    ParameterEstimate, PlainFit, Profile, SearchRecord, Share, Trait,
 };
 #[cfg(feature = "report")]
 pub use report::Report;

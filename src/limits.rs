@@ -8,6 +8,7 @@ pub(crate) const COMPONENTS: usize = 500;
 pub(crate) const FULL_COVARIANCE: usize = 1_000;
 pub(crate) const LINE_BYTES: usize = 16 << 20;
 pub(crate) const RESTARTS: usize = 10_000;
+pub(crate) const REPLICATES: usize = 200;
 pub(crate) const ITERATIONS: usize = 1_000_000;
 pub(crate) const THREADS: usize = 1_024;
 pub(crate) const FOLDS: usize = 1_000;

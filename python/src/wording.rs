@@ -9,7 +9,9 @@ pub fn in_python(remedy: &Remedy) -> String {
         Remedy::Switch(setting, on) => assign(*setting, if *on { "True" } else { "False" }),
         // The estimator has no such roles, and leaving the column out does all that they would for the fit.
         Remedy::Set(Setting::Id | Setting::Truth, column) => Some(format!("ignore=[{}]", literal(column))),
-        Remedy::Set(setting @ (Setting::Tolerance | Setting::Folds), number) => assign(*setting, number),
+        Remedy::Set(setting @ (Setting::Tolerance | Setting::Folds | Setting::Groups), number) => {
+            assign(*setting, number)
+        }
         Remedy::Set(setting, word) => assign(*setting, &literal(word)),
         Remedy::SetType { column, column_type } => {
             assign(Setting::ColumnType, &format!("{{{}: {}}}", literal(column), literal(column_type)))
@@ -56,6 +58,9 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::GapsAsLevel => "gaps_as_level",
         Setting::Distributions => "distributions",
         Setting::Order => "level_orders",
+        Setting::Groups => "n_groups",
+        Setting::MinShare => "min_share",
+        Setting::Replicates => "n_replicates",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter
@@ -77,7 +82,7 @@ fn clause(step: Step) -> Option<&'static str> {
         Step::UseDiagonal => "use covariance_type='diag'",
         Step::SaveAgain => "fit and save again",
         Step::SaveModel => "FABMixture.save",
-        Step::SaveEstimates => "estimates_.to_csv(path)",
+        Step::SaveEstimates => "group_estimates_.to_csv(path)",
         Step::CrossValidate => "fabmix.compare(X, folds=5)",
         Step::ReportComparison => "report(X, compare=True)",
         Step::CheckHeadings | Step::CheckDelimiter | Step::AddRows => "",

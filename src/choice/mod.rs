@@ -81,7 +81,12 @@ pub(crate) fn solve<'a>(
 }
 
 /// The answer in a better shape, if one can be found, and otherwise `first`.
-fn choose<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given], first: Answer<'a>) -> Result<Answer<'a>> {
+fn choose<'a>(
+    plain: &Problem<'a>,
+    columns: &[Column],
+    given: &[Given],
+    first: Answer<'a>,
+) -> Result<Answer<'a>> {
     let packings = Packing::of(columns);
     let sample = sample(plain, &packings, given)?;
     let census = Census::new(&sample, &packings, given, plain.data.n_rows);

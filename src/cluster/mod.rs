@@ -31,17 +31,21 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
             Some((distinct, all)) => (distinct, all),
             None => (&remote, &remote),
         };
-        let problem = Problem::new(learner, distinct, &Layout::of(&schema.columns).into(), monitor)?;
         let Schema { columns, given, identifiers, notes } = schema;
-        let answer = match start {
-            Some(model) => warm::resume(&problem, &model.mixture)?,
-            None => choice::solve(&problem, columns, given, None)?,
-        };
         let n_rows = remote.sizes.iter().map(|size| size.n_rows).sum();
         // Levels that a warm start has not seen. One partition's notes stand for the others'.
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
         let notes = &[notes, unseen.unwrap_or_default()].concat();
-        Model::new(&problem, &answer, Origin { columns, identifiers, n_rows, array_width: None, notes }, all)
+        let fit = |options: &Learner| {
+            let problem = Problem::new(options, distinct, &Layout::of(columns).into(), monitor)?;
+            let answer = match start {
+                Some(model) => warm::resume(&problem, &model.mixture)?,
+                None => choice::solve(&problem, columns, given, None)?,
+            };
+            let origin = Origin { columns, identifiers, n_rows, array_width: None, notes };
+            Model::new(&problem, &answer, origin, all, options.n_replicates())
+        };
+        if start.is_some() { fit(learner) } else { learner.until_content(fit) }
     })
 }
 

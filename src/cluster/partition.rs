@@ -85,7 +85,9 @@ impl Partition {
             Question::LeaveOut(query) => encode(&query.run(rows)),
             Question::Draw(mut draw) => {
                 // Under one seed, every partition would keep the same positions.
-                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } | Draw::Assigned { seed, .. } = &mut draw {
+                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } | Draw::Assigned { seed, .. } =
+                    &mut draw
+                {
                     *seed = random_stream(*seed, self.index).random();
                 }
                 let recoded = match &draw {

@@ -12,6 +12,13 @@ pub(super) fn resume<'a>(plain: &Problem<'a>, start: &Mixture) -> Result<Answer<
     let shaped =
         start.shape.clone().map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()?;
     let (problem, options) = (shaped.as_ref().unwrap_or(plain), &plain.options);
+    if options.groups.is_some_and(|count| count > start.len()) {
+        let fault = format!(
+            "a warm start has {} components, and so no more groups; ask for fewer, or start afresh",
+            start.len()
+        );
+        return Err(Error::option(Setting::Groups, fault));
+    }
     if options.components.is_some_and(|count| count != start.len())
         || (shaped.is_some() && options.method != Method::Fab)
         || !problem.estimator.allows_structure(start)

@@ -2,7 +2,7 @@
 
 use super::{Chosen, CountFit, Richer, Sweep, Validation, highest};
 use crate::{
-    Covariance, Method,
+    Covariance, Method, Model,
     message::{Message, Note, Setting},
 };
 
@@ -73,18 +73,42 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<No
     [undefined, refuted, singular, unconverged, at_edge, missed].into_iter().flatten().collect()
 }
 
-pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>, richer: Option<&Richer>) -> Message {
+/// `last` is the last count that was tried, and `best` the model that a fit returns.
+pub(super) fn advise(
+    chosen: &Chosen,
+    last: usize,
+    validation: Option<&Validation>,
+    richer: Option<&Richer>,
+    best: &Model,
+) -> Message {
     let Chosen { fic, bic, .. } = *chosen;
+    let choice = |name: &str, count: usize| match count == last {
+        true => format!("{name} has not turned by K = {count}, the last count tried"),
+        false => format!("{name} chooses K = {count}"),
+    };
+    let choices = match fic == last && bic == last {
+        true => format!("neither FIC nor BIC has turned by K = {last}, the last count tried"),
+        false => format!("{} and {}", choice("FIC", fic), choice("BIC", bic)),
+    };
+    let caveat = on_groups(best);
     if let Some(richer) = richer {
-        return richer
-            .advise(&format!("With plain distributions, FIC chooses K = {fic} and BIC chooses K = {bic}."))
-            .into();
+        let advice = richer.advise(&format!("With plain distributions, {choices}."));
+        return format!("{advice}{}", caveat.unwrap_or_default()).into();
+    }
+    let choices = choices[..1].to_uppercase() + &choices[1..];
+    if let Some(caveat) = caveat {
+        return format!("{choices}.{caveat}").into();
+    }
+    if fic.max(bic) == last {
+        return message![choices, ". Raise ", Setting::MaxComponents, " to look further."];
     }
     if fic == bic {
         let answer =
             if fic == 1 { "that the rows form one group".to_owned() } else { format!("on {fic} groups") };
         let dissent = others(chosen).into_iter().filter(|&(_, count)| count != fic);
-        let dissent: Vec<String> = dissent.map(|(name, count)| format!("{name} prefers {count}")).collect();
+        let prefers =
+            |(name, count)| format!("{name} prefers {count}{}", if count == last { " or more" } else { "" });
+        let dissent: Vec<String> = dissent.map(prefers).collect();
         return match dissent[..] {
             [] => format!("Every criterion agrees {answer}."),
             _ => format!("FIC and BIC agree {answer}, so report that; {}.", dissent.join(", ")),
@@ -106,5 +130,27 @@ pub(super) fn advise(chosen: &Chosen, validation: Option<&Validation>, richer: O
             ).into()
         }
     };
-    message![format!("FIC chooses K = {fic} and BIC chooses K = {bic}. "), verdict]
+    message![choices, ". ", verdict]
+}
+
+/// What to report in place of the components, unless each is a group that replicates.
+fn on_groups(model: &Model) -> Option<String> {
+    let (count, n_components) = (model.n_groups(), model.n_components());
+    let n_unstable = model.groups().filter(|group| group.is_stable() == Some(false)).count();
+    let verb = if n_unstable == 1 { "does" } else { "do" };
+    Some(match (count, n_unstable) {
+        (_, 0) if count == n_components => return None,
+        (1, _) => {
+            format!(" FIC's {n_components} components make one group, so there is no division to report.")
+        }
+        (_, 0) => format!(
+            " FIC's {n_components} components make {count} groups, so report the groups, which a fit describes."
+        ),
+        _ if count == n_components => format!(
+            " Of FIC's {count} components, {n_unstable} {verb} not replicate on halves of the rows, so that count is tentative."
+        ),
+        _ => format!(
+            " FIC's {n_components} components make {count} groups, of which {n_unstable} {verb} not replicate on halves of the rows, so any count is tentative."
+        ),
+    })
 }

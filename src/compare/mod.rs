@@ -15,12 +15,12 @@ use crate::{
     choice::{self, Answer},
     criteria::{self, evidence},
     explain::PairSearch,
-    pass::Partition,
     fit::{Problem, Solution},
     math::arg_max,
     message::{Message, Note, Setting},
     mixture::Mixture,
     model::agreement,
+    pass::Partition,
 };
 
 /// How every criterion rates each number of plain components. It serialises as `fabmix compare --json`.
@@ -238,9 +238,10 @@ impl Learner {
     /// It goes to [`Self::max_components`] if that was set, and otherwise to two past the choices of
     /// FIC and BIC.
     pub fn compare(&self, table: &Table) -> Result<Comparison> {
-        if self.components.is_some() {
+        let given = self.components.map(|_| Setting::Components).or(self.groups.map(|_| Setting::Groups));
+        if let Some(setting) = given {
             return Err(Error::option(
-                Setting::Components,
+                setting,
                 message!["a comparison tries every count; bound it with ", Setting::MaxComponents],
             ));
         }
@@ -248,8 +249,13 @@ impl Learner {
             let folds = self.folds.map(|count| folds::split(table.rows(), count, self.seed)).transpose()?;
             let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
             let sweep = Sweep::run(&problem, self.max_components)?;
-            let model = self.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
             let answer = choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution))?;
+            // A plain model that has lost needs no replicates.
+            let options = Self {
+                replicates: answer.problem.as_ref().map_or(self.replicates, |_| Some(0)),
+                ..self.clone()
+            };
+            let model = options.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
             let richer = answer
                 .problem
                 .as_ref()
@@ -263,7 +269,9 @@ impl Learner {
                 .transpose()?;
             let chosen = Chosen::among(&fits, model.n_components());
             let typed_notes = [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
-            let typed_advice = advice::advise(&chosen, validation.as_ref(), richer.as_ref());
+            let best = richer.as_ref().map_or(&model, |richer| &richer.model);
+            let typed_advice =
+                advice::advise(&chosen, fits.len(), validation.as_ref(), richer.as_ref(), best);
             trace_splits(&mut fits, table);
             let mut comparison = Comparison {
                 advice: typed_advice.to_string(),
@@ -283,7 +291,7 @@ impl Learner {
 }
 
 impl Comparison {
-    /// The model that [`Learner::fit`] returns: the richer one if there is one.
+    /// The model that [`Learner::fit`] returns, short of going past the usual limit on components: the richer one if there is one.
     pub fn best_model(&self) -> &Model {
         self.richer.as_ref().map_or(&self.model, |richer| &richer.model)
     }
@@ -313,8 +321,9 @@ fn trace_splits(fits: &mut [CountFit], table: &Table) {
     let mut earlier: Option<Partition> = None;
     for fit in fits {
         let later = fit.fab.as_ref().map(|fab| Partition::new(table.rows(), &fab.mixture));
-        fit.split =
-            earlier.zip(later.as_ref()).and_then(|(earlier, later)| Split::of(earlier.cross(later, table.rows()).cells));
+        fit.split = earlier
+            .zip(later.as_ref())
+            .and_then(|(earlier, later)| Split::of(earlier.cross(later, table.rows()).cells));
         earlier = later;
     }
 }

@@ -66,6 +66,9 @@ impl Richer {
             (1, Some(found)) if found.continuum => {
                 "one component is enough: a continuum, not groups".to_owned()
             }
+            (count, _) if self.model.search().reached_limit => {
+                format!("FIC has not turned by K = {count}, the most allowed")
+            }
             (1, _) => "one component is enough".to_owned(),
             (count, _) => format!("FIC chooses {count} components"),
         };

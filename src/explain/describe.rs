@@ -1,4 +1,4 @@
-//! Outside variables, summarised per component.
+//! Outside variables, summarised per group and component.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ const CONFIDENCE: f64 = 0.95;
 /// The normal quantile for [`CONFIDENCE`].
 const Z: f64 = 1.959_963_984_540_054;
 
-/// The share of one level of an outside variable, or the mean of a numeric one, in each component.
+/// The share of one level of an outside variable, or the mean of a numeric one, in each group and component.
 ///
 /// Rows count by their membership, so where memberships are uncertain the components look more alike
 /// than they are.
@@ -28,6 +28,8 @@ pub struct Description {
     pub level: Option<String>,
     /// By component. `None` where no member has a value.
     pub components: Vec<Option<Statistic>>,
+    /// The same by group.
+    pub groups: Vec<Option<Statistic>>,
     /// The same for all rows.
     pub overall: Option<Statistic>,
 }
@@ -88,26 +90,27 @@ impl Moments {
     }
 }
 
-/// One outside variable's sums for each component, and last for all rows.
+/// One outside variable's sums for each component, then for each group, and last for all rows.
 enum Sums {
     Levels(Vec<Vec<f64>>),
     Numbers(Vec<Moments>),
 }
 
 impl Sums {
-    fn new(column: &Column, n_components: usize) -> Self {
+    fn new(column: &Column, count: usize) -> Self {
         match column.levels().len() {
-            0 => Self::Numbers(vec![Moments::default(); n_components + 1]),
-            n_levels => Self::Levels(vec![vec![0.0; n_levels]; n_components + 1]),
+            0 => Self::Numbers(vec![Moments::default(); count + 1]),
+            n_levels => Self::Levels(vec![vec![0.0; n_levels]; count + 1]),
         }
     }
 
-    fn describe(&self, column: &Column) -> Vec<Description> {
+    fn describe(&self, column: &Column, n_components: usize) -> Vec<Description> {
         let line = |level: Option<&String>, mut components: Vec<Option<Statistic>>| Description {
             column: column.name().to_owned(),
             column_type: column.column_type(),
             level: level.cloned(),
             overall: components.pop().flatten(),
+            groups: components.split_off(n_components),
             components,
         };
         match self {
@@ -142,13 +145,19 @@ impl Model {
             return Ok(Vec::new());
         }
         let encoder = Encoder::new(columns, table.frame())?;
-        let mut sums: Vec<Sums> = columns.iter().map(|column| Sums::new(column, count)).collect();
+        let mut sums: Vec<Sums> =
+            columns.iter().map(|column| Sums::new(column, count + self.n_groups())).collect();
         let mut masses = Vec::new();
         for batch in self.assign(table.frame())? {
             let outside = encoder.pack(batch.rows.clone());
             for (at, row) in batch.rows.enumerate() {
                 let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
-                let shares = batch.probabilities.row(at).into_iter().chain(&[1.0]);
+                let shares = batch
+                    .probabilities
+                    .row(at)
+                    .into_iter()
+                    .chain(batch.group_probabilities.row(at))
+                    .chain(&[1.0]);
                 masses.clear();
                 masses.extend(shares.map(|share| weight * share).enumerate().filter(|&(_, mass)| mass > 0.0));
                 for (cell, sums) in outside.cells(at, columns).zip(&mut sums) {
@@ -164,6 +173,6 @@ impl Model {
                 }
             }
         }
-        Ok(columns.iter().zip(&sums).flat_map(|(column, sums)| sums.describe(column)).collect())
+        Ok(columns.iter().zip(&sums).flat_map(|(column, sums)| sums.describe(column, count)).collect())
     }
 }

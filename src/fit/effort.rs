@@ -34,6 +34,11 @@ pub(super) fn breadth(problem: &Problem<'_>, n_stored: usize) -> usize {
     }
 }
 
+/// Whether moves cost little with this many components.
+pub(super) fn is_cheap(problem: &Problem<'_>, count: usize) -> bool {
+    cost(problem, problem.data.sample.len) * count as f64 <= COSTLY * USUAL_COUNT
+}
+
 /// How many starts a table gets if they end at about `count` components. They come in pairs, which keeps
 /// two threads busy.
 pub(super) fn n_starts(problem: &Problem<'_>, count: usize) -> usize {

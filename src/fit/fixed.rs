@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::{
-    BestByCount, Count, Fitted, Learner, Method, Problem, Solution, free, series,
+    BestByCount, Count, Fitted, Learner, Method, Problem, Solution, free,
     rules::{Objective, Strategy},
     search::{LATER_STREAM, Search},
+    series,
     solution::CLOSE,
     start,
 };
@@ -77,11 +78,14 @@ pub(super) fn solve(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<O
     let mut others = Vec::new();
     if strategy != Strategy::SingleRun {
         let later = |optimiser| Search::new(problem, optimiser, count..=count, LATER_STREAM);
-        others = polish_leaders(problem, match lead {
-            Lead::None => Vec::new(),
-            Lead::Below(below) => later(problem.on_all_rows(Count::Fixed)).grow(&below)?,
-            Lead::Rival(rival) => vec![rival],
-        })?;
+        others = polish_leaders(
+            problem,
+            match lead {
+                Lead::None => Vec::new(),
+                Lead::Below(below) => later(problem.on_all_rows(Count::Fixed)).grow(&below)?,
+                Lead::Rival(rival) => vec![rival],
+            },
+        )?;
         if strategy == Strategy::Restarts && problem.options.components.is_some() {
             let leaders = start::leaders(&ends, optimiser.margin()).into_par_iter();
             let improved = leaders.map(|leader| later(optimiser).improve(ends[leader].clone()));
@@ -103,8 +107,11 @@ fn polish_leaders(problem: &Problem<'_>, mut fits: Vec<Fitted>) -> Result<Vec<Fi
     while polished.is_empty() && !fits.is_empty() {
         let positions = start::leaders(&fits, -CLOSE).into_iter().rev();
         let leaders: Vec<Fitted> = positions.map(|position| fits.remove(position)).collect();
-        let ends: Vec<_> =
-            leaders.into_par_iter().rev().map(|fitted| optimiser.fit(fitted.trajectory)).collect::<Result<_>>()?;
+        let ends: Vec<_> = leaders
+            .into_par_iter()
+            .rev()
+            .map(|fitted| optimiser.fit(fitted.trajectory))
+            .collect::<Result<_>>()?;
         polished.extend(ends.into_iter().flatten());
     }
     Ok(polished)

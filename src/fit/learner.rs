@@ -9,6 +9,8 @@ use crate::{
 
 /// More groups than an analyst can describe.
 const MAX_COMPONENTS: usize = 20;
+/// Enough that one unlucky half changes little, and an even number for two threads.
+const REPLICATES: usize = 6;
 /// Far more than an extrapolated run usually needs, so that reaching it is worth a note.
 const MAX_ITER: usize = 1000;
 /// In nats per row. On a thousand rows that is far below the last digit that is printed.
@@ -39,6 +41,11 @@ pub struct Learner {
     pub(crate) method: Method,
     pub(crate) components: Option<usize>,
     pub(crate) max_components: Option<usize>,
+    /// What `max_components` means if it is not set.
+    pub(crate) usual_limit: usize,
+    pub(crate) groups: Option<usize>,
+    pub(crate) min_share: f64,
+    pub(crate) replicates: Option<usize>,
     pub(crate) distributions: Distributions,
     pub(crate) covariance: Covariance,
     pub(crate) structure: Structure,
@@ -60,6 +67,10 @@ impl Default for Learner {
             method: Method::default(),
             components: None,
             max_components: None,
+            usual_limit: MAX_COMPONENTS,
+            groups: None,
+            min_share: 0.0,
+            replicates: None,
             distributions: Distributions::default(),
             covariance: Covariance::default(),
             structure: Structure::default(),
@@ -88,14 +99,31 @@ impl Learner {
         Self { method, ..self }
     }
 
-    /// Fits exactly this many components.
+    /// Fits exactly this many components. Unless [`Self::groups`] is set too, each is a group.
     pub fn components(self, count: usize) -> Self {
         Self { components: Some(count), ..self }
     }
 
-    /// The most components to try. The default is 20.
+    /// The most components to try. The default is 20, and more if that many stand as groups.
     pub fn max_components(self, count: usize) -> Self {
         Self { max_components: Some(count), ..self }
+    }
+
+    /// Gives exactly this many groups, in place of those that replicate. Components are joined if there are more,
+    /// and this many are fitted if there are fewer.
+    pub fn groups(self, count: usize) -> Self {
+        Self { groups: Some(count), ..self }
+    }
+
+    /// Joins any group that has less than this share of the rows to its nearest. The default is 0.
+    pub fn min_share(self, min_share: f64) -> Self {
+        Self { min_share, ..self }
+    }
+
+    /// How often the fit is repeated on half of the rows, to find the groups and their stability. At 0 each
+    /// component is a group. The default is 6 under [`Method::Fab`] with a tolerance, and otherwise 0.
+    pub fn replicates(self, count: usize) -> Self {
+        Self { replicates: Some(count), ..self }
     }
 
     /// Whether the components' distributions are chosen along with their number. They are by default.
@@ -176,7 +204,15 @@ impl Learner {
     }
 
     pub(crate) fn most_components(&self) -> usize {
-        self.max_components.unwrap_or(MAX_COMPONENTS)
+        self.max_components.unwrap_or(self.usual_limit)
+    }
+
+    pub(crate) fn n_replicates(&self) -> usize {
+        self.replicates.unwrap_or(if self.method == Method::Fab && self.tolerance > 0.0 {
+            REPLICATES
+        } else {
+            0
+        })
     }
 
     /// Checks the options, then does `work` on the right threads.
@@ -192,6 +228,11 @@ impl Learner {
         let counts = [
             (Setting::Components, self.components, limits::COMPONENTS),
             (Setting::MaxComponents, self.max_components, limits::COMPONENTS),
+            (
+                Setting::Groups,
+                self.groups,
+                self.components.or(self.max_components).unwrap_or(limits::COMPONENTS),
+            ),
             (Setting::Restarts, self.restarts, limits::RESTARTS),
             (Setting::MaxIter, Some(self.max_iter), limits::ITERATIONS),
             (Setting::Threads, self.threads, limits::THREADS),
@@ -213,6 +254,16 @@ impl Learner {
                     " to bound; give one of them"
                 ],
             ));
+        }
+        if let Some(count) = self.replicates.filter(|&count| count > limits::REPLICATES) {
+            let fault = format!("{count} is out of range; give a number from 0 to {}", limits::REPLICATES);
+            return Err(Error::option(Setting::Replicates, fault));
+        }
+        let largest_share = 1.0 / self.groups.unwrap_or(1) as f64;
+        if !(0.0..=largest_share).contains(&self.min_share) {
+            let fault =
+                format!("{} is out of range; give a share from 0 to {largest_share:.3}", self.min_share);
+            return Err(Error::option(Setting::MinShare, fault));
         }
         if !(0.0..f64::INFINITY).contains(&self.tolerance) {
             return Err(Error::option(

@@ -26,7 +26,7 @@ pub(crate) struct Problem<'a> {
     /// Where the first start begins, if not on seeds.
     pub(super) first_start: Option<Mixture>,
     /// That of the user's rows.
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
 }
 
 impl<'a> Problem<'a> {

@@ -23,6 +23,8 @@ pub enum Stage {
     Comparing,
     /// Refitting on each fold of the rows.
     Validating,
+    /// Refitting on halves of the rows, to find the groups.
+    Replicating,
 }
 
 impl fmt::Display for Stage {
@@ -32,6 +34,7 @@ impl fmt::Display for Stage {
             Self::Finishing => "finishing",
             Self::Comparing => "comparing",
             Self::Validating => "validating",
+            Self::Replicating => "replicating",
         })
     }
 }
@@ -43,7 +46,7 @@ impl fmt::Display for Stage {
 pub struct Progress {
     /// What the fit is doing.
     pub stage: Stage,
-    /// Starts, counts or folds of this stage that are finished.
+    /// Starts, counts, folds or halves of this stage that are finished.
     pub done: usize,
     /// The most that this stage has.
     pub total: usize,
@@ -86,10 +89,11 @@ impl Monitor {
         act(&mut self.stage.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Stages only move forward, so the fits inside a comparison do not restart its count.
+    /// Stages only move forward, so the fits inside a comparison do not restart its count. Any may follow the halves.
     pub fn begin(&self, stage: Stage, total: usize) {
         self.with_stage(|state| {
-            if stage as u8 >= state.0 as u8 && state.0 != Stage::Validating {
+            if state.0 == Stage::Replicating || (stage as u8 >= state.0 as u8 && state.0 != Stage::Validating)
+            {
                 *state = (stage, 0, total);
             }
         });

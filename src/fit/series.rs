@@ -1,7 +1,8 @@
 //! Fitting one count after another, for BIC to choose among.
 
 use super::{
-    Problem, Solution, Stage, fixed::{self, Lead},
+    Problem, Solution, Stage,
+    fixed::{self, Lead},
     solution::{for_reporting, last_worth_trying},
 };
 use crate::{Result, criteria::bic, math::arg_max};

@@ -1,8 +1,10 @@
-//! One start's search, which is enough to say whether a shape is worth a whole fit.
+//! One start's search, which is enough to say whether a shape is worth a whole fit, or whether groups replicate.
 
 use std::borrow::Cow;
 
-use super::{Count, Fitted, Optimiser, Problem, Trajectory, free, search::Search, start};
+use super::{
+    Count, Fitted, Optimiser, Problem, Trajectory, effort, free, rules::Strategy, search::Search, start,
+};
 use crate::{
     Result,
     data::Rows,
@@ -15,6 +17,8 @@ use crate::{
 const CARRYING_UPDATES: usize = 6;
 /// A run that is still creeping after this many iterations will not change which shape wins.
 const MOST_ITERATIONS: usize = 60;
+/// A replicate begins with half as many components again as it keeps, and at least this many more.
+const FEWEST_SPARE: usize = 3;
 
 fn optimiser<'a>(problem: &'a Problem<'_>) -> Optimiser<'a> {
     let optimiser =
@@ -46,6 +50,17 @@ pub(crate) fn descend(problem: &Problem<'_>, rows: &Rows, from: Option<&Mixture>
     };
     let Some(fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else { return Ok(None) };
     Ok(Some(search.descend(fitted, 1)?).filter(|fitted| fixed.is_none_or(|count| count == fitted.len())))
+}
+
+/// One search from cold at the problem's fixed count.
+pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Fitted>> {
+    let (mut search, count) = (search(problem).impatient(), problem.options.components.unwrap_or(1));
+    let searches = problem.rules.strategy != Strategy::SingleRun;
+    let spare = if searches { count.div_ceil(2).max(FEWEST_SPARE) } else { 0 };
+    let start = start::draw(problem, count + spare, 0, &mut search.random);
+    let Some(fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else { return Ok(None) };
+    let fitted = search.descend(fitted, count)?;
+    Ok(Some(if searches && effort::is_cheap(problem, count) { search.improve(fitted)? } else { fitted }))
 }
 
 /// The search's other moves.

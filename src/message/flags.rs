@@ -52,6 +52,9 @@ impl Setting {
             Self::KeepEmptyRows => "--keep-empty-rows",
             Self::Distributions => "--distributions",
             Self::Order => "--order",
+            Self::Groups => "--groups",
+            Self::MinShare => "--min-share",
+            Self::Replicates => "--replicates",
         }
     }
 }
@@ -69,7 +72,7 @@ impl Step {
             Self::CheckAllPairs => "--all-pairs",
             Self::SaveAgain => "fit again with --model",
             Self::SaveModel => "fabmix fit DATA --model FILE",
-            Self::SaveEstimates | Self::SaveDescribed => "fabmix fit --profiles",
+            Self::SaveEstimates | Self::SaveDescribed => "fabmix fit --group-profiles",
             Self::CrossValidate => "fabmix compare --folds 5",
             Self::ReportComparison => "fabmix compare DATA --report R.html",
             Self::CheckHeadings => " (delete a row of units, and --skip any lines above the header)",

@@ -55,6 +55,8 @@ pub enum NoteKind {
     Outliers,
     /// The note comes from a model file, which keeps a note's words and not its kind.
     Saved,
+    /// Some groups do not replicate on halves of the rows.
+    Unstable,
 }
 
 impl Note {

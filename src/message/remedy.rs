@@ -63,6 +63,9 @@ pub enum Setting {
     KeepEmptyRows,
     Distributions,
     Order,
+    Groups,
+    MinShare,
+    Replicates,
 }
 
 impl Setting {

@@ -3,6 +3,7 @@
 use ndarray::{Array1, Array2, Array3, ArrayView2, s};
 
 use super::Model;
+use super::profile::mean_answer;
 use crate::{
     Column, ColumnType, Error, Frame, Place, Result,
     data::{array_position, quote},
@@ -81,7 +82,9 @@ impl Model {
         let components: Vec<_> = self.components().collect();
         Array2::from_shape_fn((components.len(), self.columns.len()), |(component, position)| {
             let mean = match self.columns[position].column_type() {
-                ColumnType::Categorical => components[component].mean_level(position),
+                ColumnType::Categorical => {
+                    mean_answer(&components[component].estimates_of(position).collect::<Vec<_>>())
+                }
                 ColumnType::Binary | ColumnType::Count | ColumnType::Gaussian => {
                     components[component].averages_of(position).next().map(|average| average.value)
                 }

@@ -10,7 +10,7 @@ use crate::{
         Figure,
         items::{Item, Law},
     },
-    recode::{Amount, PILE_SHARES, Part},
+    recode::{PILE_SHARES, Part},
 };
 
 /// Halvings that pin a median to the last digit.
@@ -111,7 +111,7 @@ impl Model {
         self.mixture.shape.as_ref()?.item(self.reading.homes[position].0)
     }
 
-    fn column_model(&self, position: usize) -> ColumnModel<'_> {
+    pub(crate) fn column_model(&self, position: usize) -> ColumnModel<'_> {
         let (column, part) = (&self.columns[position], self.reading.part(position));
         let mut model = ColumnModel {
             column,
@@ -164,7 +164,7 @@ impl Component<'_> {
                 let names = if amount.logarithm { ["log_center", "log_scale"] } else { ["center", "scale"] };
                 let piles = PILE_SHARES.iter().zip(amount.piles).filter(|pile| pile.1.is_some());
                 let figures = [
-                    ("median", median(amount, &shares, [center, scale], joint.freedom)),
+                    ("median", self.model.median(&[*self], position).unwrap_or(f64::NAN)),
                     (names[0], amount.center + amount.scale * center),
                     (names[1], amount.scale * scale),
                 ];
@@ -188,23 +188,47 @@ impl Component<'_> {
     }
 }
 
-/// `shares` has that of the values off the piles, and then each pile's.
-fn median(amount: &Amount, shares: &[f64], [center, scale]: [f64; 2], freedom: Option<f64>) -> f64 {
-    let Ok(law) = StudentsT::new(0.0, 1.0, freedom.unwrap_or(f64::INFINITY)) else { return f64::NAN };
-    let piled = |value: f64| {
-        amount.piles().zip(&shares[1..]).filter(|pile| pile.0 <= value).map(|pile| pile.1).sum::<f64>()
-    };
-    let value = |distance: f64| amount.restore(center + scale * distance);
-    let [mut low, mut high] = [-FURTHEST_MEDIAN, FURTHEST_MEDIAN];
-    for _ in 0..BISECTIONS {
-        let middle = low.midpoint(high);
-        let is_short = piled(value(middle)) + shares[0] * law.cdf(middle) < 0.5;
-        (low, high) = if is_short { (middle, high) } else { (low, middle) };
+impl Model {
+    /// That of some components' rows together. `None` unless the column is an amount that is not plainly normal.
+    pub(super) fn median(&self, components: &[Component<'_>], position: usize) -> Option<f64> {
+        let (Part::Amount { amount, .. }, [item, Some(real)]) =
+            (self.reading.part(position), self.reading.slots(position))
+        else {
+            return None;
+        };
+        let freedom = Some(self.tail_freedom()).filter(|freedom| freedom.is_some() || !amount.is_plain())?;
+        let law = StudentsT::new(0.0, 1.0, freedom.unwrap_or(f64::INFINITY)).ok()?;
+        let total: f64 = components.iter().map(Component::weight).sum();
+        // The share of each pile, and for the values off the piles each component's share, centre and scale.
+        let (mut piles, mut bells) = (amount.piles().map(|pile| (pile, 0.0)).collect::<Vec<_>>(), Vec::new());
+        for component in components {
+            let (joint, weight) = (self.mixture.joint(component.index)?, component.weight() / total);
+            let shares = item.map_or(vec![1.0], |item| component.averaged(item));
+            piles.iter_mut().zip(&shares[1..]).for_each(|(pile, share)| pile.1 += weight * share);
+            bells.push((
+                weight * shares[0],
+                joint.mean[real.index],
+                joint.covariance.get(real.index, real.index).sqrt(),
+            ));
+        }
+        let piled = |value: f64| piles.iter().filter(|pile| pile.0 <= value).map(|pile| pile.1).sum::<f64>();
+        let spread_under = |point: f64| -> f64 {
+            let distance =
+                |center: f64, scale: f64| ((point - center) / scale).clamp(-FURTHEST_MEDIAN, FURTHEST_MEDIAN);
+            bells.iter().map(|&(share, center, scale)| share * law.cdf(distance(center, scale))).sum()
+        };
+        let ends =
+            |side: f64| bells.iter().map(move |(_, center, scale)| center + side * FURTHEST_MEDIAN * scale);
+        let (mut low, mut high) = (ends(-1.0).reduce(f64::min)?, ends(1.0).reduce(f64::max)?);
+        for _ in 0..BISECTIONS {
+            let middle = low.midpoint(high);
+            let is_short = piled(amount.restore(middle)) + spread_under(middle) < 0.5;
+            (low, high) = if is_short { (middle, high) } else { (low, middle) };
+        }
+        let holds_it = |&&(pile, share): &&(f64, f64)| {
+            let reached = piled(pile) + spread_under(amount.standardise(pile));
+            (reached - share..=reached).contains(&0.5)
+        };
+        Some(piles.iter().find(holds_it).map_or(amount.restore(high), |pile| pile.0))
     }
-    let holds_it = |&(pile, share): &(f64, &f64)| {
-        let distance = (amount.standardise(pile) - center) / scale;
-        let reached = piled(pile) + shares[0] * law.cdf(distance.clamp(-FURTHEST_MEDIAN, FURTHEST_MEDIAN));
-        (reached - share..=reached).contains(&0.5)
-    };
-    amount.piles().zip(&shares[1..]).find(holds_it).map_or(value(high), |pile| pile.0)
 }

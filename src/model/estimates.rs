@@ -3,16 +3,16 @@
 use serde::Serialize;
 
 use super::{Component, Model};
-use crate::{Column, ColumnType, Prior, family::Figure, losses::beta_interval};
+use crate::{Column, ColumnType, family::Figure, losses::beta_interval, math::sum};
 
 /// The probability that a credible interval holds its rate.
 const CREDIBILITY: f64 = 0.95;
 
-/// One parameter of one column in one component: a line of [`Model::estimates`].
+/// One parameter of one column in one component or group: a line of [`Model::estimates`].
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct ParameterEstimate<'a> {
-    /// The component's number.
+    /// The component's number or, among a group's estimates, the group's.
     pub component: usize,
     /// The column.
     pub column: &'a Column,
@@ -26,16 +26,8 @@ pub struct ParameterEstimate<'a> {
     pub own: bool,
     /// For a rate or a mean, the standard deviation of the component's rows about it.
     pub(crate) spread: Option<f64>,
-    counts: Option<LevelCounts<'a>>,
-}
-
-/// What a rate's posterior is worked out from, which is slow enough to wait until it is asked for.
-#[derive(Debug, Clone, Copy)]
-struct LevelCounts<'a> {
-    level: usize,
-    counts: &'a [f64],
-    prior: Prior,
-    inverse_temperature: f64,
+    /// For a rate, the parameters of its Beta posterior.
+    posterior: Option<(f64, f64)>,
 }
 
 /// How often a component has one level of a column.
@@ -57,10 +49,7 @@ pub struct Share<'a> {
 impl<'a> ParameterEstimate<'a> {
     /// For a rate, the same with its Beta posterior.
     pub fn share(&self) -> Option<Share<'a>> {
-        let LevelCounts { level, counts, prior, inverse_temperature } = self.counts?;
-        let parameter = |at: usize| prior.of_level(at, counts.len()) + inverse_temperature * counts[at];
-        let (a, b): (f64, f64) =
-            (parameter(level), (0..counts.len()).filter(|&at| at != level).map(parameter).sum());
+        let (a, b) = self.posterior?;
         Some(Share {
             level: self.level?,
             rate: self.value,
@@ -84,6 +73,43 @@ impl Model {
     /// ```
     pub fn estimates(&self) -> impl Iterator<Item = ParameterEstimate<'_>> {
         self.components().flat_map(|component| component.estimates())
+    }
+
+    /// A component's count of each level of a column, or its sum and rows for a count. Empty for a real column.
+    pub(super) fn tallies_of(&self, component: usize, position: usize) -> &[f64] {
+        let (index, first_count) = (self.slots[position].index, self.layout.n_features());
+        &self.training.tallies[component][match self.columns[position].column_type() {
+            ColumnType::Binary | ColumnType::Categorical => self.layout.slots_of(index),
+            ColumnType::Count => first_count + 2 * index..first_count + 2 * (index + 1),
+            ColumnType::Gaussian => 0..0,
+        }]
+    }
+
+    /// Puts one column's figures in their context. `number` is that of their component or group.
+    pub(super) fn estimates_from(
+        &self,
+        figures: impl IntoIterator<Item = Figure>,
+        number: usize,
+        position: usize,
+        own: bool,
+        counts: &[f64],
+    ) -> Vec<ParameterEstimate<'_>> {
+        let (column, training) = (&self.columns[position], &self.training);
+        let of_level =
+            |at: usize| training.prior.of_level(at, counts.len()) + training.inverse_temperature * counts[at];
+        let levels: Vec<f64> = (0..column.levels().len()).map(of_level).collect();
+        let posterior = |level: usize| (levels[level], sum(&levels[..level]) + sum(&levels[level + 1..]));
+        let estimate = |Figure { parameter, level, value, spread }| ParameterEstimate {
+            component: number,
+            column,
+            parameter,
+            level: level.map(|level| column.levels()[level].as_str()),
+            value,
+            own,
+            spread,
+            posterior: level.map(posterior),
+        };
+        figures.into_iter().map(estimate).collect()
     }
 }
 
@@ -116,26 +142,10 @@ impl<'a> Component<'a> {
         &self,
         position: usize,
     ) -> impl Iterator<Item = ParameterEstimate<'a>> + use<'a> {
-        let Self { model, index: component } = *self;
-        let (column, own, training) = (&model.columns[position], self.owns(position), &model.training);
-        let counts =
-            model.among_discrete[position].map(|at| &training.tallies[component][model.layout.slots_of(at)]);
-        let estimate = move |Figure { parameter, level, value, spread }| ParameterEstimate {
-            component,
-            column,
-            parameter,
-            level: level.map(|level| column.levels()[level].as_str()),
-            value,
-            own,
-            spread,
-            counts: level.zip(counts).map(|(level, counts)| LevelCounts {
-                level,
-                counts,
-                prior: training.prior,
-                inverse_temperature: training.inverse_temperature,
-            }),
-        };
-        let figures = model.portrait().figures(component, model.slots[position], column);
-        figures.into_iter().chain(self.further_figures(position)).map(estimate)
+        let Self { model, index } = *self;
+        let figures = model.portrait().figures(index, model.slots[position], &model.columns[position]);
+        let (figures, counts) =
+            (figures.into_iter().chain(self.further_figures(position)), model.tallies_of(index, position));
+        model.estimates_from(figures, index, position, self.owns(position), counts).into_iter()
     }
 }

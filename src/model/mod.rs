@@ -5,10 +5,12 @@ mod component;
 mod distributions;
 mod estimates;
 mod file;
+mod group;
 mod impute;
 mod latent;
 mod learn;
 mod marks;
+mod members;
 mod outliers;
 mod portrait;
 mod predict;
@@ -23,6 +25,8 @@ use std::sync::Arc;
 pub use component::Component;
 pub use distributions::{ColumnModel, PlainFit};
 pub use estimates::{ParameterEstimate, Share};
+use group::Cut;
+pub use group::Group;
 pub use impute::Fill;
 pub use latent::{Loading, Trait};
 pub use marks::Mark;
@@ -31,8 +35,11 @@ pub(crate) use predict::agreement;
 #[cfg(feature = "report")]
 pub(crate) use predict::contingency;
 pub use predict::{Assignments, Batch};
+#[cfg(feature = "report")]
+pub(crate) use profile::mean_level;
 pub use profile::{Estimate, Profile};
 use reading::Reading;
+#[cfg(feature = "cluster")]
 pub(crate) use training::Origin;
 pub use training::SearchRecord;
 use training::Training;
@@ -40,11 +47,11 @@ use training::Training;
 use crate::{
     Column, Fic, Prior, PriorFit, criteria,
     data::Layout,
-    message::Note,
+    message::{Note, Notes},
     mixture::{Mixture, Slot},
 };
 
-/// A fitted mixture. Its components are numbered from 0, largest first.
+/// A fitted mixture. Its components are numbered from 0, largest first, and so are its [groups](Self::groups).
 ///
 /// Its figures are those of the rows that it was fitted to, under the ordinary posterior, so
 /// [`Model::scores`] on those rows sums to [`Model::log_likelihood`].
@@ -61,6 +68,9 @@ pub struct Model {
     /// `None` if the mixture is plain, and so its own.
     portrait: Option<Mixture>,
     pub(crate) training: Training,
+    pub(crate) cut: Cut,
+    /// Those of the training, and those on the cut.
+    notes: Notes,
 }
 
 impl Model {
@@ -76,7 +86,11 @@ impl Model {
             columns.iter().map(|column| column.levels().first().and_then(|_| positions.next())).collect();
         let slots = portrait.as_ref().unwrap_or(&mixture).slots(columns.iter().map(Column::column_type));
         let reading = Reading::new(&columns, &mixture);
-        Self { slots, among_discrete, columns, layout, mixture, reading, portrait, training }
+        let (cut, notes) = (Cut::new(training.grouping.as_ref(), &mixture.weights), training.notes.clone());
+        let mut model =
+            Self { slots, among_discrete, columns, layout, mixture, reading, portrait, training, cut, notes };
+        model.notes.extend(model.stability_note());
+        model
     }
 
     /// The components in the user's own columns.
@@ -207,11 +221,11 @@ impl Model {
 
     /// What a reader should know about the table and the fit.
     pub fn notes(&self) -> &[String] {
-        self.training.notes.texts()
+        self.notes.texts()
     }
 
     /// The same notes, with their kinds and remedies as values.
     pub fn typed_notes(&self) -> &[Note] {
-        self.training.notes.typed()
+        self.notes.typed()
     }
 }

@@ -1,16 +1,16 @@
-//! Assigning rows to components.
+//! Assigning rows to components and groups.
 
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, s};
 
-use super::Model;
+use super::{Cut, Model};
 use crate::{
     Column, Frame, Result, Table,
     criteria::Contingency,
     data::{Encoder, Labels, Rows},
     family::items::Nodes,
-    math::{PerRow, Precision},
+    math::{PerRow, Precision, arg_max},
     message::Note,
     mixture::Mixture,
     pass::Scorer,
@@ -37,11 +37,17 @@ pub struct Batch {
     pub outliers: Array1<f64>,
     /// Each row's expected trait, in standard deviations within its component, if the model has one.
     pub trait_scores: Option<Array1<f64>>,
+    /// Each row's most probable group. It need not hold the row's most probable component.
+    pub groups: Array1<usize>,
+    /// By row and group: the sums of the components' probabilities.
+    pub group_probabilities: Array2<f64>,
 }
 
 /// A frame's rows, assigned one [`Batch`] at a time.
 pub struct Assignments<'a> {
     mixture: &'a Mixture,
+    /// `None` if each component is a group.
+    cut: Option<&'a Cut>,
     encoder: Encoder<'a>,
     /// By feature: whether it stands for a gap, as such or as a level.
     gap_features: Vec<bool>,
@@ -60,6 +66,7 @@ impl<'a> Assignments<'a> {
         let first_gap_feature = gap_features.iter().position(|&gap| gap).unwrap_or(0);
         Ok(Self {
             mixture,
+            cut: None,
             encoder: Encoder::new(columns, frame)?,
             gap_features,
             first_gap_feature,
@@ -119,9 +126,16 @@ impl<'a> Assignments<'a> {
             .iter()
             .for_each(|(range, shares, _)| probabilities.slice_mut(s![range.clone(), ..]).assign(shares));
         let verdicts = || blocks.iter().flat_map(|(.., verdicts)| verdicts);
+        let components: Array1<usize> = verdicts().map(|verdict| verdict.0).collect();
+        let (groups, group_probabilities) = match self.cut.map(|cut| cut.gather(&probabilities)) {
+            Some(sums) => (sums.outer_iter().map(|sums| arg_max(sums.iter().copied())).collect(), sums),
+            None => (components.clone(), probabilities.clone()),
+        };
         let batch = Batch {
             rows: range,
-            components: verdicts().map(|verdict| verdict.0).collect(),
+            components,
+            groups,
+            group_probabilities,
             probabilities,
             log_likelihoods: verdicts().map(|verdict| verdict.1).collect(),
             answered: verdicts().map(|verdict| verdict.2).collect(),
@@ -152,7 +166,8 @@ impl Iterator for Assignments<'_> {
 impl Model {
     /// Assigns a frame's rows in batches. Columns are matched by name, and others are ignored.
     pub fn assign<'a>(&'a self, frame: &'a Frame) -> Result<Assignments<'a>> {
-        Assignments::new(&self.columns, &self.mixture, frame)
+        let cut = (self.n_groups() < self.n_components()).then_some(&self.cut);
+        Ok(Assignments { cut, ..Assignments::new(&self.columns, &self.mixture, frame)? })
     }
 
     /// Each row's most probable component.
@@ -173,31 +188,38 @@ impl Model {
         Ok(self.assign(frame)?.flat_map(|batch| batch.log_likelihoods).collect())
     }
 
-    /// The adjusted Rand index against the table's known labels, on the rows that have one: 1 for the
-    /// same groups, about 0 for unrelated ones. `None` without such rows.
+    /// The adjusted Rand index of the components against the table's known labels, on the rows that have one: 1 for
+    /// the same partition, about 0 for an unrelated one. `None` without such rows.
     pub fn adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
         agreement(&self.columns, &self.mixture, table)
     }
+
+    /// The same for the groups.
+    pub fn group_adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
+        let Some(labels) = known_labels(table) else { return Ok(None) };
+        Ok(contingency(self.assign(table.frame())?, table, &labels).adjusted_rand_index())
+    }
+}
+
+fn known_labels(table: &Table) -> Option<Labels<'_>> {
+    Some(Labels::new(table.frame().column(table.truth()?)?))
 }
 
 pub(crate) fn agreement(columns: &[Column], mixture: &Mixture, table: &Table) -> Result<Option<f64>> {
-    let Some(truth) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
-    Ok(contingency(columns, mixture, table, &Labels::new(truth))?.adjusted_rand_index())
+    let Some(labels) = known_labels(table) else { return Ok(None) };
+    Ok(contingency(Assignments::new(columns, mixture, table.frame())?, table, &labels).adjusted_rand_index())
 }
 
-pub(crate) fn contingency(
-    columns: &[Column],
-    mixture: &Mixture,
-    table: &Table,
-    labels: &Labels<'_>,
-) -> Result<Contingency> {
-    let mut cells = vec![vec![0.0; mixture.len()]; labels.names.len()];
-    for batch in Assignments::new(columns, mixture, table.frame())? {
-        for (row, &component) in batch.rows.zip(&batch.components) {
+/// The table's rows by label and group.
+pub(crate) fn contingency(assignments: Assignments<'_>, table: &Table, labels: &Labels<'_>) -> Contingency {
+    let n_groups = assignments.cut.map_or(assignments.mixture.len(), |cut| cut.members.len());
+    let mut cells = vec![vec![0.0; n_groups]; labels.names.len()];
+    for batch in assignments {
+        for (row, &group) in batch.rows.zip(&batch.groups) {
             if let Some(label) = labels.of(row) {
-                cells[label][component] += table.row_weights().map_or(1.0, |weights| weights[row]);
+                cells[label][group] += table.row_weights().map_or(1.0, |weights| weights[row]);
             }
         }
     }
-    Ok(Contingency { cells })
+    Contingency { cells }
 }

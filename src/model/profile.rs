@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Component, ParameterEstimate, Share};
 use crate::{Column, ColumnType, Losses};
 
-/// What a component says about one column.
+/// What a component or a group says about one column.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Profile<'a> {
@@ -61,29 +61,43 @@ impl<'a> Component<'a> {
     }
 
     pub(super) fn profile(&self, position: usize) -> Profile<'a> {
-        let (column, estimates) =
-            (&self.model.columns[position], self.estimates_of(position).collect::<Vec<_>>());
+        let losses = self.model.among_discrete[position].map(|at| self.model.training.losses[self.index][at]);
+        Profile::new(self.estimates_of(position).collect(), losses)
+    }
+}
+
+impl<'a> Profile<'a> {
+    /// `estimates` are all those of one column.
+    pub(super) fn new(estimates: Vec<ParameterEstimate<'a>>, losses: Option<Losses>) -> Self {
+        let ParameterEstimate { column, own, .. } = estimates[0];
         let mut levels: Vec<Share<'a>> = estimates.iter().filter_map(ParameterEstimate::share).collect();
         let named =
             |name| estimates.iter().find(|one| one.parameter == name).map_or(f64::NAN, |one| one.value);
         let estimate = match column.column_type() {
             ColumnType::Binary => Estimate::Binary(levels.remove(0)),
-            ColumnType::Categorical => Estimate::Categorical { mean: self.mean_level(position), levels },
+            ColumnType::Categorical => Estimate::Categorical { mean: mean_answer(&estimates), levels },
             ColumnType::Count => Estimate::Count { mean: named("mean") },
             ColumnType::Gaussian => Estimate::Gaussian { mean: named("mean"), sd: named("sd") },
         };
-        let losses = self.model.among_discrete[position].map(|at| self.model.training.losses[self.index][at]);
-        Profile { column, own: self.owns(position), estimate, losses }
+        Self { column, own, estimate, losses }
     }
+}
 
-    /// The mean of a categorical column whose levels, a gap's aside, are all numbers.
-    pub(super) fn mean_level(&self, position: usize) -> Option<f64> {
-        let n_answers = self.model.columns[position].answers().len();
-        let (mut total, mut answered) = (0.0, 0.0);
-        for rate in self.averages_of(position).take(n_answers) {
-            total += rate.level?.parse().ok().filter(|number: &f64| number.is_finite())? * rate.value;
-            answered += rate.value;
-        }
-        Some(total / answered)
+/// From a categorical column's estimates, its mean, if its levels, a gap's aside, are all numbers.
+pub(super) fn mean_answer(estimates: &[ParameterEstimate<'_>]) -> Option<f64> {
+    let answers = estimates.iter().take(estimates.first()?.column.answers().len());
+    mean_level(answers.map(|rate| (rate.level, rate.value)), 1)
+}
+
+/// The mean of a power of levels that have these shares. `None` unless all are numbers.
+pub(crate) fn mean_level<'a>(
+    shares: impl Iterator<Item = (Option<&'a str>, f64)>,
+    power: i32,
+) -> Option<f64> {
+    let (mut total, mut answered) = (0.0, 0.0);
+    for (level, share) in shares {
+        total += level?.parse().ok().filter(|number: &f64| number.is_finite())?.powi(power) * share;
+        answered += share;
     }
+    Some(total / answered)
 }

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::{ColumnModel, Component, Model, training::sum_of_defined};
+use super::{ColumnModel, Component, Group, Model, ParameterEstimate, Profile, training::sum_of_defined};
 use crate::{Column, ColumnType, Losses};
 
-/// Marks listed for each component.
+/// Marks listed for each component and group.
 const MARKS: usize = 10;
 
 fn names<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<&'a str> {
@@ -36,6 +36,7 @@ impl Model {
         let mut summary = json!({
             "n_rows": self.n_rows(),
             "total_weight": self.total_weight(),
+            "n_groups": self.n_groups(),
             "n_components": self.n_components(),
             "n_parameters": terms.n_parameters,
             "log_likelihood": terms.log_likelihood,
@@ -70,25 +71,50 @@ impl Model {
         summary["outliers"] = json!(self.n_outliers());
         summary["outlier_share"] = json!(self.outlier_share());
         summary["plain_fit"] = json!(self.plain_fit());
+        summary["replicates"] = json!(self.n_replicates());
+        summary["groups"] =
+            Value::Array(self.groups().collect::<Vec<_>>().par_iter().map(Group::summary).collect());
         summary["components"] = Value::Array(components.par_iter().map(Component::summary).collect());
         summary
     }
 }
 
-impl Component<'_> {
-    /// A column's profile, in which every parameter that is not a level's has a key, whatever its name.
-    fn parameters(&self, position: usize) -> Value {
-        let mut profile = json!(self.profile(position));
-        for estimate in self.estimates_of(position).filter(|estimate| estimate.level.is_none()) {
-            profile[estimate.parameter] = json!(estimate.value);
-        }
-        profile
+/// A column's name and profile, in which every parameter that is not a level's has a key, whatever its name.
+fn parameters<'a>(
+    profile: &Profile<'a>,
+    estimates: impl Iterator<Item = ParameterEstimate<'a>>,
+) -> (String, Value) {
+    let mut entry = json!(profile);
+    for estimate in estimates.filter(|estimate| estimate.level.is_none()) {
+        entry[estimate.parameter] = json!(estimate.value);
     }
+    (profile.column.name().to_owned(), entry)
+}
 
+impl Group<'_> {
     fn summary(&self) -> Value {
-        let columns = self.model.columns.iter().enumerate();
+        let mut summary = json!({
+            "name": self.name(),
+            "components": self.components().map(|component| component.index()).collect::<Vec<_>>(),
+            "weight": self.weight(),
+            "size": self.size(),
+            "n_assigned": self.n_assigned(),
+            "stability": self.stability(),
+            "stable": self.is_stable(),
+            "marks": self.marks().iter().take(MARKS).collect::<Vec<_>>(),
+        });
+        let columns = self.profiles().enumerate();
+        summary["parameters"] =
+            Value::Object(columns.map(|(at, profile)| parameters(&profile, self.estimates_of(at))).collect());
+        summary
+    }
+}
+
+impl Component<'_> {
+    fn summary(&self) -> Value {
+        let columns = self.profiles().enumerate();
         let parameters: Map<String, Value> =
-            columns.map(|(position, column)| (column.name().to_owned(), self.parameters(position))).collect();
+            columns.map(|(at, profile)| parameters(&profile, self.estimates_of(at))).collect();
         let summed = |loss: fn(&Losses) -> f64| sum_of_defined(self.losses_of(ColumnType::Binary).map(loss));
         let losses = self.loocv().map(|loocv| Losses {
             free_energy: summed(|losses| losses.free_energy).unwrap_or_default(),
@@ -102,6 +128,7 @@ impl Component<'_> {
         let covariance =
             is_full.then(|| self.covariance().outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>());
         let mut summary = json!({
+            "group": self.group().index(),
             "weight": self.weight(),
             "size": self.size(),
             "n_parameters": self.n_parameters(),

@@ -10,6 +10,7 @@ use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
     choice::Answer,
     fit::{Fitted, PriorChoice, Problem, Trace, for_reporting},
+    groups::Grouping,
     losses::fit_prior_to,
     message::{Note, NoteKind, Notes, Setting},
     mixture::Mixture,
@@ -59,6 +60,8 @@ pub(crate) struct Training {
     pub sizes: Vec<f64>,
     pub n_outliers: f64,
     pub plain_fit: Option<PlainFit>,
+    /// `None` in a model from a file of format 1.
+    pub grouping: Option<Grouping>,
     /// For each component, the mean membership of the rows assigned to it, if there are any.
     pub certainties: Vec<Option<f64>>,
     /// See [`Statistics::tallies`](crate::mixture::Statistics::tallies).
@@ -90,6 +93,7 @@ impl Model {
         answer: &Answer<'_>,
         origin: Origin<'_>,
         rows: &dyn Source,
+        n_replicates: usize,
     ) -> Result<Self> {
         let Origin { columns, identifiers, n_rows, array_width, notes } = origin;
         let (problem, solution, options) =
@@ -99,7 +103,8 @@ impl Model {
         let (portrait, statistics) = painted.transpose()?.unzip();
         let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
         let (layout, overlap) = (&*plain.data.sample.layout, &fitted.totals.overlap);
-        let mut notes = [notes, &fit_notes(problem, &fitted)].concat();
+        let grouping = Grouping::find(problem, &fitted, n_replicates)?;
+        let mut notes = [notes, &fit_notes(problem, &fitted, &grouping)].concat();
         // Those notes warn of numbers that the plain model takes for normal.
         notes.retain(|note| note.kind() != NoteKind::ColumnType || !options.chooses_distributions());
 
@@ -150,6 +155,7 @@ impl Model {
             plain_fit: answer
                 .beaten
                 .map(|(n_components, score)| PlainFit { n_components, fic_gain: fitted.score - score }),
+            grouping: Some(grouping),
             certainties: overlap
                 .certainty
                 .iter()
@@ -192,17 +198,21 @@ fn reached_limit(problem: &Problem<'_>, fitted: &Fitted) -> bool {
     problem.options.components.is_none() && fitted.len() == problem.options.most_components()
 }
 
-fn fit_notes(problem: &Problem<'_>, fitted: &Fitted) -> Vec<Note> {
+fn fit_notes(problem: &Problem<'_>, fitted: &Fitted, grouping: &Grouping) -> Vec<Note> {
     let (count, iterations, collapses) = (fitted.len(), fitted.iterations, fitted.trajectory.collapses);
     let mut notes = Vec::new();
     if reached_limit(problem, fitted) {
         let limit = format!("the answer reached the limit of {count} components");
-        notes.push(note!(
-            ReachedLimit,
-            limit,
-            ", so the data probably supports more; raise ",
-            Setting::MaxComponents
-        ));
+        let has_detail = grouping.n_groups < count
+            && grouping.n_replicates > 0
+            && problem.options.max_components.is_none();
+        let meaning = match has_detail {
+            true => {
+                ": the table has more detail than groups, so report the groups and not that count; for a closer fit, raise "
+            }
+            false => ", so the data probably supports more; raise ",
+        };
+        notes.push(note!(ReachedLimit, limit, meaning, Setting::MaxComponents));
     }
     if !fitted.converged && problem.options.tolerance > 0.0 {
         let stop = format!("the fit had not converged after {iterations} iterations");

@@ -77,9 +77,10 @@ fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Pic
     by_component(rows, mixture, seed, |picks, block, random| {
         for (component, picks) in picks.iter_mut().enumerate() {
             let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
-            picks.extend(
-                members.filter_map(|(at, _, mass)| thin(block.rows.start + at, mass, shares[component], random)),
-            );
+            picks
+                .extend(members.filter_map(|(at, _, mass)| {
+                    thin(block.rows.start + at, mass, shares[component], random)
+                }));
         }
     })
 }

@@ -1,6 +1,7 @@
 //! Passes over rows. The fit sees its data only through a [`Source`], whose answers merge, so
 //! threads and the partitions of a cluster serve the same loop.
 
+mod assigned;
 mod block;
 mod draw;
 mod gather;
@@ -11,6 +12,7 @@ mod partition;
 pub(crate) mod tests;
 mod totals;
 
+use assigned::Assigned;
 pub(crate) use block::{RowBlock, Scorer};
 pub(crate) use draw::Draw;
 use gather::Gatherer;

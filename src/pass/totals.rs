@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gatherer, Overlap, RowBlock, Scorer};
+use super::{Assigned, Gatherer, Overlap, RowBlock, Scorer};
 use crate::{
     data::Rows,
     math::Precision,
@@ -20,6 +20,8 @@ pub(crate) struct Pass<'a> {
     /// Whether to gather the products of different columns.
     pub cross_products: bool,
     pub measures_overlap: bool,
+    /// Those of a tree of groups, at whose cuts to count the rows.
+    pub joins: Option<Vec<[usize; 2]>>,
     /// A mixture of as many components, for which to gather the statistics of these memberships. The rows must
     /// then be the user's.
     pub gathers_for: Option<Cow<'a, Mixture>>,
@@ -29,8 +31,9 @@ pub(crate) struct Pass<'a> {
 pub(crate) struct Totals {
     pub log_likelihood: f64,
     pub statistics: Statistics,
-    /// Empty unless the pass asked for it.
+    /// These two are empty unless the pass asked for them.
     pub overlap: Overlap,
+    pub assigned: Assigned,
 }
 
 impl<'a> Pass<'a> {
@@ -42,6 +45,7 @@ impl<'a> Pass<'a> {
             precision,
             cross_products,
             measures_overlap: false,
+            joins: None,
             gathers_for: None,
         }
     }
@@ -51,23 +55,27 @@ impl<'a> Pass<'a> {
         let n_compared = if self.measures_overlap { self.mixture.len() } else { 0 };
         let other = self.gathers_for.as_ref().map(|other| Scorer::new(rows, other, self.precision));
         let gatherer = || Gatherer::new(other.as_ref().unwrap_or(&scorer), self.cross_products);
-        let (gatherer, log_likelihood, overlap) = scorer.fold(
-            || ((gatherer(), 0.0, Overlap::new(n_compared)), self.gathers_for.as_deref().map(RowBlock::new)),
-            |((gatherer, log_likelihood, overlap), own), block| {
+        let assigned = || Assigned::new(self.joins.as_ref().map_or(0, |_| self.mixture.len()));
+        let start = || (gatherer(), 0.0, Overlap::new(n_compared), assigned());
+        let (gatherer, log_likelihood, overlap, assigned) = scorer.fold(
+            || (start(), self.gathers_for.as_deref().map(RowBlock::new)),
+            |((gatherer, log_likelihood, overlap, assigned), own), block| {
                 *log_likelihood += block.log_likelihood(rows);
                 gatherer.add_members(block, own.as_mut());
                 if self.measures_overlap {
                     overlap.add(rows, block);
                 }
+                self.joins.iter().for_each(|joins| assigned.add(rows, block, joins));
             },
             |(sums, _)| sums,
             |all, next| {
                 all.0.merge(next.0);
                 all.1 += next.1;
                 all.2.merge(&next.2);
+                all.3.merge(&next.3);
             },
         );
-        Totals { log_likelihood, statistics: gatherer.finish(), overlap }
+        Totals { log_likelihood, statistics: gatherer.finish(), overlap, assigned }
     }
 }
 
@@ -77,5 +85,6 @@ impl Totals {
         self.log_likelihood += other.log_likelihood;
         crate::family::Merge::merge(&mut self.statistics, &other.statistics);
         self.overlap.merge(&other.overlap);
+        self.assigned.merge(&other.assigned);
     }
 }

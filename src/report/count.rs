@@ -28,7 +28,8 @@ pub(super) fn trace(model: &Model) -> Option<Value> {
         let is_alive = |point: &Point| point[1] > 0.0;
         let first = points.iter().position(is_alive).unwrap_or(0).saturating_sub(1);
         let life = points.iter().take(points.iter().rposition(is_alive).unwrap_or(0) + 2).skip(first);
-        let class = if component < count { colour(component) } else { "dropped".to_owned() };
+        let class =
+            model.cut.group_of.get(component).map_or_else(|| "dropped".to_owned(), |&group| colour(group));
         plot.add(Shape::Line, class, life.copied());
     }
     Some(json!({ "plot": plot.finish()?, "n_dropped": trace.weights.len().saturating_sub(count) }))
@@ -47,8 +48,9 @@ pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
             ("bic", chosen.held_out, |fit| Some(fit.held_out?.mean)),
         ],
     );
-    // Only a fit that is the page's model may wear its components' colours.
-    let is_the_model = comparison.model.mixture.weights == model.mixture.weights;
+    // Only a fit that is the page's model may wear its groups' colours.
+    let is_the_model =
+        comparison.model.mixture.weights == model.mixture.weights && model.n_groups() == model.n_components();
     json!({
         "fits": &fits[..fits.len().min(MOST_GROUPS + 2)],
         "n_fits": fits.len(),

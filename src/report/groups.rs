@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::MOST_GROUPS;
-use crate::{Component, Mark, Model, ParameterEstimate};
+use super::{MOST_GROUPS, lines::in_level_order};
+use crate::{Group, Mark, Model, ParameterEstimate};
 
 /// Marks in all cards together, and in one.
 const MOST_MARKS: usize = 200;
 const MOST_MARKS_EACH: usize = 6;
-/// A mark weaker than this share of a component's strongest is left out.
+/// A mark weaker than this share of a group's strongest is left out.
 const FAINT_MARK: f64 = 0.1;
 /// The levels that are listed for a categorical mark.
 const MOST_LEVELS: usize = 4;
@@ -19,7 +19,12 @@ pub(super) fn overview(model: &Model) -> Value {
         "n_rows": model.n_rows(),
         "total_weight": model.total_weight(),
         "n_columns": model.columns().len(),
-        "n_groups": model.n_components(),
+        "n_groups": model.n_groups(),
+        "n_components": model.n_components(),
+        "n_replicates": model.n_replicates(),
+        "n_unstable": model.groups().filter(|group| group.is_stable() == Some(false)).count(),
+        "is_given": model.has_given_groups(),
+        "is_baskets": model.is_baskets(),
         "n_parameters": model.n_parameters(),
         "log_likelihood": model.log_likelihood(),
         "fic": model.fic().map(|fic| fic.value()),
@@ -33,26 +38,25 @@ pub(super) fn overview(model: &Model) -> Value {
 }
 
 pub(super) fn cards(model: &Model) -> Value {
-    let room = (MOST_MARKS / model.n_components().min(MOST_GROUPS)).min(MOST_MARKS_EACH);
-    let card = |group: Component<'_>| {
+    let room = (MOST_MARKS / model.n_groups().min(MOST_GROUPS)).min(MOST_MARKS_EACH);
+    let card = |group: Group<'_>| {
         let marks = group.marks();
         let telling = marks.iter().take_while(|mark| mark.strength >= FAINT_MARK * marks[0].strength);
         json!({
             "index": group.index(),
             "size": group.size(),
             "weight": group.weight(),
-            "mean_membership": group.mean_membership(),
-            "loocv": group.loocv(),
-            "categorical_loocv": group.categorical_loocv(),
-            "n_own": group.own_columns().count(),
+            "n_assigned": group.n_assigned().unwrap_or(group.size()),
+            "stability": group.stability(),
+            "is_stable": group.is_stable(),
             "marks": telling.take(room).filter_map(|mark| detail(model, group, mark)).collect::<Value>(),
         })
     };
-    model.components().take(MOST_GROUPS).map(card).collect()
+    model.groups().take(MOST_GROUPS).map(card).collect()
 }
 
 /// A mark, with the shares of its column's commonest levels or the spread of its values.
-fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value> {
+fn detail(model: &Model, group: Group<'_>, mark: &Mark<'_>) -> Option<Value> {
     let column = mark.column;
     let position = model.columns().iter().position(|other| std::ptr::eq(other, column))?;
     let mut detail = json!(mark);
@@ -62,8 +66,11 @@ fn detail(model: &Model, group: Component<'_>, mark: &Mark<'_>) -> Option<Value>
     if let Some(first_level) = column.levels().first() {
         others.retain(|other| other.value >= RARE_LEVEL);
         others.sort_by(|a, b| b.value.total_cmp(&a.value));
-        let shown = marked.iter().chain(&others).take(MOST_LEVELS);
-        detail["shares"] = json!(shown.map(ParameterEstimate::share).collect::<Vec<_>>());
+        let shown: Vec<_> = marked.iter().chain(&others).take(MOST_LEVELS).map(|one| one.level).collect();
+        let in_order =
+            in_level_order(model, position, group.averages_of(position).collect(), |one| one.level);
+        let shares = in_order.iter().filter(|one| shown.contains(&one.level)).map(ParameterEstimate::share);
+        detail["shares"] = json!(shares.collect::<Vec<_>>());
         detail["first_level"] = json!(first_level);
     } else {
         detail["sd"] = json!(marked.first()?.spread);

@@ -5,22 +5,25 @@
 mod count;
 mod groups;
 mod heat;
+mod lines;
 mod page;
 mod plot;
+mod profile;
 mod review;
 mod scatter;
 mod shape;
 mod tables;
+mod tree;
 
 use review::Review;
 use serde_json::json;
 
 use crate::{
     Comparison, Dependence, Model, PairScope, Result, Table,
-    message::{Note, Remedy, Step},
+    message::{Note, Remedy, Setting, Step},
 };
 
-/// The components that are shown. They come largest first.
+/// The groups that are shown. They come largest first.
 const MOST_GROUPS: usize = 50;
 
 /// A page that explains a fit to someone who knows no statistics.
@@ -79,42 +82,46 @@ impl<'a> Report<'a> {
             Some(given) => Some(given.clone()),
             None => model.dependence(table, PairScope::Bounded)?,
         };
-        let review = Review::new(model, table)?;
+        let (review, items) = (Review::new(model, table)?, lines::Item::all(model));
         let compared = comparison.iter().flat_map(|comparison| &comparison.notes);
         let compared = compared.filter(|text| !model.notes().contains(text)).map(|text| self.reworded(text));
         let word = |note: &Note| note.message().worded(self.wording);
         let notes = model.typed_notes().iter().map(word).chain(compared).chain(review.notes.iter().map(word));
         let step = |step| (self.wording)(&Remedy::Take(step));
         page::render(&json!({
-            "version": env!("CARGO_PKG_VERSION"),
-            "command": self.command,
-            "reached_limit": model.search().reached_limit,
-            "notes": notes.collect::<Vec<_>>(),
-            "advice": comparison.map(|comparison| self.reworded(&comparison.advice)),
-            "how_to": {
-                "check_all_pairs": step(Step::CheckAllPairs),
-                "save_estimates": step(Step::SaveEstimates),
-                "save_described": step(Step::SaveDescribed),
-                "cross_validate": step(Step::CrossValidate),
-                "report_comparison": step(Step::ReportComparison),
-            },
-            "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
-            "table_rows": table.n_rows(),
-            "fit": groups::overview(model),
-            "groups": groups::cards(model),
-            "shape": shape::describe(model),
-            "heat": heat::map(model),
-            "scatter": scatter::draw(model, &review.points),
-            "trace": count::trace(model),
-            "comparison": comparison.map(|comparison| count::comparison(comparison, model)),
-            "certainty": review.certainty(),
-            "overlaps": review.overlaps(),
-            "misfits": review.misfits(model, table)?,
-            "truth": tables::truth(model, table)?,
-            "described": tables::described(model, table)?,
-            "dependence": dependence,
-            "columns": tables::columns(model, table),
-        }))
+                   "version": env!("CARGO_PKG_VERSION"),
+                   "command": self.command,
+                   "reached_limit": model.search().reached_limit,
+                   "notes": notes.collect::<Vec<_>>(),
+                   "advice": comparison.map(|comparison| self.reworded(&comparison.advice)),
+                   "how_to": {
+                       "check_all_pairs": step(Step::CheckAllPairs),
+                       "ask_for_groups": (self.wording)(&Remedy::Change(Setting::Groups)),
+                       "save_estimates": step(Step::SaveEstimates),
+                       "save_described": step(Step::SaveDescribed),
+                       "cross_validate": step(Step::CrossValidate),
+                       "report_comparison": step(Step::ReportComparison),
+                   },
+                   "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
+                   "table_rows": table.n_rows(),
+                   "fit": groups::overview(model),
+                   "groups": groups::cards(model),
+                   "shape": shape::describe(model),
+                   "heat": heat::map(&items, model.n_groups()),
+        "profile": profile::draw(model, &items),
+        "tree": tree::draw(model),
+                   "scatter": scatter::draw(model, &review.points),
+                   "trace": count::trace(model),
+                   "comparison": comparison.map(|comparison| count::comparison(comparison, model)),
+                   "certainty": review.certainty(),
+                   "own_chances": review.own_chances(),
+                   "overlaps": review.overlaps(),
+                   "misfits": review.misfits(model, table)?,
+                   "truth": tables::truth(model, table)?,
+                   "described": tables::described(model, table)?,
+                   "dependence": dependence,
+                   "columns": tables::columns(model, table),
+               }))
     }
 
     /// A comparison's notes and advice are public fields. What the caller wrote there is shown as it is.

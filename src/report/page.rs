@@ -8,11 +8,12 @@ use crate::{Error, Result};
 const LONGEST_NAME: usize = 48;
 
 /// The `.html` in each name is what turns escaping on.
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 9] = [
     ("page.html", include_str!("templates/page.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("groups.html", include_str!("templates/groups.html")),
     ("trait.html", include_str!("templates/trait.html")),
+    ("tree.html", include_str!("templates/tree.html")),
     ("count.html", include_str!("templates/count.html")),
     ("trust.html", include_str!("templates/trust.html")),
     ("record.html", include_str!("templates/record.html")),
@@ -23,7 +24,9 @@ pub(super) fn render(context: &Value) -> Result<String> {
     let fill = || {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.add_filter("name", shorten);
+        environment.add_filter("name", |name: &str, most: Option<usize>| {
+            shorten(name, most.unwrap_or(LONGEST_NAME))
+        });
         environment.add_filter("percent", |share: Option<f64>| or_dash(share.map(percent)));
         environment.add_filter("fixed", |number: Option<f64>, decimals: Option<usize>| {
             or_dash(number.map(|number| grouped(number, decimals.unwrap_or(0))))
@@ -49,12 +52,12 @@ fn or_dash(text: Option<String>) -> String {
 }
 
 /// Keeps both ends of a long name, since numbered questions often differ only in the last.
-fn shorten(name: &str) -> String {
+fn shorten(name: &str, most: usize) -> String {
     let characters: Vec<char> = name.chars().collect();
-    if characters.len() <= LONGEST_NAME {
+    if characters.len() <= most {
         return name.to_owned();
     }
-    let (head, tail) = (&characters[..LONGEST_NAME - 13], &characters[characters.len() - 12..]);
+    let (head, tail) = (&characters[..most - most / 4 - 1], &characters[characters.len() - most / 4..]);
     head.iter().chain(&['…']).chain(tail).collect()
 }
 

@@ -28,6 +28,7 @@ pub(super) struct Plot {
     paths: Vec<(Shape, String, Vec<Point>)>,
     badges: Vec<(usize, Point)>,
     whole_x: bool,
+    x_names: Vec<String>,
     percent_y: bool,
 }
 
@@ -67,6 +68,11 @@ impl Plot {
         Self { whole_x: true, ..self }
     }
 
+    /// Puts these names on the horizontal axis, at 0, 1 and so on.
+    pub fn named_x(self, x_names: Vec<String>) -> Self {
+        Self { x_names, ..self }
+    }
+
     /// Labels the vertical axis in percents.
     pub fn percent_y(self) -> Self {
         Self { percent_y: true, ..self }
@@ -77,9 +83,9 @@ impl Plot {
         self.paths.push((shape, class.into(), points.collect()));
     }
 
-    /// Writes a component's number at a point.
-    pub fn badge(&mut self, component: usize, at: Point) {
-        self.badges.push((component, at));
+    /// Writes a group's number at a point.
+    pub fn badge(&mut self, group: usize, at: Point) {
+        self.badges.push((group, at));
     }
 
     /// `None` if there is nothing to draw.
@@ -107,8 +113,10 @@ impl Plot {
         let y_ticks = y.ticks(0.0, |value, step| {
             if self.percent_y { plain(100.0 * value, 100.0 * step) + "%" } else { plain(value, step) }
         });
+        let names = self.x_names.iter().enumerate().map(|(at, name)| (x.percent(at as f64), name.clone()));
         Some(json!({
-            "x_ticks": x.ticks(self.whole_x.into(), plain),
+            "x_ticks": if names.len() == 0 { x.ticks(self.whole_x.into(), plain) } else { names.collect() },
+            "has_names": !self.x_names.is_empty(),
             "y_width": y_ticks.iter().map(|(_, label)| label.chars().count()).max().unwrap_or(0),
             "y_ticks": y_ticks,
             "paths": paths.collect::<Value>(),
@@ -117,7 +125,7 @@ impl Plot {
     }
 }
 
-/// The class that gives a component its colour.
-pub(super) fn colour(component: usize) -> String {
-    format!("g{component}")
+/// The class that gives a group its colour.
+pub(super) fn colour(group: usize) -> String {
+    format!("g{group}")
 }

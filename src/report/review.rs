@@ -14,6 +14,8 @@ use crate::{
 /// The lower ends of the bands in which a row's best membership is counted.
 const BANDS: [f64; 5] = [0.99, 0.9, 0.7, 0.5, 0.0];
 const MOST_POINTS: usize = 2000;
+/// The least typical rows that are listed: outliers, and after them others.
+const MOST_OUTLIERS: usize = 30;
 const MOST_MISFITS: usize = 10;
 const MOST_SURPRISES: usize = 3;
 /// A cell is surprising if the likeliest value is this many nats likelier.
@@ -28,15 +30,18 @@ pub(super) struct Review {
     pub points: Vec<scatter::Row>,
     pub notes: Vec<Note>,
     bands: [f64; BANDS.len()],
-    /// By most probable component, the sum of its rows' memberships in every component.
+    /// By most probable group, the sum of its rows' memberships in every group.
     memberships: Vec<Vec<f64>>,
     /// The worst first.
+    outliers: Vec<Misfit>,
     misfits: Vec<Misfit>,
 }
 
 struct Misfit {
     row: usize,
     component: usize,
+    /// `None` for an outlier.
+    group: Option<usize>,
     /// The log-likelihood in standard units, less the average for as many answers, so that gaps
     /// neither help nor harm a row.
     score: f64,
@@ -44,7 +49,7 @@ struct Misfit {
 
 impl Review {
     pub fn new(model: &Model, table: &Table) -> Result<Self> {
-        let (count, n_rows) = (model.n_components(), table.n_rows());
+        let (count, n_rows) = (model.n_groups(), table.n_rows());
         let mut assignments = model.assign(table.frame())?;
         let notes = assignments.typed_notes().to_vec();
         let mut review = Self { notes, memberships: vec![vec![0.0; count]; count], ..Self::default() };
@@ -57,33 +62,46 @@ impl Review {
         while let Some((batch, rows)) = assignments.next_with_rows() {
             for (at, row) in batch.rows.enumerate() {
                 let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
-                let (component, shares, reals) =
-                    (batch.components[at], batch.probabilities.row(at), rows.reals(at));
-                if let Some(band) = BANDS.iter().position(|&low| shares[component] >= low) {
+                let (group, component, is_outlier) =
+                    (batch.groups[at], batch.components[at], batch.outliers[at] > 0.5);
+                let (shares, reals) = (batch.group_probabilities.row(at), rows.reals(at));
+                if let Some(band) = BANDS.iter().position(|&low| shares[group] >= low) {
                     review.bands[band] += weight;
                 }
-                let sums = review.memberships[component].iter_mut();
+                let sums = review.memberships[group].iter_mut();
                 sums.zip(shares).for_each(|(sum, share)| *sum += weight * share);
                 if weight == 0.0 || batch.answered[at] == 0 {
                     continue;
                 }
-                let is_drawn = batch.outliers[at] <= 0.5 && drawn.binary_search(&row).is_ok();
+                let is_drawn = !is_outlier && drawn.binary_search(&row).is_ok();
                 if is_drawn && reals.iter().any(|value| !value.is_nan()) {
-                    review.points.push((component, reals.to_vec()));
+                    review.points.push(([group, component], reals.to_vec()));
                 }
                 let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
                 let units: f64 = present.map(|(ln_scale, _)| ln_scale).sum();
                 let score = batch.log_likelihoods[at] + units - per_answer * batch.answered[at] as f64;
-                review.offer(Misfit { row, component, score });
+                review.offer(Misfit { row, component, group: (!is_outlier).then_some(group), score });
             }
         }
         Ok(review)
     }
 
     fn offer(&mut self, misfit: Misfit) {
-        let place = self.misfits.partition_point(|worse| worse.score <= misfit.score);
-        self.misfits.insert(place, misfit);
-        self.misfits.truncate(MOST_MISFITS);
+        let (list, most) = match misfit.group {
+            Some(_) => (&mut self.misfits, MOST_MISFITS),
+            None => (&mut self.outliers, MOST_OUTLIERS),
+        };
+        list.insert(list.partition_point(|worse| worse.score <= misfit.score), misfit);
+        list.truncate(most);
+    }
+
+    /// By group, the mean membership of the rows that are put in it.
+    pub fn own_chances(&self) -> Vec<f64> {
+        self.memberships
+            .iter()
+            .enumerate()
+            .map(|(group, sums)| sums[group] / sums.iter().sum::<f64>())
+            .collect()
     }
 
     /// The share of the rows in each of [`BANDS`].
@@ -96,7 +114,7 @@ impl Review {
             .collect()
     }
 
-    /// The largest shares of one component's rows that belong to another.
+    /// The largest shares of one group's rows that belong to another.
     pub fn overlaps(&self) -> Value {
         let count = self.memberships.len();
         let shares = self.memberships.iter().enumerate().flat_map(|(from, sums)| {
@@ -116,16 +134,16 @@ impl Review {
         let encoder = Encoder::new(model.columns(), table.frame())?;
         let identifiers = table.identifiers().iter().filter_map(|name| table.frame().column(name));
         let components: Vec<Component<'_>> = model.components().collect();
-        let describe = |&Misfit { row, component, .. }: &Misfit| {
+        let describe = |&Misfit { row, component, group, .. }: &Misfit| {
             let names = identifiers.clone().take(MOST_IDENTIFIERS).map(|column| column.written(row));
             json!({
                 "row": row + 1,
                 "names": names.collect::<Vec<_>>(),
-                "group": component,
+                "group": group,
                 "surprises": surprises(model, components[component], &encoder.pack(row..row + 1)),
             })
         };
-        Ok(self.misfits.iter().map(describe).collect())
+        Ok(self.outliers.iter().chain(&self.misfits).map(describe).collect())
     }
 }
 

@@ -23,8 +23,8 @@ const POWER_STEPS: usize = 200;
 const TIE_BREAK: f64 = 1e-6;
 const NAMED_COLUMNS: usize = 3;
 
-/// A row's most probable component and its standardised Gaussian values.
-pub(super) type Row = (usize, Vec<f64>);
+/// A row's most probable group and component, and its standardised Gaussian values.
+pub(super) type Row = ([usize; 2], Vec<f64>);
 
 /// A component's weight, mean and covariance.
 type Cloud<'a> = (f64, Joint<'a>);
@@ -77,8 +77,8 @@ pub(super) fn draw<'a>(model: &'a Model, rows: &[Row]) -> Option<Value> {
         discriminants(clouds, order)?.into_iter().map(named).unzip()
     };
     let plot = match &views[..] {
-        [x] => curves(clouds, x, rows),
-        [x, y] => ellipses(clouds, [x, y], rows),
+        [x] => curves(clouds, &model.cut.group_of, x, rows),
+        [x, y] => ellipses(clouds, &model.cut.group_of, [x, y], rows),
         _ => return None,
     };
     let has_gaps = rows.iter().any(|(_, values)| values.iter().any(|value| value.is_nan()));
@@ -89,14 +89,12 @@ pub(super) fn draw<'a>(model: &'a Model, rows: &[Row]) -> Option<Value> {
 
 /// Adds a speck for each row. A gap is drawn at its component's mean.
 fn add_rows(plot: &mut Plot, clouds: &[Cloud<'_>], rows: &[Row], place: impl Fn(&[f64]) -> Point) {
-    for (component, (_, joint)) in clouds.iter().enumerate() {
-        let filled = |(_, values): &Row| {
-            let values = values.iter().zip(joint.mean);
-            place(
-                &values.map(|(&value, &mean)| if value.is_nan() { mean } else { value }).collect::<Vec<_>>(),
-            )
-        };
-        plot.add(Shape::Specks, colour(component), rows.iter().filter(|row| row.0 == component).map(filled));
+    let filled = |&([_, component], ref values): &Row| {
+        let values = values.iter().zip(clouds[component].1.mean);
+        place(&values.map(|(&value, &mean)| if value.is_nan() { mean } else { value }).collect::<Vec<_>>())
+    };
+    for group in 0..clouds.len() {
+        plot.add(Shape::Specks, colour(group), rows.iter().filter(|row| row.0[0] == group).map(filled));
     }
 }
 
@@ -105,7 +103,7 @@ fn steps() -> impl Iterator<Item = f64> {
     (0..=CURVE_STEPS).map(|step| f64::from(step) / f64::from(CURVE_STEPS))
 }
 
-fn ellipses(clouds: &[Cloud<'_>], [x, y]: [&View; 2], rows: &[Row]) -> Plot {
+fn ellipses(clouds: &[Cloud<'_>], group_of: &[usize], [x, y]: [&View; 2], rows: &[Row]) -> Plot {
     let mut plot = Plot::default();
     add_rows(&mut plot, clouds, rows, |row| [x.of(row), y.of(row)]);
     for (component, (_, joint)) in clouds.iter().enumerate().take(MOST_GROUPS) {
@@ -115,22 +113,22 @@ fn ellipses(clouds: &[Cloud<'_>], [x, y]: [&View; 2], rows: &[Row]) -> Plot {
         let rim = steps().map(|turn| (TAU * turn).sin_cos()).map(|(sin, cos)| {
             [center[0] + RADIUS * width * cos, center[1] + RADIUS * (slant * cos + height * sin)]
         });
-        plot.add(Shape::Line, colour(component), rim);
-        plot.badge(component, center);
+        plot.add(Shape::Line, colour(group_of[component]), rim);
+        plot.badge(group_of[component], center);
     }
     plot
 }
 
 /// One column: each component's bell, over the rows.
-fn curves(clouds: &[Cloud<'_>], x: &View, rows: &[Row]) -> Plot {
+fn curves(clouds: &[Cloud<'_>], group_of: &[usize], x: &View, rows: &[Row]) -> Plot {
     let mut plot = Plot::default();
     add_rows(&mut plot, clouds, rows, |row| [x.of(row), 0.0]);
     for (component, (_, joint)) in clouds.iter().enumerate().take(MOST_GROUPS) {
         let (mean, sd) = (x.of(joint.mean), x.covariance(x, joint).sqrt());
         let peak = clouds[component].0 / (sd * TAU.sqrt());
         let bell = steps().map(|step| 7.0 * step - 3.5).map(|z| [mean + sd * z, peak * (-0.5 * z * z).exp()]);
-        plot.add(Shape::Line, colour(component), bell);
-        plot.badge(component, [mean, 0.5 * peak]);
+        plot.add(Shape::Line, colour(group_of[component]), bell);
+        plot.badge(group_of[component], [mean, 0.5 * peak]);
     }
     plot
 }

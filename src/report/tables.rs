@@ -17,11 +17,11 @@ const MOST_DESCRIBED_LEVELS: usize = 20;
 const MOST_KINDS: usize = 30;
 const MOST_NAMES: usize = 40;
 
-/// The commonest known labels by component. `None` without labels.
+/// The commonest known labels by group. `None` without labels.
 pub(super) fn truth(model: &Model, table: &Table) -> Result<Option<Value>> {
     let Some(column) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
     let labels = Labels::new(column);
-    let counts = contingency(model.columns(), &model.mixture, table, &labels)?;
+    let counts = contingency(model.assign(table.frame())?, table, &labels);
     let totals: Vec<f64> = counts.cells.iter().map(|cells| cells.iter().sum()).collect();
     let mut shown = descending(&totals);
     shown.truncate(MOST_LABELS);
@@ -47,7 +47,7 @@ pub(super) fn described(model: &Model, table: &Table) -> Result<Value> {
         kept.sort_unstable();
         kept.into_iter().map(move |at| &levels[at])
     });
-    let room = MOST_DESCRIBED_CELLS / model.n_components().clamp(10, MOST_GROUPS);
+    let room = MOST_DESCRIBED_CELLS / model.n_groups().clamp(10, MOST_GROUPS);
     Ok(json!({ "n_lines": all.len(), "lines": commonest.take(room).collect::<Vec<_>>() }))
 }
 

@@ -5,7 +5,7 @@ use std::{fmt::Write as _, io::Write, ops::Range};
 use fabmix::{Assignments, Batch, FrameColumn};
 use rayon::prelude::*;
 
-use crate::{Failure, text::spreadsheet_safe};
+use crate::{Failure, output, text::spreadsheet_safe};
 
 /// Rows that one thread formats at a time.
 const ROWS_PER_TASK: usize = 4096;
@@ -19,7 +19,7 @@ pub fn write(
 ) -> Result<(), Failure> {
     let mut ours = vec!["component".to_owned()];
     ours.extend((0..n_components).map(|component| format!("p{component}")));
-    ours.extend(["log_likelihood".to_owned(), "answered".to_owned(), "outlier".to_owned()]);
+    ours.extend(["log_likelihood", "answered", "group", "group_probability", "outlier"].map(str::to_owned));
     ours.extend(assignments.has_trait().then(|| "trait".to_owned()));
     let mut header = Vec::new();
     for column in copied {
@@ -29,6 +29,12 @@ pub fn write(
             || (name != column.name() && copied.iter().any(|other| other.name() == name))
         {
             name += "_input";
+        }
+        if ours.iter().any(|ours| ours == column.name()) {
+            output::tell(
+                "note",
+                &format!("the input's column `{}` is `{name}` in the assignments", column.name()),
+            );
         }
         header.push(name);
     }
@@ -65,6 +71,8 @@ fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> 
         let (sign, size) = (if millionths < 0.0 { "-" } else { "" }, millionths.abs() as u128);
         write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
         write_number(&mut writer, format_args!("{}", batch.answered[at]))?;
+        write_number(&mut writer, format_args!("{}", batch.groups[at]))?;
+        writer.write_field(six_decimals(batch.group_probabilities[[at, batch.groups[at]]]))?;
         writer.write_field(six_decimals(batch.outliers[at]))?;
         if let Some(scores) = &batch.trait_scores {
             write_number(&mut writer, format_args!("{:.4}", scores[at]))?;

@@ -31,7 +31,7 @@ pub fn write_dependence(out: &mut impl Write, dependence: &Dependence) -> io::Re
     writeln!(out, "\nColumn pairs still dependent inside components{scope}: {found}")
 }
 
-/// A line for each level or mean and a column for each component, in as many blocks as the width needs.
+/// A line for each level or mean and a column for each group, in as many blocks as the width needs.
 pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::Result<()> {
     let Some(first) = described.first() else { return Ok(()) };
     let variables = described.chunk_by(|a, b| a.column == b.column);
@@ -43,12 +43,12 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
         Some(level) => format!("{}={}", name(&line.column), name(level)),
         None => format!("{}, mean", name(&line.column)),
     });
-    let components = (0..first.components.len())
-        .map(|at| column(format!("#{at}"), &|line| cell(line, line.components[at])));
+    let groups =
+        (0..first.groups.len()).map(|at| column(format!("group {at}"), &|line| cell(line, line.groups[at])));
     let mut blocks = vec![vec![labels.clone(), column("all".to_owned(), &|line| cell(line, line.overall))]];
-    for component in components {
+    for group in groups {
         let last = blocks.len() - 1;
-        blocks[last].push(component);
+        blocks[last].push(group);
         if layout::align(&blocks[last])[0].chars().count() > WIDTH {
             let overflow = blocks[last].pop();
             blocks.push(std::iter::once(labels.clone()).chain(overflow).collect());
@@ -58,7 +58,9 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
     blocks.iter().flat_map(|block| layout::align(block)).try_for_each(|line| writeln!(out, "{line}"))?;
     match described.len() - lines.len() {
         0 => Ok(()),
-        rest => writeln!(out, "  and {}; --profiles and --json have them all", counted(rest, "more level")),
+        rest => {
+            writeln!(out, "  and {}; --group-profiles and --json have them all", counted(rest, "more level"))
+        }
     }
 }
 

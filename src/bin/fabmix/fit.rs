@@ -7,7 +7,7 @@ use fabmix::{Comparison, Learner, Model, Table};
 use serde_json::json;
 
 use crate::{
-    Failure, assignments, explain,
+    Failure, assignments, details, explain,
     options::LearnArgs,
     output, profiles,
     report::{self, ReportArgs},
@@ -22,7 +22,11 @@ const COMPARED_SIZE: usize = 3_000_000;
 
 #[derive(Debug, Args)]
 pub struct FitArgs {
-    /// Fit exactly this many components
+    /// Give exactly this many groups [default: those that replicate]
+    #[arg(long, value_name = "G")]
+    groups: Option<usize>,
+
+    /// Fit exactly this many components; without --groups, each is a group
     #[arg(long, value_name = "K")]
     components: Option<usize>,
 
@@ -30,7 +34,7 @@ pub struct FitArgs {
     #[arg(long, value_name = "M.json")]
     model: Option<PathBuf>,
 
-    /// Save each row's component and probabilities
+    /// Save each row's group, component and probabilities
     #[arg(long, value_name = "A.csv")]
     assignments: Option<PathBuf>,
 
@@ -38,7 +42,11 @@ pub struct FitArgs {
     #[arg(long, requires = "assignments")]
     keep_columns: bool,
 
-    /// Save each component's size, rates and means, one to a line
+    /// Save each group's size, stability, rates and means, one to a line
+    #[arg(long, value_name = "G.csv")]
+    group_profiles: Option<PathBuf>,
+
+    /// Save the same for each component
     #[arg(long, value_name = "P.csv")]
     profiles: Option<PathBuf>,
 
@@ -54,15 +62,17 @@ pub struct FitArgs {
 }
 
 pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut model_file, mut assignments_file, mut profiles_file, mut report_file] = output::stage(
-        &[&args.learn.data],
-        [&args.model, &args.assignments, &args.profiles, &args.explain.report],
-    )?;
+    let [mut model_file, mut assignments_file, mut groups_file, mut profiles_file, mut report_file] =
+        output::stage(
+            &[&args.learn.data],
+            [&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
+        )?;
     let table = args.learn.table()?;
-    let model = args
-        .learn
-        .learn(|learner| args.components.into_iter().fold(learner, Learner::components).fit(&table))?;
-    let ari = model.adjusted_rand_index(&table)?;
+    let model = args.learn.learn(|learner| {
+        let learner = args.groups.into_iter().fold(learner, Learner::groups);
+        args.components.into_iter().fold(learner, Learner::components).fit(&table)
+    })?;
+    let group_ari = model.group_adjusted_rand_index(&table)?;
     let (described, dependence) = (model.describe(&table)?, model.dependence(&table, args.explain.scope())?);
 
     if let Some(file) = &mut model_file {
@@ -73,8 +83,11 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
         let copied: Vec<_> = table.frame().columns().filter(|column| is_copied(column.name())).collect();
         assignments::write(file, model.assign(table.frame())?, model.n_components(), &copied)?;
     }
+    if let Some(file) = &mut groups_file {
+        profiles::write_groups(file, &model, &described)?;
+    }
     if let Some(file) = &mut profiles_file {
-        profiles::write(file, &model, &described)?;
+        profiles::write_components(file, &model, &described)?;
     }
     if let Some(file) = &mut report_file {
         report::write(
@@ -85,7 +98,7 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
             dependence.as_ref(),
         )?;
     }
-    output::commit([model_file, assignments_file, profiles_file, report_file])?;
+    output::commit([model_file, assignments_file, groups_file, profiles_file, report_file])?;
 
     output::tell_notes(model.notes());
     if args.json {
@@ -96,16 +109,19 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
             .map(|column| json!({ "name": column.name(), "reason": column.reason() }))
             .collect();
         if table.truth().is_some() {
-            summary["ari"] = json!(ari);
+            let are_one = model.n_groups() == model.n_components();
+            summary["ari"] = json!(if are_one { group_ari } else { model.adjusted_rand_index(&table)? });
+            summary["group_ari"] = json!(group_ari);
         }
         summary["described"] = json!(described);
         summary["dependence"] = json!(dependence);
         output::write_json(out, &summary)?;
     } else {
         screen::write_columns(out, &table)?;
-        screen::write_model(out, &model, table.truth().zip(ari))?;
-        dependence.iter().try_for_each(|dependence| explain::write_dependence(out, dependence))?;
+        screen::write_answer(out, &model, table.truth().zip(group_ari), dependence.as_ref())?;
         explain::write_described(out, &described)?;
+        details::write(out, &model)?;
+        dependence.iter().try_for_each(|dependence| explain::write_dependence(out, dependence))?;
     }
     Ok(())
 }

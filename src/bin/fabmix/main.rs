@@ -3,10 +3,12 @@
 mod assignments;
 mod beta;
 mod compare;
+mod details;
 mod explain;
 mod fit;
 mod input;
 mod layout;
+mod marks;
 mod options;
 mod output;
 mod predict;

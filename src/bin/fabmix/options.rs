@@ -43,9 +43,17 @@ struct ModelArgs {
     #[arg(long, default_value_t)]
     method: Method,
 
-    /// The most components to try [default: 20]
+    /// The most components to try [default: 20, and more if that many stand as groups]
     #[arg(long, value_name = "K")]
     max_components: Option<usize>,
+
+    /// Join any group with less than this share of the rows to its nearest
+    #[arg(long, value_name = "S", default_value_t = 0.0, allow_negative_numbers = true)]
+    min_share: f64,
+
+    /// The refits to halves of the rows behind the groups and their stability; at 0 each component is a group [default: 6 under fab]
+    #[arg(long, value_name = "B")]
+    replicates: Option<usize>,
 
     /// auto chooses a trait, ordinal, count and amount distributions, heavy tails and outliers by FIC; plain has none
     #[arg(long, value_name = "WHICH", default_value_t)]
@@ -109,9 +117,11 @@ impl LearnArgs {
             .covariance(model.covariance)
             .structure(model.structure)
             .guard(!model.no_guard)
+            .min_share(model.min_share)
             .seed(model.seed)
             .inverse_temperature(prior.inverse_temperature);
         learner = model.max_components.into_iter().fold(learner, Learner::max_components);
+        learner = model.replicates.into_iter().fold(learner, Learner::replicates);
         learner = model.restarts.into_iter().fold(learner, Learner::restarts);
         learner = model.max_iter.into_iter().fold(learner, Learner::max_iter);
         learner = model.tol.into_iter().fold(learner, Learner::tolerance);
@@ -123,7 +133,7 @@ impl LearnArgs {
         if bar.is_hidden() {
             return work(learner);
         }
-        let style = ProgressStyle::with_template("{prefix:10} {bar:30} {pos}/{len}  {elapsed}  {msg}");
+        let style = ProgressStyle::with_template("{prefix:11} {bar:30} {pos}/{len}  {elapsed}  {msg}");
         let bar = style.into_iter().fold(bar, ProgressBar::with_style);
         work(learner.progress(move |progress| {
             if began.elapsed() > QUIET {

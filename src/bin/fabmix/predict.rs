@@ -16,6 +16,10 @@ pub struct PredictArgs {
     /// The table, or - for standard input. Columns are matched by name
     data: PathBuf,
 
+    /// Join the model's components into this many groups, without refitting
+    #[arg(long, value_name = "G")]
+    groups: Option<usize>,
+
     /// Columns to copy into the assignments [default: the identifiers of the fitted table]
     #[arg(long, value_name = "A,B")]
     id: Vec<String>,
@@ -34,7 +38,10 @@ pub struct PredictArgs {
 
 pub fn run(args: &PredictArgs, out: &mut impl Write) -> Result<(), Failure> {
     let [mut filled] = output::stage(&[&args.model, &args.data], [&args.impute])?;
-    let model = Model::load(&args.model)?;
+    let model = args
+        .groups
+        .into_iter()
+        .try_fold(Model::load(&args.model)?, |model, count| model.with_groups(count))?;
     let frame = args.read.read_every_row(&args.data)?;
     let copied: Vec<_> = match (args.keep_columns, &args.id[..]) {
         (true, _) => frame.columns().collect(),

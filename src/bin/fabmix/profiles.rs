@@ -1,18 +1,37 @@
-//! The profiles as a tidy CSV: a line for each component, column and level.
+//! The profiles as a tidy CSV: a line for each group or component, column and level.
 
 use std::io::Write;
 
-use fabmix::{ColumnType, Component, Description, Model, ParameterEstimate};
+use fabmix::{ColumnType, Description, Model, ParameterEstimate, Statistic};
 use serde::Serialize;
 
 use crate::{Failure, text::spreadsheet_safe};
 
-#[derive(Clone, Serialize)]
-struct Line {
+#[derive(Serialize)]
+struct OfGroup {
+    group: usize,
+    size: f64,
+    weight: f64,
+    n_assigned: Option<f64>,
+    stability: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct OfComponent {
     component: usize,
     size: f64,
     weight: f64,
     mean_membership: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct InGroup {
+    group: usize,
+}
+
+/// The part of a line that groups and components have alike.
+#[derive(Serialize)]
+struct Figures {
     column: String,
     r#type: ColumnType,
     role: &'static str,
@@ -25,72 +44,95 @@ struct Line {
     median: Option<f64>,
 }
 
-impl Line {
-    fn new(component: Component<'_>, column: &str, r#type: ColumnType, role: &'static str) -> Self {
+fn safe(text: &str) -> String {
+    spreadsheet_safe(text).into_owned()
+}
+
+impl Figures {
+    /// `first` is a rate or a mean, and `parameters` are all those of its column.
+    fn fitted(first: &ParameterEstimate<'_>, parameters: &[ParameterEstimate<'_>]) -> Self {
+        let named = |name: &str| parameters.iter().find(|one| one.parameter == name).map(|one| one.value);
+        let share = first.share();
+        let (lower, upper) = share.as_ref().map(|share| share.interval).unzip();
         Self {
-            component: component.index(),
-            size: component.size(),
-            weight: component.weight(),
-            mean_membership: component.mean_membership(),
-            column: spreadsheet_safe(column).into_owned(),
-            r#type,
-            role,
-            level: None,
-            estimate: None,
-            sd: None,
+            column: safe(first.column.name()),
+            r#type: first.column.column_type(),
+            role: if first.own { "own" } else { "background" },
+            level: first.level.map(safe),
+            estimate: Some(first.value),
+            sd: named("sd"),
+            posterior_mean: share.map(|share| share.posterior_mean),
+            lower,
+            upper,
+            median: named("median"),
+        }
+    }
+
+    fn described(description: &Description, statistic: Option<Statistic>) -> Self {
+        let (lower, upper) = statistic.and_then(|statistic| statistic.interval).unzip();
+        Self {
+            column: safe(&description.column),
+            r#type: description.column_type,
+            role: "described",
+            level: description.level.as_deref().map(safe),
+            estimate: statistic.map(|statistic| statistic.value),
+            sd: statistic.and_then(|statistic| statistic.sd),
             posterior_mean: None,
-            lower: None,
-            upper: None,
+            lower,
+            upper,
             median: None,
         }
     }
 
-    /// `first` is a rate or a mean, and `parameters` are all those of its column.
-    fn fitted(
-        component: Component<'_>,
-        first: &ParameterEstimate<'_>,
-        parameters: &[ParameterEstimate<'_>],
-    ) -> Self {
-        let named = |name: &str| parameters.iter().find(|one| one.parameter == name).map(|one| one.value);
-        let share = first.share();
-        let role = if first.own { "own" } else { "background" };
-        let (lower, upper) = share.as_ref().map(|share| share.interval).unzip();
-        Self {
-            level: first.level.map(|level| spreadsheet_safe(level).into_owned()),
-            estimate: Some(first.value),
-            sd: named("sd"),
-            median: named("median"),
-            posterior_mean: share.map(|share| share.posterior_mean),
-            lower,
-            upper,
-            ..Self::new(component, first.column.name(), first.column.column_type(), role)
-        }
-    }
-
-    fn described(component: Component<'_>, description: &Description) -> Self {
-        let statistic = description.components[component.index()];
-        let (lower, upper) = statistic.and_then(|statistic| statistic.interval).unzip();
-        Self {
-            level: description.level.as_deref().map(|level| spreadsheet_safe(level).into_owned()),
-            estimate: statistic.map(|statistic| statistic.value),
-            sd: statistic.and_then(|statistic| statistic.sd),
-            lower,
-            upper,
-            ..Self::new(component, &description.column, description.column_type, "described")
-        }
+    fn all<'a>(
+        estimates: impl Iterator<Item = ParameterEstimate<'a>>,
+        described: &[Description],
+        statistic: impl Fn(&Description) -> Option<Statistic>,
+    ) -> Vec<Self> {
+        let estimates: Vec<_> = estimates.collect();
+        let fitted = estimates.chunk_by(|a, b| a.column.name() == b.column.name()).flat_map(|parameters| {
+            let averages = parameters.iter().filter(|one| matches!(one.parameter, "rate" | "mean"));
+            averages.map(move |average| Self::fitted(average, parameters))
+        });
+        fitted.chain(described.iter().map(|line| Self::described(line, statistic(line)))).collect()
     }
 }
 
-pub fn write(out: &mut impl Write, model: &Model, described: &[Description]) -> Result<(), Failure> {
+pub fn write_groups(out: &mut impl Write, model: &Model, described: &[Description]) -> Result<(), Failure> {
+    let mut writer = csv::Writer::from_writer(out);
+    for group in model.groups() {
+        let owner = OfGroup {
+            group: group.index(),
+            size: group.size(),
+            weight: group.weight(),
+            n_assigned: group.n_assigned(),
+            stability: group.stability(),
+        };
+        for figures in Figures::all(group.estimates(), described, |line| line.groups[group.index()]) {
+            writer.serialize((&owner, figures))?;
+        }
+    }
+    Ok(writer.flush()?)
+}
+
+pub fn write_components(
+    out: &mut impl Write,
+    model: &Model,
+    described: &[Description],
+) -> Result<(), Failure> {
     let mut writer = csv::Writer::from_writer(out);
     for component in model.components() {
-        let estimates: Vec<_> = component.estimates().collect();
-        let fitted = estimates.chunk_by(|a, b| a.column.name() == b.column.name()).flat_map(|parameters| {
-            let averages = parameters.iter().filter(|one| matches!(one.parameter, "rate" | "mean"));
-            averages.map(move |average| Line::fitted(component, average, parameters))
-        });
-        let outside = described.iter().map(|description| Line::described(component, description));
-        fitted.chain(outside).try_for_each(|line| writer.serialize(line))?;
+        let owner = OfComponent {
+            component: component.index(),
+            size: component.size(),
+            weight: component.weight(),
+            mean_membership: component.mean_membership(),
+        };
+        for figures in
+            Figures::all(component.estimates(), described, |line| line.components[component.index()])
+        {
+            writer.serialize((&owner, figures, InGroup { group: component.group().index() }))?;
+        }
     }
     Ok(writer.flush()?)
 }

@@ -1,20 +1,19 @@
-//! A fit on about one screen.
+//! The first screen: how the table was read, its groups, and what to be careful of.
 
 use std::io::{self, Write};
 
-use fabmix::{
-    Column, ColumnType, Component,
-    Distribution::{LogNormal, LogT, Normal, StudentT},
-    Mark, Method, Model, Table,
-};
+use fabmix::{Column, ColumnType, Dependence, Group, Model, Table};
 
 use crate::{
-    layout::{self, WIDTH, counted, figure, name, shortlist},
+    details,
+    layout::{self, WIDTH, counted, name, shortlist},
+    marks::{self, Fact},
     shape,
 };
 
-/// A mark weaker than this share of a component's strongest is left out.
-const FAINT_MARK: f64 = 0.15;
+/// The lines that the groups' marks may take together, and that one group's may.
+const MARK_LINES: usize = 24;
+const MOST_LINES_EACH: usize = 2;
 
 /// How the columns were read.
 pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
@@ -47,7 +46,13 @@ pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
     Ok(())
 }
 
-pub fn write_model(out: &mut impl Write, model: &Model, agreement: Option<(&str, f64)>) -> io::Result<()> {
+/// `agreement` is the column of known labels, with the groups' adjusted Rand index against it.
+pub fn write_answer(
+    out: &mut impl Write,
+    model: &Model,
+    agreement: Option<(&str, f64)>,
+    dependence: Option<&Dependence>,
+) -> io::Result<()> {
     writeln!(out, "\n{}", headline(model))?;
     if let Some((truth, index)) = agreement {
         writeln!(
@@ -57,144 +62,86 @@ pub fn write_model(out: &mut impl Write, model: &Model, agreement: Option<(&str,
         )?;
     }
     writeln!(out)?;
-    write_components(out, model)?;
-    writeln!(out)?;
-    shape::write(out, model)?;
-    write_criteria(out, model)
+    let (count, is_one_list) = (model.n_groups(), model.n_groups() == model.n_components());
+    let stability = |group: &Group<'_>| {
+        // Rounded down, so that no unstable group shows the figure of a stable one.
+        let figure = (100.0 * group.stability().filter(|_| count > 1)?).floor() / 100.0;
+        Some(format!("{figure:.2}{}", if group.is_stable()? { " " } else { "!" }))
+    };
+    let facts: [Fact<'_>; 4] = [
+        ("group", &|group| Some(name(&group.name()))),
+        ("rows", &|group| Some(format!("{:.0}", group.n_assigned()?))),
+        ("share", &|group| Some(layout::percent(group.weight()))),
+        ("stability", &stability),
+    ];
+    let facts = [&facts[..], if is_one_list { &details::LOSSES } else { &[] }].concat();
+    let n_lines = (MARK_LINES / count).clamp(1, MOST_LINES_EACH);
+    marks::write_table(out, model, &model.groups().collect::<Vec<_>>(), &facts, n_lines)?;
+    if count > 1 && model.n_replicates() > 0 {
+        let halves = counted(model.n_replicates(), "refit");
+        writeln!(
+            out,
+            "  stability: how well {halves} to half of the rows find the group again, from 0 to 1; 0.80 is stable."
+        )?;
+    }
+    if is_one_list {
+        details::write_losses_legend(out, model)?;
+    }
+    let cautions = cautions(model, dependence);
+    if !cautions.is_empty() {
+        writeln!(out, "\nBe careful")?;
+    }
+    cautions.iter().try_for_each(|caution| writeln!(out, "  {caution}"))
 }
 
 fn headline(model: &Model) -> String {
-    let (search, components) = (model.search(), counted(model.n_components(), "component"));
-    let components = match model.latent_trait() {
-        Some(found) if found.continuum => {
-            format!("This is a continuum, not groups: {components} and a trait")
+    let (count, found) = (model.n_groups(), model.latent_trait());
+    let n_stable = model.groups().filter(|group| group.is_stable() == Some(true)).count();
+    let groups = match n_stable {
+        _ if found.as_ref().is_some_and(|found| found.continuum) => {
+            return format!(
+                "This is a continuum, not groups: 1 component and a trait{}",
+                shape::outliers(model)
+            );
         }
-        Some(_) => format!("{components} and a trait"),
-        None => components,
+        _ if count == 1 || model.n_replicates() == 0 => counted(count, "group"),
+        0 => counted(count, "unstable group"),
+        _ if n_stable == count => counted(count, "stable group"),
+        _ => format!("{count} groups ({n_stable} stable, {} unstable)", count - n_stable),
     };
-    let found = match (search.fixed_count, search.method) {
-        (true, _) => format!("{components}, as asked"),
-        (false, Method::Em) => format!("{components}, chosen by BIC from 1 to {}", search.initial_components),
-        (false, _) => format!("{components}, from a start of {}", search.initial_components),
-    };
-    let found = found + &shape::outliers(model);
-    match search.starts {
-        1 => found,
-        starts => format!("{found}; {} of {starts} starts agreed", search.starts_agreed),
-    }
+    let mut parts = vec![groups];
+    parts.extend(model.has_given_groups().then(|| "as asked".to_owned()));
+    parts.extend(
+        (count < model.n_components()).then(|| format!("made of {} components", model.n_components())),
+    );
+    parts.extend(found.map(|_| "with a trait".to_owned()));
+    parts.join(", ") + &shape::outliers(model)
 }
 
-/// A component's cell in one column of the table, if the model has that column.
-type Fact<'a> = &'a dyn Fn(&Component<'_>) -> Option<String>;
-
-fn write_components(out: &mut impl Write, model: &Model) -> io::Result<()> {
-    let n_columns = model.columns().len();
-    let is_selective = model.components().any(|component| component.own_columns().count() < n_columns);
-    let is_real = |distribution| matches!(distribution, Normal | StudentT | LogNormal | LogT);
-    let has_reals = model.distributions().any(|column| is_real(column.distribution));
-    let loss = |loss: Option<f64>| loss.map(|loss| format!("{loss:.2}"));
-    let facts: [(&str, Fact<'_>); 7] = [
-        ("#", &|component| Some(component.index().to_string())),
-        ("size", &|component| Some(format!("{:.1}", component.size()))),
-        ("share", &|component| Some(layout::percent(component.weight()))),
-        ("LOOCV", &|component| loss(component.loocv())),
-        ("cat. LOOCV", &|component| loss(component.categorical_loocv())),
-        ("own", &|component| is_selective.then(|| component.own_columns().count().to_string())),
-        ("covariance", &|component| component.covariance_form().filter(|_| has_reals)),
-    ];
-    let column = |(title, fact): &(&str, Fact<'_>)| {
-        let cells = model.components().map(|component| fact(&component));
-        std::iter::once(Some((*title).to_owned())).chain(cells).collect()
-    };
-    let lines = layout::align(&facts.iter().filter_map(column).collect::<Vec<_>>());
-    let room = WIDTH.saturating_sub(lines[0].len() + 2);
-    let title = if model.n_components() > 1 { "what sets it apart (here vs elsewhere)" } else { "" };
-    let marks =
-        std::iter::once(title.to_owned()).chain(model.components().map(|component| marks(&component, room)));
-    for (line, marks) in lines.iter().zip(marks) {
-        writeln!(out, "{}", format!("{line}  {marks}").trim_end())?;
-    }
-    if let Some((loocv, undivided)) = model.loocv().zip(model.single_component_loocv()) {
-        writeln!(
-            out,
-            "  LOOCV: the surprise of a left-out row, in nats; lower is more alike. Mean {loocv:.2}, undivided {undivided:.2}."
-        )?;
-    }
-    if let Some(prior) = model.prior_fit().and_then(|fit| fit.prior()) {
-        writeln!(out, "  The fitted prior behind those losses is Beta({:.3}, {:.3}).", prior.a(), prior.b())?;
-    }
-    if is_selective {
-        writeln!(
-            out,
-            "  own: the columns, of {n_columns}, in which it has its own rates; in the rest it is like everyone else."
-        )?;
-    }
-    let background: Vec<String> = model.background_columns().map(|column| name(column.name())).collect();
-    if !background.is_empty() {
-        writeln!(out, "  Columns that separate nothing: {}", shortlist(background, WIDTH - 33))?;
-    }
-    Ok(())
-}
-
-/// As many of the strongest marks as fit.
-fn marks(component: &Component<'_>, room: usize) -> String {
-    let marks = component.marks();
-    let describe = |mark: &Mark<'_>| match mark.level {
-        Some(level) => format!(
-            "{} {:.0}% vs {:.0}%",
-            layout::level(mark.column, level),
-            100.0 * mark.value,
-            100.0 * mark.elsewhere
+fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
+    let (search, n_components) = (model.search(), model.n_components());
+    let is_joined = model.n_groups() < n_components && model.n_replicates() > 0 && !model.has_given_groups();
+    let is_unstable = model.groups().any(|group| group.is_stable() == Some(false));
+    let n_dependent = dependence.map_or(0, |dependence| dependence.n_dependent);
+    let cautions = [
+        (is_unstable, "Groups marked ! are unstable: they do not replicate, and another sample or seed may give others.".into()),
+        (
+            is_joined && model.n_groups() == 1,
+            format!("No division of the rows replicates. --groups {n_components} shows the components as groups."),
         ),
-        None => {
-            let gap = mark.value - mark.elsewhere;
-            format!(
-                "{} {} vs {}",
-                name(mark.column.name()),
-                figure(mark.value, gap),
-                figure(mark.elsewhere, gap)
-            )
-        }
-    };
-    let mut line = String::new();
-    for mark in marks.iter().take_while(|mark| mark.strength >= FAINT_MARK * marks[0].strength).map(describe)
-    {
-        if line.is_empty() {
-            line = mark;
-        } else if line.len() + mark.len() + 2 <= room {
-            line = format!("{line}, {mark}");
-        } else {
-            break;
-        }
-    }
-    line
-}
-
-fn write_criteria(out: &mut impl Write, model: &Model) -> io::Result<()> {
-    let mut line =
-        |label: &str, value: f64, meaning: &str| writeln!(out, "{label:<20}{value:>13.2}  {meaning}");
-    line("  log-likelihood", model.log_likelihood(), "how well the model fits the rows")?;
-    let on_same_scale = match model.fic() {
-        Some(fic) => {
-            line("- weight penalty", fic.weight_penalty, "for the number of components")?;
-            line(
-                "- component penalty",
-                fic.component_penalty,
-                "for their parameters, each charged by its component's size",
-            )?;
-            line(
-                "- structure penalty",
-                fic.structure_penalty,
-                "for shared parameters, and for choosing who shares them",
-            )?;
-            line("= FIC", fic.value(), "fit less complexity; higher is better")?;
-            format!(" (on this scale FIC is {:.2})", -2.0 * fic.value())
-        }
-        None => String::new(),
-    };
-    line(
-        "  BIC",
-        model.bic(),
-        &format!("with {} parameters; lower is better{on_same_scale}", model.n_parameters()),
-    )
+        (
+            search.starts > 1 && search.starts_agreed == 1 && !search.fixed_count,
+            format!("No two of {} starts divided the rows alike, so the groups may be unstable from seed to seed.", search.starts),
+        ),
+        (
+            search.reached_limit && is_joined,
+            format!("The table has more detail than groups: {n_components} components is the limit, not a finding."),
+        ),
+        (search.reached_limit && !is_joined, format!("{n_components} components is the limit, so there may be more groups.")),
+        (
+            n_dependent > 0,
+            format!("Columns still go together inside components ({}), which can add groups; see the last line.", counted(n_dependent, "pair")),
+        ),
+    ];
+    cautions.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
 }

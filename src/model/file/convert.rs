@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FORMAT, check, damaged, notes, shape, v1, v2};
+use super::{FORMAT, check, damaged, groups, notes, shape, v1, v2};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -39,13 +39,14 @@ impl From<&Model> for v2::File {
             parameters: write_parameters(model.portrait()),
             training: write_training(&model.training),
             shape: shape::write(model),
+            groups: model.training.grouping.as_ref().map(groups::write),
         }
     }
 }
 
 impl From<v1::File> for v2::File {
     fn from(v1::File { format, columns, parameters, training, .. }: v1::File) -> Self {
-        Self { format, version: v2::VERSION, columns, parameters, training, shape: None }
+        Self { format, version: v2::VERSION, columns, parameters, training, shape: None, groups: None }
     }
 }
 
@@ -62,6 +63,7 @@ pub(super) fn read(file: v2::File) -> Result<Model> {
     let is_alike = portrait.as_ref().is_none_or(|portrait| portrait.weights == mixture.weights);
     check::require(is_alike, "its two lists of weights differ")?;
     check::training(&training, &layout, &mixture)?;
+    training.grouping = file.groups.map(|stored| groups::read(stored, &layout, mixture.len())).transpose()?;
     Ok(Model::assemble(columns, mixture, portrait, training))
 }
 
@@ -179,6 +181,7 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         sizes: stored.sizes,
         n_outliers: 0.0,
         plain_fit: None,
+        grouping: None,
         certainties: stored.certainties,
         tallies: stored.tallies,
         prior: prior(stored.prior)?,

@@ -5,6 +5,7 @@ mod twins;
 
 mod check;
 mod convert;
+mod groups;
 mod notes;
 mod shape;
 mod v1;

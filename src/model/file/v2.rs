@@ -1,4 +1,4 @@
-//! Format 2: format 1, and the distributions that are not plain. Once released, nothing here may change.
+//! Format 2: format 1, the distributions that are not plain, and the groups. Once released, nothing here may change.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,25 @@ pub struct File {
     pub parameters: v1::Parameters,
     pub training: v1::Training,
     pub shape: Option<Shape>,
+    /// Without them, each component is a group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Groups>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Groups {
+    pub joins: Vec<[usize; 2]>,
+    pub n_groups: usize,
+    pub is_asked: bool,
+    pub n_replicates: usize,
+    pub cuts: Vec<Vec<GroupRecord>>,
+    pub ogives: Vec<Vec<Vec<u16>>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GroupRecord {
+    pub n_assigned: f64,
+    pub stability: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

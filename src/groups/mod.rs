@@ -1,0 +1,130 @@
+//! Groups of components.
+//!
+//! On a real table FIC spends components on detail that another sample would cut differently. The fit is repeated
+//! on halves of the rows, and the components that those [`Replicates`] confuse are joined. Joining on, by overlap,
+//! makes a [`Tree`], and any cut of it is a set of groups.
+
+mod panel;
+mod replicates;
+mod tree;
+
+use panel::Panel;
+pub(crate) use panel::{Ogive, WHOLE};
+use replicates::Replicates;
+pub(crate) use tree::Tree;
+use tree::{Affinity, Grower};
+
+use crate::{
+    Error, Result,
+    fit::{Fitted, Problem},
+    math::Precision,
+    message::Setting,
+    pass::Pass,
+};
+
+/// A group replicates if its stability is at least this. Hennig (2007) takes 0.75 for one cluster matched with
+/// another, and a match with several is easier.
+pub(crate) const STABLE: f64 = 0.8;
+/// Replicates confuse two groups if their likeness is above this: rows of the two then land together at least half
+/// as often as rows of one do.
+const CONFUSED: f64 = 0.5;
+/// A group that does not replicate joins another only if their likeness is above this.
+const RELATED: f64 = 0.1;
+
+/// What a model knows about its groups, at every cut.
+#[derive(Debug, Clone)]
+pub(crate) struct Grouping {
+    pub tree: Tree,
+    pub n_groups: usize,
+    /// Whether that number was asked for.
+    pub is_asked: bool,
+    pub n_replicates: usize,
+    /// For one group, for two and so on, in the order of [`Tree::cut`].
+    pub cuts: Vec<Vec<GroupRecord>>,
+    /// By numeric column and component.
+    pub ogives: Vec<Vec<Ogive>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GroupRecord {
+    pub n_assigned: f64,
+    pub stability: Option<f64>,
+}
+
+impl Grouping {
+    /// `fitted` solves `problem`, and its components have their final numbers.
+    pub fn find(problem: &Problem<'_>, fitted: &Fitted, n_replicates: usize) -> Result<Self> {
+        let (options, mixture) = (&problem.options, fitted.mixture());
+        let panel = Panel::draw(problem, fitted, n_replicates > 0)?;
+        let replicates = match &panel {
+            Some(panel) => Replicates::fit(problem, panel, n_replicates)?,
+            None => None,
+        };
+        let (tree, n_groups) = grow(problem, fitted, replicates.as_ref());
+        if options.groups.is_some_and(|asked| asked > n_groups) && n_groups < fitted.len() {
+            let fault = format!("at most {n_groups} groups can each hold that share; lower it, or ");
+            return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
+        }
+        let pass = Pass { joins: Some(tree.joins().into()), ..Pass::new(mixture, Precision::Double, false) };
+        let assigned = problem.data.source().pass(&pass)?.assigned.by_cut(&tree);
+        let records = |count: usize| {
+            let groups = tree.cut(count);
+            let stabilities = replicates.as_ref().map(|replicates| replicates.stabilities(&groups));
+            let record = |at: usize| GroupRecord {
+                n_assigned: assigned[count - 1][at],
+                stability: stabilities
+                    .as_ref()
+                    .map(|all| all[at])
+                    .or((count == 1 && n_replicates > 0).then_some(1.0)),
+            };
+            (0..count).map(record).collect()
+        };
+        Ok(Self {
+            cuts: (1..=fitted.len()).map(records).collect(),
+            n_groups: options.groups.map_or(n_groups, |asked| asked.min(n_groups)),
+            is_asked: options.groups.is_some(),
+            n_replicates: replicates.as_ref().map_or(0, Replicates::len),
+            ogives: panel.map_or(Vec::new(), |panel| panel.ogives()),
+            tree,
+        })
+    }
+}
+
+/// The tree, and the most groups that the options allow.
+fn grow(problem: &Problem<'_>, fitted: &Fitted, replicates: Option<&Replicates>) -> (Tree, usize) {
+    let (options, weights) = (&problem.options, &fitted.mixture().weights);
+    let overlap = Affinity::of_runners_up(&fitted.totals.overlap.runner_up);
+    let mut grower = Grower::new(fitted.len());
+    let asked = options.groups.or(options.components);
+    let join_small = |grower: &mut Grower| {
+        grower.join_while(&overlap, |groups| {
+            let share = |group: &Vec<usize>| group.iter().map(|&component| weights[component]).sum::<f64>();
+            let is_small: Vec<bool> = groups.iter().map(|group| share(group) < options.min_share).collect();
+            move |a, b, _| is_small[a] || is_small[b]
+        });
+        grower.len()
+    };
+    // A count that is asked for may lie anywhere in the tree, so small groups must be gone from its foot.
+    let most = asked.map(|_| join_small(&mut grower));
+    if let Some(replicates) = replicates {
+        join_confused(&mut grower, replicates);
+    }
+    let most = most.unwrap_or_else(|| join_small(&mut grower));
+    grower.join_while(&overlap, |_| |_, _, _| true);
+    (grower.finish(), most)
+}
+
+/// If the replicates tell all components apart, each is a group, however uncertain its edges. Otherwise the table
+/// has more detail than groups, and groups are joined until they replicate.
+fn join_confused(grower: &mut Grower, replicates: &Replicates) {
+    let (likeness, before) = (replicates.likeness(), grower.len());
+    grower.join_while(&likeness, |groups| {
+        // One group would be stable by definition, so instability alone never leads to it.
+        let mends = (3..before).contains(&groups.len());
+        let stabilities = replicates.stabilities(groups);
+        move |a, b, likeness| {
+            likeness > CONFUSED
+                || (mends && likeness > RELATED && stabilities[a].min(stabilities[b]) < STABLE)
+        }
+    });
+}

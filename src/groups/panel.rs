@@ -1,0 +1,77 @@
+//! A sample of each component's rows, on which replicates are compared and numeric columns are described.
+
+use std::{borrow::Cow, ops::Range};
+
+use crate::{
+    Result,
+    data::Rows,
+    fit::{Fitted, Problem},
+    pass::Draw,
+};
+
+/// The rows of all components together, and the fewest of any one that has them.
+const ROWS: f64 = 4096.0;
+const FEWEST_ROWS: f64 = 256.0;
+/// A numeric column is cut into this many parts of about equal size.
+const QUANTILES: usize = 12;
+/// What an [`Ogive`] counts in.
+pub(crate) const WHOLE: u16 = 1000;
+
+/// The share of a component's rows at or under each of a column's quantiles, out of [`WHOLE`]. The quantiles
+/// themselves are cells of the table, so they are not kept.
+pub(crate) type Ogive = Vec<u16>;
+
+pub(super) struct Panel {
+    /// As the user gave them.
+    pub rows: Rows,
+    /// For each component, where its rows lie, and what turns their weights into the table's.
+    pub components: Vec<(Range<usize>, f64)>,
+}
+
+impl Panel {
+    /// `None` if there is no use for one.
+    pub fn draw(problem: &Problem<'_>, fitted: &Fitted, replicates: bool) -> Result<Option<Self>> {
+        let mixture = fitted.mixture();
+        if fitted.len() == 1 || !(replicates || problem.layout.n_counts + problem.layout.n_reals > 0) {
+            return Ok(None);
+        }
+        let share = |(weight, size): (&f64, &f64)| ((ROWS * weight).max(FEWEST_ROWS) / size).min(1.0);
+        let shares: Vec<f64> = mixture.weights.iter().zip(fitted.sizes()).map(share).collect();
+        let (mixture, seed) = (Cow::Borrowed(mixture), problem.options.seed);
+        let sets = problem.data.given.draw(&Draw::Assigned { mixture, shares: shares.clone(), seed })?;
+        let mut end = 0;
+        let place = |(set, share): (&Rows, f64)| {
+            end += set.len;
+            (end - set.len..end, share.recip())
+        };
+        let components = sets.iter().zip(shares).map(place).collect();
+        Ok(Rows::concatenate(sets.iter()).map(|rows| Self { rows, components }))
+    }
+
+    /// By count column and then real column, and by component.
+    pub fn ogives(&self) -> Vec<Vec<Ogive>> {
+        let (rows, layout) = (&self.rows, &self.rows.layout);
+        let counts = (0..layout.n_counts).map(|column| self.ogives_of(|row| rows.counts(row)[column]));
+        counts
+            .chain((0..layout.n_reals).map(|column| self.ogives_of(|row| rows.reals(row)[column])))
+            .collect()
+    }
+
+    fn ogives_of(&self, value: impl Fn(usize) -> f64) -> Vec<Ogive> {
+        let mut sorted: Vec<f64> = (0..self.rows.len).map(&value).filter(|value| !value.is_nan()).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let mut quantiles: Vec<f64> =
+            (1..QUANTILES).filter_map(|part| sorted.get(part * sorted.len() / QUANTILES).copied()).collect();
+        quantiles.dedup();
+        let ogive = |(members, _): &(Range<usize>, f64)| {
+            let weight_to = |limit: f64| -> f64 {
+                members.clone().filter(|&row| value(row) <= limit).map(|row| self.rows.weight(row)).sum()
+            };
+            let total = weight_to(f64::INFINITY);
+            let share = |&limit: &f64| (f64::from(WHOLE) * weight_to(limit) / total).round() as u16;
+            // A component without a value in the column has no ogive.
+            if total > 0.0 { quantiles.iter().map(share).collect() } else { Vec::new() }
+        };
+        self.components.iter().map(ogive).collect()
+    }
+}

@@ -1,0 +1,170 @@
+//! The fit, repeated from cold on random halves of the rows.
+
+use std::ops::Range;
+
+use rand::{RngExt, rngs::ChaCha8Rng};
+use rand_distr::Binomial;
+use rayon::prelude::*;
+
+use super::{Affinity, Panel};
+use crate::{
+    Error, Learner, Result, Stage,
+    data::Rows,
+    fit::{Problem, trial},
+    math::{Precision, add_scaled, arg_max, dot, random_stream},
+    mixture::Mixture,
+    pass::Scorer,
+};
+
+/// A half of a large table has this many rows, or this many for each component. With more, a replicate would find
+/// the same detail that the groups are meant to see past.
+const MOST_ROWS: f64 = 2000.0;
+const ROWS_PER_COMPONENT: f64 = 100.0;
+/// A component stands apart in a replicate if its typical row is less likely than all but this share of the rows
+/// that it is put with.
+const OUTLANDISH: f64 = 0.01;
+/// Where the random streams of the halves begin, clear of those of the search.
+const STREAMS: u64 = 1 << 32;
+
+/// For each replicate, the weight of the rows by their component in the fit and then in the replicate.
+pub(super) struct Replicates(Vec<Vec<Vec<f64>>>);
+
+impl Replicates {
+    /// `None` if none is asked for, or none can be fitted.
+    pub fn fit(problem: &Problem<'_>, panel: &Panel, count: usize) -> Result<Option<Self>> {
+        let (n_components, monitor) = (panel.components.len(), problem.monitor);
+        let n_rows = (0.5 * problem.data.n_rows).min(MOST_ROWS.max(ROWS_PER_COMPONENT * n_components as f64));
+        let sample = problem.data.sample_as_given();
+        let replicate = |index: usize| {
+            let random = &mut random_stream(problem.options.seed, STREAMS + index as u64);
+            let half = thinned(sample, (n_rows / sample.total_weight()).min(0.5), random);
+            let options =
+                Learner { components: Some(n_components), seed: random.random(), ..problem.options.clone() };
+            let fitted = match (half.len > 1).then(|| trial::replicate(&problem.cold(&options, &half)?)) {
+                None | Some(Err(Error::Degenerate { .. })) => None,
+                Some(fitted) => fitted?,
+            };
+            monitor.advance(Stage::Replicating);
+            Ok(fitted.map(|fitted| cross(panel, fitted.mixture())))
+        };
+        monitor.begin(Stage::Replicating, count);
+        let tables: Vec<_> = (0..count)
+            .into_par_iter()
+            .filter_map(|index| replicate(index).transpose())
+            .collect::<Result<_>>()?;
+        Ok((!tables.is_empty()).then_some(Self(tables)))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The chance that a row of each of two groups land together, over the geometric mean of that chance for two
+    /// rows of one and for two of the other.
+    pub fn likeness(&self) -> Affinity {
+        let all = 0..self.0[0].len();
+        let together = |a: usize, b: usize| self.0.iter().map(|table| dot(&table[a], &table[b])).sum();
+        Affinity::of_products(all.clone().map(|a| all.clone().map(|b| together(a, b)).collect()).collect())
+    }
+
+    /// Each of a replicate's components counts towards the group that has most of its rows. A group's stability is
+    /// the mean Jaccard index between its rows and those.
+    pub fn stabilities(&self, groups: &[Vec<usize>]) -> Vec<f64> {
+        let mut sums = vec![0.0; groups.len()];
+        for table in &self.0 {
+            let mut cells = vec![vec![0.0; table[0].len()]; groups.len()];
+            for (cells, group) in cells.iter_mut().zip(groups) {
+                group.iter().for_each(|&component| add_scaled(cells, 1.0, &table[component]));
+            }
+            let mut in_either: Vec<f64> = cells.iter().map(|cells| cells.iter().sum()).collect();
+            let mut in_both = vec![0.0; groups.len()];
+            for theirs in 0..table[0].len() {
+                let rows = || cells.iter().map(|cells| cells[theirs]);
+                let group = arg_max(rows());
+                in_both[group] += cells[group][theirs];
+                in_either[group] += rows().sum::<f64>() - cells[group][theirs];
+            }
+            for ((sum, both), either) in sums.iter_mut().zip(in_both).zip(in_either) {
+                *sum += (both / either.max(f64::MIN_POSITIVE)).min(1.0);
+            }
+        }
+        sums.into_iter().map(|sum| sum / self.len() as f64).collect()
+    }
+}
+
+/// Keeps each row with this chance. A heavy row stands for its repeats, and each of those has its own chance.
+fn thinned(rows: &Rows, chance: f64, random: &mut ChaCha8Rng) -> Rows {
+    let keep = |row: usize| {
+        let repeats = rows.weight(row).ceil();
+        let kept = random.sample(Binomial::new(repeats as u64, chance).ok()?);
+        (kept > 0).then(|| (row, rows.weight(row) * (kept as f64 / repeats)))
+    };
+    rows.select((0..rows.len).filter_map(keep))
+}
+
+/// One of [`Replicates`]' tables. A class that is too rare for the half is put with some other, but if its rows
+/// are outlandish there, the replicate has not confused the two: it then gets a column of its own.
+fn cross(panel: &Panel, replicate: &Mixture) -> Vec<Vec<f64>> {
+    let verdicts: Vec<(usize, f64)> =
+        Scorer::new(&panel.rows, replicate, Precision::Single).collect(|all, block| {
+            all.extend((0..block.rows.len()).map(|at| (block.best(at), block.log_likelihoods[at])))
+        });
+    let weighed = |(members, scale): &(Range<usize>, f64)| {
+        members.clone().map(|row| (verdicts[row], scale * panel.rows.weight(row))).collect::<Vec<_>>()
+    };
+    let by_component: Vec<_> = panel.components.iter().map(weighed).collect();
+    let line = |(component, members): (usize, &Vec<((usize, f64), f64)>)| {
+        let mut line = vec![0.0; replicate.len() + by_component.len()];
+        members.iter().for_each(|&((theirs, _), weight)| line[theirs] += weight);
+        let (host, size) = (arg_max(line.iter().copied()), line.iter().sum::<f64>());
+        let others =
+            by_component.iter().enumerate().filter(|other| other.0 != component).flat_map(|other| other.1);
+        let hosts: Vec<_> = others.filter(|row| row.0.0 == host).map(|row| (row.0.1, row.1)).collect();
+        let is_guest = size < hosts.iter().map(|row| row.1).sum();
+        if is_guest
+            && quantile(members.iter().map(|row| (row.0.1, row.1)).collect(), 0.5)
+                < quantile(hosts, OUTLANDISH)
+        {
+            line.fill(0.0);
+            line[replicate.len() + component] = size;
+        }
+        line
+    };
+    by_component.iter().enumerate().map(line).collect()
+}
+
+/// Of values with weights.
+fn quantile(mut values: Vec<(f64, f64)>, share: f64) -> f64 {
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut rest = share * values.iter().map(|value| value.1).sum::<f64>();
+    let reaches = |value: &&(f64, f64)| {
+        rest -= value.1;
+        rest <= 0.0
+    };
+    values.iter().find(reaches).map_or(f64::NAN, |value| value.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stability_is_the_jaccard_index_of_a_worked_example() {
+        let table = vec![vec![30.0, 10.0, 0.0], vec![10.0, 20.0, 5.0], vec![0.0, 0.0, 25.0]];
+        let replicates = Replicates(vec![table]);
+        assert_eq!(
+            replicates.stabilities(&[vec![0], vec![1], vec![2]]),
+            [30.0 / 50.0, 20.0 / 45.0, 25.0 / 30.0]
+        );
+        assert_eq!(replicates.stabilities(&[vec![0, 1], vec![2]]), [70.0 / 75.0, 25.0 / 30.0]);
+    }
+
+    #[test]
+    fn a_heavy_row_is_halved_as_its_repeats_would_be() {
+        let table = crate::common::bundled("values");
+        let rows = table.rows().select([(0, 400.0)]);
+        let kept = (0..400).map(|seed| thinned(&rows, 0.5, &mut random_stream(seed, 0)).total_weight());
+        let variance = kept.map(|kept| (kept - 200.0).powi(2)).sum::<f64>() / 400.0;
+        assert!((75.0..125.0).contains(&variance), "{variance}");
+    }
+}

@@ -1,0 +1,147 @@
+//! The order in which components join into groups.
+
+use crate::math::add_scaled;
+
+/// A group goes by its first component. Each join names two such, and the second joins the first.
+#[derive(Debug, Clone)]
+pub(crate) struct Tree {
+    joins: Vec<[usize; 2]>,
+}
+
+impl Tree {
+    /// `None` unless the joins gather one component more than their number into one group.
+    pub fn new(joins: Vec<[usize; 2]>) -> Option<Self> {
+        let mut stands = vec![true; joins.len() + 1];
+        for &[kept, joined] in &joins {
+            (kept < joined && *stands.get(joined)? && stands[kept]).then(|| stands[joined] = false)?;
+        }
+        Some(Self { joins })
+    }
+
+    pub fn joins(&self) -> &[[usize; 2]] {
+        &self.joins
+    }
+
+    /// The components of each of `count` groups, in the order of their first components.
+    pub fn cut(&self, count: usize) -> Vec<Vec<usize>> {
+        let mut groups: Vec<Vec<usize>> = (0..=self.joins.len()).map(|component| vec![component]).collect();
+        for &[kept, joined] in &self.joins[..self.joins.len() + 1 - count] {
+            let members = std::mem::take(&mut groups[joined]);
+            groups[kept].extend(members);
+        }
+        groups.retain(|group| !group.is_empty());
+        groups.iter_mut().for_each(|group| group.sort_unstable());
+        groups
+    }
+}
+
+/// How alike two groups are: the links between their components, over what their sizes would lead one to expect.
+pub(super) struct Affinity {
+    /// By pair of components.
+    links: Vec<Vec<f64>>,
+    /// A group's size, from its links to all groups and its place among them.
+    size: fn(&[f64], usize) -> f64,
+}
+
+impl Affinity {
+    /// Links are the rows that like one component best and the other next, and a size is all of a group's links.
+    /// That joins small groups early, where the rows alone would chain large ones.
+    pub fn of_runners_up(runner_up: &[Vec<f64>]) -> Self {
+        let link = |a: usize, b: usize| {
+            runner_up[a][b]
+                + runner_up[b][a]
+                + if a == b { 2.0 * runner_up[a].iter().sum::<f64>() } else { 0.0 }
+        };
+        let all = 0..runner_up.len();
+        Self {
+            links: all.clone().map(|a| all.clone().map(|b| link(a, b)).collect()).collect(),
+            size: |links, _| links.iter().sum(),
+        }
+    }
+
+    /// Links are inner products, and the affinity is their cosine.
+    pub fn of_products(links: Vec<Vec<f64>>) -> Self {
+        Self { links, size: |links, own| links[own].sqrt() }
+    }
+
+    fn between(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
+        let links_of = |group: &Vec<usize>| {
+            let mut sums = vec![0.0; self.links.len()];
+            group.iter().for_each(|&component| add_scaled(&mut sums, 1.0, &self.links[component]));
+            groups.iter().map(|other| other.iter().map(|&component| sums[component]).sum()).collect()
+        };
+        let mut links: Vec<Vec<f64>> = groups.iter().map(links_of).collect();
+        let sizes: Vec<f64> = links.iter().enumerate().map(|(own, links)| (self.size)(links, own)).collect();
+        for (links, size) in links.iter_mut().zip(&sizes) {
+            // A component that no row likes best is no group, and joins first.
+            let affinity =
+                |link: f64, other: f64| if size * other > 0.0 { link / (size * other) } else { f64::MAX };
+            links.iter_mut().zip(&sizes).for_each(|(link, &other)| *link = affinity(*link, other));
+        }
+        links
+    }
+}
+
+/// A tree that is still being built.
+pub(super) struct Grower {
+    groups: Vec<Vec<usize>>,
+    joins: Vec<[usize; 2]>,
+}
+
+impl Grower {
+    pub fn new(n_components: usize) -> Self {
+        Self { groups: (0..n_components).map(|component| vec![component]).collect(), joins: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// Joins the closest pair that is allowed, until none is. Given the groups as they stand, `rule` returns the
+    /// test of a pair's positions and affinity.
+    pub fn join_while<Test: Fn(usize, usize, f64) -> bool>(
+        &mut self,
+        affinity: &Affinity,
+        rule: impl Fn(&[Vec<usize>]) -> Test,
+    ) {
+        loop {
+            let (affinities, allows) = (affinity.between(&self.groups), rule(&self.groups));
+            let pairs = (0..self.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+            let allowed =
+                pairs.map(|(a, b)| (a, b, affinities[a][b])).filter(|&(a, b, close)| allows(a, b, close));
+            let Some((a, b, _)) = allowed.max_by(|one, other| one.2.total_cmp(&other.2)) else { return };
+            let joined = self.groups.remove(b);
+            self.joins.push([self.groups[a][0], joined[0]]);
+            self.groups[a].extend(joined);
+        }
+    }
+
+    /// All must have been joined.
+    pub fn finish(self) -> Tree {
+        Tree { joins: self.joins }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn components_that_are_each_others_runners_up_join_first() {
+        let runner_up =
+            [[0.0, 1.0, 50.0, 0.0], [1.0, 0.0, 0.0, 30.0], [40.0, 0.0, 0.0, 0.0], [0.0, 9.0, 0.0, 0.0]];
+        let mut grower = Grower::new(4);
+        grower.join_while(&Affinity::of_runners_up(&runner_up.map(Vec::from)), |_| |_, _, _| true);
+        let tree = grower.finish();
+        assert_eq!(tree.joins(), [[1, 3], [0, 2], [0, 1]]);
+        assert_eq!(tree.cut(2), [[0, 2], [1, 3]]);
+    }
+
+    #[test]
+    fn joins_that_make_no_tree_are_refused() {
+        assert!(Tree::new(vec![[1, 2], [0, 1]]).is_some());
+        for joins in [[[0, 1], [1, 2]], [[0, 1], [0, 1]], [[0, 3], [0, 1]], [[2, 1], [0, 2]]] {
+            assert!(Tree::new(joins.into()).is_none(), "{joins:?}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! How many rows each group gets, at every cut of a tree. A row goes to the group whose components' memberships add
+//! up to most, which need not hold its best component.
+
+use serde::{Deserialize, Serialize};
+
+use super::RowBlock;
+use crate::{data::Rows, groups::Tree, math::add_scaled};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Assigned {
+    /// By the number of joins made and then by component: the rows that come to its group at that step, less those
+    /// that leave.
+    arrivals: Vec<Vec<f64>>,
+}
+
+impl Assigned {
+    pub(super) fn new(n_components: usize) -> Self {
+        Self { arrivals: vec![vec![0.0; n_components]; n_components] }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.arrivals
+            .iter_mut()
+            .zip(&other.arrivals)
+            .for_each(|(ours, theirs)| add_scaled(ours, 1.0, theirs));
+    }
+
+    pub(super) fn add(&mut self, rows: &Rows, block: &RowBlock, joins: &[[usize; 2]]) {
+        let count = self.arrivals.len();
+        let mut shares = vec![0.0; block.rows.len() * count];
+        for component in 0..count {
+            block.members(component).iter().for_each(|(at, share, _)| shares[at * count + component] = share);
+        }
+        for (at, shares) in shares.chunks_exact_mut(count).enumerate().filter(|row| !block.is_outlier(row.0))
+        {
+            let (weight, mut best) = (rows.weight(block.rows.start + at), block.best(at));
+            self.arrivals[0][best] += weight;
+            for (arrivals, &[kept, joined]) in self.arrivals[1..].iter_mut().zip(joins) {
+                shares[kept] += shares[joined];
+                if best == joined {
+                    best = kept;
+                } else if shares[kept] > shares[best] {
+                    (arrivals[kept], arrivals[best]) = (arrivals[kept] + weight, arrivals[best] - weight);
+                    best = kept;
+                }
+            }
+        }
+    }
+
+    /// For one group, for two and so on, in the order of [`Tree::cut`].
+    pub fn by_cut(&self, tree: &Tree) -> Vec<Vec<f64>> {
+        let mut rows = vec![0.0; self.arrivals.len()];
+        let cut = |(arrivals, count): (&Vec<f64>, usize)| {
+            add_scaled(&mut rows, 1.0, arrivals);
+            let total =
+                |group: &Vec<usize>| group.iter().map(|&component| rows[component]).sum::<f64>().max(0.0);
+            tree.cut(count).iter().map(total).collect()
+        };
+        let mut cuts: Vec<_> = self.arrivals.iter().zip((1..=self.arrivals.len()).rev()).map(cut).collect();
+        cuts.reverse();
+        cuts
+    }
+}

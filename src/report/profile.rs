@@ -1,0 +1,95 @@
+//! The profile plot that papers print: a line for each group across the items.
+
+use serde_json::{Value, json};
+
+use super::{
+    lines::{Item, most_telling},
+    plot::{Plot, Shape, colour},
+};
+use crate::{ColumnType, Model, math::arg_max, model::mean_level};
+
+const MOST_ITEMS: usize = 30;
+/// No more colours can be told apart.
+const MOST_LINES: usize = 10;
+
+/// An item's place on the plot.
+struct Stop<'a> {
+    column: &'a str,
+    level: Option<&'a str>,
+    /// By group: in the item's own terms, and in standard deviations from its average.
+    values: Vec<f64>,
+    deviations: Vec<f64>,
+    /// The answers, if they are numbers whose mean `values` has.
+    scale: Option<&'a [String]>,
+}
+
+impl<'a> Stop<'a> {
+    /// A mean answer if the levels are numbers, and otherwise the most telling line.
+    fn new(item: &Item<'a>) -> Self {
+        let line = &item.lines[arg_max(item.lines.iter().map(|line| line.reach()))];
+        let (column, groups) = (line.estimates[0].column, 0..line.estimates.len());
+        let mean = |rate: &dyn Fn(usize) -> f64, power: i32| {
+            mean_level(
+                item.lines
+                    .iter()
+                    .enumerate()
+                    .map(|(at, line)| (line.estimates[0].level, rate(at)))
+                    .take(column.answers().len()),
+                power,
+            )
+        };
+        let overall = [1, 2].map(|power| mean(&|at| item.lines[at].overall, power));
+        if let ([Some(overall), Some(square)], ColumnType::Categorical) = (overall, column.column_type()) {
+            let values: Vec<f64> =
+                groups.filter_map(|group| mean(&|at| item.lines[at].estimates[group].value, 1)).collect();
+            let deviations =
+                values.iter().map(|value| (value - overall) / (square - overall * overall).sqrt()).collect();
+            return Self {
+                column: column.name(),
+                level: None,
+                values,
+                deviations,
+                scale: Some(column.answers()),
+            };
+        }
+        Self {
+            column: column.name(),
+            level: line.estimates[0].level,
+            values: line.estimates.iter().map(|estimate| estimate.value).collect(),
+            deviations: groups.map(|group| line.deviation(group)).collect(),
+            scale: None,
+        }
+    }
+}
+
+/// `None` with only one group or one column.
+pub(super) fn draw(model: &Model, all: &[Item<'_>]) -> Option<Value> {
+    let n_lines = Some(model.n_groups().min(MOST_LINES)).filter(|&count| count > 1 && all.len() > 1)?;
+    let mut items: Vec<&Item<'_>> = most_telling(all, n_lines).take(MOST_ITEMS).collect();
+    items.sort_by_key(|item| item.position);
+    let stops: Vec<Stop<'_>> = items.into_iter().map(Stop::new).collect();
+    let are_shares = stops.iter().all(|stop| stop.level.is_some());
+    let share_a_scale = stops.iter().all(|stop| stop.scale.is_some() && stop.scale == stops[0].scale);
+    let mut plot = if are_shares { Plot::default().percent_y() } else { Plot::default() };
+    for group in (0..n_lines).rev() {
+        let height = |stop: &Stop<'_>| {
+            if are_shares || share_a_scale { stop.values[group] } else { stop.deviations[group] }
+        };
+        let points = || stops.iter().enumerate().map(|(at, stop)| [at as f64, height(stop)]);
+        plot.add(Shape::Line, colour(group), points());
+        plot.add(Shape::Dots, colour(group), points());
+    }
+    // Where all rates are of one level, the axis names it once.
+    let common = stops[0].level.filter(|level| stops.iter().all(|stop| stop.level == Some(level)));
+    let label = |stop: &Stop<'_>| match stop.level.filter(|_| common.is_none()) {
+        Some(level) => format!("{} = {level}", stop.column),
+        None => stop.column.to_owned(),
+    };
+    Some(json!({
+        "plot": plot.named_x(stops.iter().map(label).collect()).finish()?,
+        "unit": if are_shares { "share" } else if share_a_scale { "mean" } else { "deviation" },
+        "level": common,
+        "n_lines": n_lines,
+        "n_items": stops.len(),
+    }))
+}
