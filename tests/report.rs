@@ -108,3 +108,64 @@ fn compare_shows_splits_and_pairs_everywhere() {
     assert_eq!(json["fits"][0]["dependent_pairs"], number("dependent_pairs", 0));
     assert_eq!(json["fits"][2]["split"]["parent"], number("split_parent", 2));
 }
+
+#[test]
+fn a_page_draws_the_tree_and_the_profiles_with_levels_in_order() {
+    let (mut random, mut frame) = (ChaCha8Rng::seed_from_u64(1), Frame::new(900));
+    let scale = ["never", "rarely", "sometimes", "often", "always"];
+    for name in ["walks", "swims", "reads", "cooks", "sings", "rests"] {
+        let code = |row: u32| Some((row % 3 + random.random_range(0..2) + random.random_range(0..2)).min(4));
+        frame = frame.push_labels(name, &scale.map(str::to_owned), (0..900).map(code)).unwrap();
+    }
+    let table = Table::new(&frame, &Roles::new()).unwrap();
+    let model = Learner::new().components(3).groups(2).fit(&table).unwrap();
+    let page = Report::new(&model, &table).to_html().unwrap();
+    assert!(page.contains("<h1>2 groups") && page.contains("3 finer components"));
+    assert!(page.contains("the tree of components") && page.contains("chart profile"));
+    let heat = page.split("grid heat").nth(1).unwrap().split("</table>").next().unwrap();
+    let lines: Vec<Vec<&str>> = (heat.split("<th scope=\"row\">").skip(1))
+        .map(|line| line.split("<bdi>").skip(1).filter_map(|text| text.split('<').next()).collect())
+        .collect();
+    assert_eq!(lines.len(), 30);
+    for item in lines.chunks(5) {
+        assert!(item.iter().zip(scale).all(|(line, level)| line[..] == [item[0][0], level]), "{item:?}");
+    }
+}
+
+#[test]
+fn the_least_typical_rows_begin_with_the_outliers() {
+    let text = fs::read_to_string("datasets/faithful.csv").unwrap() + "3.5,9999\n";
+    let table = Table::new(&Reader::new().read_from(text.as_bytes()).unwrap(), &Roles::new()).unwrap();
+    let page = Report::new(&Learner::new().fit(&table).unwrap(), &table).to_html().unwrap();
+    let first = page.split("<span class=\"whole\">").nth(1).unwrap();
+    assert!(first.starts_with("273<") && first.contains("<b>outlier</b>"), "{first}");
+}
+
+#[test]
+fn groups_lead_every_output_of_the_command_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let [model, rows, profiles] =
+        ["m.json", "a.csv", "g.csv"].map(|name| folder.path().join(name).display().to_string());
+    let fit = ["fit", "datasets/iris.csv", "--truth", "Species", "--components", "3", "--groups", "2"];
+    let saving = ["--json", "--model", &model, "--assignments", &rows, "--group-profiles", &profiles];
+    let json: Value = serde_json::from_str(&run(&[&fit[..], &saving].concat())).unwrap();
+    let setosa = &json["groups"][1];
+    assert_eq!(
+        (&json["n_groups"], &setosa["n_assigned"], &setosa["name"]),
+        (&2.into(), &50.0.into(), &"1".into())
+    );
+    assert!(json["group_ari"].as_f64().unwrap() < 0.6 && json["ari"].as_f64().unwrap() > 0.8);
+
+    let number = |frame: &Frame, name: &str, row| frame.column(name).unwrap().number(row).unwrap();
+    let (rows, profiles) = (Frame::read(&rows).unwrap(), Frame::read(&profiles).unwrap());
+    let members = json["groups"][0]["components"].as_array().unwrap();
+    let sum: f64 = members.iter().map(|component| number(&rows, &format!("p{component}"), 70)).sum();
+    assert!(number(&rows, "group", 70) == 0.0 && (number(&rows, "group_probability", 70) - sum).abs() < 2e-6);
+    assert_eq!(setosa["parameters"]["Sepal.Length"]["mean"], number(&profiles, "estimate", 4));
+
+    let screen = run(&fit);
+    assert!(screen.contains("2 stable groups, as asked, made of 3 components"), "{screen}");
+    let cut = run(&["predict", &model, "datasets/iris.csv", "--groups", "3"]);
+    let cut = Reader::new().read_from(cut.as_bytes()).unwrap();
+    assert!((0..150).all(|row| number(&cut, "group", row) == number(&rows, "component", row)));
+}

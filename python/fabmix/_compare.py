@@ -34,7 +34,7 @@ def compare(
     sample_weight : array or str, optional
         As for `FABMixture.fit`.
     **parameters
-        Those of `FABMixture`, except `n_components`.
+        Those of `FABMixture`, except `n_components` and `n_groups`.
 
     Returns
     -------

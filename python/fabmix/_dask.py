@@ -19,6 +19,7 @@ from fabmix._tables import TableLike, Weights
 T = TypeVar("T")
 
 _OUTPUT_NAMES = {
+    "predict_group": "group",
     "predict": "component",
     "score_samples": "log_likelihood",
     "outlier_proba": "outlier",

@@ -1,11 +1,12 @@
 """The scikit-learn estimator."""
 
+import copy
 import json
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from fabmix._tables import TableLike, Truth, Weights
 
 
 class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
-    """A mixture model that chooses its own number of components.
+    """A mixture model that chooses its own number of components, and joins them into groups that replicate.
 
     `X` may be a NumPy array, a pandas or Polars DataFrame, a SciPy sparse matrix of 0 and 1, or a Dask
     DataFrame or array. NaN, None and NA are gaps. The type of each column is guessed from its values.
@@ -31,7 +32,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_components : int, optional
         Fit exactly this many components. By default the data decides.
     max_components : int, optional
-        The most components to try; 20 by default.
+        The most components to try. By default 20, and more if that many stand as groups.
+    n_groups : int, optional
+        Give exactly this many groups. By default they are those that replicate or, with `n_components`, the
+        components.
+    min_share : float
+        A group with less than this share of the rows joins its nearest.
+    n_replicates : int, optional
+        The refits to halves of the rows behind the groups and their stability. At 0 each component is a group.
+        By default 6 under "fab", and otherwise 0.
     method : {"fab", "paper", "em"}
         FAB with a search, FAB as published, or maximum likelihood with BIC choosing the count.
     distributions : {"auto", "plain"}
@@ -76,8 +85,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    n_components_ : int
-        Components are numbered from 0, largest first.
+    n_components_, n_groups_ : int
+        Components and groups are each numbered from 0, largest first.
     weights_ : ndarray
         Each component's share of the population, outliers aside.
     fic_ : float or None
@@ -110,6 +119,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     # For estimators that were pickled before they had these parameters.
     distributions: Literal["auto", "plain"] = "auto"
     level_orders: Mapping[Any, Iterable[object]] | None = None
+    n_groups: int | None = None
+    min_share: float = 0.0
+    n_replicates: int | None = None
 
     n_components_: int
     weights_: NDArray[np.float64]
@@ -130,6 +142,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         n_components: int | None = None,
         *,
         max_components: int | None = None,
+        n_groups: int | None = None,
+        min_share: float = 0.0,
+        n_replicates: int | None = None,
         method: Literal["fab", "paper", "em"] = "fab",
         distributions: Literal["auto", "plain"] = "auto",
         covariance_type: Literal["auto", "full", "diag", "spherical", "tied"] = "auto",
@@ -152,6 +167,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.n_components = n_components
         self.max_components = max_components
+        self.n_groups = n_groups
+        self.min_share = min_share
+        self.n_replicates = n_replicates
         self.method = method
         self.distributions = distributions
         self.covariance_type = covariance_type
@@ -224,6 +242,21 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """The probability of each row being in each component. Lazy for a Dask `X`."""
         return self._assign(X, "predict_proba")
 
+    def predict_group(self, X: TableLike) -> Any:
+        """Each row's most probable group. Lazy for a Dask `X`."""
+        return self._assign(X, "predict_group")
+
+    def predict_group_proba(self, X: TableLike) -> Any:
+        """The probability of each row being in each group. Lazy for a Dask `X`."""
+        return self._assign(X, "predict_group_proba")
+
+    def with_groups(self, n_groups: int) -> Self:
+        """A copy with the same components in this many groups. Nothing is refitted."""
+        check_is_fitted(self)
+        other = copy.copy(self).set_params(n_groups=n_groups)
+        other._adopt(self._model.with_groups(_options.count(n_groups, "n_groups")))
+        return cast("Self", other)
+
     def score_samples(self, X: TableLike) -> Any:
         """Each row's log-likelihood, over the cells that it has. Lazy for a Dask `X`."""
         return self._assign(X, "score_samples")
@@ -267,6 +300,36 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return rows.reindex(columns=_columns.default_names(self.n_features_in_)).to_numpy(), components
 
     @property
+    def n_groups_(self) -> int:
+        """The number of groups."""
+        check_is_fitted(self)
+        return self._model.n_groups()
+
+    @property
+    def groups_(self) -> pd.DataFrame:
+        """A row for each group: its `components`, `weight`, `size`, the rows assigned to it, and its
+        `stability` from 0 to 1. It is `stable` if that is at least 0.8."""
+        check_is_fitted(self)
+        return _results.groups(self._model)
+
+    @property
+    def marks_(self) -> pd.DataFrame:
+        """For each group, the columns that tell its rows from the rest, strongest first."""
+        check_is_fitted(self)
+        return _results.marks(self._model)
+
+    @property
+    def group_profiles_(self) -> pd.DataFrame:
+        """`profiles_` for the rows of each group."""
+        return _results.profiles(self.group_estimates_)
+
+    @property
+    def group_estimates_(self) -> pd.DataFrame:
+        """`estimates_` for the rows of each group."""
+        check_is_fitted(self)
+        return _results.estimates(self._model, "group")
+
+    @property
     def distributions_(self) -> dict[str, str]:
         """The distribution of each column that was fitted."""
         check_is_fitted(self)
@@ -303,7 +366,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         component's `own`, a Gaussian column's `sd`, a rate's posterior mean and 95% interval, and the further
         parameters of the columns' distributions, such as an amount's `median`."""
         check_is_fitted(self)
-        return _results.estimates(self._model)
+        return _results.estimates(self._model, "component")
 
     def summary(self) -> dict[str, Any]:
         """The model's figures, as `fabmix fit --json` gives them, with covariances and losses."""
@@ -323,7 +386,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """A page that explains the model on the rows of `X`. It shows in a notebook, and can be saved.
 
         `truth` is a column or an array of known labels, and `describe` lists outside variables to summarise
-        for each component. `compare` adds FIC and BIC for every count, which takes a fit for each.
+        for each group. `compare` adds FIC and BIC for every count, which takes a fit for each.
         """
         check_is_fitted(self)
         table = _tables.as_table(X, min_rows=2)
@@ -332,7 +395,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         frame = _tables.to_frame(table, names, sample_weight)
         labels = _tables.push_truth(frame, names, truth, table.shape[0])
         roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
-        options = _options.options_of(self)._replace(n_components=None)
+        options = _options.options_of(self)._replace(n_components=None, n_groups=None)
         return Report(self._model.report(frame, roles, options, compare, repr(self)))
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -35,6 +35,9 @@ _MOST_THREADS = 1024
 class Options(NamedTuple):
     n_components: int | None
     max_components: int | None
+    n_groups: int | None
+    min_share: float
+    n_replicates: int | None
     method: str
     distributions: str
     covariance_type: str
@@ -66,6 +69,11 @@ def options_of(estimator: FABMixture) -> Options:
     return Options(
         n_components=optional_count(estimator.n_components, "n_components"),
         max_components=optional_count(estimator.max_components, "max_components"),
+        n_groups=optional_count(estimator.n_groups, "n_groups"),
+        min_share=check_scalar(estimator.min_share, "min_share", Real),
+        n_replicates=None
+        if estimator.n_replicates is None
+        else count(estimator.n_replicates, "n_replicates", least=0),
         method=str(estimator.method),
         distributions=str(estimator.distributions),
         covariance_type=str(estimator.covariance_type),
@@ -115,8 +123,8 @@ def roles_of(
     )
 
 
-def count(value: int, name: str, most: int = 2**32) -> int:
-    return int(check_scalar(value, name, Integral, min_val=1, max_val=most))
+def count(value: int, name: str, most: int = 2**32, least: int = 1) -> int:
+    return int(check_scalar(value, name, Integral, min_val=least, max_val=most))
 
 
 def optional_count(value: int | None, name: str, most: int = 2**32) -> int | None:

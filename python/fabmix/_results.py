@@ -1,6 +1,6 @@
 """The engine's answers as data frames."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,15 @@ from fabmix._core import Model
 
 # A rate of one of these levels needs no more than its column's name.
 _YES = ("1", "true", "yes", "y")
-_LINE = ["component", "column", "type", "level", "own"]
+_LINE = ["column", "type", "level", "own"]
 _POSTERIOR = ["posterior_mean", "lower", "upper"]
 
 
-def estimates(model: Model) -> pd.DataFrame:
+def estimates(model: Model, owner: Literal["component", "group"]) -> pd.DataFrame:
     """A line for each rate or mean, with the column's other parameters beside it."""
-    tidy = pd.DataFrame(model.estimates(), columns=[*_LINE, "parameter", "estimate", *_POSTERIOR])
+    tidy = pd.DataFrame(
+        model.estimates(owner == "group"), columns=[owner, *_LINE, "parameter", "estimate", *_POSTERIOR]
+    )
     is_average = tidy["parameter"].isin(["rate", "mean"])
     lines, further = (
         tidy[is_average].reset_index(drop=True),
@@ -25,15 +27,16 @@ def estimates(model: Model) -> pd.DataFrame:
     )
     for name in further:
         values = tidy[tidy["parameter"] == name].rename(columns={"estimate": name})
-        lines = lines.merge(values[["component", "column", name]], how="left")
+        lines = lines.merge(values[[owner, "column", name]], how="left")
     # pandas would leave None in a column without any text.
     lines["level"] = [np.nan if pd.isna(level) else level for level in lines["level"]]
-    return lines[[*_LINE, "estimate", "sd", *_POSTERIOR, *further[1:]]]
+    return lines[[owner, *_LINE, "estimate", "sd", *_POSTERIOR, *further[1:]]]
 
 
 def profiles(long: pd.DataFrame) -> pd.DataFrame:
-    """Estimates with a row for each component. Every component lists the same ones, in one order."""
-    first = long[long["component"] == 0]
+    """Estimates with a row for each component or group. All list the same ones, in one order."""
+    owner = long.columns[0]
+    first = long[long[owner] == 0]
     labels = [
         f"{name}={level}"
         if kind == "categorical" or (kind == "binary" and level.lower() not in _YES)
@@ -41,7 +44,18 @@ def profiles(long: pd.DataFrame) -> pd.DataFrame:
         for name, kind, level in zip(first["column"], first["type"], first["level"], strict=True)
     ]
     wide = long["estimate"].to_numpy().reshape(-1, len(labels))
-    return pd.DataFrame(wide, columns=labels).rename_axis("component")
+    return pd.DataFrame(wide, columns=labels).rename_axis(owner)
+
+
+def groups(model: Model) -> pd.DataFrame:
+    columns = ["name", "components", "weight", "size", "n_assigned", "stability", "stable"]
+    types = {"n_assigned": float, "stability": float, "stable": "boolean"}
+    return pd.DataFrame(model.groups(), columns=columns).astype(types).rename_axis("group")
+
+
+def marks(model: Model) -> pd.DataFrame:
+    columns = ["group", "column", "level", "value", "elsewhere", "strength", "lift"]
+    return pd.DataFrame(model.marks(), columns=columns).astype({"lift": float})
 
 
 def drawn_rows(columns: list[tuple[str, str, list[str]]], cells: NDArray[np.float64]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Batch, Learner, ParameterEstimate, Report, Table};
+use fabmix::{Assignments, Batch, Group, Learner, ParameterEstimate, Report, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2,
     ndarray::{Array1, Array2, Axis},
@@ -17,6 +17,7 @@ use crate::{
 };
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 /// A result, and notes on how the frame was matched to the model.
 type Noted<T> = PyResult<(T, Vec<String>)>;
 
@@ -64,6 +65,34 @@ impl Model {
             let notes = wording::notes(assignments.typed_notes());
             Ok((collect(assignments), notes))
         })
+    }
+
+    fn labels<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+        labels: fn(Batch) -> Array1<usize>,
+    ) -> Noted<Vector<'py, i64>> {
+        let (all, notes) = self.assign(py, frame, threads, |batches| {
+            batches.flat_map(labels).map(|label| label as i64).collect::<Vec<_>>()
+        })?;
+        Ok((all.into_pyarray(py), notes))
+    }
+
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+        (width, part): (usize, fn(&Batch) -> &Array2<f64>),
+    ) -> Noted<Matrix<'py>> {
+        let mut all = Array2::zeros((frame.0.n_rows(), width));
+        let ((), notes) = self.assign(py, frame, threads, |batches| {
+            batches
+                .for_each(|batch| all.slice_axis_mut(Axis(0), batch.rows.clone().into()).assign(part(&batch)))
+        })?;
+        Ok((all.into_pyarray(py), notes))
     }
 
     fn by_row<'py>(
@@ -117,6 +146,46 @@ impl Model {
         Some(columns.map(|one| (one.column.name(), one.level, one.low, one.high, one.loading)).collect())
     }
 
+    fn n_groups(&self) -> usize {
+        self.0.n_groups()
+    }
+
+    /// Each group's name, components, weight, size, assigned rows and stability, and whether it is stable.
+    #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
+    fn groups(&self) -> Vec<(String, Vec<usize>, f64, f64, Option<f64>, Option<f64>, Option<bool>)> {
+        let line = |group: Group<'_>| {
+            let components = group.components().map(|component| component.index()).collect();
+            (
+                group.name(),
+                components,
+                group.weight(),
+                group.size(),
+                group.n_assigned(),
+                group.stability(),
+                group.is_stable(),
+            )
+        };
+        self.0.groups().map(line).collect()
+    }
+
+    /// Each mark's group, column, level, value, value elsewhere, strength and lift.
+    #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
+    fn marks(&self) -> Vec<(usize, &str, Option<&str>, f64, f64, f64, Option<f64>)> {
+        let marks = self
+            .0
+            .groups()
+            .flat_map(|group| group.marks().into_iter().map(move |mark| (group.index(), mark)));
+        marks
+            .map(|(group, mark)| {
+                (group, mark.column.name(), mark.level, mark.value, mark.elsewhere, mark.strength, mark.lift)
+            })
+            .collect()
+    }
+
+    fn with_groups(&self, count: usize) -> PyResult<Self> {
+        self.0.with_groups(count).map(Self).or_raise()
+    }
+
     fn n_outliers(&self) -> f64 {
         self.0.n_outliers()
     }
@@ -137,10 +206,15 @@ impl Model {
         Ok(attributes)
     }
 
-    /// The engine's tidy list. A rate comes with its posterior mean and the ends of its interval.
+    /// The engine's tidy list, for the groups or the components. A rate comes with its posterior mean and the ends of its interval.
     #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
-    fn estimates(&self) -> Vec<(usize, &str, String, Option<&str>, bool, &str, f64, f64, f64, f64)> {
-        let lines = self.0.estimates().map(|line| {
+    fn estimates(
+        &self,
+        of_groups: bool,
+    ) -> Vec<(usize, &str, String, Option<&str>, bool, &str, f64, f64, f64, f64)> {
+        let all: Vec<_> =
+            if of_groups { self.0.group_estimates().collect() } else { self.0.estimates().collect() };
+        let lines = all.into_iter().map(|line| {
             let ParameterEstimate { component, column, level, own, parameter, value, .. } = line;
             let unknown = (f64::NAN, (f64::NAN, f64::NAN));
             let (mean, (lower, upper)) =
@@ -189,10 +263,16 @@ impl Model {
         frame: &Frame,
         threads: Option<usize>,
     ) -> Noted<Vector<'py, i64>> {
-        let (components, notes) = self.assign(py, frame, threads, |batches| {
-            batches.flat_map(|batch| batch.components).map(|component| component as i64).collect::<Vec<_>>()
-        })?;
-        Ok((components.into_pyarray(py), notes))
+        self.labels(py, frame, threads, |batch| batch.components)
+    }
+
+    fn predict_group<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Vector<'py, i64>> {
+        self.labels(py, frame, threads, |batch| batch.groups)
     }
 
     fn predict_proba<'py>(
@@ -200,13 +280,17 @@ impl Model {
         py: Python<'py>,
         frame: &Frame,
         threads: Option<usize>,
-    ) -> Noted<Bound<'py, PyArray2<f64>>> {
-        let mut all = Array2::zeros((frame.0.n_rows(), self.0.n_components()));
-        let ((), notes) = self.assign(py, frame, threads, |batches| {
-            batches
-                .for_each(|batch| all.slice_axis_mut(Axis(0), batch.rows.into()).assign(&batch.probabilities))
-        })?;
-        Ok((all.into_pyarray(py), notes))
+    ) -> Noted<Matrix<'py>> {
+        self.probabilities(py, frame, threads, (self.0.n_components(), |batch| &batch.probabilities))
+    }
+
+    fn predict_group_proba<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        threads: Option<usize>,
+    ) -> Noted<Matrix<'py>> {
+        self.probabilities(py, frame, threads, (self.0.n_groups(), |batch| &batch.group_probabilities))
     }
 
     fn score_samples<'py>(
@@ -246,7 +330,7 @@ impl Model {
         py: Python<'py>,
         n_rows: usize,
         seed: u64,
-    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vector<'py, i64>)> {
+    ) -> PyResult<(Matrix<'py>, Vector<'py, i64>)> {
         let (cells, components) = engine::run(py, Some(1), || {
             let (frame, components) = self.0.sample(n_rows, seed)?;
             let columns: Vec<_> = self.0.columns().iter().zip(frame.columns()).collect();

@@ -7,6 +7,9 @@ use pyo3::prelude::*;
 pub struct Options {
     n_components: Option<usize>,
     max_components: Option<usize>,
+    n_groups: Option<usize>,
+    min_share: f64,
+    n_replicates: Option<usize>,
     method: String,
     distributions: String,
     covariance_type: String,
@@ -31,12 +34,15 @@ impl Options {
             .covariance(self.covariance_type.parse()?)
             .structure(self.structure.parse()?)
             .guard(self.guard)
+            .min_share(self.min_share)
             .inverse_temperature(self.inverse_temperature)
             .max_iter(self.max_iter)
             .tolerance(self.tol)
             .seed(self.seed);
         learner = self.n_components.into_iter().fold(learner, Learner::components);
         learner = self.max_components.into_iter().fold(learner, Learner::max_components);
+        learner = self.n_groups.into_iter().fold(learner, Learner::groups);
+        learner = self.n_replicates.into_iter().fold(learner, Learner::replicates);
         learner = self.n_init.into_iter().fold(learner, Learner::restarts);
         let loss = self.prior_loss.parse()?;
         Ok(match self.prior {

@@ -17,10 +17,10 @@ from sklearn.preprocessing import Binarizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fabmix
-from fabmix import FABMixture
+from fabmix import FABClustering, FABMixture
 
 
-@parametrize_with_checks([FABMixture()])
+@parametrize_with_checks([FABMixture(), FABClustering()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
