@@ -32,15 +32,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_components : int, optional
         Fit exactly this many components. By default the data decides.
     max_components : int, optional
-        The most components to try. By default 20, and more if that many stand as groups.
+        The most components to try. By default 20, or more where the rows clearly fall into more classes.
     n_groups : int, optional
         Give exactly this many groups. By default they are those that replicate or, with `n_components`, the
         components.
     min_share : float
         A group with less than this share of the rows joins its nearest.
     n_replicates : int, optional
-        The refits to halves of the rows behind the groups and their stability. At 0 each component is a group.
-        By default 6 under "fab", and otherwise 0.
+        The refits to halves of the rows behind the groups and their stability. At 0 each component is a
+        group. By default 6 under "fab", and otherwise 0.
     method : {"fab", "paper", "em"}
         FAB with a search, FAB as published, or maximum likelihood with BIC choosing the count.
     distributions : {"auto", "plain"}

@@ -18,7 +18,12 @@ pub use schema::{Schema, survey};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Error, Learner, Model, Place, Result, choice, data::Layout, fit::Problem, model::Origin, pass::Source,
+    Error, Learner, Model, Place, Result,
+    choice::{self, Answer},
+    data::Layout,
+    fit::Problem,
+    model::{Origin, until_content},
+    pass::Source,
 };
 
 /// Learns a mixture from partitions that were packed under `schema`. With a `start`, which must be
@@ -36,16 +41,17 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
         // Levels that a warm start has not seen. One partition's notes stand for the others'.
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
         let notes = &[notes, unseen.unwrap_or_default()].concat();
-        let fit = |options: &Learner| {
-            let problem = Problem::new(options, distinct, &Layout::of(columns).into(), monitor)?;
-            let answer = match start {
-                Some(model) => warm::resume(&problem, &model.mixture)?,
-                None => choice::solve(&problem, columns, given, None)?,
-            };
+        let problem = Problem::new(learner, distinct, &Layout::of(columns).into(), monitor)?;
+        let model = |problem: &Problem<'_>, answer: Answer<'_>| {
             let origin = Origin { columns, identifiers, n_rows, array_width: None, notes };
-            Model::new(&problem, &answer, origin, all, options.n_replicates())
+            Model::new(problem, &answer, origin, all, learner.n_replicates())
         };
-        if start.is_some() { fit(learner) } else { learner.until_content(fit) }
+        match start {
+            Some(start) => model(&problem, warm::resume(&problem, &start.mixture)?),
+            None => until_content(&problem, |problem| {
+                model(problem, choice::solve(problem, columns, given, None)?)
+            }),
+        }
     })
 }
 

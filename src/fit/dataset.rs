@@ -40,8 +40,6 @@ pub(crate) struct Dataset<'a> {
     pub sample: Rows,
     /// Whether those are fewer than all.
     pub is_sampled: bool,
-    /// The same rows as the user gave them, if that is not how they are modelled.
-    unrecoded_sample: Option<Rows>,
 }
 
 impl<'a> Dataset<'a> {
@@ -66,15 +64,7 @@ impl<'a> Dataset<'a> {
         let is_sampled = stored > WORTHWHILE * wanted || repeats_many;
         let share = if is_sampled { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 };
         let sample = given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
-        let (sample, unrecoded_sample) = match recode(&sample) {
-            Some(recoded) => (recoded, Some(sample)),
-            None => (sample, None),
-        };
-        Ok(Self { given, recoded, n_rows, whole, sample, is_sampled, unrecoded_sample })
-    }
-
-    pub fn sample_as_given(&self) -> &Rows {
-        self.unrecoded_sample.as_ref().unwrap_or(&self.sample)
+        Ok(Self { given, recoded, n_rows, whole, sample: recode(&sample).unwrap_or(sample), is_sampled })
     }
 
     pub fn source(&self) -> &dyn Source {

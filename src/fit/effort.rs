@@ -36,7 +36,7 @@ pub(super) fn breadth(problem: &Problem<'_>, n_stored: usize) -> usize {
 
 /// Whether moves cost little with this many components.
 pub(super) fn is_cheap(problem: &Problem<'_>, count: usize) -> bool {
-    cost(problem, problem.data.sample.len) * count as f64 <= COSTLY * USUAL_COUNT
+    cost(problem, problem.data.given.n_stored()) * count as f64 <= COSTLY * USUAL_COUNT
 }
 
 /// How many starts a table gets if they end at about `count` components. They come in pairs, which keeps

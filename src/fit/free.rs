@@ -9,12 +9,14 @@ use super::{
     solution::{CLOSE, last_worth_trying, polish},
     start::{self, End},
 };
-use crate::{Result, pass::Partition};
+use crate::{Result, data::Rows, pass::Partition};
 
 /// A start's components average this many times the floor at least, or most would go before they could move.
 const ROOM: f64 = 2.0;
 /// Two starts agree if they have one count, and their partitions of the rows have this adjusted Rand index.
 const SAME_PARTITION: f64 = 0.95;
+/// The same for descents that have had no moves to mend them.
+const CLEAR_PARTITION: f64 = 0.9;
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
@@ -47,7 +49,9 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
             solution.by_count.offer(other);
         }
     }
-    let starts_agreed = n_agreeing(problem, &ends, &ends[leader].0);
+    let (best, rows) = (&ends[leader].0, &problem.data.sample);
+    let agrees = |(end, _): &&End| end.len() == best.len() && agreement(end, best, rows) >= SAME_PARTITION;
+    let starts_agreed = ends.iter().filter(agrees).count();
     Ok(Solution { initial_components, starts, starts_agreed, ..solution })
 }
 
@@ -67,14 +71,26 @@ fn follow_up(problem: &Problem<'_>, ends: &[End]) -> Result<Solution> {
     Ok(Solution { by_count: search.seen, finalists, ..Solution::at_one_count(finished.swap_remove(0), 1, 1) })
 }
 
-fn n_agreeing(problem: &Problem<'_>, ends: &[End], best: &Fitted) -> usize {
-    let rows = &problem.data.sample;
-    let partition = Partition::new(rows, best.mixture());
-    let agrees = |(end, _): &&End| {
-        let index = || partition.cross(&Partition::new(rows, end.mixture()), rows).adjusted_rand_index();
-        end.len() == best.len() && index().is_none_or(|index| index >= SAME_PARTITION)
+/// The adjusted Rand index between two fits' partitions of the rows.
+fn agreement(one: &Fitted, other: &Fitted, rows: &Rows) -> f64 {
+    let [one, other] = [one, other].map(|fitted| Partition::new(rows, fitted.mixture()));
+    one.cross(&other, rows).adjusted_rand_index().unwrap_or(1.0)
+}
+
+/// The count at which two first descents end, if they divide the sample alike. They do where the rows fall into
+/// clear classes, and not where components are spent on misfit.
+pub(crate) fn clear_count(problem: &Problem<'_>) -> Result<Option<usize>> {
+    let (optimiser, rows) = (problem.on_sample(Count::Free), &problem.data.sample);
+    let descend = |index: usize| {
+        let mut search =
+            Search::new(problem, optimiser, 1..=problem.options.most_components(), index).impatient();
+        let start = start::draw(problem, initial_components(problem, &optimiser), index, &mut search.random);
+        let fitted = start.map(|start| search.fit(start)).transpose()?.flatten();
+        fitted.map(|fitted| search.descend(fitted, 1)).transpose()
     };
-    ends.iter().filter(agrees).count()
+    let (one, other) = rayon::join(|| descend(0), || descend(2));
+    let alike = |(one, other): &(Fitted, Fitted)| agreement(one, other, rows) >= CLEAR_PARTITION;
+    Ok(one?.zip(other?).filter(alike).map(|(one, other)| one.len().max(other.len())))
 }
 
 pub(super) fn initial_components(problem: &Problem<'_>, optimiser: &Optimiser<'_>) -> usize {

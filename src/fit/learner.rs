@@ -104,7 +104,7 @@ impl Learner {
         Self { components: Some(count), ..self }
     }
 
-    /// The most components to try. The default is 20, and more if that many stand as groups.
+    /// The most components to try. The default is 20, or more where the rows clearly fall into more classes.
     pub fn max_components(self, count: usize) -> Self {
         Self { max_components: Some(count), ..self }
     }

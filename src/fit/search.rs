@@ -23,6 +23,10 @@ const MOST_MOVES: usize = 60;
 const MOST_IMPATIENT_MOVES: usize = 2;
 /// Two components are not deleted together if one is the runner-up for this share of the other's rows.
 const LEANING_SHARE: f64 = 0.2;
+/// A component is another's twin if its rows are at most this sure of it, and this share of them like that one next.
+/// Twins on one background cost so little that the estimate of a deletion's gain misses them.
+const TWIN_CERTAINTY: f64 = 0.75;
+const TWIN_SHARE: f64 = 0.95;
 /// Forcing every structure takes up to eight runs, which only a search of this breadth can afford.
 const BREADTH_FOR_STRUCTURES: usize = 2;
 
@@ -168,10 +172,18 @@ impl<'a> Search<'a> {
         let gains = self.removal_gains(best);
         let mut merged_pairs = Vec::new();
         for (rank, component) in self.removal_order(best).into_iter().enumerate() {
-            if rank >= self.breadth && gains[component] <= 0.0 && !best.undersized.contains(&component) {
-                break;
+            let overlap = &best.totals.overlap;
+            let neighbour = arg_max(overlap.runner_up[component].iter().copied());
+            let rows = overlap.assigned[component];
+            let is_twin = overlap.certainty[component] <= TWIN_CERTAINTY * rows
+                && overlap.runner_up[component][neighbour] >= TWIN_SHARE * rows;
+            if rank >= self.breadth
+                && gains[component] <= 0.0
+                && !best.undersized.contains(&component)
+                && !is_twin
+            {
+                continue;
             }
-            let neighbour = arg_max(best.totals.overlap.runner_up[component].iter().copied());
             let is_new = neighbour != component && !merged_pairs.contains(&(neighbour, component));
             merged_pairs.push((component, neighbour));
             let merged = is_new.then(|| self.merged(best, component, neighbour)).flatten();

@@ -54,7 +54,14 @@ pub(crate) fn descend(problem: &Problem<'_>, rows: &Rows, from: Option<&Mixture>
 
 /// One search from cold at the problem's fixed count.
 pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Fitted>> {
-    let (mut search, count) = (search(problem).impatient(), problem.options.components.unwrap_or(1));
+    let count = problem.options.components.unwrap_or(1);
+    let mut search = Search::new(
+        problem,
+        Optimiser { tolerance: problem.on_sample(Count::Fixed).tolerance, ..optimiser(problem) },
+        count..=count,
+        0,
+    )
+    .impatient();
     let searches = problem.rules.strategy != Strategy::SingleRun;
     let spare = if searches { count.div_ceil(2).max(FEWEST_SPARE) } else { 0 };
     let start = start::draw(problem, count + spare, 0, &mut search.random);

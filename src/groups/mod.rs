@@ -25,6 +25,8 @@ use crate::{
 /// A group replicates if its stability is at least this. Hennig (2007) takes 0.75 for one cluster matched with
 /// another, and a match with several is easier.
 pub(crate) const STABLE: f64 = 0.8;
+/// Under this, less than half of a group comes back, and Hennig calls it dissolved.
+const DISSOLVED: f64 = 0.5;
 /// Replicates confuse two groups if their likeness is above this: rows of the two then land together at least half
 /// as often as rows of one do.
 const CONFUSED: f64 = 0.5;
@@ -66,12 +68,16 @@ impl Grouping {
             return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
         }
         let pass = Pass { joins: Some(tree.joins().into()), ..Pass::new(mixture, Precision::Double, false) };
-        let assigned = problem.data.source().pass(&pass)?.assigned.by_cut(&tree);
+        let assigned = problem.data.source().pass(&pass)?.assigned.totals();
         let records = |count: usize| {
             let groups = tree.cut(count);
             let stabilities = replicates.as_ref().map(|replicates| replicates.stabilities(&groups));
             let record = |at: usize| GroupRecord {
-                n_assigned: assigned[count - 1][at],
+                n_assigned: groups[at]
+                    .iter()
+                    .map(|&one| assigned[fitted.len() - count][one])
+                    .sum::<f64>()
+                    .max(0.0),
                 stability: stabilities
                     .as_ref()
                     .map(|all| all[at])
@@ -106,25 +112,29 @@ fn grow(problem: &Problem<'_>, fitted: &Fitted, replicates: Option<&Replicates>)
     };
     // A count that is asked for may lie anywhere in the tree, so small groups must be gone from its foot.
     let most = asked.map(|_| join_small(&mut grower));
-    if let Some(replicates) = replicates {
-        join_confused(&mut grower, replicates);
-    }
+    // A lone pair is what two real classes look like when it takes all rows to tell them apart.
+    let joined = replicates.map(|replicates| join_confused(grower.clone(), replicates));
+    grower = joined.filter(|joined| joined.len() + 1 < grower.len()).unwrap_or(grower);
     let most = most.unwrap_or_else(|| join_small(&mut grower));
     grower.join_while(&overlap, |_| |_, _, _| true);
     (grower.finish(), most)
 }
 
-/// If the replicates tell all components apart, each is a group, however uncertain its edges. Otherwise the table
-/// has more detail than groups, and groups are joined until they replicate.
-fn join_confused(grower: &mut Grower, replicates: &Replicates) {
+/// If the replicates tell the components apart, each is a group, however uncertain its edges. Otherwise the table has
+/// more detail than groups, and groups are joined until they replicate.
+fn join_confused(mut grower: Grower, replicates: &Replicates) -> Grower {
     let (likeness, before) = (replicates.likeness(), grower.len());
     grower.join_while(&likeness, |groups| {
-        // One group would be stable by definition, so instability alone never leads to it.
-        let mends = (3..before).contains(&groups.len());
+        let enough = match groups.len() {
+            count if count == before => 0.0,
+            // One group is stable by definition, so the last join needs a stronger reason.
+            2 => DISSOLVED,
+            _ => STABLE,
+        };
         let stabilities = replicates.stabilities(groups);
         move |a, b, likeness| {
-            likeness > CONFUSED
-                || (mends && likeness > RELATED && stabilities[a].min(stabilities[b]) < STABLE)
+            likeness > CONFUSED || (likeness > RELATED && stabilities[a].min(stabilities[b]) < enough)
         }
     });
+    grower
 }

@@ -6,19 +6,21 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::Binomial;
 use rayon::prelude::*;
 
-use super::{Affinity, Panel};
+use super::{Affinity, Panel, STABLE};
 use crate::{
     Error, Learner, Result, Stage,
     data::Rows,
     fit::{Problem, trial},
     math::{Precision, add_scaled, arg_max, dot, random_stream},
     mixture::Mixture,
-    pass::Scorer,
+    pass::{Draw, Scorer},
 };
 
-/// A half of a large table has this many rows, or this many for each component. With more, a replicate would find
-/// the same detail that the groups are meant to see past.
-const MOST_ROWS: f64 = 2000.0;
+/// The most rows of a half, which bounds the cost on a large table.
+const MOST_ROWS: f64 = 16_000.0;
+/// A large table first gets replicates of this many rows, or this many for each component. If those find every
+/// component stable, so would larger ones.
+const QUICK_ROWS: f64 = 2000.0;
 const ROWS_PER_COMPONENT: f64 = 100.0;
 /// A component stands apart in a replicate if its typical row is less likely than all but this share of the rows
 /// that it is put with.
@@ -32,14 +34,28 @@ pub(super) struct Replicates(Vec<Vec<Vec<f64>>>);
 impl Replicates {
     /// `None` if none is asked for, or none can be fitted.
     pub fn fit(problem: &Problem<'_>, panel: &Panel, count: usize) -> Result<Option<Self>> {
-        let (n_components, monitor) = (panel.components.len(), problem.monitor);
-        let n_rows = (0.5 * problem.data.n_rows).min(MOST_ROWS.max(ROWS_PER_COMPONENT * n_components as f64));
-        let sample = problem.data.sample_as_given();
+        let alone: Vec<Vec<usize>> = (0..panel.components.len()).map(|component| vec![component]).collect();
+        let quick = QUICK_ROWS.max(ROWS_PER_COMPONENT * alone.len() as f64);
+        let full = (0.5 * problem.data.n_rows).min(MOST_ROWS.max(quick));
+        if 2.0 * quick <= full {
+            let found = Self::of_size(problem, panel, count, quick)?;
+            if found.as_ref().is_some_and(|found| found.stabilities(&alone).iter().all(|&one| one >= STABLE))
+            {
+                return Ok(found);
+            }
+        }
+        Self::of_size(problem, panel, count, full)
+    }
+
+    fn of_size(problem: &Problem<'_>, panel: &Panel, count: usize, n_rows: f64) -> Result<Option<Self>> {
+        let (n_components, Problem { monitor, options, data, .. }) = (panel.components.len(), problem);
+        let whole = Draw::Uniform { share: 2.0 * n_rows / data.n_rows, seed: options.seed };
+        let whole = data.given.draw(&whole)?.swap_remove(0).distinct();
         let replicate = |index: usize| {
-            let random = &mut random_stream(problem.options.seed, STREAMS + index as u64);
-            let half = thinned(sample, (n_rows / sample.total_weight()).min(0.5), random);
+            let random = &mut random_stream(options.seed, STREAMS + index as u64);
+            let half = half_of(&whole, random);
             let options =
-                Learner { components: Some(n_components), seed: random.random(), ..problem.options.clone() };
+                Learner { components: Some(n_components), seed: random.random(), ..options.clone() };
             let fitted = match (half.len > 1).then(|| trial::replicate(&problem.cold(&options, &half)?)) {
                 None | Some(Err(Error::Degenerate { .. })) => None,
                 Some(fitted) => fitted?,
@@ -92,11 +108,11 @@ impl Replicates {
     }
 }
 
-/// Keeps each row with this chance. A heavy row stands for its repeats, and each of those has its own chance.
-fn thinned(rows: &Rows, chance: f64, random: &mut ChaCha8Rng) -> Rows {
+/// Tosses a coin for each row. A heavy row stands for its repeats, and each of those has its own toss.
+fn half_of(rows: &Rows, random: &mut ChaCha8Rng) -> Rows {
     let keep = |row: usize| {
         let repeats = rows.weight(row).ceil();
-        let kept = random.sample(Binomial::new(repeats as u64, chance).ok()?);
+        let kept = random.sample(Binomial::new(repeats as u64, 0.5).ok()?);
         (kept > 0).then(|| (row, rows.weight(row) * (kept as f64 / repeats)))
     };
     rows.select((0..rows.len).filter_map(keep))
@@ -163,7 +179,7 @@ mod tests {
     fn a_heavy_row_is_halved_as_its_repeats_would_be() {
         let table = crate::common::bundled("values");
         let rows = table.rows().select([(0, 400.0)]);
-        let kept = (0..400).map(|seed| thinned(&rows, 0.5, &mut random_stream(seed, 0)).total_weight());
+        let kept = (0..400).map(|seed| half_of(&rows, &mut random_stream(seed, 0)).total_weight());
         let variance = kept.map(|kept| (kept - 200.0).powi(2)).sum::<f64>() / 400.0;
         assert!((75.0..125.0).contains(&variance), "{variance}");
     }

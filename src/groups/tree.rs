@@ -83,6 +83,7 @@ impl Affinity {
 }
 
 /// A tree that is still being built.
+#[derive(Clone)]
 pub(super) struct Grower {
     groups: Vec<Vec<usize>>,
     joins: Vec<[usize; 2]>,

@@ -2,45 +2,25 @@
 
 use super::{Model, training::Origin};
 use crate::{
-    Learner, Result, Table,
+    Learner, Method, Result, Table,
     choice::{self, Answer},
     data::{Encoder, Rows},
-    fit::Problem,
+    fit::{Problem, free},
 };
 
-/// The usual limit on the components doubles, up to this, while the groups number this share of it.
-const HIGHEST_LIMIT: usize = 160;
-const STANDING_ALONE: f64 = 0.9;
+/// The components with which a table that has filled the usual limit is probed for more classes.
+const PROBED_COMPONENTS: usize = 100;
 
 impl Learner {
     /// Learns a mixture and its groups. A fit that runs out of iterations is returned, with a note.
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
-            self.until_content(|options| {
-                let problem = Problem::new(options, table.rows(), &table.rows().layout, monitor)?;
-                let answer = choice::solve(&problem, table.columns(), table.given(), None)?;
-                options.model(table, &problem, &answer)
+            let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
+            until_content(&problem, |problem| {
+                let answer = choice::solve(problem, table.columns(), table.given(), None)?;
+                problem.options.model(table, problem, &answer)
             })
         })
-    }
-
-    /// Fits, and fits again with more components if the groups call for them.
-    pub(crate) fn until_content(&self, fit: impl Fn(&Self) -> Result<Model>) -> Result<Model> {
-        let model = fit(self)?;
-        let (count, limit) = (model.n_components(), self.usual_limit);
-        let is_cramped = model.search().reached_limit
-            && self.max_components.is_none()
-            && limit < HIGHEST_LIMIT
-            && self.groups.is_none()
-            && model.n_replicates() > 0
-            && model.n_groups() as f64 >= STANDING_ALONE * count as f64;
-        match self.groups {
-            Some(asked) if asked > count => {
-                fit(&Self { components: Some(asked), max_components: None, ..self.clone() })
-            }
-            _ if is_cramped => Self { usual_limit: 2 * limit, ..self.clone() }.until_content(fit),
-            _ => Ok(model),
-        }
     }
 
     pub(crate) fn model(&self, table: &Table, plain: &Problem<'_>, answer: &Answer<'_>) -> Result<Model> {
@@ -66,5 +46,35 @@ impl Learner {
         model.training.notes.extend(wild_cells);
         let Model { columns, mixture, portrait, training, .. } = model;
         Ok(Model::assemble(columns, mixture, portrait, training))
+    }
+}
+
+/// Fits, and fits again with more components if more groups are asked for, or the table clearly holds more classes
+/// than the usual limit.
+pub(crate) fn until_content(
+    problem: &Problem<'_>,
+    fit: impl Fn(&Problem<'_>) -> Result<Model>,
+) -> Result<Model> {
+    let (mut model, options) = (fit(problem)?, &problem.options);
+    let with_limit = |usual_limit| problem.with_options(&Learner { usual_limit, ..options.clone() });
+    // A trait can pass for the classes that the limit leaves no room for.
+    let is_full = model.search().reached_limit
+        || model.plain_fit().is_some_and(|plain| plain.n_components == options.usual_limit);
+    let is_free = options.max_components.or(options.components).is_none() && options.method == Method::Fab;
+    if is_full
+        && is_free
+        && options.n_replicates() > 0
+        && let Some(count) = free::clear_count(&with_limit(PROBED_COMPONENTS)?)?
+        && count > options.usual_limit
+    {
+        model = fit(&with_limit(count + count / 2)?)?;
+    }
+    match options.groups.filter(|&asked| asked > model.n_components()) {
+        Some(asked) => fit(&problem.with_options(&Learner {
+            components: Some(asked),
+            max_components: None,
+            ..options.clone()
+        })?),
+        None => Ok(model),
     }
 }

@@ -29,6 +29,8 @@ use group::Cut;
 pub use group::Group;
 pub use impute::Fill;
 pub use latent::{Loading, Trait};
+#[cfg(feature = "cluster")]
+pub(crate) use learn::until_content;
 pub use marks::Mark;
 use ndarray::Array1;
 pub(crate) use predict::agreement;

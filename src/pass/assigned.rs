@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::RowBlock;
-use crate::{data::Rows, groups::Tree, math::add_scaled};
+use crate::{data::Rows, math::add_scaled};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Assigned {
@@ -47,17 +47,12 @@ impl Assigned {
         }
     }
 
-    /// For one group, for two and so on, in the order of [`Tree::cut`].
-    pub fn by_cut(&self, tree: &Tree) -> Vec<Vec<f64>> {
-        let mut rows = vec![0.0; self.arrivals.len()];
-        let cut = |(arrivals, count): (&Vec<f64>, usize)| {
-            add_scaled(&mut rows, 1.0, arrivals);
-            let total =
-                |group: &Vec<usize>| group.iter().map(|&component| rows[component]).sum::<f64>().max(0.0);
-            tree.cut(count).iter().map(total).collect()
-        };
-        let mut cuts: Vec<_> = self.arrivals.iter().zip((1..=self.arrivals.len()).rev()).map(cut).collect();
-        cuts.reverse();
-        cuts
+    /// By the number of joins made and then by component. A group has the sum of its components' rows.
+    pub fn totals(mut self) -> Vec<Vec<f64>> {
+        for step in 1..self.arrivals.len() {
+            let (earlier, later) = self.arrivals.split_at_mut(step);
+            add_scaled(&mut later[0], 1.0, &earlier[step - 1]);
+        }
+        self.arrivals
     }
 }

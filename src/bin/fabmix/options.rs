@@ -43,7 +43,7 @@ struct ModelArgs {
     #[arg(long, default_value_t)]
     method: Method,
 
-    /// The most components to try [default: 20, and more if that many stand as groups]
+    /// The most components to try [default: 20, or more where the rows clearly fall into more classes]
     #[arg(long, value_name = "K")]
     max_components: Option<usize>,
 
