@@ -2,13 +2,16 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::{Component, Model};
+use super::{Component, Model, SearchRecord};
 use crate::{
     Error, Frame, Result,
     groups::{GroupRecord, Grouping, STABLE},
     math::descending,
     message::{Note, Setting},
 };
+
+/// Groups of this stability come out alike from any start, whatever components they are made of.
+const SHARP: f64 = 0.95;
 
 /// The groups that a model shows, largest first.
 #[derive(Debug, Clone)]
@@ -189,7 +192,7 @@ impl Model {
         let unstable = self.groups().filter(|group| group.is_stable() == Some(false));
         let names: Vec<String> = unstable.map(|group| group.name()).collect();
         let subject = match names.len() {
-            0 => return None,
+            0 => return self.seed_note(),
             1 => format!("group {} is unstable: it does", names[0]),
             count if count == self.n_groups() => "the groups are unstable: they do".to_owned(),
             _ => format!("groups {} are unstable: they do", names.join(", ")),
@@ -199,5 +202,20 @@ impl Model {
             _ => message!["so another sample or seed may give others; try fewer, with ", Setting::Groups],
         };
         Some(note!(Unstable, subject, " not replicate on halves of the rows, ", advice))
+    }
+
+    /// The replicates are held to this fit's groups, and a fit from another start might have joined others.
+    fn seed_note(&self) -> Option<Note> {
+        let SearchRecord { starts, starts_agreed, fixed_count, .. } = *self.search();
+        let has_rough_edges = self.groups().any(|group| group.stability().is_some_and(|value| value < SHARP));
+        (starts > 1 && starts_agreed == 1 && !fixed_count && has_rough_edges).then(|| {
+            let fault = format!("no other of the {starts} starts divided the rows as the best did");
+            note!(
+                Unstable,
+                fault,
+                ", so the groups may be unstable from seed to seed; raise ",
+                Setting::Restarts
+            )
+        })
     }
 }

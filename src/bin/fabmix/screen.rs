@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fabmix::{Column, ColumnType, Dependence, Group, Model, Table};
+use fabmix::{Column, ColumnType, Dependence, Group, Model, Table, message::NoteKind};
 
 use crate::{
     details,
@@ -130,8 +130,8 @@ fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
             format!("No division of the rows replicates. --groups {n_components} shows the components as groups."),
         ),
         (
-            search.starts > 1 && search.starts_agreed == 1 && !search.fixed_count,
-            format!("No two of {} starts divided the rows alike, so the groups may be unstable from seed to seed.", search.starts),
+            !is_unstable && model.typed_notes().iter().any(|note| note.kind() == NoteKind::Unstable),
+            "The starts divided the rows differently, so the groups may be unstable from seed to seed.".into(),
         ),
         (
             search.reached_limit && is_joined,
