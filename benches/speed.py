@@ -24,7 +24,7 @@ from tables import ANSWERS, BASKETS, BINARY, BOOLEANS, GAUSSIAN, PHRASES, SURVEY
 TARGET = Path(__file__).parent.parent / "target"
 PROGRAM = TARGET / "release" / "fabmix"
 FOLDER = TARGET / "benches"
-PLAIN = ("--distributions", "plain")
+PLAIN = ("--distributions", "plain", "--replicates", "0")
 
 
 def fit(table: Table, *flags: object) -> str:

@@ -12,9 +12,9 @@ use fabmix::{Distributions, Learner, Method};
 const METHODS: [(&str, Method); 3] =
     [("FIC", Method::Fab), ("BIC", Method::Em), ("published", Method::Paper)];
 
-/// Plain distributions for all three, so that like is compared with like.
+/// Plain distributions and components alone for all three, so that like is compared with like.
 fn learner(method: Method) -> Learner {
-    Learner::new().method(method).distributions(Distributions::Plain)
+    Learner::new().method(method).distributions(Distributions::Plain).replicates(0)
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
