@@ -47,11 +47,10 @@ impl Affinity {
     /// Links are the rows that like one component best and the other next, and a size is all of a group's links.
     /// That joins small groups early, where the rows alone would chain large ones.
     pub fn of_runners_up(runner_up: &[Vec<f64>]) -> Self {
-        let link = |a: usize, b: usize| {
-            runner_up[a][b]
-                + runner_up[b][a]
-                + if a == b { 2.0 * runner_up[a].iter().sum::<f64>() } else { 0.0 }
-        };
+        let n_rows: Vec<f64> = runner_up.iter().map(|rows| rows.iter().sum()).collect();
+        // All the rows of a distant component have one runner-up, which cannot be like more rows than it has.
+        let leaning = |a: usize, b: usize| if a == b { n_rows[a] } else { runner_up[a][b].min(n_rows[b]) };
+        let link = |a: usize, b: usize| leaning(a, b) + leaning(b, a);
         let all = 0..runner_up.len();
         Self {
             links: all.clone().map(|a| all.clone().map(|b| link(a, b)).collect()).collect(),
@@ -127,15 +126,25 @@ impl Grower {
 mod tests {
     use super::*;
 
+    fn tree_of<const N: usize>(runner_up: [[f64; N]; N]) -> Tree {
+        let mut grower = Grower::new(N);
+        grower.join_while(&Affinity::of_runners_up(&runner_up.map(Vec::from)), |_| |_, _, _| true);
+        grower.finish()
+    }
+
     #[test]
     fn components_that_are_each_others_runners_up_join_first() {
         let runner_up =
             [[0.0, 1.0, 50.0, 0.0], [1.0, 0.0, 0.0, 30.0], [40.0, 0.0, 0.0, 0.0], [0.0, 9.0, 0.0, 0.0]];
-        let mut grower = Grower::new(4);
-        grower.join_while(&Affinity::of_runners_up(&runner_up.map(Vec::from)), |_| |_, _, _| true);
-        let tree = grower.finish();
+        let tree = tree_of(runner_up);
         assert_eq!(tree.joins(), [[1, 3], [0, 2], [0, 1]]);
         assert_eq!(tree.cut(2), [[0, 2], [1, 3]]);
+    }
+
+    #[test]
+    fn a_distant_component_does_not_take_its_small_neighbour() {
+        let runner_up = [[0.0, 0.0, 100.0], [0.0, 0.0, 60.0], [0.0, 20.0, 0.0]];
+        assert_eq!(tree_of(runner_up).cut(2), [vec![0], vec![1, 2]]);
     }
 
     #[test]
