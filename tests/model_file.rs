@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
 const VERSION_1: &str = include_str!("data/model-v1.json");
 const VERSION_2: &str = include_str!("data/model-v2.json");
+const WITH_GROUPS: &str = include_str!("data/model-v2-groups.json");
 
 #[test]
 fn a_saved_model_reloads_bit_for_bit() {
@@ -83,6 +84,24 @@ fn format_version_2_opens_whole() {
     }
 }
 
+/// The file must never be regenerated. It has five components of the irises, in three groups.
+#[test]
+fn format_version_2_opens_with_its_groups() {
+    let model = Model::from_json(WITH_GROUPS).unwrap();
+    assert_eq!(model.to_json(), WITH_GROUPS);
+    assert_eq!((model.n_components(), model.n_groups(), model.n_replicates()), (5, 3, 6));
+
+    let halves = model.with_groups(2).unwrap();
+    let setosa = halves.groups().last().unwrap();
+    assert_eq!(
+        (setosa.components().len(), setosa.n_assigned(), setosa.stability()),
+        (1, Some(50.0), Some(1.0))
+    );
+    assert!(setosa.marks()[0].column.name().starts_with("Petal"));
+    let groups = halves.predict_groups(&Frame::read("datasets/iris.csv").unwrap()).unwrap();
+    assert!(groups.iter().enumerate().all(|(row, &group)| group == usize::from(row < 50)));
+}
+
 #[test]
 fn damage_is_named() {
     let edits = [
@@ -95,8 +114,18 @@ fn damage_is_named() {
         ("/training/sizes", json!([1.0]), "training record"),
         ("/columns", json!([]), "no columns"),
     ];
-    for (pointer, value, words) in edits {
-        let mut file: Value = serde_json::from_str(VERSION_1).unwrap();
+    let edits_of_groups = [
+        ("/groups/joins/0", json!([0, 9]), "do not make a tree"),
+        ("/groups/n_groups", json!(6), "do not match its components"),
+        ("/groups/ogives", json!([]), "do not match its components"),
+        ("/groups/cuts/1/0/stability", json!(1.5), "out of range"),
+    ];
+    let edits = edits
+        .map(|edit| (VERSION_1, edit))
+        .into_iter()
+        .chain(edits_of_groups.map(|edit| (WITH_GROUPS, edit)));
+    for (saved, (pointer, value, words)) in edits {
+        let mut file: Value = serde_json::from_str(saved).unwrap();
         *file.pointer_mut(pointer).unwrap() = value;
         let message = Model::from_json(&file.to_string()).unwrap_err().to_string();
         assert!(message.contains(words), "{pointer}: {message}");
@@ -127,11 +156,11 @@ fn pointers(value: &Value, prefix: String, all: &mut Vec<String>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 4500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn an_edited_file_is_refused_or_works(place in any::<prop::sample::Index>(), replacement in 0usize..11, is_new: bool) {
-        let mut file: Value = serde_json::from_str(if is_new { VERSION_2 } else { VERSION_1 }).unwrap();
+    fn an_edited_file_is_refused_or_works(place in any::<prop::sample::Index>(), replacement in 0usize..11, saved in 0usize..3) {
+        let mut file: Value = serde_json::from_str([VERSION_1, VERSION_2, WITH_GROUPS][saved]).unwrap();
         let mut all = Vec::new();
         pointers(&file, String::new(), &mut all);
         let replacements = json!([null, 0, -1, 1e308, 1e-308, 7, "x", [], {}, true, [1.0, 2.0]]);
