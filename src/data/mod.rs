@@ -23,6 +23,8 @@ pub use frame::{Frame, FrameColumn};
 pub(crate) use frame::{array_position, check_size};
 pub use guess::SetAside;
 pub(crate) use guess::evened;
+#[cfg(feature = "report")]
+pub(crate) use guess::natural_order;
 #[cfg(feature = "cluster")]
 pub(crate) use guess::survey;
 pub use read::{Format, Reader};

@@ -3,6 +3,7 @@
 use super::MOST_GROUPS;
 use crate::{
     Model, ParameterEstimate,
+    data::natural_order,
     math::{arg_max, dot},
 };
 
@@ -70,14 +71,16 @@ pub(super) fn most_telling<'a, 'm>(
     (0..n_groups.min(MOST_GROUPS)).cycle().take(all.len()).map(pick)
 }
 
-/// Sorts things that each have a level of one column, if that is ordinal. Other levels stay as they are, and last.
+/// Sorts things that each have a level of one column, if it has an order, whether or not the fit used that.
+/// Other levels stay as they are, and last.
 pub(super) fn in_level_order<'a, T>(
     model: &Model,
     position: usize,
     mut things: Vec<T>,
     level: impl Fn(&T) -> Option<&'a str>,
 ) -> Vec<T> {
-    let order = model.column_model(position).order;
+    let fitted = model.column_model(position);
+    let order = if fitted.order.is_empty() { natural_order(fitted.column) } else { fitted.order };
     things.sort_by_key(|thing| {
         order.iter().position(|known| Some(*known) == level(thing)).unwrap_or(usize::MAX)
     });

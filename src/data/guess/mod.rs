@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+#[cfg(feature = "report")]
+pub(crate) use self::order::natural_order;
 use self::{
     collinear::Gaussian,
     column::{Guesser, Verdict},
