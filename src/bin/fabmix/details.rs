@@ -31,8 +31,8 @@ pub fn write(out: &mut impl Write, model: &Model) -> Result<(), Failure> {
         write_components(out, model)?;
     }
     write_structure(out, model)?;
-    writeln!(out)?;
     shape::write(out, model)?;
+    writeln!(out)?;
     Ok(write_criteria(out, model)?)
 }
 

@@ -8,6 +8,8 @@ use crate::layout::{self, WIDTH, figure, name};
 
 /// A mark weaker than this share of a group's strongest is left out.
 const FAINT_MARK: f64 = 0.15;
+/// With this many marks shown, a group starts no further line.
+const ENOUGH_MARKS: usize = 4;
 
 /// A group's cell in one column of the table, if the model has that column.
 pub type Fact<'a> = (&'a str, &'a dyn Fn(&Group<'_>) -> Option<String>);
@@ -60,8 +62,8 @@ fn words(mark: &Mark<'_>, is_baskets: bool) -> String {
 /// As many of the first items as fit.
 fn fill(items: impl Iterator<Item = String>, room: usize, n_lines: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for item in items {
-        let is_full = lines.len() == n_lines;
+    for (n_shown, item) in items.enumerate() {
+        let is_full = lines.len() == n_lines || n_shown >= ENOUGH_MARKS;
         match lines.last_mut().filter(|line| line.chars().count() + item.chars().count() + 2 <= room) {
             Some(line) => *line += &format!(", {item}"),
             None if is_full => break,

@@ -61,7 +61,6 @@ pub fn write_answer(
             name(truth)
         )?;
     }
-    writeln!(out)?;
     let (count, is_one_list) = (model.n_groups(), model.n_groups() == model.n_components());
     let stability = |group: &Group<'_>| {
         // Rounded down, so that no unstable group shows the figure of a stable one.

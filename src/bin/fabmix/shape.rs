@@ -40,10 +40,7 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
         let needed = counted(plain.n_components, "component");
         format!("With plain distributions: {needed}, and FIC lower by {:.1}.", plain.fic_gain)
     }));
-    if !lines.is_empty() {
-        writeln!(out, "{}\n", lines.join("\n"))?;
-    }
-    Ok(())
+    lines.iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 /// The end of the headline.
