@@ -75,7 +75,8 @@ fn leave_one_out_folds_match_a_count_by_hand() {
 #[test]
 fn both_fits_are_smoothed_alike_on_held_out_rows() {
     // Maximum likelihood has rates of exactly 0 here, which would cost it 27 nats a miss.
-    let comparison = Learner::new().max_components(3).folds(5).compare(&bundled("carcinoma")).unwrap();
+    let comparison =
+        Learner::new().max_components(4).replicates(0).folds(5).compare(&bundled("carcinoma")).unwrap();
     let fit = &comparison.fits[2];
     assert_near(fit.held_out.unwrap().mean, fit.fab.as_ref().unwrap().held_out.unwrap().mean, 0.03);
     assert!(comparison.advice.contains("agree on 3 groups"), "{}", comparison.advice);

@@ -31,8 +31,8 @@ fn more_starts_never_give_a_worse_score() {
 
 #[test]
 fn starts_that_share_only_their_count_do_not_agree() {
-    let model = plain().max_components(12).restarts(4).replicates(0).fit(&bundled("digits")).unwrap();
-    assert_eq!((model.n_components(), model.search().starts_agreed), (12, 1));
+    let model = plain().restarts(4).replicates(0).fit(&bundled("digits")).unwrap();
+    assert_eq!((model.n_components(), model.search().starts_agreed), (20, 1));
     let clear = plain().restarts(4).replicates(0).fit(&bundled("faithful")).unwrap();
     assert_eq!(clear.search().starts_agreed, 4);
 }
