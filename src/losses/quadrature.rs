@@ -32,10 +32,13 @@ fn recurrence(moments: &[f64; Tally::POWERS]) -> Matrix {
             lean = previous[k] / previous[k - 1];
             [matrix[k - 1][k], matrix[k][k - 1]] = [coupling.sqrt(); 2];
         }
-        // The last entry would need one more moment. Making the matrix singular puts a point at 0 instead.
-        let centre = if k + 1 < POINTS { current[k + 1] / current[k] - lean } else { coupling / pivot };
+        // The last entry would need one more moment, and a rounded moment can ask for a point below 0. Making the
+        // matrix singular puts a point at 0 instead.
+        let singular = coupling / pivot;
+        let centre =
+            if k + 1 < POINTS { (current[k + 1] / current[k] - lean).max(singular) } else { singular };
         matrix[k][k] = centre;
-        pivot = centre - coupling / pivot;
+        pivot = centre - singular;
         if pivot <= 0.0 {
             break;
         }
@@ -71,4 +74,21 @@ fn diagonalise(mut matrix: Matrix) -> ([f64; POINTS], [f64; POINTS]) {
         (matrix[p][q], matrix[q][p]) = (0.0, 0.0);
     }
     (array::from_fn(|i| matrix[i][i]), first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rounded_moment_puts_no_point_below_zero() {
+        let moment = |rule: &[(f64, f64)], power: usize| -> f64 {
+            rule.iter().map(|(mass, position)| mass * position.powi(power as i32)).sum()
+        };
+        let mut moments = array::from_fn(|power| moment(&[(1.0, 0.01), (1.0, 0.5), (1.0, 0.9)], power));
+        moments[5] *= 0.99;
+        let rule = gauss_rule(&moments);
+        assert!(rule.iter().all(|&(_, position)| position > -1e-14), "{rule:?}");
+        assert!((0..5).all(|power| (moment(&rule, power) - moments[power]).abs() < 1e-13), "{rule:?}");
+    }
 }
