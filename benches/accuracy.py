@@ -41,7 +41,7 @@ Method = Callable[[pd.DataFrame], Any]
 def fabmix(table: pd.DataFrame) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(folder, "rows.csv")
-        command = [str(PROGRAM), "fit", "-", "--assignments", str(rows)]
+        command = [str(PROGRAM), "fit", "-", "--keep-empty-rows", "--assignments", str(rows)]
         subprocess.run(command, input=table.to_csv(index=False), text=True, check=True, capture_output=True)
         return pd.read_csv(rows)["group"]
 

@@ -38,7 +38,7 @@ def ratings(random: Random, groups: Groups) -> Cells:
 
 
 def heavy_tails(random: Random, groups: Groups) -> Cells:
-    return (4 * _raised(groups, 6) + random.standard_t(2.5, (len(groups), 6))).round(3)
+    return np.asarray(4 * _raised(groups, 6) + random.standard_t(2.5, (len(groups), 6))).round(3)
 
 
 def flat_boxes(random: Random, groups: Groups) -> Cells:

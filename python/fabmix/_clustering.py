@@ -53,5 +53,5 @@ class FABClustering(ClusterMixin, FABMixture):  # type: ignore[misc]
     def with_groups(self, n_groups: int) -> Self:
         """A copy with the same components in this many groups. It has no `labels_`; `predict` gives them."""
         other = super().with_groups(n_groups)
-        vars(other).pop("labels_", None)
+        other.__dict__.pop("labels_", None)
         return other

@@ -49,7 +49,7 @@ def profiles(long: pd.DataFrame) -> pd.DataFrame:
 
 def groups(model: Model) -> pd.DataFrame:
     columns = ["name", "components", "weight", "size", "n_assigned", "stability", "stable"]
-    types = {"n_assigned": float, "stability": float, "stable": "boolean"}
+    types = {"n_assigned": "float64", "stability": "float64", "stable": "boolean"}
     return pd.DataFrame(model.groups(), columns=columns).astype(types).rename_axis("group")
 
 

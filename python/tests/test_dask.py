@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.metrics import adjusted_rand_score
 
-from fabmix import FABMixture, _dask
+from fabmix import FABClustering, FABMixture, _dask
 
 
 @pytest.fixture(scope="module")
@@ -238,3 +239,14 @@ def test_richer_distributions_are_chosen_on_a_cluster_too(client):
         expected.trait_scores(table), abs=0.02
     )
     assert model.outlier_proba(lazy).compute().idxmax() == 19_000
+
+
+def test_groups_are_found_and_counted_on_the_workers(client, questions):
+    labels = np.arange(9000) % 3
+    cells = 9 * np.eye(3)[labels] + 2 * np.random.default_rng(0).lognormal(0, 0.4, (9000, 3))
+    spread = dd.from_pandas(pd.DataFrame(cells, columns=["a", "b", "c"]), npartitions=3)
+    clusterer = FABClustering(distributions="plain").fit(spread)
+    found = clusterer.labels_.compute()
+    assert questions
+    assert adjusted_rand_score(labels, found) > 0.95
+    assert clusterer.groups_["n_assigned"].tolist() == np.bincount(found).tolist()

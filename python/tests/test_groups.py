@@ -66,13 +66,3 @@ def test_the_parameters_reach_the_engine(people):
     assert FABMixture(n_groups=2).fit(people).n_groups_ == 2
     assert FABMixture(min_share=0.25).fit(people).groups_["weight"].min() >= 0.25
     assert FABMixture(n_replicates=0).fit(people).groups_["stability"].isna().all()
-
-
-def test_groups_on_dask(skewed):
-    dd = pytest.importorskip("dask.dataframe")
-    table, labels = skewed
-    lazy = dd.from_pandas(pd.concat([table, table + 0.001], ignore_index=True), npartitions=3)
-    clusterer = FABClustering(distributions="plain").fit(lazy)
-    found = clusterer.labels_.compute()
-    assert adjusted_rand_score(np.tile(labels, 2), found) > 0.95
-    assert clusterer.groups_["n_assigned"].tolist() == np.bincount(found).tolist()
