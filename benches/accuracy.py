@@ -32,7 +32,7 @@ BUNDLED = {
 COUNTS = range(1, 21)
 MOST_LEVELS = 12
 N_ROWS, N_SEEDS = 1200, 3
-MCLUST = "library(mclust); cat(Mclust(read.csv('stdin'), G = 1:20, verbose = FALSE)$classification)"
+MCLUST = "library(mclust); cat(Mclust(read.csv('stdin'), verbose = FALSE)$classification)"
 
 # Each row's group, or None if the method does not take such a table.
 Method = Callable[[pd.DataFrame], Any]

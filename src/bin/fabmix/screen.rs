@@ -126,7 +126,7 @@ fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
         (is_unstable, "Groups marked ! are unstable: they do not replicate, and another sample or seed may give others.".into()),
         (
             is_joined && model.n_groups() == 1,
-            format!("No division of the rows replicates. --groups {n_components} shows the components as groups."),
+            format!("No division of the rows replicates: the components are unstable. --groups {n_components} shows them as groups."),
         ),
         (
             !is_unstable && model.typed_notes().iter().any(|note| note.kind() == NoteKind::Unstable),
