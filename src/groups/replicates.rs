@@ -118,29 +118,38 @@ fn half_of(rows: &Rows, random: &mut ChaCha8Rng) -> Rows {
     rows.select((0..rows.len).filter_map(keep))
 }
 
+/// What a replicate makes of one row of the panel.
+struct Verdict {
+    component: usize,
+    log_likelihood: f64,
+    weight: f64,
+}
+
 /// One of [`Replicates`]' tables. A class that is too rare for the half is put with some other, but if its rows
 /// are outlandish there, the replicate has not confused the two: it then gets a column of its own.
 fn cross(panel: &Panel, replicate: &Mixture) -> Vec<Vec<f64>> {
-    let verdicts: Vec<(usize, f64)> =
+    let scored: Vec<(usize, f64)> =
         Scorer::new(&panel.rows, replicate, Precision::Single).collect(|all, block| {
             all.extend((0..block.rows.len()).map(|at| (block.best(at), block.log_likelihoods[at])))
         });
-    let weighed = |(members, scale): &(Range<usize>, f64)| {
-        members.clone().map(|row| (verdicts[row], scale * panel.rows.weight(row))).collect::<Vec<_>>()
+    let verdicts = |(members, scale): &(Range<usize>, f64)| -> Vec<Verdict> {
+        let verdict = |row: usize| {
+            let (component, log_likelihood) = scored[row];
+            Verdict { component, log_likelihood, weight: scale * panel.rows.weight(row) }
+        };
+        members.clone().map(verdict).collect()
     };
-    let by_component: Vec<_> = panel.components.iter().map(weighed).collect();
-    let line = |(component, members): (usize, &Vec<((usize, f64), f64)>)| {
+    let by_component: Vec<_> = panel.components.iter().map(verdicts).collect();
+    let weighed = |row: &Verdict| (row.log_likelihood, row.weight);
+    let line = |(component, members): (usize, &Vec<Verdict>)| {
         let mut line = vec![0.0; replicate.len() + by_component.len()];
-        members.iter().for_each(|&((theirs, _), weight)| line[theirs] += weight);
+        members.iter().for_each(|row| line[row.component] += row.weight);
         let (host, size) = (arg_max(line.iter().copied()), line.iter().sum::<f64>());
         let others =
             by_component.iter().enumerate().filter(|other| other.0 != component).flat_map(|other| other.1);
-        let hosts: Vec<_> = others.filter(|row| row.0.0 == host).map(|row| (row.0.1, row.1)).collect();
+        let hosts: Vec<_> = others.filter(|row| row.component == host).map(weighed).collect();
         let is_guest = size < hosts.iter().map(|row| row.1).sum();
-        if is_guest
-            && quantile(members.iter().map(|row| (row.0.1, row.1)).collect(), 0.5)
-                < quantile(hosts, OUTLANDISH)
-        {
+        if is_guest && quantile(members.iter().map(weighed).collect(), 0.5) < quantile(hosts, OUTLANDISH) {
             line.fill(0.0);
             line[replicate.len() + component] = size;
         }
