@@ -32,7 +32,9 @@ BUNDLED = {
 COUNTS = range(1, 21)
 MOST_LEVELS = 12
 N_ROWS, N_SEEDS = 1200, 3
-MCLUST = "library(mclust); cat(Mclust(read.csv('stdin'), verbose = FALSE)$classification)"
+# Without a limit on iterations, mclust takes over a quarter of an hour on wdbc.
+MCLUST = """library(mclust)
+cat(Mclust(read.csv('stdin'), control = emControl(itmax = c(500, 20)), verbose = FALSE)$classification)"""
 
 # Each row's group, or None if the method does not take such a table.
 Method = Callable[[pd.DataFrame], Any]
