@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::math::descending;
+
 /// How a column is modelled within a component.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,6 +82,12 @@ impl Column {
             Coding::Categorical { levels, .. } => levels,
             Coding::Gaussian { .. } | Coding::Count => &[],
         }
+    }
+
+    /// The levels from the lowest score to the highest.
+    pub(crate) fn levels_by(&self, scores: &[f64]) -> Vec<&str> {
+        let rising = descending(scores).into_iter().rev();
+        rising.filter_map(|level| Some(self.levels().get(level)?.as_str())).collect()
     }
 
     /// The levels, without one that stands for a gap.

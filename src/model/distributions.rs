@@ -133,8 +133,7 @@ impl Model {
                 }
             }
             (_, Some(Law::Ordinal { scores })) => {
-                let levels = crate::math::descending(scores).into_iter().rev();
-                model.order.extend(levels.filter_map(|level| Some(column.levels().get(level)?.as_str())));
+                model.order = column.levels_by(scores);
                 Distribution::Ordinal
             }
             (_, Some(Law::NegativeBinomial { has_extra_zeros: false })) => Distribution::NegativeBinomial,

@@ -114,10 +114,7 @@ pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Opt
 /// The levels by their numbers or a known scale. Empty if they have neither.
 #[cfg(feature = "report")]
 pub(crate) fn natural_order(column: &Column) -> Vec<&str> {
-    let places = places(column, None).ok().flatten().unwrap_or_default();
-    let mut levels: Vec<(f64, &String)> = places.into_iter().zip(column.levels()).collect();
-    levels.sort_by(|a, b| a.0.total_cmp(&b.0));
-    levels.into_iter().map(|(_, level)| level.as_str()).collect()
+    column.levels_by(&places(column, None).ok().flatten().unwrap_or_default())
 }
 
 /// The 2 of `2`, `2 - Agree` and `2-5 years`.
