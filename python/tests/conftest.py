@@ -58,3 +58,15 @@ def make_people():
 @pytest.fixture
 def people(make_people):
     return make_people(600)[0]
+
+
+@pytest.fixture(scope="session")
+def make_skewed():
+    """Three groups that no few normal components fit. Returns the table and the groups."""
+
+    def make(n_rows):
+        labels = np.arange(n_rows) % 3
+        cells = 9 * np.eye(3)[labels] + 2 * np.random.default_rng(0).lognormal(0, 0.4, (n_rows, 3))
+        return pd.DataFrame(cells, columns=["a", "b", "c"]), labels
+
+    return make

@@ -241,10 +241,9 @@ def test_richer_distributions_are_chosen_on_a_cluster_too(client):
     assert model.outlier_proba(lazy).compute().idxmax() == 19_000
 
 
-def test_groups_are_found_and_counted_on_the_workers(client, questions):
-    labels = np.arange(9000) % 3
-    cells = 9 * np.eye(3)[labels] + 2 * np.random.default_rng(0).lognormal(0, 0.4, (9000, 3))
-    spread = dd.from_pandas(pd.DataFrame(cells, columns=["a", "b", "c"]), npartitions=3)
+def test_groups_are_found_and_counted_on_the_workers(client, questions, make_skewed):
+    table, labels = make_skewed(9000)
+    spread = dd.from_pandas(table, npartitions=3)
     clusterer = FABClustering(distributions="plain").fit(spread)
     found = clusterer.labels_.compute()
     assert questions

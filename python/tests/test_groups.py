@@ -1,7 +1,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.base import is_clusterer
 from sklearn.metrics import adjusted_rand_score
@@ -10,12 +9,8 @@ from fabmix import FABClustering, FABMixture
 
 
 @pytest.fixture(scope="module")
-def skewed():
-    """Three groups that no few normal components fit."""
-    random = np.random.default_rng(0)
-    labels = np.arange(4500) % 3
-    cells = 9 * np.eye(3)[labels] + 2 * random.lognormal(0, 0.4, (4500, 3))
-    return pd.DataFrame(cells, columns=["a", "b", "c"]), labels
+def skewed(make_skewed):
+    return make_skewed(4500)
 
 
 @pytest.fixture(scope="module")
