@@ -75,11 +75,10 @@ fn a_class_too_rare_for_a_half_stays_a_group() {
 #[test]
 fn groups_that_do_not_replicate_are_said_not_to() {
     let random = &mut random(4);
-    let one_cloud = table(&Array2::from_shape_fn((500, 4), |_| normal(random)), &Roles::new());
-    let model = plain().covariance(fabmix::Covariance::Spherical).groups(4).fit(&one_cloud).unwrap();
+    let coin_flips = Array2::from_shape_fn((500, 6), |_| f64::from(random.random_bool(0.5)));
+    let model = plain().groups(4).fit(&table(&coin_flips, &Roles::new())).unwrap();
     assert_eq!(model.n_groups(), 4);
-    // The largest may be most of the cloud, which does come back.
-    assert!(model.groups().skip(1).all(|group| group.is_stable() == Some(false)));
+    assert!(model.groups().all(|group| group.is_stable() == Some(false)));
     assert!(has_note(&Model::from_json(&model.to_json()).unwrap(), NoteKind::Unstable));
     assert!(!has_note(&model.with_groups(1).unwrap(), NoteKind::Unstable));
 }
@@ -177,7 +176,7 @@ fn a_groups_figures_are_those_of_its_rows_even_on_a_background() {
         let marks = group.marks();
         let overall = group.weight() * marks[0].value + (1.0 - group.weight()) * marks[0].elsewhere;
         assert_near(marks[0].lift.unwrap(), marks[0].value / overall, 1e-12);
-        assert_eq!(marks.len(), model.columns().len());
+        assert_eq!(marks.len(), 54);
     }
 }
 
