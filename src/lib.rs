@@ -68,7 +68,7 @@ pub use model::{
 #[cfg(feature = "report")]
 pub use report::Report;
 #[doc(hidden)]
-pub use staged::StagedFile;
+pub use staged::{ReadyFile, StagedFile, is_same_file, standard_stream};
 
 // The tests inside the crate draw their tables as those outside it do.
 #[cfg(test)]

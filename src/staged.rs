@@ -1,6 +1,8 @@
+//! Saving a file without ever losing an older one.
+
 use std::{
-    fs::{self, File},
-    io::{self, BufWriter, Write},
+    fs::{self, File, Metadata},
+    io::{self, BufWriter, IsTerminal, Seek, Write},
     path::{Path, PathBuf},
 };
 
@@ -8,15 +10,23 @@ use tempfile::TempPath;
 
 use crate::{Error, Result};
 
-/// A file that takes the place of `path` only once it is whole. Shared with the command line, and
-/// not part of the library's interface.
+/// Links are followed this far, as Linux does.
+const MOST_LINKS: usize = 40;
+
+/// A file that takes the place of `path` only once it is whole. Until then it has no name, so a process that
+/// is killed leaves nothing behind. Shared with the command line, and not part of the library's interface.
 #[doc(hidden)]
 pub struct StagedFile {
     writer: BufWriter<File>,
-    /// `None` for a device or a pipe, which must be written and not replaced.
-    temporary: Option<TempPath>,
-    target: PathBuf,
+    path: PathBuf,
+    /// The file to replace. `None` for a device, a pipe or an open descriptor, which is only written to.
+    target: Option<PathBuf>,
+    is_standard_stream: bool,
 }
+
+/// A whole file beside its target, which only a rename keeps from taking its place.
+#[doc(hidden)]
+pub struct ReadyFile(Option<(TempPath, PathBuf)>);
 
 impl StagedFile {
     pub fn new(path: &Path) -> Result<Self> {
@@ -24,44 +34,133 @@ impl StagedFile {
     }
 
     fn open(path: &Path) -> io::Result<Self> {
+        let staged = |file, target, is_standard_stream| {
+            Ok(Self { writer: BufWriter::new(file), path: path.into(), target, is_standard_stream })
+        };
         let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Self {
-                writer: BufWriter::new(File::create(path)?),
-                temporary: None,
-                target: path.into(),
-            });
+        let is_own = |stream: &File| matches!((stream.metadata(), &existing), (Ok(own), Some(other)) if is_same_file(&own, other));
+        if let Some(stream) = [1, 2].into_iter().filter_map(standard_stream).find(is_own) {
+            return staged(stream, None, true);
         }
-        let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let folder = target.parent().unwrap_or(&target);
-        let create = |path: &Path| File::create_new(path);
-        let (file, temporary) =
-            tempfile::Builder::new().prefix(".fabmix").make_in(folder, create)?.into_parts();
-        if let Some(metadata) = existing {
-            file.set_permissions(metadata.permissions())?;
+        let append = || File::options().append(true).open(path);
+        let is_regular = existing.as_ref().is_none_or(Metadata::is_file);
+        let Some(target) = follow_links(path)?.filter(|_| is_regular) else {
+            return staged(append()?, None, false);
+        };
+        // A rename would not ask whether the file may be written.
+        if existing.is_some_and(|metadata| metadata.permissions().readonly() || append().is_err()) {
+            let problem = "the file is read-only; make it writable, or choose another name";
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, problem));
         }
-        Ok(Self { writer: BufWriter::new(file), temporary: Some(temporary), target })
+        staged(tempfile::tempfile_in(folder_of(&target))?, Some(target), false)
+    }
+
+    /// The file that it will replace or create, without links.
+    pub fn target(&self) -> Option<&Path> {
+        self.target.as_deref()
+    }
+
+    /// Whether it is this process's standard output or error.
+    pub fn is_standard_stream(&self) -> bool {
+        self.is_standard_stream
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.writer.get_ref().is_terminal()
+    }
+
+    /// Does all that could run out of space, so that several files can be saved together or not at all.
+    pub fn prepare(mut self) -> Result<ReadyFile> {
+        let copy = || {
+            let Some(target) = self.target else { return Ok(ReadyFile(None)) };
+            let create = |path: &Path| File::create_new(path);
+            let mut copy = tempfile::Builder::new().prefix(".fabmix").make_in(folder_of(&target), create)?;
+            if let Ok(older) = fs::metadata(&target) {
+                copy.as_file().set_permissions(older.permissions())?;
+            }
+            self.writer.rewind()?;
+            io::copy(self.writer.get_mut(), copy.as_file_mut())?;
+            copy.as_file().sync_all()?;
+            Ok(ReadyFile(Some((copy.into_temp_path(), target))))
+        };
+        copy().map_err(|error| Error::io(self.path, error))
     }
 
     pub fn commit(mut self) -> Result<()> {
-        let replace = || {
-            self.writer.flush()?;
-            let Some(temporary) = self.temporary else { return Ok(()) };
-            self.writer.get_ref().sync_all()?;
-            Ok(temporary.persist(&self.target)?)
-        };
-        replace().map_err(|error| Error::io(&self.target, error))
+        self.flush().map_err(|error| Error::io(&self.path, error))?;
+        self.prepare()?.commit()
+    }
+}
+
+impl ReadyFile {
+    pub fn commit(self) -> Result<()> {
+        let Some((copy, target)) = self.0 else { return Ok(()) };
+        copy.persist(&target).map_err(|failure| Error::io(target, failure.error))
     }
 }
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let name =
-            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.target.display()));
-        self.writer.write(bytes).map_err(name)
+        self.writer.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Where a path leads, whether or not a file is there yet. `None` if it is a descriptor, such as `/dev/fd/3`.
+fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        let name = path.file_name().filter(|_| !is_folder).ok_or(io::ErrorKind::IsADirectory)?;
+        let folder = folder_of(&path).canonicalize()?;
+        if folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev")) {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(next) => path = folder.join(next),
+            Err(_) => return Ok(Some(folder.join(name))),
+        }
+    }
+    Err(io::Error::other("the links go in a circle"))
+}
+
+/// Whether two names are of one file, through any kind of link.
+#[doc(hidden)]
+#[cfg(unix)]
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// Standard input, output or error, as 0, 1 or 2.
+#[doc(hidden)]
+#[cfg(unix)]
+pub fn standard_stream(number: u8) -> Option<File> {
+    use std::os::fd::AsFd;
+    let copy = match number {
+        0 => io::stdin().as_fd().try_clone_to_owned(),
+        1 => io::stdout().as_fd().try_clone_to_owned(),
+        _ => io::stderr().as_fd().try_clone_to_owned(),
+    };
+    copy.ok().map(File::from)
+}
+
+// Elsewhere files are told apart by their paths alone.
+#[doc(hidden)]
+#[cfg(not(unix))]
+pub fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
+    false
+}
+
+#[doc(hidden)]
+#[cfg(not(unix))]
+pub fn standard_stream(_: u8) -> Option<File> {
+    None
 }

@@ -162,6 +162,30 @@ fn bad_input_gets_one_message_and_the_right_status() {
 }
 
 #[test]
+fn missing_codes_apply_to_all_columns_or_to_those_named() {
+    let rows = "a,b,c,d\n".to_owned() + &"1,1,1,x\n2,2,2,y\n9,9,9,k=9\n-8,-8,-8,z\n".repeat(5);
+    let levels = |setting: &str| {
+        let line = format!("fit - --components 1 --json --missing {setting}");
+        let summary: Value = succeed(&TempDir::new().unwrap(), &line, &rows).parse().unwrap();
+        [0, 1, 2, 3].map(|column| summary["columns"][column]["levels"].as_array().unwrap().len())
+    };
+    assert_eq!(levels("-8,9"), [2, 2, 2, 4]);
+    assert_eq!(levels("a,c=-8,9"), [2, 4, 2, 4]);
+    assert_eq!(levels("a=9,b,c=-8,9 --missing z"), [3, 2, 2, 3]);
+    assert_eq!(levels("k=9,-8"), [3, 3, 3, 3]);
+    assert_eq!(run(&TempDir::new().unwrap(), "fit - --missing aa=9", &rows).status, 2);
+}
+
+#[test]
+fn a_singular_fit_is_offered_only_what_works() {
+    let (folder, line) =
+        (TempDir::new().unwrap(), "fit datasets/iris.csv --covariance diag --components 60 --restarts 1");
+    let refusal = run(&folder, &format!("{line} --method em"), "").err;
+    assert!(refusal.contains("--method fab") && !refusal.contains("--covariance"), "{refusal}");
+    succeed(&folder, &format!("{line} --method fab"), "");
+}
+
+#[test]
 fn a_failed_run_leaves_older_files_as_they_were() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("m.json"), "older").unwrap();

@@ -104,7 +104,7 @@ proptest! {
 
     #[test]
     fn damaged_files(
-        path in select(&["tests/data/people.csv", "tests/data/people-snappy.parquet", "tests/data/people-zstd.parquet"][..]),
+        path in select(&["tests/data/people.csv", "tests/data/people-snappy.parquet", "tests/data/people-zstd.parquet", "tests/data/formats/survey.sav", "tests/data/formats/survey.dta", "tests/data/formats/survey.xlsx"][..]),
         changes in prop::collection::vec(any::<(Index, u8)>(), 1..4),
     ) {
         let mut bytes = std::fs::read(path).unwrap();

@@ -11,5 +11,15 @@ from fabmix._core import __version__
 from fabmix._losses import beta_bernoulli, fit_prior
 from fabmix._mixture import FABMixture
 from fabmix._report import Report
+from fabmix._warnings import FabmixWarning
 
-__all__ = ["FABClustering", "FABMixture", "Report", "__version__", "beta_bernoulli", "compare", "fit_prior"]
+__all__ = [
+    "FABClustering",
+    "FABMixture",
+    "FabmixWarning",
+    "Report",
+    "__version__",
+    "beta_bernoulli",
+    "compare",
+    "fit_prior",
+]

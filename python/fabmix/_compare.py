@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fabmix import _columns, _core, _options, _tables
+from fabmix import _columns, _core, _options, _tables, _warnings
 from fabmix._mixture import FABMixture
 from fabmix._tables import TableLike, Truth, Weights
 
@@ -46,11 +46,11 @@ def compare(
     """
     estimator, table = FABMixture(**parameters), _tables.as_table(X, min_rows=2)
     names = _columns.names_of(table)
-    frame = _tables.to_frame(table, names, sample_weight)
-    labels = _tables.push_truth(frame, names, truth, table.shape[0])
+    weights, labels = _tables.weights_name(names, sample_weight), _tables.truth_name(names, truth)
+    roles = _options.roles_of(estimator, table, names, weights, truth=labels)
     figures, text = _core.compare(
-        frame,
-        _options.roles_of(estimator, table, names, _tables.weights_name(names, sample_weight), truth=labels),
+        _tables.to_frame(table, names, roles, sample_weight, truth),
+        roles,
         _options.options_of(estimator),
         _options.optional_count(folds, "folds"),
     )
@@ -59,4 +59,5 @@ def compare(
     fits = fits.drop(columns=unasked)
     comparison = json.loads(text)
     fits.attrs = {key: comparison[key] for key in ("chosen", "advice", "notes", "validation", "richer")}
+    _warnings.warn(comparison["cautions"], stacklevel=2)
     return fits

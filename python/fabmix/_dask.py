@@ -49,7 +49,8 @@ def fit(
     else:
         schema, start = _core.schema_of(plan), plan
     # The scheduler keeps the graph behind these futures, so it can pack a lost partition again.
-    packed = client.compute([delayed(_pack)(index, *part, _whole(names), schema) for index, part in parts])
+    shared = _whole(names), _whole(plan), schema
+    packed = client.compute([delayed(_pack)(index, *part, *shared) for index, part in parts])
     try:
         return _core.fit_partitions(schema, options, start, lambda question: ask(client, packed, question))
     finally:
@@ -142,7 +143,8 @@ def _naming_partition(index: int) -> Iterator[None]:
 
 def _survey(index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int) -> Survey:
     with _naming_partition(index):
-        picks, message = _core.survey(_tables.to_frame(part, names, weights), roles, count)
+        part = _tables.as_table(part)
+        picks, message = _core.survey(_tables.to_frame(part, names, roles, weights), roles, count)
     is_listed = weights is not None and not isinstance(weights, str)
     picked_weights = np.asarray(weights, np.float64)[picks] if is_listed else None
     return Survey(pd.DataFrame(part, copy=False).iloc[picks], picked_weights, message)
@@ -153,13 +155,15 @@ def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Rol
     if listed := [survey.weights for survey in surveys if survey.weights is not None]:
         weights = np.concatenate(listed)
     return _core.agree(
-        _tables.to_frame(digest, names, weights), roles, [survey.message for survey in surveys]
+        _tables.to_frame(digest, names, roles, weights), roles, [survey.message for survey in surveys]
     )
 
 
-def _pack(index: int, part: Any, weights: Weights, names: list[str], schema: bytes) -> _core.Partition:
+def _pack(
+    index: int, part: Any, weights: Weights, names: list[str], plan: Roles | _core.Model, schema: bytes
+) -> _core.Partition:
     with _naming_partition(index):
-        frame = _tables.to_frame(part, names, weights)
+        frame = _tables.to_frame(_tables.as_table(part), names, plan, weights)
         return _core.Partition.pack(frame, schema, _tables.weights_name(names, weights), index)
 
 

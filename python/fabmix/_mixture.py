@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from fabmix import _columns, _core, _options, _results, _tables
+from fabmix import _columns, _core, _options, _results, _tables, _warnings
 from fabmix._options import Columns, ColumnType, Loss, Seed
 from fabmix._report import Report
 from fabmix._tables import TableLike, Truth, Weights
@@ -102,7 +102,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     column_types_ : dict
         The type of each column that was fitted.
     notes_ : list of str
-        What was assumed or set aside, and how to say otherwise.
+        What was assumed or set aside, and how to say otherwise. Those that could change the answer are also
+        raised as a `FabmixWarning`.
     n_iter_, converged_ : int, bool
         Of the last run of the loop.
     n_features_in_, feature_names_in_ : int, ndarray
@@ -210,17 +211,19 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         if _tables.is_dask(table):
             model = _dask.fit(table, names, sample_weight, plan, options)
         elif isinstance(plan, _options.Roles):
-            model = _core.fit(_tables.to_frame(table, names, sample_weight), plan, options)
+            model = _core.fit(_tables.to_frame(table, names, plan, sample_weight), plan, options)
         else:
             # The warm start is the cluster's, with one partition.
             schema = _core.schema_of(plan)
-            rows = _core.Partition.pack(_tables.to_frame(table, names, sample_weight), schema, weights, 0)
+            frame = _tables.to_frame(table, names, plan, sample_weight)
+            rows = _core.Partition.pack(frame, schema, weights, 0)
             model = _core.fit_partitions(
                 schema, options, plan, lambda question: [rows.answer(question, options.n_threads)]
             )
         if start is None:
             self._remember_input(names, are_own=_columns.own_names(table) is not None)
         self._adopt(model)
+        _warnings.warn(model.cautions(), stacklevel=2)
         if not self.converged_ and options.tol > 0:
             message = f"the fit had not converged after {self.n_iter_} iterations; raise max_iter or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -392,9 +395,9 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         table = _tables.as_table(X, min_rows=2)
         names = self._match(table)
         weights = _tables.weights_name(names, sample_weight)
-        frame = _tables.to_frame(table, names, sample_weight)
-        labels = _tables.push_truth(frame, names, truth, table.shape[0])
+        labels = _tables.truth_name(names, truth)
         roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
+        frame = _tables.to_frame(table, names, roles, sample_weight, truth)
         options = _options.options_of(self)._replace(n_components=None, n_groups=None)
         return Report(self._model.report(frame, roles, options, compare, repr(self)))
 
@@ -468,9 +471,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _assign(model: _core.Model, method: str, names: list[str], threads: int | None, X: _tables.Table) -> Any:
-    result, notes = getattr(model, method)(_tables.to_frame(X, names), threads)
-    for note in notes:
-        warnings.warn(note, stacklevel=4)
+    result, notes = getattr(model, method)(_tables.to_frame(_tables.as_table(X), names, model), threads)
+    _warnings.warn(notes, stacklevel=4)
     return result
 
 

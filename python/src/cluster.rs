@@ -16,6 +16,11 @@ use crate::{
 const IN_TASK: Option<usize> = Some(1);
 
 #[pyfunction]
+pub fn used(names: Vec<String>, roles: Roles) -> PyResult<Vec<bool>> {
+    cluster::used_by_roles(&names, &roles.parse().or_raise()?).or_raise()
+}
+
+#[pyfunction]
 pub fn survey(
     py: Python<'_>,
     frame: &Frame,

@@ -48,6 +48,16 @@ impl Frame {
         self.push(py, |frame| frame.push_numbers(name, numbers.iter().copied()))
     }
 
+    fn push_singles(
+        &mut self,
+        py: Python<'_>,
+        name: &str,
+        numbers: PyReadonlyArray1<'_, f32>,
+    ) -> PyResult<()> {
+        let numbers = numbers.as_slice()?;
+        self.push(py, |frame| frame.push_singles(name, numbers.iter().copied()))
+    }
+
     /// A negative code is a gap, as in pandas.
     fn push_labels(
         &mut self,

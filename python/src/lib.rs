@@ -16,7 +16,7 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        cluster::{Partition, agree, fit_partitions, schema_of, survey},
+        cluster::{Partition, agree, fit_partitions, schema_of, survey, used},
         frame::Frame,
         losses::{beta_bernoulli, fit_prior},
         model::{Model, compare, fit},

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Batch, Group, Learner, ParameterEstimate, Report, Table};
+use fabmix::{Assignments, Batch, Column, FrameColumn, Group, Learner, ParameterEstimate, Report, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2,
     ndarray::{Array1, Array2, Axis},
 };
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::{exceptions::PyMemoryError, prelude::*, types::PyDict};
 
 use crate::{
     engine::{self, OrRaise},
@@ -20,6 +20,9 @@ type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 /// A result, and notes on how the frame was matched to the model.
 type Noted<T> = PyResult<(T, Vec<String>)>;
+
+/// More than a batch of drawn rows takes, with the thread that draws it.
+const BATCH_BYTES: usize = 400 << 20;
 
 #[pyfunction]
 pub fn fit(py: Python<'_>, frame: &Frame, roles: Roles, options: Options) -> PyResult<Model> {
@@ -45,6 +48,7 @@ pub fn compare(
         let mut json = serde_json::json!(comparison);
         json["advice"] = comparison.typed_advice().worded(in_python).into();
         json["notes"] = wording::notes(comparison.typed_notes()).into();
+        json["cautions"] = wording::cautions(comparison.typed_notes()).into();
         Ok((figures, json.to_string()))
     })
 }
@@ -144,6 +148,16 @@ impl Model {
     fn loadings(&self) -> Option<Vec<(&str, Option<String>, f64, f64, f64)>> {
         let columns = self.0.latent_trait()?.columns.into_iter();
         Some(columns.map(|one| (one.column.name(), one.level, one.low, one.high, one.loading)).collect())
+    }
+
+    /// The notes that could change the answer or its meaning.
+    fn cautions(&self) -> Vec<String> {
+        wording::cautions(self.0.typed_notes())
+    }
+
+    /// Which of a table's columns the model reads.
+    fn used(&self, names: Vec<String>) -> PyResult<Vec<bool>> {
+        fabmix::cluster::used_by_model(&names, &self.0).or_raise()
     }
 
     fn n_groups(&self) -> usize {
@@ -331,19 +345,38 @@ impl Model {
         n_rows: usize,
         seed: u64,
     ) -> PyResult<(Matrix<'py>, Vector<'py, i64>)> {
-        let (cells, components) = engine::run(py, Some(1), || {
-            let (frame, components) = self.0.sample(n_rows, seed)?;
-            let columns: Vec<_> = self.0.columns().iter().zip(frame.columns()).collect();
-            let cell = |(row, column): (usize, usize)| match (columns[column].0.levels(), columns[column].1) {
-                ([], cells) => cells.number(row),
-                (levels, cells) => {
-                    let text = cells.text(row)?;
-                    levels.iter().position(|level| *level == text).map(|position| position as f64)
+        let columns = self.0.columns();
+        let (mut cells, mut components) = (reserve(n_rows.saturating_mul(columns.len()))?, reserve(n_rows)?);
+        drop(reserve::<u8>(BATCH_BYTES.min(n_rows.saturating_mul(columns.len()).saturating_mul(64)))?);
+        let cells = engine::run(py, Some(1), || {
+            for batch in self.0.sample_in_batches(n_rows, seed) {
+                let (frame, drawn) = batch?;
+                let number = |row: usize, (column, cells): (&Column, FrameColumn<'_>)| match column.levels() {
+                    [] => cells.number(row),
+                    levels => {
+                        let text = cells.text(row)?;
+                        levels.iter().position(|level| *level == text).map(|position| position as f64)
+                    }
+                };
+                for row in 0..frame.n_rows() {
+                    cells.extend(
+                        columns.iter().zip(frame.columns()).map(|pair| number(row, pair).unwrap_or(f64::NAN)),
+                    );
                 }
-            };
-            let cells = Array2::from_shape_fn((n_rows, columns.len()), |at| cell(at).unwrap_or(f64::NAN));
-            Ok((cells, components.mapv(|component| component as i64)))
+                components.extend(drawn.iter().map(|&component| component as i64));
+            }
+            Ok(Array2::from_shape_vec((n_rows, columns.len()), cells)
+                .expect("each row has a cell for each column"))
         })?;
         Ok((cells.into_pyarray(py), components.into_pyarray(py)))
+    }
+}
+
+/// Room for so many values, or Python's error. An allocation that failed later would abort the interpreter.
+fn reserve<T>(length: usize) -> PyResult<Vec<T>> {
+    let mut room = Vec::new();
+    match room.try_reserve_exact(length) {
+        Ok(()) => Ok(room),
+        Err(_) => Err(PyMemoryError::new_err("there is no memory for so many rows; draw fewer at a time")),
     }
 }

@@ -1,6 +1,6 @@
 //! Python's words for the engine's remedies.
 
-use fabmix::message::{Note, Remedy, Setting, Step};
+use fabmix::message::{Note, NoteKind, Remedy, Setting, Step};
 
 /// What only the command line can do keeps its words. A model that was fitted there can have such notes.
 pub fn in_python(remedy: &Remedy) -> String {
@@ -9,6 +9,7 @@ pub fn in_python(remedy: &Remedy) -> String {
         Remedy::Switch(setting, on) => assign(*setting, if *on { "True" } else { "False" }),
         // The estimator has no such roles, and leaving the column out does all that they would for the fit.
         Remedy::Set(Setting::Id | Setting::Truth, column) => Some(format!("ignore=[{}]", literal(column))),
+        Remedy::Set(Setting::Missing, _) => Some("NaN instead".to_owned()),
         Remedy::Set(setting @ (Setting::Tolerance | Setting::Folds | Setting::Groups), number) => {
             assign(*setting, number)
         }
@@ -23,6 +24,17 @@ pub fn in_python(remedy: &Remedy) -> String {
 
 pub fn notes(notes: &[Note]) -> Vec<String> {
     notes.iter().map(|note| note.message().worded(in_python)).collect()
+}
+
+/// The estimator warns of convergence in its own class, and columns that are set aside change nothing.
+pub fn cautions(all: &[Note]) -> Vec<String> {
+    let is_routine = |note: &&Note| {
+        matches!(
+            note.kind(),
+            NoteKind::NotConverged | NoteKind::SetAside | NoteKind::Outliers | NoteKind::Abridged
+        )
+    };
+    notes(&all.iter().filter(|note| !is_routine(note)).cloned().collect::<Vec<_>>())
 }
 
 fn assign(setting: Setting, value: &str) -> Option<String> {
@@ -68,6 +80,8 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         | Setting::Encoding
         | Setting::Header
         | Setting::Skip
+        | Setting::Missing
+        | Setting::Sheet
         | Setting::KeepEmptyRows => return None,
     })
 }
@@ -85,7 +99,11 @@ fn clause(step: Step) -> Option<&'static str> {
         Step::SaveEstimates => "group_estimates_.to_csv(path)",
         Step::CrossValidate => "fabmix.compare(X, folds=5)",
         Step::ReportComparison => "report(X, compare=True)",
-        Step::CheckHeadings | Step::CheckDelimiter | Step::AddRows => "",
+        Step::CheckHeadings
+        | Step::CheckDelimiter
+        | Step::AddRows
+        | Step::TryDecimalComma
+        | Step::TryDecimalPoint => "",
         Step::SamplePairs | Step::CheckAllPairs | Step::SaveDescribed => return None,
     })
 }

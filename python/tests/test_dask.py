@@ -249,3 +249,10 @@ def test_groups_are_found_and_counted_on_the_workers(client, questions, make_ske
     assert questions
     assert adjusted_rand_score(labels, found) > 0.95
     assert clusterer.groups_["n_assigned"].tolist() == np.bincount(found).tolist()
+
+
+def test_a_masked_array_keeps_its_mask(client):
+    cells = da.ma.masked_equal(da.from_array(np.array([[1.5], [2.5], [3.5], [-999]]), chunks=2), -999)
+    model = FABMixture(1, distributions="plain").fit(cells)
+    assert model.profiles_.iloc[0, 0] == pytest.approx(2.5)
+    assert model.score_samples(cells).compute()[3] == 0

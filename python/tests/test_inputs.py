@@ -149,3 +149,47 @@ def test_a_duration_is_its_seconds(people):
 def test_a_nested_column_is_named(people):
     with pytest.raises(TypeError, match="column `pair`"):
         FABMixture().fit(pl.from_pandas(people).with_columns(pair=pl.struct("q0", "q1")))
+
+
+@pytest.mark.parametrize("cells", [[np.inf], [[1, 2]], [b"\xff"], [1j], [{"a": 1}]])
+def test_a_column_that_is_not_used_may_hold_anything(people, cells):
+    expected, extra = FABMixture(2).fit(people), people.assign(extra=cells * len(people))
+    assert (expected.predict(extra) == expected.predict(people)).all()
+    for parameters in ({"ignore": "extra"}, {"columns": "q0:income"}):
+        assert FABMixture(2, **parameters).fit(extra).fic_ == expected.fic_
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame, pa.table])
+def test_large_integers_stay_apart_beside_a_null(convert):
+    table = convert({"key": [2**60, 2**60 + 1, None] * 10})
+    assert FABMixture(1).fit(table).summary()["columns"][0]["levels"] == [str(2**60), str(2**60 + 1)]
+
+
+def test_a_level_saved_with_all_its_digits_matches_single_precision():
+    singles = np.array([[0.1], [0.3], [0.3]] * 5, np.float32)
+    model = FABMixture(1).fit(singles.astype(np.float64))
+    assert model.score(singles) == model.score(singles.astype(np.float64)) < 0
+
+
+def test_a_caution_is_a_warning_and_a_clean_table_has_none(people):
+    with warnings.catch_warnings(action="error"):
+        FABMixture().fit(people.assign(id=range(len(people))))
+    people.loc[:30, "height"] = 9999
+    with pytest.warns(FabmixWarning, match="`height`, `9999`.*NaN") as caught:
+        FABMixture(2).fit(people)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it caps the address space")
+def test_a_sample_beyond_memory_raises():
+    script = """
+import resource, numpy, fabmix
+model = fabmix.FABMixture(1).fit(numpy.eye(8))
+pages = int(open("/proc/self/statm").read().split()[0])
+resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**30,) * 2)
+try:
+    model.sample(10**8)
+except MemoryError:
+    print(len(model.sample(10)[0]))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "10\n"

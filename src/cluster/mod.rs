@@ -9,6 +9,7 @@
 mod partition;
 mod remote;
 mod schema;
+mod used;
 mod warm;
 
 pub use partition::Partition;
@@ -16,6 +17,7 @@ pub use remote::Ask;
 use remote::Remote;
 pub use schema::{Schema, survey};
 use serde::{Serialize, de::DeserializeOwned};
+pub use used::{used_by_model, used_by_roles};
 
 use crate::{
     Error, Learner, Model, Place, Result,

@@ -16,7 +16,7 @@ fn others(chosen: &Chosen) -> [(&'static str, usize); 4] {
     [("AIC", chosen.aic), ("CAIC", chosen.caic), ("SABIC", chosen.sabic), ("ICL", chosen.icl)]
 }
 
-pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<Note> {
+pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep, covariance: Covariance) -> Vec<Note> {
     let unconverged =
         |fit: &CountFit| sweep.likelihood(fit.n_components).is_some_and(|solution| !solution.best.converged);
     let at_edge = others(chosen)
@@ -39,7 +39,11 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep) -> Vec<No
     });
     let singular = counts(fits, |fit| fit.bic.is_none()).map(|counts| {
         let fault = format!("maximum likelihood has no fit at K = {counts}: a covariance turns singular");
-        note!(Singular, fault, "; try ", Setting::Covariance.to(Covariance::Diagonal))
+        if covariance.is_diagonal() {
+            note!(Singular, fault, " where a component's rows share a value")
+        } else {
+            note!(Singular, fault, "; ", Setting::Covariance.to(Covariance::Diagonal), " may reach further")
+        }
     });
     let unconverged = counts(fits, unconverged).map(|counts| {
         note!(

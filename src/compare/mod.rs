@@ -268,7 +268,8 @@ impl Learner {
                 .map(|folds| folds::validate(self, table, &folds, &mut fits, richer.as_mut(), monitor))
                 .transpose()?;
             let chosen = Chosen::among(&fits, model.n_components());
-            let typed_notes = [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep)].concat();
+            let typed_notes =
+                [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep, self.covariance)].concat();
             let best = richer.as_ref().map_or(&model, |richer| &richer.model);
             let typed_advice =
                 advice::advise(&chosen, fits.len(), validation.as_ref(), richer.as_ref(), best);

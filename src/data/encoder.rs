@@ -9,8 +9,8 @@ use super::{
     Coding, Layout, Rows,
     features::{self, Source},
     frame::{Cells, Coded, Word},
-    guess::{abridge, not_a_number},
-    lexicon::{Key, Lexicon, Value, answer, fold, normalise},
+    guess::{abridge, code_note, is_code, not_a_number},
+    lexicon::{Key, Lexicon, Value, answer, fold, normalise, widen},
     wording::{count, list, quote},
 };
 use crate::{
@@ -20,6 +20,8 @@ use crate::{
 
 /// The square of a packed number must stay finite.
 const LARGEST_PACKED: f64 = 1e150;
+/// A number that could be a code for a gap gets a note at this many standard deviations from the mean.
+const FAR_SCALES: f64 = 8.0;
 const ROWS_PER_TASK: usize = 1024;
 
 pub(crate) struct Encoder<'a> {
@@ -60,6 +62,7 @@ impl<'a> Encoder<'a> {
             .map(|numbers| numbers.check(true))
             .chain(reals.par_iter().map(|numbers| numbers.check(false)));
         checks.find_first(Result::is_err).transpose()?;
+        notes.extend(reals.par_iter().filter_map(Numbers::note_code).collect::<Vec<_>>());
         Ok(Self { layout, discrete, counts, reals, notes: abridge(notes).collect() })
     }
 
@@ -81,12 +84,8 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// Each column's cells, or `None` for an item that no row of a sparse frame has, and a note on items
-/// that the model lacks.
-fn find_columns<'a>(
-    columns: &[Column],
-    frame: &'a Frame,
-) -> Result<(Vec<Option<FrameColumn<'a>>>, Option<Note>)> {
+/// Where a frame has each column, by its name in any letter case.
+pub(crate) fn match_columns(columns: &[Column], frame: &Frame) -> Vec<Option<usize>> {
     let mut positions: Vec<Option<usize>> =
         columns.iter().map(|column| frame.exact_position(column.name())).collect();
     if positions.contains(&None) {
@@ -98,6 +97,16 @@ fn find_columns<'a>(
             *position = position.or_else(|| spare.remove(&fold(column.name())));
         }
     }
+    positions
+}
+
+/// Each column's cells, or `None` for an item that no row of a sparse frame has, and a note on items
+/// that the model lacks.
+fn find_columns<'a>(
+    columns: &[Column],
+    frame: &'a Frame,
+) -> Result<(Vec<Option<FrameColumn<'a>>>, Option<Note>)> {
+    let positions = match_columns(columns, frame);
     let absent: Vec<&str> =
         columns.iter().zip(&positions).filter(|pair| pair.1.is_none()).map(|pair| pair.0.name()).collect();
     let mut note = None;
@@ -138,7 +147,14 @@ impl<'m> Matcher<'m> {
     fn new(levels: &'m [String], first_feature: usize, gap_feature: usize) -> Self {
         let lexicon = Lexicon::default();
         let by_name = levels.iter().map(String::as_str).zip(0..).collect();
-        let by_key = levels.iter().map(|level| Key::new(level, lexicon.value(level))).zip(0..).collect();
+        let keys = |(level, position): (&String, usize)| {
+            let value = lexicon.value(level);
+            // A level may be a single-precision number with all its digits, such as 0.10000000149011612.
+            let single = value.number().filter(|&number| f64::from(number as f32) == number);
+            let short = single.map_or(value, |number| Value::Number(widen(number as f32)));
+            [short, value].map(|value| (Key::new(level, value), position))
+        };
+        let by_key = levels.iter().zip(0..).flat_map(keys).collect();
         Self { levels, by_name, by_key, first_feature, gap_feature }
     }
 
@@ -148,12 +164,11 @@ impl<'m> Matcher<'m> {
         let by_name = || self.by_name.get(normalise(&word.text).as_str());
         let found =
             if word.value == Value::Text { by_name().or_else(by_key) } else { by_key().or_else(by_name) };
-        found.copied().or_else(|| {
+        // A labelled value has both a number and words.
+        let by_label = || self.by_key.get(&Key::new(&word.text, Value::Text));
+        found.or_else(by_label).copied().or_else(|| {
             // A model of no/yes also understands FALSE/TRUE and 0/1.
-            let says = word
-                .value
-                .number()
-                .map_or_else(|| answer(&word.text), |number| answer(&number.to_string()))?;
+            let says = answer(&word.text).or_else(|| answer(&word.value.number()?.to_string()))?;
             is_no_and_yes(self.levels).then_some(says.into())
         })
     }
@@ -217,6 +232,16 @@ impl Numbers<'_> {
         let number = self.cells.map_or(Some(0.0), |cells| cells.value(row).number());
         // Adding 0 turns -0 into 0, so that equal rows have equal bits.
         number.map_or(f64::NAN, |number| (number - self.center) / self.scale + 0.0)
+    }
+
+    /// A model does not keep the codes that were gaps in its table, and new rows may hold them again.
+    fn note_code(&self) -> Option<Note> {
+        let cells = self.cells?;
+        let is_far = |number: f64| (number - self.center).abs() > FAR_SCALES * self.scale;
+        let find =
+            |found: Option<f64>, _, number| found.or((is_far(number) && is_code(number)).then_some(number));
+        let code = cells.cells().fold_numbers(cells.n_rows(), None, find)?;
+        Some(code_note(&[code.to_string()], &[cells.name()], cells.name()))
     }
 
     fn check(&self, is_count: bool) -> Result<()> {

@@ -53,24 +53,32 @@ impl Lexicon {
         self.decimal_mark.unwrap_or(b'.')
     }
 
-    pub fn has_missing_codes(&self) -> bool {
-        !self.missing_numbers.is_empty()
+    /// The same decimal mark, with these codes for gaps.
+    pub fn with_codes(&self, missing: &[String]) -> Self {
+        Self::new(self.decimal_mark, missing)
     }
 
+    pub fn has_codes(&self) -> bool {
+        !(self.missing_numbers.is_empty() && self.missing_words.is_empty())
+    }
+
+    /// Whether a cell is one of the codes that were given for a gap.
     #[inline]
-    pub fn is_missing_code(&self, number: f64) -> bool {
-        self.missing_numbers.contains(&number)
+    pub fn is_code(&self, text: &str, value: Value) -> bool {
+        value.number().is_some_and(|number| self.missing_numbers.contains(&number))
+            || (!self.missing_words.is_empty()
+                && !text.is_empty()
+                && self.missing_words.contains(&fold(text)))
     }
 
     #[inline]
     pub fn value(&self, text: &str) -> Value {
-        match self.number(text) {
-            Some(number) if self.is_missing_code(number) => Value::Gap,
+        let value = match self.number(text) {
             Some(number) => Value::Number(number),
             None if GAPS.contains(&text) => Value::Gap,
-            None if !self.missing_words.is_empty() && self.missing_words.contains(&fold(text)) => Value::Gap,
             None => Value::Text,
-        }
+        };
+        if self.is_code(text, value) { Value::Gap } else { value }
     }
 
     #[inline]
@@ -127,6 +135,15 @@ impl Lexicon {
         }
         Some(())
     }
+}
+
+/// A number in single precision as it was written: 0.1, and not 0.10000000149.
+#[inline]
+pub(crate) fn widen(single: f32) -> f64 {
+    if single.fract() == 0.0 || !single.is_finite() {
+        return single.into();
+    }
+    fast_float2::parse(zmij::Buffer::new().format_finite(single)).unwrap_or(single.into())
 }
 
 /// The ASCII twin of a character that typesetting or an East Asian keyboard puts in numbers.

@@ -14,11 +14,14 @@ mod select;
 mod table;
 #[cfg(test)]
 mod tests;
+mod ticks;
 mod wording;
 
 pub use distribution::Distribution;
 pub(crate) use distribution::Given;
 pub(crate) use encoder::Encoder;
+#[cfg(feature = "cluster")]
+pub(crate) use encoder::match_columns;
 pub use frame::{Frame, FrameColumn};
 pub(crate) use frame::{array_position, check_size};
 pub use guess::SetAside;

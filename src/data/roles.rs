@@ -120,6 +120,12 @@ impl Roles {
         Self { gaps_as_level, ..self }
     }
 
+    /// Whether each of a frame's columns has a role that needs its values.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn used(&self, frame: &Frame) -> Result<Vec<bool>> {
+        Ok(self.resolve(frame)?.into_iter().map(|role| !role.ignored || role.has_other_use()).collect())
+    }
+
     /// The role of each of a frame's columns.
     pub(super) fn resolve(&self, frame: &Frame) -> Result<Vec<Role>> {
         let mut roles =

@@ -27,6 +27,12 @@ keywords!(
     Tied = "tied"
 );
 
+impl Covariance {
+    pub(crate) fn is_diagonal(self) -> bool {
+        matches!(self, Self::Diagonal | Self::Spherical)
+    }
+}
+
 /// Which binary, categorical and count columns a component has its own parameters for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -119,18 +119,17 @@ fn polish_leaders(problem: &Problem<'_>, mut fits: Vec<Fitted>) -> Result<Vec<Fi
 
 /// Why there is no fit with `count` components.
 pub(super) fn too_many(problem: &Problem<'_>, count: usize) -> Error {
-    let remedy = message![
-        "use ",
-        Setting::Method.to(Method::Fab),
-        " or ",
-        Setting::Covariance.to(Covariance::Diagonal)
-    ];
+    let remedy = message!["use ", Setting::Method.to(Method::Fab)];
     Error::degenerate(match problem.data.sample.len {
         distinct if distinct < count => {
             format!("{count} components need as many distinct rows, and there are {distinct}; ask for fewer")
                 .into()
         }
-        _ if count == 1 => message!["the covariance of the Gaussian columns is singular; ", remedy],
+        _ if count == 1 && !problem.options.covariance.is_diagonal() => {
+            let fault = "the covariance of the Gaussian columns is singular; ";
+            message![fault, remedy, " or ", Setting::Covariance.to(Covariance::Diagonal)]
+        }
+        _ if count == 1 => message!["a Gaussian column hardly varies; ", remedy],
         _ => {
             let fault = format!("with {count} components a covariance turned singular in every start");
             message![fault, "; ask for fewer, or ", remedy]

@@ -9,13 +9,19 @@ impl fmt::Display for Remedy {
         match self {
             Self::Change(setting) | Self::Switch(setting, true) => f.write_str(setting.flag()),
             Self::Switch(setting, false) => write!(f, "--no-{}", setting.flag().trim_start_matches('-')),
-            Self::Set(setting, value) => write!(f, "{} {value}", setting.flag()),
+            Self::Set(setting, value) => write!(f, "{} {}", setting.flag(), for_shell(value)),
             Self::SetType { column, column_type } => {
-                write!(f, "{} {column}={column_type}", Setting::ColumnType.flag())
+                write!(f, "{} {}", Setting::ColumnType.flag(), for_shell(&format!("{column}={column_type}")))
             }
             Self::Take(step) => f.write_str(step.on_command_line()),
         }
     }
+}
+
+/// A value in quotes, if a shell would otherwise split it or run it.
+fn for_shell(value: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "_-+./:,=@%".contains(character);
+    if value.chars().all(is_plain) { value.into() } else { format!("'{}'", value.replace('\'', r"'\''")) }
 }
 
 impl Setting {
@@ -55,6 +61,8 @@ impl Setting {
             Self::Groups => "--groups",
             Self::MinShare => "--min-share",
             Self::Replicates => "--replicates",
+            Self::Missing => "--missing",
+            Self::Sheet => "--sheet",
         }
     }
 }
@@ -78,6 +86,8 @@ impl Step {
             Self::CheckHeadings => " (delete a row of units, and --skip any lines above the header)",
             Self::CheckDelimiter => ", or see --delimiter",
             Self::AddRows => "; give a line of column names, then a line for each row",
+            Self::TryDecimalComma => ", pass --decimal , if all have commas",
+            Self::TryDecimalPoint => ", pass --decimal . if all have points",
         }
     }
 }

@@ -57,6 +57,10 @@ pub enum NoteKind {
     Saved,
     /// Some groups do not replicate on halves of the rows.
     Unstable,
+    /// Numbers such as 99 or -9 may stand for gaps.
+    MissingCodes,
+    /// Stray quotation marks may have joined rows.
+    Quotes,
 }
 
 impl Note {

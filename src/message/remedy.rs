@@ -66,6 +66,8 @@ pub enum Setting {
     Groups,
     MinShare,
     Replicates,
+    Missing,
+    Sheet,
 }
 
 impl Setting {
@@ -128,4 +130,8 @@ pub enum Step {
     CheckDelimiter,
     /// An aside: what a file with rows looks like.
     AddRows,
+    /// An aside: a file's decimal mark may be a comma.
+    TryDecimalComma,
+    /// An aside: a file's decimal mark may be a point.
+    TryDecimalPoint,
 }

@@ -10,7 +10,24 @@ use crate::{
     math::{choose, random_stream},
 };
 
+/// The cells in one of [`Model::sample_in_batches`].
+const BATCH_CELLS: usize = 1 << 22;
+
 impl Model {
+    /// As [`Self::sample`], a few million cells at a time, so that any number of rows takes bounded memory.
+    pub fn sample_in_batches(
+        &self,
+        n_rows: usize,
+        seed: u64,
+    ) -> impl Iterator<Item = Result<(Frame, Array1<usize>)>> {
+        let batch_rows = BATCH_CELLS / self.columns.len();
+        (0u64..).zip((0..n_rows).step_by(batch_rows)).map(move |(batch, first)| {
+            // An odd multiplier keeps the batches of neighbouring seeds apart.
+            let seed = seed.wrapping_add(batch.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            self.sample(batch_rows.min(n_rows - first), seed)
+        })
+    }
+
     /// Draws rows in the coding of the table that was fitted, and says which component drew each. None is an
     /// outlier.
     pub fn sample(&self, n_rows: usize, seed: u64) -> Result<(Frame, Array1<usize>)> {

@@ -120,6 +120,7 @@ impl<'a> Report<'a> {
                    "truth": tables::truth(model, table)?,
                    "described": tables::described(model, table)?,
                    "dependence": dependence,
+                   "labels": tables::labels(table),
                    "columns": tables::columns(model, table),
                }))
     }

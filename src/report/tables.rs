@@ -83,3 +83,9 @@ pub(super) fn columns(model: &Model, table: &Table) -> Value {
     };
     json!({ "kinds": kinds.into_iter().map(list).collect::<Value>(), "n_left_out": n_left_out })
 }
+
+/// The file's own words for what its columns hold, by name.
+pub(super) fn labels(table: &Table) -> Value {
+    let labels = table.frame().columns().filter_map(|column| Some((column.name(), column.label()?)));
+    labels.collect()
+}

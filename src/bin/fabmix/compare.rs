@@ -10,7 +10,9 @@ use fabmix::{Comparison, CountFit, Estimated, Learner, Model, Richer};
 use serde_json::json;
 
 use crate::{
-    Failure, explain, layout,
+    Failure, explain,
+    files::Files,
+    layout,
     options::LearnArgs,
     output,
     report::{self, ReportArgs},
@@ -38,9 +40,8 @@ pub struct CompareArgs {
     learn: LearnArgs,
 }
 
-pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut csv_file, mut report_file] =
-        output::stage(&[&args.learn.data], [&args.csv, &args.explain.report])?;
+pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
+    files.open(&[&args.learn.data], &[&args.csv, &args.explain.report])?;
     let table = args.learn.table()?;
     let mut comparison =
         args.learn.learn(|learner| args.folds.into_iter().fold(learner, Learner::folds).compare(&table))?;
@@ -48,14 +49,11 @@ pub fn run(args: &CompareArgs, out: &mut impl Write) -> Result<(), Failure> {
         comparison.count_dependent_pairs(&table, args.explain.scope())?;
     }
     let described = comparison.best_model().describe(&table)?;
-    if let Some(file) = &mut report_file {
+    files.write(&args.explain.report, |file| {
         let dependence = comparison.best_model().dependence(&table, args.explain.scope())?;
-        report::write(file, comparison.best_model(), &table, Some(&comparison), dependence.as_ref())?;
-    }
-    if let Some(file) = &mut csv_file {
-        write_csv(file, &comparison)?;
-    }
-    output::commit([csv_file, report_file])?;
+        report::write(file, comparison.best_model(), &table, Some(&comparison), dependence.as_ref())
+    })?;
+    files.write(&args.csv, |file| write_csv(file, &comparison))?;
 
     output::tell_notes(&comparison.notes);
     if args.json {

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::{
     Failure, assignments, details, explain,
+    files::Files,
     options::LearnArgs,
     output, profiles,
     report::{self, ReportArgs},
@@ -61,12 +62,11 @@ pub struct FitArgs {
     learn: LearnArgs,
 }
 
-pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut model_file, mut assignments_file, mut groups_file, mut profiles_file, mut report_file] =
-        output::stage(
-            &[&args.learn.data],
-            [&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
-        )?;
+pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
+    files.open(
+        &[&args.learn.data],
+        &[&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
+    )?;
     let table = args.learn.table()?;
     let model = args.learn.learn(|learner| {
         let learner = args.groups.into_iter().fold(learner, Learner::groups);
@@ -75,30 +75,18 @@ pub fn run(args: &FitArgs, out: &mut impl Write) -> Result<(), Failure> {
     let group_ari = model.group_adjusted_rand_index(&table)?;
     let (described, dependence) = (model.describe(&table)?, model.dependence(&table, args.explain.scope())?);
 
-    if let Some(file) = &mut model_file {
-        file.write_all(model.to_json().as_bytes())?;
-    }
-    if let Some(file) = &mut assignments_file {
+    files.write(&args.model, |file| Ok(file.write_all(model.to_json().as_bytes())?))?;
+    files.write(&args.assignments, |file| {
         let is_copied = |name: &str| args.keep_columns || table.identifiers().iter().any(|id| id == name);
         let copied: Vec<_> = table.frame().columns().filter(|column| is_copied(column.name())).collect();
-        assignments::write(file, model.assign(table.frame())?, model.n_components(), &copied)?;
-    }
-    if let Some(file) = &mut groups_file {
-        profiles::write_groups(file, &model, &described)?;
-    }
-    if let Some(file) = &mut profiles_file {
-        profiles::write_components(file, &model, &described)?;
-    }
-    if let Some(file) = &mut report_file {
-        report::write(
-            file,
-            &model,
-            &table,
-            compare_if_small(args, &model, &table).as_ref(),
-            dependence.as_ref(),
-        )?;
-    }
-    output::commit([model_file, assignments_file, groups_file, profiles_file, report_file])?;
+        assignments::write(file, model.assign(table.frame())?, model.n_components(), &copied)
+    })?;
+    files.write(&args.group_profiles, |file| profiles::write_groups(file, &model, &described))?;
+    files.write(&args.profiles, |file| profiles::write_components(file, &model, &described))?;
+    files.write(&args.explain.report, |file| {
+        let comparison = compare_if_small(args, &model, &table);
+        report::write(file, &model, &table, comparison.as_ref(), dependence.as_ref())
+    })?;
 
     output::tell_notes(model.notes());
     if args.json {

@@ -3,14 +3,18 @@
 use std::{io, path::Path};
 
 use clap::Args;
-use fabmix::{Distribution, Format, Frame, Reader, Result, Roles};
+use fabmix::{Distribution, Format, Frame, FrameColumn, Reader, Result, Roles};
 
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading the file")]
 pub struct ReadArgs {
-    /// The kind of file: csv, tsv, parquet, mtx or baskets [default: found from the file]
+    /// The kind of file: csv, tsv, parquet, excel, spss, stata, mtx or baskets [default: found from the file]
     #[arg(long)]
     format: Option<Format>,
+
+    /// The sheet of a workbook, by name or by number from 1 [default: the first that has cells]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 
     /// The character between cells, or `tab` or `space` [default: found from the file]
     #[arg(long, value_name = "CHAR", value_parser = character)]
@@ -24,8 +28,8 @@ pub struct ReadArgs {
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 
-    /// Values that mean a gap in every column, beside empty cells, NA, NaN, null and ?
-    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    /// Values that mean a gap, beside empty cells, NA, NaN, null and ?; without names, in every column
+    #[arg(long, value_name = "[A,B=]CODE,CODE", allow_hyphen_values = true)]
     missing: Vec<String>,
 
     /// The first row holds the columns' names, even if it looks like data
@@ -48,22 +52,65 @@ pub struct ReadArgs {
 impl ReadArgs {
     /// Reads a file, or standard input for `-`.
     pub fn read(&self, data: &Path) -> Result<Frame> {
-        let mut reader = Reader::new().missing(&self.missing).keep_empty_rows(self.keep_empty_rows);
+        let (named, general): (Vec<_>, Vec<_>) =
+            self.missing.iter().partition(|setting| setting.contains('='));
+        let general = general.iter().flat_map(|setting| setting.split(','));
+        let with_sign = named.iter().flat_map(|setting| setting.split(',')).filter(|code| code.contains('='));
+        let mut reader =
+            Reader::new().missing(general.chain(with_sign)).keep_empty_rows(self.keep_empty_rows);
         reader = self.format.into_iter().fold(reader, Reader::format);
         reader = self.delimiter.into_iter().fold(reader, Reader::delimiter);
         reader = self.decimal.into_iter().fold(reader, Reader::decimal);
         reader = self.encoding.iter().fold(reader, Reader::encoding);
+        reader = self.sheet.iter().fold(reader, Reader::sheet);
         reader = self.skip.into_iter().fold(reader, Reader::skip);
         if self.header || self.no_header {
             reader = reader.header(self.header);
         }
-        if data == Path::new("-") { reader.read_from(io::stdin().lock()) } else { reader.read(data) }
+        let frame =
+            if data == Path::new("-") { reader.read_from(io::stdin().lock()) } else { reader.read(data) };
+        named.iter().try_fold(frame?, |frame, setting| with_missing(frame, setting))
     }
 
     /// Like [`Self::read`], but a row with nothing in it is always kept, so that it gets its answer.
     pub fn read_every_row(&self, data: &Path) -> Result<Frame> {
         Self { keep_empty_rows: true, ..self.clone() }.read(data)
     }
+}
+
+/// Applies `A,B=98,99`, or several of them with commas between.
+fn with_missing(mut frame: Frame, setting: &str) -> Result<Frame> {
+    let names_columns = |frame: &Frame, text: &str| {
+        text.split_once('=').is_some_and(|(names, _)| frame.select(&[names]).is_ok())
+    };
+    if !names_columns(&frame, setting) && !is_misspelt(&frame, setting) {
+        // It is a list of codes for every column, of which one holds the sign, as `<=5` does.
+        let names = frame.names().to_vec();
+        return frame.with_missing(&names, setting.split(','));
+    }
+    let mut rest = setting;
+    while let Some((names, after)) = rest.split_once('=') {
+        let next = after.match_indices(',').find(|&(comma, _)| names_columns(&frame, &after[comma + 1..]));
+        let codes;
+        (codes, rest) = next.map_or((after, ""), |(comma, _)| (&after[..comma], &after[comma + 1..]));
+        frame = frame.with_missing(&[names], codes.split(','))?;
+    }
+    Ok(frame)
+}
+
+/// Whether the table holds what follows the `=`, and nothing with the `=` in it.
+fn is_misspelt(frame: &Frame, setting: &str) -> bool {
+    let holds = |code: &str| {
+        let is_code = |column: FrameColumn<'_>, row| {
+            column.written(row).eq_ignore_ascii_case(code)
+                || column.number(row).is_some_and(|number| code.parse() == Ok(number))
+        };
+        frame.columns().any(|column| (0..frame.n_rows()).any(|row| is_code(column, row)))
+    };
+    let Some((names, codes)) = setting.split_once('=') else { return false };
+    names.ends_with(char::is_alphanumeric)
+        && codes.split(',').any(holds)
+        && !setting.split(',').filter(|code| code.contains('=')).any(holds)
 }
 
 fn character(word: &str) -> Result<char, &'static str> {

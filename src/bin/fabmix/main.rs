@@ -5,6 +5,7 @@ mod beta;
 mod compare;
 mod details;
 mod explain;
+mod files;
 mod fit;
 mod input;
 mod layout;
@@ -20,12 +21,14 @@ mod shape;
 mod text;
 
 use std::{
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, IsTerminal, Write},
     process::ExitCode,
 };
 
 use clap::Parser;
 use fabmix::Error;
+
+use crate::{files::Files, text::Terminal};
 
 /// Finds the groups in a table, how many there are, and what marks each.
 #[derive(Parser)]
@@ -62,25 +65,32 @@ impl From<csv::Error> for Failure {
     }
 }
 
+impl Failure {
+    /// The reader has what it wanted, as in `fabmix predict … | head`.
+    fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+/// Each command writes its files before it prints, so a closed pipe costs none of them.
 fn run(command: &Command) -> Result<(), Failure> {
-    let out = &mut BufWriter::new(io::stdout().lock());
-    match command {
-        Command::Fit(args) => fit::run(args, out),
-        Command::Compare(args) => compare::run(args, out),
-        Command::Predict(args) => predict::run(args, out),
-        Command::Sample(args) => sample::run(args, out),
+    let (out, mut files) = (&mut BufWriter::new(io::stdout().lock()), Files::default());
+    let is_terminal = io::stdout().is_terminal();
+    let done = match command {
+        Command::Fit(args) => fit::run(args, &mut files, out),
+        Command::Compare(args) => compare::run(args, &mut files, out),
+        Command::Predict(args) => predict::run(args, &mut files, &mut Terminal::new(&mut *out, is_terminal)),
+        Command::Sample(args) => sample::run(args, &mut Terminal::new(&mut *out, is_terminal)),
         Command::Beta(args) => beta::run(args, out),
-    }?;
-    Ok(out.flush()?)
+    };
+    match done.and_then(|()| Ok(out.flush()?)) {
+        Err(failure) if !failure.is_closed_pipe() => Err(failure),
+        _ => files.commit(),
+    }
 }
 
 fn main() -> ExitCode {
-    let failure = match run(&Command::parse()) {
-        Ok(()) => return ExitCode::SUCCESS,
-        // The reader has what it wanted, as in `fabmix predict … | head`.
-        Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
-        Err(failure) => failure,
-    };
+    let Err(failure) = run(&Command::parse()) else { return ExitCode::SUCCESS };
     output::tell("error", &failure.to_string());
     match failure {
         Failure::Usage(_) | Failure::Library(Error::InvalidOption { .. } | Error::UnknownColumn { .. }) => {

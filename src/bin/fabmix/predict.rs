@@ -5,7 +5,7 @@ use std::{collections::HashMap, io::Write, path::PathBuf};
 use clap::Args;
 use fabmix::{Frame, Model};
 
-use crate::{Failure, assignments, input::ReadArgs, output, text::spreadsheet_safe};
+use crate::{Failure, assignments, files::Files, input::ReadArgs, output, text::spreadsheet_safe};
 
 #[derive(Debug, Args)]
 pub struct PredictArgs {
@@ -36,8 +36,8 @@ pub struct PredictArgs {
     read: ReadArgs,
 }
 
-pub fn run(args: &PredictArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let [mut filled] = output::stage(&[&args.model, &args.data], [&args.impute])?;
+pub fn run(args: &PredictArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
+    files.open(&[&args.model, &args.data], &[&args.impute])?;
     let model = args
         .groups
         .into_iter()
@@ -51,10 +51,7 @@ pub fn run(args: &PredictArgs, out: &mut impl Write) -> Result<(), Failure> {
     let assignments = model.assign(&frame)?;
     output::tell_notes(frame.notes());
     output::tell_notes(assignments.notes());
-    if let Some(file) = &mut filled {
-        write_filled(file, &model, &frame)?;
-    }
-    output::commit([filled])?;
+    files.write(&args.impute, |file| write_filled(file, &model, &frame))?;
     assignments::write(out, assignments, model.n_components(), &copied)
 }
 

@@ -7,9 +7,6 @@ use fabmix::Model;
 
 use crate::{Failure, text::spreadsheet_safe};
 
-/// Cells drawn at once, so that any number of rows takes bounded memory.
-const BATCH_CELLS: usize = 1 << 22;
-
 #[derive(Debug, Args)]
 pub struct SampleArgs {
     /// A model saved by `fit --model`
@@ -40,11 +37,8 @@ pub fn run(args: &SampleArgs, out: &mut impl Write) -> Result<(), Failure> {
     let mut writer = csv::Writer::from_writer(out);
     writer
         .write_record(names.chain(args.label.as_deref()).map(|name| spreadsheet_safe(name).into_owned()))?;
-    let batch_rows = BATCH_CELLS / model.columns().len();
-    for (batch, first) in (0u64..).zip((0..args.rows).step_by(batch_rows)) {
-        // An odd multiplier keeps the batches of neighbouring seeds apart.
-        let seed = args.seed.wrapping_add(batch.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let (frame, components) = model.sample(batch_rows.min(args.rows - first), seed)?;
+    for batch in model.sample_in_batches(args.rows, args.seed) {
+        let (frame, components) = batch?;
         for (row, component) in components.iter().enumerate() {
             for column in frame.columns() {
                 writer.write_field(&*spreadsheet_safe(&column.text(row).unwrap_or_default()))?;

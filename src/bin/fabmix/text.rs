@@ -1,6 +1,9 @@
 //! Makes text from a user's file safe to show and to save.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
 /// Text for a terminal, with control characters and changes of writing direction spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -23,6 +26,40 @@ fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Passes bytes on as they are or, to a terminal, as printable lines.
+pub struct Terminal<W> {
+    out: W,
+    /// What has come of the current line. `None` if `out` is no terminal.
+    line: Option<Vec<u8>>,
+}
+
+impl<W: Write> Terminal<W> {
+    pub fn new(out: W, is_terminal: bool) -> Self {
+        Self { out, line: is_terminal.then(Vec::new) }
+    }
+
+    fn show_line(&mut self) -> io::Result<()> {
+        let line = self.line.as_mut().map(std::mem::take).unwrap_or_default();
+        self.out.write_all(printable(&String::from_utf8_lossy(&line)).as_bytes())
+    }
+}
+
+impl<W: Write> Write for Terminal<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Some(line) = &mut self.line else { return self.out.write(bytes) };
+        let length = memchr::memchr(b'\n', bytes);
+        line.extend(&bytes[..length.unwrap_or(bytes.len())]);
+        let Some(length) = length else { return Ok(bytes.len()) };
+        self.show_line()?;
+        self.out.write_all(b"\n").map(|()| length + 1)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.show_line()?;
+        self.out.flush()
+    }
+}
+
 /// A CSV cell that a spreadsheet will not run: what could be a formula gets an apostrophe in front,
 /// which fabmix drops again on reading. Numbers are left alone.
 pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
@@ -43,6 +80,17 @@ mod tests {
     fn controls_are_spelled_out() {
         assert_eq!(printable("\x1b[31mred\n\u{202e}\u{9b}"), r"\u{1b}[31mred\n\u{202e}\u{9b}");
         assert_eq!(printable("Zürich 泵"), "Zürich 泵");
+    }
+
+    #[test]
+    fn only_a_terminal_gets_them_spelled_out() {
+        let text = "é\x1b[2J,\u{9b}\r\nb\x07";
+        for (is_terminal, expected) in [(false, text), (true, "é\\u{1b}[2J,\\u{9b}\\r\nb\\u{7}")] {
+            let mut out = Terminal::new(Vec::new(), is_terminal);
+            text.bytes().for_each(|byte| out.write_all(&[byte]).unwrap());
+            out.flush().unwrap();
+            assert_eq!(out.out, expected.as_bytes());
+        }
     }
 
     #[test]

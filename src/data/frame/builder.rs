@@ -33,6 +33,7 @@ pub(crate) struct ColumnBuilder<'a> {
 }
 
 impl<'a> ColumnBuilder<'a> {
+    /// The lexicon has no codes for gaps; those are applied to the finished column.
     pub fn new(lexicon: &'a Lexicon) -> Self {
         let (by_text, by_number, by_short) = Default::default();
         Self {
@@ -59,9 +60,7 @@ impl<'a> ColumnBuilder<'a> {
     /// Takes a finite number, or NaN for a gap.
     pub fn push_number(&mut self, number: f64) {
         let text = || if number.is_nan() { String::new() } else { number.to_string() };
-        if self.lexicon.is_missing_code(number) {
-            self.push(&text());
-        } else if let Some(listed) = &mut self.listed {
+        if let Some(listed) = &mut self.listed {
             listed.push_number(number);
         } else if let Some(&code) = self.by_number.get(&number.to_bits()) {
             self.coded.codes.push(code);
@@ -74,7 +73,6 @@ impl<'a> ColumnBuilder<'a> {
         let mut unread = strip.unread();
         for block in tags.chunks(64) {
             if let Some(listed) = &mut self.listed
-                && !self.lexicon.has_missing_codes()
                 && let Some(decimals) = unread.decimals(block)
             {
                 listed.push_decimals(decimals);
@@ -136,7 +134,7 @@ impl<'a> ColumnBuilder<'a> {
     fn push_short(&mut self, cell: Short) {
         let mark = self.lexicon.decimal_mark();
         if let Some(listed) = &mut self.listed {
-            match cell.decimal().filter(|decimal| !self.lexicon.is_missing_code(decimal.number)) {
+            match cell.decimal() {
                 Some(decimal) => listed.push_decimal(decimal),
                 None => self.push(&cell.text(mark)),
             }

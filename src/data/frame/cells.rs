@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
+
 use super::{
     Codes,
     decimal::{Decimal, EXACT_DIGITS, with_mark},
 };
 use crate::data::lexicon::{Lexicon, Value};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Cells {
     Coded(Coded),
     Listed(Listed),
@@ -46,6 +48,75 @@ impl Cells {
             Self::Ones(_) => false,
         };
         (0..if may_have_any { n_rows } else { 0 }).filter(|&row| self.value(row) == Value::Text)
+    }
+
+    /// The first `n_rows` cells as codes. They end early, at the row that would bring more than `most` spellings.
+    pub fn coded(&self, n_rows: usize, most: usize) -> Cow<'_, Coded> {
+        let mut coded = Coded::default();
+        match self {
+            Self::Coded(coded) => return Cow::Borrowed(coded),
+            Self::Ones(ones) => {
+                coded.words = Word::zero_and_one();
+                let mut ones = ones.iter().peekable();
+                for row in 0..n_rows {
+                    coded.codes.push(ones.next_if_eq(&&(row as u32)).is_some().into());
+                }
+            }
+            Self::Listed(_) => {
+                let mut known = HashMap::default();
+                for row in 0..n_rows {
+                    let code = *known.entry(self.written(row)).or_insert_with_key(|text| {
+                        coded.words.push(Word { text: text.as_ref().into(), value: self.value(row) });
+                        coded.words.len() - 1
+                    });
+                    if code == most {
+                        break;
+                    }
+                    coded.codes.push(code);
+                }
+            }
+        }
+        Cow::Owned(coded)
+    }
+
+    /// Every spelling that is not a gap, at least once.
+    pub fn spellings(&self) -> Box<dyn Iterator<Item = Cow<'_, str>> + '_> {
+        match self {
+            Self::Coded(coded) => Box::new(
+                coded.words.iter().filter(|word| word.value != Value::Gap).map(|word| Cow::from(&*word.text)),
+            ),
+            Self::Listed(listed) => {
+                let rows = (0..listed.numbers.len()).filter(|&row| listed.value(row) != Value::Gap);
+                Box::new(rows.map(|row| listed.written(row)))
+            }
+            Self::Ones(_) => Box::new(["0", "1"].into_iter().map(Cow::from)),
+        }
+    }
+
+    /// Whether the spelling of some number passes a test that no plain number, such as `-12.5`, would.
+    pub fn has_number_spelled(&self, test: impl Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Coded(coded) => {
+                coded.words.iter().any(|word| word.value.number().is_some() && test(&word.text))
+            }
+            Self::Listed(listed) => listed
+                .spelled
+                .iter()
+                .any(|&(row, _)| !listed.numbers[row].is_nan() && test(&listed.written(row))),
+            Self::Ones(_) => false,
+        }
+    }
+
+    /// Makes gaps of the cells that pass a test, which may get no text for a plain number. They stay as written.
+    pub fn make_gaps(&mut self, is_gap: impl Fn(&str, Value) -> bool) {
+        match self {
+            Self::Coded(coded) => {
+                let gaps = coded.words.iter_mut().filter(|word| is_gap(&word.text, word.value));
+                gaps.for_each(|word| word.value = Value::Gap);
+            }
+            Self::Listed(listed) => *listed = listed.with_gaps(is_gap),
+            Self::Ones(_) => {}
+        }
     }
 
     pub fn written(&self, row: usize) -> Cow<'_, str> {
@@ -86,7 +157,7 @@ impl Coded {
 
 /// A column with many spellings: numbers, and the text of only those cells that a number and a
 /// count of decimals would not give back.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Listed {
     /// NaN for a gap or for text.
     numbers: Vec<f64>,
@@ -111,7 +182,11 @@ impl Listed {
 
     #[inline]
     pub fn push(&mut self, text: &str, lexicon: &Lexicon) {
-        let value = lexicon.value(text);
+        self.push_value(text, lexicon.value(text));
+    }
+
+    #[inline]
+    fn push_value(&mut self, text: &str, value: Value) {
         let form = match value {
             Value::Number(_) => form_of(text, self.decimal_mark),
             Value::Gap if text.is_empty() => SHORTEST,
@@ -141,6 +216,22 @@ impl Listed {
     pub fn push_number(&mut self, number: f64) {
         self.numbers.push(number);
         self.forms.push(SHORTEST);
+    }
+
+    fn with_gaps(&self, is_gap: impl Fn(&str, Value) -> bool) -> Self {
+        let mut all = Self { decimal_mark: self.decimal_mark, ..Self::default() };
+        for (row, (&number, &form)) in self.numbers.iter().zip(&self.forms).enumerate() {
+            let (value, is_spelled) = (self.value(row), matches!(form, SPELLED | TEXT));
+            let text = if is_spelled { self.written(row) } else { "".into() };
+            if is_gap(&text, value) {
+                all.push_value(&self.written(row), Value::Gap);
+            } else if is_spelled {
+                all.push_value(&text, value);
+            } else {
+                all.push_decimal(Decimal { number, decimals: form });
+            }
+        }
+        all
     }
 
     #[inline(always)]

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
-
-use super::{Cells, Coded, Frame, Word};
+use super::{Cells, Coded, Declared, Frame};
 use crate::{
     Error, Place,
     data::{lexicon::Value, wording::quote},
@@ -17,12 +15,18 @@ pub struct FrameColumn<'a> {
     pub(super) frame: &'a Frame,
     pub(super) name: &'a str,
     pub(super) cells: &'a Cells,
+    pub(super) declared: &'a Declared,
 }
 
 impl<'a> FrameColumn<'a> {
     /// The name in the table's header.
     pub fn name(&self) -> &'a str {
         self.name
+    }
+
+    /// What an SPSS or Stata file says that the column holds: its variable label.
+    pub fn label(&self) -> Option<&'a str> {
+        self.declared.label.as_deref()
     }
 
     /// A cell as it was written, without the spaces around it. `None` for a gap or past the last row.
@@ -51,37 +55,17 @@ impl<'a> FrameColumn<'a> {
         self.cells
     }
 
+    pub(crate) fn declared(&self) -> &'a Declared {
+        self.declared
+    }
+
     pub(crate) fn n_rows(&self) -> usize {
         self.frame.n_rows
     }
 
     /// The column as codes. It ends early, at the row that would bring more than `most` spellings.
     pub(crate) fn coded(&self, most: usize) -> Cow<'a, Coded> {
-        let mut coded = Coded::default();
-        match self.cells {
-            Cells::Coded(coded) => return Cow::Borrowed(coded),
-            Cells::Ones(ones) => {
-                coded.words = Word::zero_and_one();
-                let mut ones = ones.iter().peekable();
-                for row in 0..self.n_rows() {
-                    coded.codes.push(ones.next_if_eq(&&(row as u32)).is_some().into());
-                }
-            }
-            Cells::Listed(_) => {
-                let mut known = HashMap::default();
-                for row in 0..self.n_rows() {
-                    let code = *known.entry(self.written(row)).or_insert_with_key(|text| {
-                        coded.words.push(Word { text: text.as_ref().into(), value: self.value(row) });
-                        coded.words.len() - 1
-                    });
-                    if code == most {
-                        break;
-                    }
-                    coded.codes.push(code);
-                }
-            }
-        }
-        Cow::Owned(coded)
+        self.cells.coded(self.n_rows(), most)
     }
 
     pub(crate) fn place(&self, row: usize) -> Place {

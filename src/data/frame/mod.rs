@@ -5,6 +5,7 @@ mod cells;
 mod codes;
 mod column;
 mod decimal;
+mod declared;
 mod strip;
 
 use std::sync::Arc;
@@ -14,13 +15,14 @@ pub(crate) use cells::{Cells, Coded, Listed, Word};
 pub(crate) use codes::Codes;
 pub use column::FrameColumn;
 pub(crate) use decimal::Decimal;
+pub(crate) use declared::Declared;
 use foldhash::HashMap;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 pub(crate) use strip::Strip;
 
 use super::{
-    lexicon::{Lexicon, fold, normalise},
+    lexicon::{Lexicon, fold, normalise, widen},
     wording::{list, quote},
 };
 use crate::{
@@ -46,6 +48,7 @@ pub struct Frame {
     names: Vec<String>,
     positions: HashMap<String, usize>,
     cells: Vec<Arc<Cells>>,
+    declared: Vec<Arc<Declared>>,
     lines: Arc<Lines>,
     notes: Notes,
     /// Only the ones were listed, so a column that is absent holds zeros.
@@ -111,6 +114,12 @@ impl Frame {
         self.push(name.as_ref(), cells)
     }
 
+    /// As [`Self::push_numbers`], for single precision. Each number is read as it would be written, so that 0.1
+    /// matches the 0.1 of a CSV file.
+    pub fn push_singles(self, name: impl AsRef<str>, numbers: impl IntoIterator<Item = f32>) -> Result<Self> {
+        self.push_numbers(name, numbers.into_iter().map(widen))
+    }
+
     /// Adds a column of positions in `levels`, with `None` for a gap. The levels mean what they would
     /// in a CSV file: `2.5` is a number, and `NA` a gap.
     pub fn push_labels(
@@ -166,7 +175,11 @@ impl Frame {
             .try_fold(frame, |frame, (name, ones)| frame.push(name.as_ref(), Cells::Ones(ones)))
     }
 
-    pub(crate) fn push(mut self, name: &str, cells: Cells) -> Result<Self> {
+    pub(crate) fn push(self, name: &str, cells: Cells) -> Result<Self> {
+        self.push_declared(name, cells, Declared::default())
+    }
+
+    pub(crate) fn push_declared(mut self, name: &str, cells: Cells, declared: Declared) -> Result<Self> {
         check_size(self.n_rows, self.names.len() + 1)?;
         let name = normalise(name);
         if self.positions.insert(name.clone(), self.names.len()).is_some() {
@@ -175,6 +188,7 @@ impl Frame {
         }
         self.names.push(name);
         self.cells.push(Arc::new(cells));
+        self.declared.push(Arc::new(declared));
         Ok(self)
     }
 
@@ -201,7 +215,12 @@ impl Frame {
     }
 
     pub(crate) fn column_at(&self, index: usize) -> FrameColumn<'_> {
-        FrameColumn { frame: self, name: &self.names[index], cells: &self.cells[index] }
+        FrameColumn {
+            frame: self,
+            name: &self.names[index],
+            cells: &self.cells[index],
+            declared: &self.declared[index],
+        }
     }
 
     pub(crate) fn exact_position(&self, name: &str) -> Option<usize> {

@@ -6,10 +6,11 @@ use super::{
     strays::{self, not_a_number},
 };
 use crate::{
-    ColumnType, Error, Place, Result,
+    ColumnType, Error, FrameColumn, Place, Result,
     data::{
         Coding,
         lexicon::{ANSWERS, fold},
+        ticks,
         wording::{list, quote},
     },
     limits,
@@ -33,7 +34,7 @@ impl Guesser<'_> {
         if let Some(column_type) = named {
             return self.force(column_type, true);
         }
-        if labels::is_named_as_id(self.cells) {
+        if labels::is_named_as_id(self.cells) && !self.cells.column.declared().is_labelled {
             return Ok(Err(Reason::Identifier));
         }
         let guess = self.guess();
@@ -48,6 +49,17 @@ impl Guesser<'_> {
 
     fn guess(&mut self) -> Result<Verdict> {
         let cells = self.cells;
+        let is_list =
+            cells.text_rows().next().is_some() && ticks::are_lists(cells.column.cells().spellings());
+        if is_list || cells.column.declared().is_labelled {
+            let levels = Levels::of(cells, false);
+            self.notes.extend(is_list.then(|| list_note(cells.column)));
+            return Ok(if levels.complete {
+                self.discrete(&levels, levels.names(), None)
+            } else {
+                Err(Reason::FreeText)
+            });
+        }
         if cells.has_many_numbers() && strays::is_all_numbers(cells)? {
             return labels::of_numbers(cells).map_or_else(|| self.gaussian(), |reason| Ok(Err(reason)));
         }
@@ -193,4 +205,10 @@ impl Guesser<'_> {
         }
         Ok(Ok(Coding::Gaussian { center, scale }))
     }
+}
+
+fn list_note(column: FrameColumn<'_>) -> Note {
+    let example = column.cells().spellings().find(|cell| cell.contains(',')).unwrap_or_default();
+    let found = format!("In {}, {} is read as ticked options, ", quote(column.name()), quote(&example));
+    note!(Levels, found, "and each set of them as a level; to fit the options, give each a 0/1 column.")
 }

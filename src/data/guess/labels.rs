@@ -62,11 +62,13 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
     if says_date && (all_within(15_000.0..80_000.0) || all_within(19_000_101.0..21_000_101.0)) {
         return Some(Reason::Dates);
     }
-    let is_key = || {
-        all_within(LONG_KEY..1e20) || cells.rows().take(1000).any(|row| is_zero_padded(&column.written(row)))
-    };
-    (!cells.is_needed && (is_counter(column) || is_key()) && names_its_rows(cells))
-        .then_some(Reason::Identifier)
+    // An hour or a day of the month is padded too, but to two digits.
+    let is_padded =
+        |fewest| column.cells().has_number_spelled(|text| text.len() >= fewest && is_zero_padded(text));
+    let is_key = all_within(LONG_KEY..1e20)
+        || is_padded(3)
+        || ((is_counter(column) || is_padded(2)) && names_its_rows(cells));
+    (is_key && !cells.is_needed).then_some(Reason::Identifier)
 }
 
 /// Whether the values count up by one where they first appear, or are a shuffled run of whole numbers.

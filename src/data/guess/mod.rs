@@ -1,5 +1,6 @@
 //! Decides which of a frame's columns are fitted, and as what. Nothing here packs rows.
 
+mod codes;
 mod collinear;
 mod column;
 mod hints;
@@ -17,13 +18,17 @@ use rayon::prelude::*;
 
 #[cfg(feature = "report")]
 pub(crate) use self::order::natural_order;
+pub(crate) use self::{
+    codes::{code_note, is_code},
+    order::evened,
+    strays::not_a_number,
+};
 use self::{
     collinear::Gaussian,
     column::{Guesser, Verdict},
     hints::Fitted,
     weighted::{Weighted, read_weights},
 };
-pub(crate) use self::{order::evened, strays::not_a_number};
 use super::{
     Coding, Given,
     frame::no_rows,
@@ -36,7 +41,7 @@ use crate::{
 };
 
 /// Whole numbers with at most this many values are categorical.
-const MOST_CATEGORIES: usize = 12;
+pub(super) const MOST_CATEGORIES: usize = 12;
 /// Notes on single columns past this many are only counted.
 const MOST_COLUMN_NOTES: usize = 10;
 
@@ -149,9 +154,10 @@ impl Plan {
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
         let mut plan =
             Self { truth, notes: frame.typed_notes().iter().cloned().collect(), ..Self::default() };
-        let mut positions = Vec::new();
+        let (mut positions, mut described) = (Vec::new(), Vec::new());
         for (index, verdict) in verdicts.into_iter().enumerate() {
             positions.extend((roles[index].is_fitted() && verdict.is_ok()).then_some(index));
+            described.extend((roles[index].described && verdict.is_ok()).then_some(index));
             plan.place(frame.names()[index].clone(), roles[index], verdict);
         }
         if plan.columns.is_empty() {
@@ -163,9 +169,12 @@ impl Plan {
                 column,
                 weigh(index, false),
                 distribution,
-                options.order_of(roles[index]),
+                options.order_of(roles[index]).or(frame.column_at(index).declared().order.as_deref()),
             )?);
         }
+        let used = plan.columns.iter().zip(&positions).chain(plan.described.iter().zip(&described));
+        let used: Vec<_> = used.map(|(column, &index)| (index, column, weigh(index, false))).collect();
+        let missing_codes = codes::notes(frame, &used);
         let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
             .map(|(column, index)| {
                 let is_guessed = roles[index].distribution.or(options.all_distributions).is_none();
@@ -179,7 +188,7 @@ impl Plan {
             hints::split_scale(&fitted).or_else(|| hints::counts(&fitted)),
         ];
         plan.note_set_aside(&having(|role| role.id).map(|column| column.name()).collect::<Vec<_>>());
-        plan.notes.extend(abridge(notes).chain(hints.into_iter().flatten()));
+        plan.notes.extend(missing_codes.chain(abridge(notes)).chain(hints.into_iter().flatten()));
         Ok(Self { weights, ..plan })
     }
 
@@ -268,6 +277,9 @@ fn decide_all<'a>(
     let decide = |(index, role): (usize, &Role)| {
         if !(role.is_fitted() || role.described) {
             return Ok((Err(Reason::Ignored), Vec::new()));
+        }
+        if cells(index).column.declared().is_index && role.is_fitted() && role.distribution.is_none() {
+            return Ok((Err(Reason::Identifier), Vec::new()));
         }
         let mut guesser =
             Guesser { cells: cells(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };

@@ -6,7 +6,7 @@ use super::{
     Reader,
     chunks::{Chunks, as_text},
     dialect,
-    records::Records,
+    records::{Fault, JOINED_ROWS, Records},
 };
 use crate::{
     Frame, Result,
@@ -30,6 +30,9 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
         while !records.rest().is_empty() {
             let line = n_lines + records.line;
             let basket = records.record(usize::MAX).map_err(|fault| fault.after(n_lines))?;
+            if n_lines + records.line > line + 1 {
+                return Err(Fault { line, problem: JOINED_ROWS.into() }.after(0));
+            }
             if std::mem::take(&mut in_header) {
                 continue;
             }
@@ -60,7 +63,7 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
 fn find_delimiter(text: &str) -> u8 {
     let n_split =
         |delimiter| dialect::sample(text, delimiter).iter().filter(|line| line.cells.len() > 1).count();
-    let counts = [b',', b'|', b';', b'\t'].map(|delimiter| (n_split(delimiter), delimiter));
+    let counts = dialect::DELIMITERS.map(|delimiter| (n_split(delimiter), delimiter));
     counts
         .into_iter()
         .filter(|&(count, _)| count > 0)

@@ -2,7 +2,10 @@
 
 use std::{io::Read, path::Path};
 
-use super::records::{Fault, count_lines, last_record_end};
+use super::{
+    dialect::escapes_quotes,
+    records::{Fault, count_lines, last_record_end},
+};
 use crate::{Error, Result, limits, message::Setting};
 
 /// Small enough to stay in a core's cache while it is parsed.
@@ -15,11 +18,13 @@ pub(super) struct Chunks<'a> {
     path: &'a Path,
     pending: Vec<u8>,
     exhausted: bool,
+    /// Whether `\"` has been found to stand for a quotation mark.
+    escapes: bool,
 }
 
 impl<'a> Chunks<'a> {
     pub fn new(source: impl Read + 'a, path: &'a Path) -> Self {
-        Self { source: Box::new(source), path, pending: Vec::new(), exhausted: false }
+        Self { source: Box::new(source), path, pending: Vec::new(), exhausted: false, escapes: false }
     }
 
     /// The first whole lines of what is left, which stay unread.
@@ -78,11 +83,22 @@ impl<'a> Chunks<'a> {
     fn fill(&mut self, length: usize) -> Result<()> {
         let wanted = length.saturating_sub(self.pending.len());
         if wanted > 0 && !self.exhausted {
+            let line_start = memchr::memrchr2(b'\n', b'\r', &self.pending).unwrap_or(0);
             self.pending.reserve_exact(wanted);
             let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
             self.exhausted = read.map_err(|source| Error::io(self.path, source))? < wanted;
+            self.double_escaped_quotes(line_start);
         }
         Ok(())
+    }
+
+    /// Turns `\"` into CSV's `""`, so that nothing else needs to know of it.
+    fn double_escaped_quotes(&mut self, start: usize) {
+        let text = &mut self.pending[start..];
+        let escapes: Vec<usize> =
+            memchr::memchr_iter(b'\\', text).filter(|&at| text.get(at + 1) == Some(&b'"')).collect();
+        self.escapes |= !self.escapes && !escapes.is_empty() && escapes_quotes(text);
+        escapes.into_iter().filter(|_| self.escapes).for_each(|at| text[at] = b'"');
     }
 }
 

@@ -15,7 +15,8 @@ use crate::{
     Frame, Result,
     data::{
         frame::{Cells, ColumnBuilder, Lines, check_size, no_rows},
-        lexicon::Lexicon,
+        lexicon::{Lexicon, Value},
+        ticks,
         wording::count,
     },
     message::{Note, Setting},
@@ -24,10 +25,13 @@ use crate::{
 /// Bounds the text that is held at once, however many cores there are.
 const MOST_CHUNKS: usize = 16;
 
-pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
-    let Preamble { shape, lexicon, names, n_lines, mut notes } = Preamble::read(&mut chunks, options)?;
+/// Without `finds_decimal`, a decimal mark that is not given is a point, and `1,234` is no number.
+pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool) -> Result<Frame> {
+    let Preamble { shape, lexicon, names, n_lines, mut notes } =
+        Preamble::read(&mut chunks, options, finds_decimal)?;
     let columns = names.iter().map(|_| ColumnBuilder::new(&lexicon)).collect();
-    let mut body = Body { shape, columns, n_rows: 0, n_lines, n_empty: 0, lines: Lines::default() };
+    let mut body =
+        Body { shape, columns, n_rows: 0, n_lines, n_empty: 0, joined: None, lines: Lines::default() };
     let mut next_batch = || -> Result<Vec<Vec<u8>>> {
         let size = (2 * rayon::current_num_threads()).min(MOST_CHUNKS);
         std::iter::from_fn(|| chunks.next(shape.delimiter).transpose()).take(size).collect()
@@ -50,6 +54,10 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
             " reads such rows as gaps."
         ));
     }
+    notes.extend(body.joined.map(|line| {
+        let found = format!("On line {line}, quotation marks join lines that look like rows into one cell");
+        note!(Quotes, found, "; remove them if they are strays.")
+    }));
 
     let is_blank = |cells: &Cells| matches!(cells, Cells::Coded(coded) if coded.words.iter().all(|word| word.text.is_empty()));
     let columns = names.into_iter().zip(body.columns.into_iter().map(ColumnBuilder::finish));
@@ -58,7 +66,25 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     notes.extend(make_unique(&mut names));
     let frame = Frame::new(body.n_rows).with_lines(body.lines).with_notes(notes);
     let frame = names.iter().zip(columns).try_fold(frame, |frame, (name, cells)| frame.push(name, cells))?;
-    Ok(without_totals(frame))
+    let mut frame = without_totals(frame.with_gaps(&lexicon.with_codes(&options.missing), |_| true));
+    if options.decimal.is_none() && shape.decimal_mark == b',' {
+        keep_lists_as_text(&mut frame);
+    }
+    Ok(frame)
+}
+
+/// Where commas mark decimals, a cell such as `2,8` has been read as a number, whatever its column holds.
+fn keep_lists_as_text(frame: &mut Frame) {
+    for index in 0..frame.names().len() {
+        let column = frame.column_at(index);
+        if ticks::are_lists(column.cells().spellings()) {
+            let mut coded = column.coded(usize::MAX).into_owned();
+            let lists =
+                coded.words.iter_mut().filter(|word| word.value != Value::Gap && word.text.contains(','));
+            lists.for_each(|word| word.value = Value::Text);
+            frame.replace(index, Cells::Coded(coded));
+        }
+    }
 }
 
 /// All that is settled before the first row.
@@ -71,7 +97,7 @@ struct Preamble {
 }
 
 impl Preamble {
-    fn read(chunks: &mut Chunks<'_>, options: &Reader) -> Result<Self> {
+    fn read(chunks: &mut Chunks<'_>, options: &Reader, finds_decimal: bool) -> Result<Self> {
         let mut n_lines = options.skip.unwrap_or(0) as u64;
         let declared =
             dialect::declared_delimiter(as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?);
@@ -80,7 +106,9 @@ impl Preamble {
             n_lines += 1;
         }
         let text = as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?;
-        let delimiter = options.delimiter_byte().or(declared).unwrap_or_else(|| dialect::delimiter(text));
+        let given = options.delimiter_byte().or(declared);
+        let (delimiter, delimiter_note) =
+            given.map_or_else(|| dialect::delimiter(text), |given| (given, None));
         let mut records = dialect::sample(text, delimiter);
         if records.is_empty() {
             let fault = Records::new(text, delimiter).record(0).err();
@@ -91,13 +119,18 @@ impl Preamble {
 
         let (decimal_mark, decimal_note) = match options.decimal {
             Some(mark) => (Some(mark as u8), None),
-            None => dialect::decimal_mark(&records, delimiter),
+            None if finds_decimal => dialect::decimal_mark(&records, delimiter),
+            None => (None, None),
         };
-        let lexicon = Lexicon::new(decimal_mark, &options.missing);
-        let Header { mut names, last_record, mut notes } =
-            Header::find(&records, &lexicon, options.header, options.skip.is_none());
+        let lexicon = Lexicon::new(decimal_mark, &[]);
+        let Header { mut names, last_record, mut notes } = Header::find(
+            &records,
+            &lexicon.with_codes(&options.missing),
+            options.header,
+            options.skip.is_none(),
+        );
         check_size(0, names.len())?;
-        notes.extend(decimal_note);
+        notes.extend(delimiter_note.into_iter().chain(decimal_note));
 
         let mut cursor = Records::new(text, delimiter);
         if let Some(record) = last_record.map(|index| &records[index]) {
@@ -130,6 +163,7 @@ struct Body<'a> {
     n_rows: usize,
     n_lines: u64,
     n_empty: usize,
+    joined: Option<u64>,
     lines: Lines,
 }
 
@@ -140,6 +174,7 @@ impl Body<'_> {
         for split in splits {
             let grid = split.map_err(|fault| fault.after(self.n_lines))?;
             self.lines.append(&grid.lines, self.n_rows, self.n_lines);
+            self.joined = self.joined.or(grid.joined.map(|line| line + self.n_lines));
             self.n_rows += grid.n_rows;
             self.n_lines += grid.n_lines;
             self.n_empty += grid.n_empty;

@@ -8,12 +8,14 @@ use super::records::Records;
 use crate::{
     data::{
         lexicon::{Lexicon, Value, tidy},
+        ticks,
         wording::quote,
     },
     limits,
     message::{Note, Setting},
 };
 
+pub(super) const DELIMITERS: [u8; 4] = *b",|;\t";
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_CELLS: usize = 50_000;
 /// Even the widest table is judged on this many rows.
@@ -35,6 +37,11 @@ impl Record<'_> {
 
     pub fn filled(&self) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.cells.len()).filter(|&column| !self.cell(column).is_empty())
+    }
+
+    /// Whether a quotation mark is part of a cell, without being doubled inside others.
+    fn has_stray_quote(&self) -> bool {
+        self.cells.iter().any(|cell| matches!(cell, Cow::Borrowed(text) if text.contains('"')))
     }
 }
 
@@ -76,22 +83,59 @@ pub(super) fn is_delimiter(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t') || (byte.is_ascii_punctuation() && byte != b'"')
 }
 
-/// The delimiter that splits the most records evenly. Of equals the comma loses, because it also
-/// occurs in numbers and prose.
-pub(super) fn delimiter(text: &str) -> u8 {
+/// The delimiter that splits the most records evenly, and a note if that is a doubtful space. Of equals the comma
+/// loses, because it also occurs in numbers and prose.
+pub(super) fn delimiter(text: &str) -> (u8, Option<Note>) {
     let evenness = |delimiter| {
         let records = sample(text, delimiter);
         let (width, count) = usual_width(&records);
         let splits_first = records.first().is_some_and(|first| first.cells.len() > 1);
         if width > 1 { count + usize::from(splits_first) } else { 0 }
     };
-    let best = [b',', b'|', b';', b'\t'].map(|delimiter| (evenness(delimiter), delimiter));
-    match best.into_iter().max_by_key(|&(evenness, _)| evenness) {
-        Some((1.., b',')) if is_one_column_of_decimals(text) => b';',
-        Some((1.., delimiter)) => delimiter,
-        _ if is_spaced_table(text) => b' ',
-        _ => b',',
+    let best =
+        DELIMITERS.map(|delimiter| (evenness(delimiter), delimiter)).into_iter().max_by_key(|best| best.0);
+    let spaced = sample(text, b' ');
+    let has_strays = |records: &[Record<'_>]| records.iter().any(Record::has_stray_quote);
+    // Under the right delimiter, quotes enclose whole cells.
+    let quotes_show_spaces = |other| has_strays(&sample(text, other)) && !has_strays(&spaced);
+    let has_number = |record: &Record<'_>| record.cells.iter().any(|cell| cell.parse::<f64>().is_ok());
+    match best.filter(|best| best.0 > 0).map(|best| best.1) {
+        best if is_table(&spaced, 1) && quotes_show_spaces(best.unwrap_or(b',')) => (b' ', None),
+        Some(b',') if is_one_column_of_decimals(text) => (b';', None),
+        Some(delimiter) => (delimiter, None),
+        None if is_table(&spaced, 1) && spaced.last().is_some_and(has_number) => (b' ', None),
+        // Spaces also part the words of a single column, but hardly ever into as many on every line.
+        None if is_table(&spaced, 0) && spaced.len() > 2 => {
+            let note = note!(
+                Header,
+                "Spaces are taken to part the columns; if there is only one, pass ",
+                Setting::Delimiter.to(','),
+                "."
+            );
+            (b' ', Some(note))
+        }
+        None => (b',', None),
     }
+}
+
+/// Whether all records but `n_odd` have the same several cells. The first may lack one, above row names.
+fn is_table(records: &[Record<'_>], n_odd: usize) -> bool {
+    let (width, count) = usual_width(records);
+    let first = records.first().map_or(0, |first| first.cells.len());
+    width > 1 && first > 1 && count + n_odd.max(usize::from(first + 1 == width)) >= records.len()
+}
+
+/// Whether `\"` stands for a quotation mark, as R's `write.table` has it: it does if more of the lines that
+/// hold one make sense that way. Otherwise the backslash ends a cell such as `"C:\"`.
+pub(super) fn escapes_quotes(text: &[u8]) -> bool {
+    let is_sound = |line: &str| {
+        let is_split_by =
+            |&delimiter: &u8| sample(line, delimiter).first().is_some_and(|record| !record.has_stray_quote());
+        DELIMITERS.iter().chain(b" ").any(is_split_by)
+    };
+    let lines = text.split(|byte| b"\r\n".contains(byte)).filter_map(|line| str::from_utf8(line).ok());
+    let vote = |line: &str| i32::from(is_sound(&line.replace("\\\"", "\"\""))) - i32::from(is_sound(line));
+    lines.filter(|line| line.contains("\\\"")).take(SAMPLE_ROWS).map(vote).sum::<i32>() > 0
 }
 
 /// One name above lines such as `3,14` and `2,5`.
@@ -102,22 +146,17 @@ fn is_one_column_of_decimals(text: &str) -> bool {
         && whole.iter().skip(1).all(|record| lexicon.value(record.cell(0)) != Value::Text)
 }
 
-/// Spaces also part the words of a single column, so only numbers or quotes show that they delimit.
-fn is_spaced_table(text: &str) -> bool {
-    let records = sample(text, b' ');
-    let (width, count) = usual_width(&records);
-    let has_number = |record: &Record<'_>| record.cells.iter().any(|cell| cell.parse::<f64>().is_ok());
-    width > 1
-        && records[0].cells.len() > 1
-        && count + 1 >= records.len()
-        && (text.contains("\" \"") || records.last().is_some_and(has_number))
-}
-
 /// The decimal mark, if some numbers can be read in only one way, and a note if it needs one.
 pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>, Option<Note>) {
     let readings = [b'.', b','].map(|mark| Lexicon::new(Some(mark), &[]));
     let (mut points, mut commas, mut doubtful) = (0, Vec::new(), None);
-    let cells = records.iter().flat_map(|record| &record.cells).map(|cell| tidy(cell));
+    let is_list = |column: usize| {
+        let cells = records.iter().map(|record| record.cell(column));
+        ticks::are_lists(cells.filter(|cell| cell.starts_with(|first: char| first.is_ascii_digit())))
+    };
+    let lists: Vec<bool> = (0..usual_width(records).0).map(is_list).collect();
+    let cells = records.iter().flat_map(|record| record.cells.iter().enumerate());
+    let cells = cells.filter(|&(column, _)| lists.get(column) != Some(&true)).map(|(_, cell)| tidy(cell));
     for cell in cells.filter(|cell| cell.contains(['.', ','])) {
         match readings.each_ref().map(|lexicon| lexicon.value(cell).number()) {
             [Some(_), None] => points += 1,
@@ -127,7 +166,7 @@ pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>
         }
     }
     if commas.len() > points {
-        // Decimal commas are usual with semicolons. Elsewhere `1,2` may be a list of ticked boxes.
+        // Decimal commas are usual with semicolons. Elsewhere `1,2` may be a list after all.
         let note = note!(
             DecimalMark,
             quote(commas[0]),

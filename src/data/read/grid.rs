@@ -2,7 +2,7 @@
 
 use super::{
     chunks::as_text,
-    records::{Fault, Records, count_lines},
+    records::{Fault, JOINED_ROWS, Records, count_lines},
 };
 use crate::{
     Format,
@@ -13,6 +13,9 @@ use crate::{
     },
     message::Setting,
 };
+
+/// A cell of up to this many lines that look like rows may still be an address or a remark.
+const MOST_JOINED: u64 = 9;
 
 /// What every row of a file looks like.
 #[derive(Clone, Copy)]
@@ -30,6 +33,17 @@ impl Shape {
     fn has_plain_delimiter(self) -> bool {
         ![b' ', b'-', self.decimal_mark].contains(&self.delimiter)
     }
+
+    /// Whether most lines of a record would each be a row, but for its quotes.
+    fn looks_like_rows(self, record: &[u8]) -> bool {
+        let n_cells = |line: &[u8]| {
+            let cells = line.split(|&byte| byte == self.delimiter);
+            cells.filter(|cell| self.delimiter != b' ' || !cell.is_empty()).count()
+        };
+        let lines = || record.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        lines().count() > 1
+            && 2 * lines().filter(|line| n_cells(line) == self.n_cells).count() > lines().count()
+    }
 }
 
 pub(super) struct Grid<'a> {
@@ -42,6 +56,8 @@ pub(super) struct Grid<'a> {
     pub lines: Lines,
     /// Rows of bare delimiters that were left out.
     pub n_empty: usize,
+    /// The first line of a record that may have swallowed a few rows.
+    pub joined: Option<u64>,
 }
 
 impl<'a> Grid<'a> {
@@ -57,12 +73,19 @@ impl<'a> Grid<'a> {
             n_lines: 0,
             lines: Lines::default(),
             n_empty: 0,
+            joined: None,
         };
         while !records.rest().is_empty() {
-            let line = records.line;
+            let (line, start) = (records.line, records.position);
             if grid.read_row(&mut records, shape)? {
                 grid.lines.record(grid.n_rows, line);
                 grid.n_rows += 1;
+            }
+            if records.line > line + 1 && shape.looks_like_rows(&chunk[start..records.position]) {
+                if records.line > line + MOST_JOINED && shape.n_cells > 1 {
+                    return Err(Fault { line, problem: JOINED_ROWS.into() });
+                }
+                grid.joined.get_or_insert(line);
             }
         }
         grid.n_lines = records.line - 1;

@@ -15,6 +15,10 @@ use crate::{
 const MOST_TITLES: usize = 30;
 /// Survey tools put the question and an internal name below each column's name.
 const MOST_SUBHEADINGS: usize = 2;
+/// How cells start in the last of those rows, as Qualtrics and SurveyMonkey write it.
+const SURVEY_MARKS: [&str; 4] = ["{\"ImportId\"", "{'ImportId'", "Response", "Open-Ended Response"];
+/// In this many rows, a word that never recurs among others that do is hardly an answer.
+const FEWEST_TELLING: usize = 20;
 /// A row is judged on this many of its cells.
 const JUDGED_COLUMNS: usize = 100;
 
@@ -73,8 +77,18 @@ impl Header {
             ));
         }
         let mut last = start;
-        while last - start < MOST_SUBHEADINGS && top.is_subheading(last + 1) {
+        let marked = (start + 1..=start + MOST_SUBHEADINGS).rfind(|&index| top.is_marked(index));
+        while last - start < MOST_SUBHEADINGS {
+            let is_sure = Some(last) < marked || top.is_subheading(last + 1);
+            if !(is_sure || (has_header.is_none() && top.is_questions(last + 1))) {
+                break;
+            }
             last += 1;
+            let as_data = if is_sure {
+                message!["."]
+            } else {
+                message![", and if it is data, ", Setting::Header.on(), "."]
+            };
             let (line, cells) =
                 (records[last].line, records[last].filled().map(|column| records[last].cell(column)));
             notes.push(note!(
@@ -82,7 +96,7 @@ impl Header {
                 format!("Line {line} holds units or labels ({})", list(&cells.collect::<Vec<_>>())),
                 " and is skipped; if it is the header, pass ",
                 Setting::Skip.to(line - 1),
-                "."
+                as_data
             ));
         }
         let mut names: Vec<String> = first.cells.iter().map(|name| normalise(name)).collect();
@@ -241,6 +255,26 @@ impl Top<'_> {
             record.filled().any(|column| self.lexicon.value(record.cell(column)) == Value::Gap);
         let is_data = !numbers.is_empty() || repeats > 0 || is_spoilt || has_gap_word;
         !is_data && (misfits > 1 || (misfits == 1 && is_bracketed))
+    }
+
+    /// Whether a record has a survey tool's own words, which no row below it has.
+    fn is_marked(&self, index: usize) -> bool {
+        let [record, below @ ..] = self.records.get(index..).unwrap_or_default() else { return false };
+        let is_mark = |cell: &str| {
+            SURVEY_MARKS.iter().any(|mark| cell == *mark || (cell.starts_with(mark) && mark.starts_with('{')))
+        };
+        let has_mark = |record: &Record<'_>| record.cells.iter().any(|cell| is_mark(cell));
+        has_mark(record) && !below.iter().any(has_mark) && self.evidence(index).numbers.is_empty()
+    }
+
+    /// Whether a record has phrases above several columns of answers, and nothing that looks like data.
+    fn is_questions(&self, index: usize) -> bool {
+        self.records.len() > index + FEWEST_TELLING && {
+            let (record, Evidence { misfits, strangers, repeats, numbers, .. }) =
+                (&self.records[index], self.evidence(index));
+            let has_phrase = record.filled().any(|column| record.cell(column).contains([' ', '?']));
+            has_phrase && misfits + strangers > 1 && repeats + numbers.len() == 0
+        }
     }
 
     fn evidence(&self, index: usize) -> Evidence {

@@ -1,16 +1,33 @@
 //! From a file to a [`Frame`].
 
+#[cfg(any(feature = "parquet", feature = "spss"))]
+mod arrow;
 mod baskets;
 mod chunks;
 mod delimited;
 mod dialect;
+#[cfg(feature = "excel")]
+mod excel;
+mod formats;
 mod grid;
+#[cfg(any(feature = "excel", feature = "parquet", feature = "spss", feature = "stata"))]
+mod guard;
 mod header;
 mod market;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+#[cfg(feature = "spss")]
+mod spss;
+#[cfg(feature = "stata")]
+mod stata;
 mod totals;
+#[cfg(any(feature = "parquet", feature = "spss", feature = "stata"))]
+#[cfg_attr(
+    not(any(feature = "parquet", feature = "stata")),
+    expect(dead_code, reason = "SPSS has no periods")
+)]
+mod typed;
 
 use std::{
     fs::File,
@@ -22,47 +39,16 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use self::chunks::Chunks;
-use super::{frame::no_rows, wording::quote};
+pub use self::formats::Format;
+use self::{
+    chunks::Chunks,
+    formats::{GZIP, binary_format, encoding_named},
+};
+use super::{frame::no_rows, lexicon::Lexicon};
 use crate::{Error, Frame, Place, Result, message::Setting};
 
-const GZIP: &[u8] = b"\x1f\x8b";
-const PARQUET: &[u8] = b"PAR1\x15";
-/// How files start that people take for tables, and what they are.
-const FOREIGN: [(&[u8], &str); 6] = [
-    (b"PK\x03\x04", "an Excel workbook or a zip archive"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-    (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
-    (b"\xfd7zXZ", "compressed with xz"),
-    (b"$FL2@", "an SPSS file"),
-    (b"<stata_dta>", "a Stata file"),
-];
-
-/// The kind of a file. Any of them may be compressed with gzip.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Delimited text, with a row on each line.
-    Csv,
-    /// The same, delimited by tabs.
-    Tsv,
-    /// Apache Parquet. It needs the feature `parquet`.
-    Parquet,
-    /// A 0/1 matrix in MatrixMarket's coordinate format.
-    MatrixMarket,
-    /// On each line, the names of the items that a row has.
-    Baskets,
-}
-
-keywords!(
-    Format,
-    Setting::Format,
-    Csv = "csv",
-    Tsv = "tsv",
-    Parquet = "parquet",
-    MatrixMarket = "mtx",
-    Baskets = "baskets"
-);
+/// A file's kind is told from this many bytes.
+const HEAD_BYTES: u64 = 4096;
 
 /// Reads files into frames. What is not set is found from the file, and where that could mislead
 /// the frame has a note.
@@ -84,6 +70,7 @@ pub struct Reader {
     missing: Vec<String>,
     header: Option<bool>,
     skip: Option<usize>,
+    sheet: Option<String>,
     keep_empty_rows: bool,
 }
 
@@ -113,7 +100,8 @@ impl Reader {
         Self { encoding: Some(label.into()), ..self }
     }
 
-    /// Adds values that stand for a gap in every column, beside an empty cell, `NA` and their kin.
+    /// Adds values that stand for a gap in every column, beside an empty cell, `NA` and their kin. For
+    /// some columns only, see [`Frame::with_missing`].
     pub fn missing(mut self, codes: impl IntoIterator<Item: Into<String>>) -> Self {
         self.missing.extend(codes.into_iter().map(Into::into));
         self
@@ -129,14 +117,24 @@ impl Reader {
         Self { skip: Some(lines), ..self }
     }
 
+    /// The sheet of a workbook, by its name or its number from 1. By default it is the first that has cells.
+    pub fn sheet(self, sheet: impl Into<String>) -> Self {
+        Self { sheet: Some(sheet.into()), ..self }
+    }
+
     /// Whether a line of nothing but delimiters is a row of gaps. By default it is skipped.
     pub fn keep_empty_rows(self, keep: bool) -> Self {
         Self { keep_empty_rows: keep, ..self }
     }
 
-    /// Reads a file.
+    /// Reads a file, or a folder of Parquet files.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Frame> {
         let path = path.as_ref();
+        #[cfg(feature = "parquet")]
+        if path.is_dir() {
+            self.check(Some(Format::Parquet))?;
+            return with_rows(self.with_gaps(parquet::read_folder(path)?));
+        }
         self.read_source(File::open(path).map_err(|source| Error::io(path, source))?, path)
     }
 
@@ -146,29 +144,31 @@ impl Reader {
     }
 
     fn read_source(&self, source: impl Read, path: &Path) -> Result<Frame> {
-        self.check()?;
-        let encoding = self.find_encoding()?;
+        let named = self.encoding.as_deref().map(encoding_named).transpose()?;
         let io_error = |source| Error::io(path, source);
-        let (mut magic, mut source) = peek(Box::new(source)).map_err(io_error)?;
-        if magic.starts_with(GZIP) {
-            (magic, source) = peek(Box::new(MultiGzDecoder::new(source))).map_err(io_error)?;
+        let (mut head, mut source) = peek(Box::new(source)).map_err(io_error)?;
+        if head.starts_with(GZIP) {
+            (head, source) = peek(Box::new(MultiGzDecoder::new(source))).map_err(io_error)?;
         }
-        if let Some((_, kind)) = FOREIGN.iter().find(|(start, _)| magic.starts_with(start)) {
-            return Err(Error::data(Place::default(), format!("the file is {kind}; save the table as CSV")));
-        }
-        let frame = if self.format.map_or(magic.starts_with(PARQUET), |format| format == Format::Parquet) {
-            self.read_parquet(source, path)?
-        } else {
-            let mut decoder = DecodeReaderBytesBuilder::new();
-            let decoded = decoder
-                .encoding(encoding)
-                .utf8_passthru(true)
-                .strip_bom(true)
-                .bom_override(true)
-                .build(source);
-            self.read_text(Chunks::new(decoded, path), path)?
+        let encoding = Encoding::for_bom(&head).map(|(marked, _)| marked).or(named);
+        let is_binary = |format: &Format| {
+            matches!(format, Format::Parquet | Format::Spss | Format::Stata | Format::Excel)
         };
-        if frame.n_rows() == 0 { Err(no_rows()) } else { Ok(frame) }
+        let binary = match self.format.filter(is_binary) {
+            Some(format) => Some(format),
+            None => binary_format(&head, encoding)?,
+        };
+        self.check(binary)?;
+        if let Some(format) = binary {
+            // These are not read from front to back, and a stream cannot go back.
+            let mut bytes = Vec::new();
+            source.read_to_end(&mut bytes).map_err(io_error)?;
+            return with_rows(self.read_binary(format, bytes, named, path)?);
+        }
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        // UTF-8 is validated, instead of being decoded with replacements.
+        decoder.encoding(encoding.filter(|&encoding| encoding != UTF_8)).utf8_passthru(true).strip_bom(true);
+        with_rows(self.read_text(Chunks::new(decoder.build(source), path), path)?)
     }
 
     fn read_text(&self, mut chunks: Chunks<'_>, path: &Path) -> Result<Frame> {
@@ -192,24 +192,45 @@ impl Reader {
         match self.format.or(found) {
             Some(Format::MatrixMarket) => market::read(chunks),
             Some(Format::Baskets) => baskets::read(chunks, self),
-            _ => delimited::read(chunks, self),
+            _ => delimited::read(chunks, self, true),
         }
     }
 
-    #[cfg(feature = "parquet")]
-    fn read_parquet(&self, mut source: impl Read, path: &Path) -> Result<Frame> {
-        // The index of a Parquet file is at its end, and a stream cannot go back.
-        let mut bytes = Vec::new();
-        source.read_to_end(&mut bytes).map_err(|source| Error::io(path, source))?;
-        parquet::read(bytes, &self.missing)
+    #[allow(unused_variables, reason = "each reader is a feature")]
+    fn read_binary(
+        &self,
+        format: Format,
+        bytes: Vec<u8>,
+        encoding: Option<&'static Encoding>,
+        path: &Path,
+    ) -> Result<Frame> {
+        let frame = match format {
+            #[cfg(feature = "excel")]
+            Format::Excel => excel::read(&bytes, self, path),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => parquet::read(bytes),
+            #[cfg(feature = "spss")]
+            Format::Spss => spss::read(&bytes),
+            #[cfg(feature = "stata")]
+            Format::Stata => stata::read(&bytes, encoding),
+            _ => {
+                let problem = format!(
+                    "this build cannot read {format:?} files; build with the feature `{format}`, or save the table as CSV"
+                );
+                Err(Error::data(Place::default(), problem))
+            }
+        };
+        Ok(self.with_gaps(frame?))
     }
 
-    #[cfg(not(feature = "parquet"))]
-    fn read_parquet(&self, _: impl Read, _: &Path) -> Result<Frame> {
-        Err(Error::data(Place::default(), "this build cannot read Parquet; build with the feature `parquet`"))
+    fn with_gaps(&self, frame: Frame) -> Frame {
+        frame.with_gaps(&Lexicon::new(Some(b'.'), &self.missing), |_| true)
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, binary: Option<Format>) -> Result<()> {
+        if self.sheet.is_some() && binary != Some(Format::Excel) {
+            return Err(Error::option(Setting::Sheet, "only a workbook has sheets; leave it out"));
+        }
         if self.delimiter.is_some_and(|delimiter| !u8::try_from(delimiter).is_ok_and(dialect::is_delimiter)) {
             return Err(Error::option(
                 Setting::Delimiter,
@@ -220,16 +241,6 @@ impl Reader {
             return Err(Error::option(Setting::Decimal, "give . or ,"));
         }
         Ok(())
-    }
-
-    /// `None` for UTF-8, which is validated instead of being decoded with replacements.
-    fn find_encoding(&self) -> Result<Option<&'static Encoding>> {
-        let Some(label) = &self.encoding else { return Ok(None) };
-        let problem =
-            || format!("{} is unknown; try utf-8, utf-16le, windows-1252, latin1 or shift_jis", quote(label));
-        let encoding = Encoding::for_label_no_replacement(label.as_bytes());
-        Ok(Some(encoding.ok_or_else(|| Error::option(Setting::Encoding, problem()))?)
-            .filter(|&found| found != UTF_8))
     }
 
     fn delimiter_byte(&self) -> Option<u8> {
@@ -246,9 +257,13 @@ impl Frame {
     }
 }
 
+fn with_rows(frame: Frame) -> Result<Frame> {
+    if frame.n_rows() == 0 { Err(no_rows()) } else { Ok(frame) }
+}
+
 /// A stream's first bytes, and the whole stream.
 fn peek<'a>(mut source: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
     let mut start = Vec::new();
-    source.by_ref().take(16).read_to_end(&mut start)?;
+    source.by_ref().take(HEAD_BYTES).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
 }

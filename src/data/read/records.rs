@@ -140,6 +140,8 @@ impl<'a> Records<'a> {
     }
 }
 
+pub(super) const JOINED_ROWS: &str =
+    "a quotation mark here and one further down join the rows between them into one cell; remove both";
 const UNCLOSED_QUOTE: &str =
     "a quotation mark opens a cell and nothing closes it; remove it or add the other";
 

@@ -28,12 +28,20 @@ pub(super) fn read(text: &str) -> Note {
 
 /// The remedy that the text begins with. Those for reading a file apply to the command line alone.
 fn leading_remedy(text: &str) -> Option<Remedy> {
-    let column = |setting: Setting, end: &str| {
-        text.strip_prefix(setting.flag())?.strip_prefix(' ')?.rsplit_once(end).map(|(column, _)| column)
+    let value = |setting: Setting| {
+        let rest = text.strip_prefix(setting.flag())?.strip_prefix(' ')?;
+        Some(match rest.strip_prefix('\'').and_then(|rest| rest.rsplit_once('\'')) {
+            Some((quoted, _)) => quoted.replace(r"'\''", "'"),
+            None => rest.split(' ').next()?.trim_end_matches('.').to_owned(),
+        })
     };
-    let types = [ColumnType::Categorical, ColumnType::Count]
-        .map(|kind| Some(Remedy::set_type(column(Setting::ColumnType, &format!("={kind}"))?, kind)));
-    let roles = [Setting::Weights, Setting::Truth, Setting::Id].map(|role| Some(role.to(column(role, ".")?)));
+    let types = [ColumnType::Categorical, ColumnType::Count].map(|kind| {
+        Some(Remedy::set_type(value(Setting::ColumnType)?.strip_suffix(&format!("={kind}"))?, kind))
+    });
+    let roles = [Setting::Weights, Setting::Truth, Setting::Id, Setting::Missing].map(|role| {
+        // The note ends with its remedy. Format 1 did not quote a name with spaces, which then stays text.
+        Some(role.to(value(role)?)).filter(|remedy| text.len() == remedy.to_string().len() + 1)
+    });
     let fixed = [
         Remedy::Take(Step::MakeGap),
         Remedy::Take(Step::FitIdentifier),

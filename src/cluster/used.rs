@@ -1,0 +1,22 @@
+//! Which of a table's columns are read at all, from their names alone.
+
+use crate::{Frame, Model, Result, Roles, data::match_columns};
+
+/// For each name, whether its column is fitted or has another use that needs its values.
+pub fn used_by_roles(names: &[String], roles: &Roles) -> Result<Vec<bool>> {
+    roles.used(&without_rows(names)?)
+}
+
+/// For each name, whether the model would read its column.
+pub fn used_by_model(names: &[String], model: &Model) -> Result<Vec<bool>> {
+    let mut used = vec![false; names.len()];
+    match_columns(model.columns(), &without_rows(names)?)
+        .into_iter()
+        .flatten()
+        .for_each(|index| used[index] = true);
+    Ok(used)
+}
+
+fn without_rows(names: &[String]) -> Result<Frame> {
+    names.iter().try_fold(Frame::new(0), |frame, name| frame.push_numbers(name, []))
+}

@@ -1,0 +1,71 @@
+//! What a file or a user says about a column, beyond its cells.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Cells, Frame};
+use crate::{
+    Result,
+    data::{
+        lexicon::{Lexicon, Value},
+        roles::find_all,
+    },
+};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Declared {
+    /// What the column holds, in words.
+    pub label: Option<String>,
+    /// Its levels, from low to high.
+    pub order: Option<Vec<String>>,
+    /// What some of its numbers stand for.
+    pub value_labels: Vec<(f64, String)>,
+    /// Its cells are written as those labels, so it has levels however many there are.
+    pub is_labelled: bool,
+    /// It names the rows.
+    pub is_index: bool,
+}
+
+impl Frame {
+    /// Makes some values gaps in the columns with these names, which may be ranges such as `A:F`. A value
+    /// that has a label may be given by either.
+    ///
+    /// ```
+    /// let frame = fabmix::Reader::new().read_from("age,income\n99,99\n".as_bytes())?;
+    /// let frame = frame.with_missing(&["income"], ["99"])?;
+    /// assert_eq!(frame.columns().map(|column| column.number(0)).collect::<Vec<_>>(), [Some(99.0), None]);
+    /// # Ok::<(), fabmix::Error>(())
+    /// ```
+    pub fn with_missing(
+        self,
+        names: &[impl AsRef<str>],
+        codes: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<Self> {
+        let mut is_named = vec![false; self.names.len()];
+        for name in names {
+            find_all(&self, name.as_ref())?.into_iter().for_each(|index| is_named[index] = true);
+        }
+        let codes: Vec<String> = codes.into_iter().map(Into::into).collect();
+        Ok(self.with_gaps(&Lexicon::new(None, &codes), |index| is_named[index]))
+    }
+
+    /// Makes the lexicon's missing codes gaps, in the columns at some positions.
+    pub(crate) fn with_gaps(mut self, lexicon: &Lexicon, applies: impl Fn(usize) -> bool + Sync) -> Self {
+        let columns = self.cells.par_iter_mut().zip(&self.declared).enumerate();
+        columns.filter(|(index, _)| lexicon.has_codes() && applies(*index)).for_each(
+            |(_, (cells, declared))| {
+                let labels =
+                    declared.value_labels.iter().filter(|(_, label)| lexicon.is_code(label, Value::Text));
+                let labelled: Vec<Value> = labels.map(|&(number, _)| Value::Number(number)).collect();
+                Arc::make_mut(cells)
+                    .make_gaps(|text, value| lexicon.is_code(text, value) || labelled.contains(&value));
+            },
+        );
+        self
+    }
+
+    pub(crate) fn replace(&mut self, index: usize, cells: Cells) {
+        self.cells[index] = Arc::new(cells);
+    }
+}

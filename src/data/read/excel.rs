@@ -1,0 +1,149 @@
+//! Reads a sheet of a workbook as the text that it would be saved as, so that titles, headers and totals are
+//! found in the same way. A line of that text is a row of the sheet.
+
+use std::{collections::BTreeSet, io::Cursor, path::Path};
+
+use calamine::{Data, DataRef, Reader as _, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs};
+
+use super::{
+    Reader,
+    chunks::Chunks,
+    delimited,
+    guard::{Decoded, decode},
+};
+use crate::{
+    Error, Frame, Place, Result,
+    data::{
+        frame::{check_size, no_rows},
+        lexicon::fold,
+        wording::{list, quote},
+    },
+    limits,
+    message::{Note, Setting},
+};
+
+const KIND: &str = "Excel";
+/// Stands for a formula that was saved without its result, which is not the same as a gap.
+const UNCALCULATED: &str = "#UNCALCULATED";
+
+type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
+/// A row and a column, from 0, and the text there.
+type Cell = (u32, u32, Box<str>);
+
+pub(super) fn read(bytes: &[u8], options: &Reader, path: &Path) -> Result<Frame> {
+    let mark = options.decimal.unwrap_or('.');
+    let (cells, notes) = decode(KIND, || {
+        let problem = "the file is an archive, or an Excel workbook that is damaged or has a password; unpack it, or save the table as CSV";
+        let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes))
+            .map_err(|_| Error::data(Place::default(), problem))?;
+        choose(&mut workbook, options.sheet.as_deref(), mark)
+    })?;
+    let mut chunks = Chunks::new(Cursor::new(decode(KIND, || as_text(cells))?), path);
+    chunks.skip_lines(options.skip.unwrap_or(0))?;
+    Ok(delimited::read(chunks, &options.clone().delimiter('\t'), false)?.with_notes(notes))
+}
+
+/// The sheet that was asked for, or else the first that is visible and not empty.
+fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Decoded<(Vec<Cell>, Vec<Note>)> {
+    let sheets = workbook.sheets_metadata().to_vec();
+    let names: Vec<&str> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
+    let candidates: Vec<&str> = if let Some(wanted) = wanted {
+        let by_number = || names.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+        let problem = || format!("there is no sheet {}; the sheets are {}", quote(wanted), list(&names));
+        let found = names.iter().find(|name| fold(name) == fold(wanted)).or_else(by_number);
+        vec![found.ok_or_else(|| Error::option(Setting::Sheet, problem()))?]
+    } else {
+        let shown = sheets
+            .iter()
+            .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
+        shown.map(|sheet| sheet.name.as_str()).collect()
+    };
+    for (index, name) in candidates.iter().enumerate() {
+        let (cells, others) = (cells_of(workbook, name, mark)?, &candidates[index + 1..]);
+        let mut notes = Vec::new();
+        if !others.is_empty() {
+            let found = format!("The sheet {} is read, and not {}; ", quote(name), list(others));
+            notes.push(note!(Header, found, Setting::Sheet, " chooses another."));
+        }
+        if let Some((row, ..)) = cells.iter().find(|cell| &*cell.2 == UNCALCULATED) {
+            let found = format!("A formula on line {} has no saved result, and such cells read as ", row + 1);
+            notes.push(note!(
+                Levels,
+                found,
+                quote(UNCALCULATED),
+                "; open the workbook in a spreadsheet and save it."
+            ));
+        }
+        if !cells.is_empty() {
+            return Ok((cells, notes));
+        }
+    }
+    Err(no_rows().into())
+}
+
+fn cells_of(workbook: &mut Workbook<'_>, name: &str, mark: char) -> Decoded<Vec<Cell>> {
+    let mut cells = Vec::new();
+    let mut push = |(row, column), value: &Data| {
+        let text = text_of(value, mark);
+        cells.extend((!text.is_empty()).then(|| (row, column, text.into())));
+    };
+    if let Sheets::Xlsx(workbook) = workbook {
+        // Cell by cell, because one stray cell far away would make a range too large to hold.
+        let mut reader = workbook.worksheet_cells_reader(name)?;
+        while let Some(cell) = reader.next_cell_with_formula()? {
+            let is_uncalculated = cell.formula.is_some() && cell.value == DataRef::Empty;
+            push(
+                cell.pos,
+                &if is_uncalculated { Data::String(UNCALCULATED.into()) } else { cell.value.into() },
+            );
+        }
+    } else {
+        let range = workbook.worksheet_range(name)?;
+        let (top, left) = range.start().unwrap_or_default();
+        range
+            .used_cells()
+            .for_each(|(row, column, value)| push((top + row as u32, left + column as u32), value));
+    }
+    Ok(cells)
+}
+
+fn text_of(value: &Data, mark: char) -> String {
+    let number = |number: f64| number.to_string().replace('.', mark.encode_utf8(&mut [0; 4]));
+    match value {
+        Data::Float(value) => number(*value),
+        Data::Bool(yes) => if *yes { "TRUE" } else { "FALSE" }.into(),
+        Data::DateTime(span) if span.is_duration() => number((span.as_f64() * 86_400_000.0).round() / 1000.0),
+        Data::DateTime(time) => {
+            let format = match time.as_f64() {
+                ..1.0 => "%T",
+                days if days.fract() == 0.0 => "%F",
+                _ => "%F %T",
+            };
+            time.as_datetime().map_or_else(|| number(time.as_f64()), |time| time.format(format).to_string())
+        }
+        other => other.to_string().replace("\r\n", " ").replace(['\r', '\n'], " "),
+    }
+}
+
+/// With tabs between the cells, and without the columns that are empty.
+fn as_text(mut cells: Vec<Cell>) -> Decoded<Vec<u8>> {
+    cells.sort_by_key(|cell| (cell.0, cell.1));
+    let columns: Vec<u32> = cells.iter().map(|cell| cell.1).collect::<BTreeSet<_>>().into_iter().collect();
+    let n_rows = cells.last().map_or(0, |cell| cell.0 as usize + 1);
+    check_size(n_rows, columns.len())?;
+    if n_rows * columns.len() > limits::SHEET_CELLS {
+        return Err(Error::limit(
+            "cells in a sheet",
+            limits::SHEET_CELLS,
+            "delete what lies far from the table",
+        )
+        .into());
+    }
+    let mut writer = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
+    let mut cells = cells.iter().peekable();
+    for row in 0..n_rows as u32 {
+        let mut take = |column| cells.next_if(|cell| (cell.0, cell.1) == (row, column));
+        writer.write_record(columns.iter().map(|&column| take(column).map_or("", |cell| &cell.2)))?;
+    }
+    if cells.next().is_some() { Err("it holds a cell twice".into()) } else { Ok(writer.into_inner()?) }
+}

@@ -1,0 +1,123 @@
+//! Tells the kind of a file from its first bytes.
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use crate::{Error, Place, Result, data::wording::quote, message::Setting};
+
+pub(super) const GZIP: &[u8] = b"\x1f\x8b";
+pub(super) const PARQUET: &[u8] = b"PAR1\x15";
+/// Tables that fabmix does not read, and that `infer` does not know.
+const FOREIGN: [(&[u8], &str); 15] = [
+    (b"ARROW1\0", "a Feather (Arrow) file"),
+    (b"FEA1\0", "a Feather file"),
+    (b"\xff\xff\xff\xff", "an Arrow stream"),
+    (b"X\n\0\0\0", "an RDS file of R"),
+    (b"RDX2\n", "an RData file of R"),
+    (b"RDX3\n", "an RData file of R"),
+    (b"\0\0\0\0\0\0\0\0\0\0\0\0\xc2\xea\x81\x60", "a SAS dataset"),
+    (b"HEADER RECORD*******LIB", "a SAS transport file"),
+    (b"\x93NUMPY", "a NumPy array"),
+    (b"\x89HDF", "an HDF5 file"),
+    (b"MATLAB 5.0 MAT", "a MATLAB file"),
+    (b"\x80\x04\x95", "a Python pickle"),
+    (b"\x80\x05\x95", "a Python pickle"),
+    (b"\xff\xfe\0\0", "UTF-32 text"),
+    (b"\0\0\xfe\xff", "UTF-32 text"),
+];
+/// Names that Python, R and Windows have for encodings, without their punctuation, and the web's for the same.
+const ALIASES: [(&str, &str); 14] = [
+    ("utf8sig", "utf-8"),
+    ("utf8bom", "utf-8"),
+    ("cp65001", "utf-8"),
+    ("utf16", "utf-16le"),
+    ("utf16le", "utf-16le"),
+    ("ucs2le", "utf-16le"),
+    ("utf16be", "utf-16be"),
+    ("latin9", "iso-8859-15"),
+    ("macroman", "macintosh"),
+    ("cp874", "windows-874"),
+    ("cp932", "shift_jis"),
+    ("cp936", "gbk"),
+    ("cp949", "euc-kr"),
+    ("cp950", "big5"),
+];
+
+/// The kind of a file. Any of them may be compressed with gzip.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Delimited text, with a row on each line.
+    Csv,
+    /// The same, delimited by tabs.
+    Tsv,
+    /// Apache Parquet, as a file or a folder of parts. It needs the feature `parquet`.
+    Parquet,
+    /// A 0/1 matrix in MatrixMarket's coordinate format.
+    MatrixMarket,
+    /// On each line, the names of the items that a row has.
+    Baskets,
+    /// An SPSS system file, `.sav` or `.zsav`. It needs the feature `spss`.
+    Spss,
+    /// A Stata dataset, `.dta`. It needs the feature `stata`.
+    Stata,
+    /// A workbook: `.xlsx`, `.xlsm`, `.xlsb`, `.xls` or `.ods`. It needs the feature `excel`.
+    Excel,
+}
+
+keywords!(
+    Format,
+    Setting::Format,
+    Csv = "csv",
+    Tsv = "tsv",
+    Parquet = "parquet",
+    MatrixMarket = "mtx",
+    Baskets = "baskets",
+    Spss = "spss",
+    Stata = "stata",
+    Excel = "excel"
+);
+
+/// The format of a binary file, `None` for text, and an error for a binary file that is not read.
+pub(super) fn binary_format(head: &[u8], encoding: Option<&'static Encoding>) -> Result<Option<Format>> {
+    match head {
+        _ if head.starts_with(PARQUET) => return Ok(Some(Format::Parquet)),
+        [b'$', b'F', b'L', b'2' | b'3', b'@', ..] => return Ok(Some(Format::Spss)),
+        _ if head.starts_with(b"<stata_dta>") => return Ok(Some(Format::Stata)),
+        // Before Stata 13: the release, the byte order, and a 1.
+        [102..=115, 1 | 2, 1, ..] => return Ok(Some(Format::Stata)),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => return Ok(Some(Format::Excel)),
+        _ => {}
+    }
+    let known = FOREIGN.iter().find(|(start, _)| head.starts_with(start)).map(|(_, kind)| (*kind).to_owned());
+    let is_wide = encoding.is_some_and(|encoding| encoding == UTF_16LE || encoding == UTF_16BE);
+    // Only a binary file is put to `infer`, which would take a header that starts with `BMI` for a bitmap.
+    let inferred = || match infer::get(head) {
+        Some(kind) => format!("a .{} file ({})", kind.extension(), kind.mime_type()),
+        None => "binary, of a kind that fabmix does not know".into(),
+    };
+    match known.or_else(|| (!is_wide && is_binary(head)).then(inferred)) {
+        Some(kind) => {
+            Err(Error::data(Place::default(), format!("the file is {kind}; save the table as CSV in UTF-8")))
+        }
+        None => Ok(None),
+    }
+}
+
+/// Text in any encoding has few control characters, and zeros only singly or as padding at its end.
+fn is_binary(head: &[u8]) -> bool {
+    let head = &head[..head.iter().rposition(|&byte| byte != 0).map_or(head.len(), |last| last + 1)];
+    let n_controls = head.iter().filter(|byte| matches!(byte, 1..=8 | 14..=26)).count();
+    let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+    head.windows(3).any(|bytes| bytes == [0; 3]) || (!is_utf8 && 50 * n_controls > head.len())
+}
+
+pub(super) fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    let bare = name.to_ascii_lowercase().replace(['-', '_', ' '], "");
+    let alias = ALIASES.iter().find(|(alias, _)| *alias == bare).map_or(&*bare, |(_, label)| label);
+    let labels = [name, &name.replace('_', "-"), alias];
+    labels.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())).ok_or_else(|| {
+        let problem =
+            format!("{} is unknown; try utf-8, utf-16le, windows-1252, latin1 or shift_jis", quote(name));
+        Error::option(Setting::Encoding, problem)
+    })
+}

@@ -1,0 +1,32 @@
+//! Turns a decoder's error or panic into a message.
+
+use std::{
+    cell::Cell,
+    panic::{self, AssertUnwindSafe},
+    sync::Once,
+};
+
+use crate::{Error, Place, Result};
+
+pub(super) type Decoded<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+
+/// Runs a decoder of a `kind` of file. They panic on some damage, which is no bug and is not printed as one.
+pub(super) fn decode<T>(kind: &str, decoder: impl FnOnce() -> Decoded<T>) -> Result<T> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| (!IS_DECODING.get()).then(|| usual(panic)).unwrap_or(())));
+    });
+    let was_decoding = IS_DECODING.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));
+    IS_DECODING.set(was_decoding);
+    outcome.unwrap_or_else(|_| Err("it is damaged".into())).map_err(|cause| match cause.downcast::<Error>() {
+        Ok(ours) => *ours,
+        Err(cause) => Error::data(
+            Place::default(),
+            format!("the {kind} file cannot be read ({cause}); copy or save it again"),
+        ),
+    })
+}

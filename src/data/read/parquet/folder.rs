@@ -1,0 +1,99 @@
+//! A table in parts, as Spark, Dask and `partition_cols` write it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use foldhash::HashMap;
+use percent_encoding::percent_decode_str;
+
+use super::{Part, leaves, read_parts};
+use crate::{
+    Error, Frame, Place, Result,
+    data::{
+        frame::{ColumnBuilder, Declared},
+        lexicon::{Lexicon, natural_order},
+        read::{formats::PARQUET, typed::Variable},
+        wording::quote,
+    },
+};
+
+const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+
+pub(in crate::data::read) fn read_folder(folder: &Path) -> Result<Frame> {
+    let fault =
+        |path: &Path, problem: &str| Error::data(Place::default(), format!("{}: {problem}", path.display()));
+    let (mut parts, mut keys) = (Vec::<Part>::new(), Vec::<Vec<(String, String)>>::new());
+    for path in files_in(folder)? {
+        let bytes = fs::read(&path).map_err(|source| Error::io(&path, source))?;
+        if !bytes.starts_with(PARQUET) {
+            return Err(fault(
+                &path,
+                "a folder is read as the parts of a Parquet table, and this is none; name one file",
+            ));
+        }
+        let mut part = Part::new(bytes).map_err(|error| fault(&path, &error.to_string()))?;
+        let own = keys_of(path.strip_prefix(folder).unwrap_or(&path));
+        if let Some((first, usual)) = parts.first().zip(keys.first()) {
+            let has_same_keys = own.iter().map(|key| &key.0).eq(usual.iter().map(|key| &key.0));
+            let problem =
+                "its columns are not those of the first part; keep each table in a folder of its own";
+            part.positions =
+                align(&part, first).filter(|_| has_same_keys).ok_or_else(|| fault(&path, problem))?;
+        }
+        parts.push(part);
+        keys.push(own);
+    }
+    let Some(first) = parts.first() else {
+        let problem =
+            format!("the folder {} holds no Parquet file; name a table", quote(&folder.to_string_lossy()));
+        return Err(Error::data(Place::default(), problem));
+    };
+    let lexicon = Lexicon::default();
+    let variable = |(index, (name, _)): (usize, &(String, String))| {
+        let mut cells = ColumnBuilder::new(&lexicon);
+        parts
+            .iter()
+            .zip(&keys)
+            .for_each(|(part, keys)| (0..part.n_rows).for_each(|_| cells.push(&keys[index].1)));
+        Variable { name: name.clone(), cells: cells.finish(), declared: Declared::default() }
+    };
+    // Polars keeps these columns in the files too.
+    let absent =
+        keys[0].iter().enumerate().filter(|(_, key)| first.metadata.schema().index_of(&key.0).is_err());
+    read_parts(&parts, absent.map(variable).collect())
+}
+
+/// In natural order, and without bookkeeping such as `_SUCCESS` and `.crc`.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let mut names: Vec<_> = entries.map_err(|source| Error::io(folder, source))?;
+    names.retain(|name| !matches!(name.as_encoded_bytes(), [b'.', ..] | [b'_', ..] if !name.as_encoded_bytes().contains(&b'=')));
+    names.sort_by(|one, other| natural_order(&one.to_string_lossy(), &other.to_string_lossy()));
+    let paths = names.into_iter().map(|name| folder.join(name));
+    let files = paths.map(|path| if path.is_dir() { files_in(&path) } else { Ok(vec![path]) });
+    Ok(files.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The columns and values in a path such as `site=Bern/year=2024/part-0.parquet`.
+fn keys_of(path: &Path) -> Vec<(String, String)> {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().replace(NO_VALUE, "");
+    let key = |folder: &std::ffi::OsStr| {
+        folder.to_str()?.split_once('=').map(|(name, value)| (decode(name), decode(value)))
+    };
+    path.parent().into_iter().flatten().filter_map(key).collect()
+}
+
+/// Where a part has each of the first part's fields, if it has those and no others.
+fn align(part: &Part, first: &Part) -> Option<Vec<usize>> {
+    let names = |part: &Part, index| {
+        let field = part.field(index);
+        (field.name().clone(), leaves(field).into_iter().map(|leaf| leaf.0).collect::<Vec<_>>())
+    };
+    let mut own: HashMap<_, usize> =
+        (0..part.positions.len()).map(|index| (names(part, index), index)).collect();
+    let positions = (0..first.positions.len()).map(|index| own.remove(&names(first, index))).collect();
+    own.is_empty().then_some(positions)?
+}

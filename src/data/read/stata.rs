@@ -1,0 +1,102 @@
+//! Reads a Stata dataset, with its labels. Its missing values, `.` and `.a` to `.z`, are gaps.
+
+use std::io::Cursor;
+
+use dta::stata::{
+    dta::{
+        dta_reader::DtaReader, long_string_table::LongStringTable, value::Value,
+        value_label_table::ValueLabelTable,
+    },
+    temporal::TemporalKind,
+};
+use encoding_rs::Encoding;
+
+use super::{
+    guard::{Decoded, decode},
+    typed::{DAY, MOMENT, Variable, assemble, moment, period, push_float},
+};
+use crate::{
+    Frame, Result,
+    data::{
+        frame::{ColumnBuilder, Declared, check_size},
+        lexicon::{Lexicon, widen},
+    },
+};
+
+/// Stata counts time from the start of this year, which is so many days before 1970.
+const EPOCH: (i64, i64) = (1960, 3653);
+
+pub(super) fn read(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Frame> {
+    let (n_rows, variables) = decode("Stata", || read_variables(bytes, encoding))?;
+    assemble(n_rows, variables)
+}
+
+fn read_variables(bytes: &[u8], encoding: Option<&'static Encoding>) -> Decoded<(usize, Vec<Variable>)> {
+    let open = || -> Decoded<_> {
+        let reader = encoding.into_iter().fold(DtaReader::new(), DtaReader::encoding);
+        let reader = reader.from_reader(Cursor::new(bytes)).read_header()?;
+        check_size(
+            reader.header().observation_count().try_into()?,
+            reader.header().variable_count().try_into()?,
+        )?;
+        Ok(reader.read_schema()?.into_record_reader()?)
+    };
+    // Long strings and labels come after the rows that refer to them.
+    let (mut strings, mut labels) = (LongStringTable::for_reading(), ValueLabelTable::new());
+    let mut rest = open()?.into_long_string_reader()?;
+    rest.read_remaining_into(&mut strings)?;
+    rest.into_value_label_reader()?.read_remaining_into(&mut labels)?;
+
+    let (mut records, lexicon, mut n_rows) = (open()?, Lexicon::default(), 0);
+    let (schema, encoding) = (records.schema().clone(), records.encoding());
+    let mut columns: Vec<_> = (schema.variables().iter())
+        .map(|variable| {
+            (ColumnBuilder::new(&lexicon), TemporalKind::from_format(&variable.format().replace("%-", "%")))
+        })
+        .collect();
+    while let Some(record) = records.read_record()? {
+        for (value, (column, kind)) in record.values().iter().zip(&mut columns) {
+            match (value, number(value).zip(*kind)) {
+                (Value::String(text), _) => column.push(text),
+                (Value::LongStringRef(place), _) => {
+                    let long = strings.get(place);
+                    column.push(&long.as_ref().and_then(|long| long.data_str(encoding)).unwrap_or_default());
+                }
+                (_, Some((count, kind))) => column.push(&date(count.floor() as i64, kind)),
+                (_, None) => push_float(column, number(value).unwrap_or(f64::NAN)),
+            }
+        }
+        n_rows += 1;
+    }
+    let variables = schema.variables().iter().zip(columns).map(|(variable, (column, _))| {
+        let entries = labels.get(variable.value_label_name()).into_iter().flat_map(|set| set.entries());
+        let value_labels = entries.map(|entry| (entry.value().into(), entry.label().into())).collect();
+        let declared = Declared { label: Some(variable.label().into()), value_labels, ..Declared::default() };
+        Variable { name: variable.name().into(), cells: column.finish(), declared }
+    });
+    Ok((n_rows, variables.collect()))
+}
+
+fn number(value: &Value<'_>) -> Option<f64> {
+    match value {
+        Value::Byte(number) => number.present().map(f64::from),
+        Value::Int(number) => number.present().map(f64::from),
+        Value::Long(number) => number.present().map(f64::from),
+        Value::Float(number) => number.present().map(widen),
+        Value::Double(number) => number.present(),
+        Value::String(_) | Value::LongStringRef(_) => None,
+    }
+}
+
+fn date(count: i64, kind: TemporalKind) -> String {
+    let after = |seconds: i64, format| moment(seconds.saturating_sub(EPOCH.1 * DAY), format);
+    match kind {
+        TemporalKind::Date => after(count.saturating_mul(DAY), "%F"),
+        TemporalKind::DateTime | TemporalKind::DateTimeLeap => after(count.div_euclid(1000), MOMENT),
+        TemporalKind::Week => format!("{}w{}", EPOCH.0 + count.div_euclid(52), count.rem_euclid(52) + 1),
+        TemporalKind::Month => period(EPOCH.0, count, 12),
+        TemporalKind::Quarter => period(EPOCH.0, count, 4),
+        TemporalKind::HalfYear => period(EPOCH.0, count, 2),
+        _ => count.to_string(),
+    }
+}

@@ -1,0 +1,267 @@
+//! Cells that look like measurements and are none, and the remedies that are offered for them.
+
+use fabmix::{
+    ColumnType, Frame, Learner, Reader, Roles, Table,
+    message::{NoteKind, Remedy, Setting},
+};
+
+const N_ROWS: usize = 600;
+
+type Cells<'a> = &'a dyn Fn(usize) -> String;
+
+fn text(delimiter: &str, columns: &[(&str, Cells<'_>)]) -> String {
+    let line = |cells: Vec<String>| cells.join(delimiter) + "\n";
+    let rows = (0..N_ROWS).map(|row| line(columns.iter().map(|column| column.1(row)).collect()));
+    line(columns.iter().map(|column| column.0.to_owned()).collect()) + &rows.collect::<String>()
+}
+
+fn read(text: &str) -> Frame {
+    Reader::new().read_from(text.as_bytes()).unwrap()
+}
+
+fn table(columns: &[(&str, Cells<'_>)]) -> Table {
+    Table::new(&read(&text(",", columns)), &Roles::new()).unwrap()
+}
+
+/// What the notes would have passed to `--missing`.
+fn suspects(table: &Table) -> Vec<String> {
+    let remedies = table.typed_notes().iter().flat_map(|note| note.message().remedies());
+    let value = |remedy: &Remedy| {
+        if let Remedy::Set(Setting::Missing, value) = remedy { Some(value.clone()) } else { None }
+    };
+    remedies.filter_map(value).collect()
+}
+
+/// Spreads the rows over `low..=high`, with `code` in one of every `period`.
+fn coded(low: i64, high: i64, code: f64, period: usize) -> impl Fn(usize) -> String {
+    move |row| {
+        let value = low + (row as i64 * 7919 + row as i64 / 7) % (high - low + 1);
+        if row % period == 5 { code.to_string() } else { value.to_string() }
+    }
+}
+
+fn bit(row: usize) -> String {
+    (row % 2).to_string()
+}
+
+#[test]
+fn undeclared_codes_are_named() {
+    let cases = [
+        (1, 5, 9.0, 20),
+        (1, 5, 99.0, N_ROWS),
+        (1, 7, 9.0, 20),
+        (0, 1, -9.0, 20),
+        (1, 4, -1.0, 20),
+        (0, 10, 88.0, 20),
+        (18, 65, 99.0, 20),
+        (18, 90, 998.0, N_ROWS),
+        (0, 5000, -9.0, 50),
+        (0, 300, -1.0, 20),
+        (-20, 40, -99.9, 100),
+        (2000, 90_000, 9999.0, 20),
+    ];
+    for (low, high, code, period) in cases {
+        assert_eq!(
+            suspects(&table(&[("v", &coded(low, high, code, period)), ("b", &bit)])),
+            [format!("v={code}")]
+        );
+    }
+}
+
+#[test]
+fn values_that_only_resemble_codes_are_left_in_peace() {
+    let cases = [
+        (18, 98, 99.0, 10),
+        (18, 85, 99.0, N_ROWS),
+        (0, 100, 99.0, 10),
+        (1, 8, 9.0, 10),
+        (1, 6, 7.0, 10),
+        (0, 1, -1.0, 3),
+        (-20, 20, -9.0, 10),
+        (0, 4, 7.0, N_ROWS),
+        (500, 1500, 999.0, N_ROWS),
+    ];
+    for (low, high, value, period) in cases {
+        let table = table(&[("v", &coded(low, high, value, period)), ("b", &bit)]);
+        assert_eq!(suspects(&table), [""; 0], "{low} to {high}, and {value}");
+    }
+    for levels in [&[0, 2, 4, 5, 6, 8][..], &[-2, -1, 1, 2], &[1, 3, 9]] {
+        assert_eq!(
+            suspects(&table(&[("v", &|row| levels[row % levels.len()].to_string())])),
+            [""; 0],
+            "{levels:?}"
+        );
+    }
+}
+
+#[test]
+fn the_remedy_for_a_code_spares_other_columns() {
+    let (item, age) = (coded(1, 5, 99.0, 20), coded(18, 98, 99.0, 50));
+    let before = table(&[("q1", &item), ("q2", &item), ("q3", &item), ("age", &age), ("q 4", &item)]);
+    assert!(before.notes()[0].ends_with("--missing 'q1:q3,q 4=99'."), "{:?}", before.notes());
+    let frame = before.frame().clone().with_missing(&["q1:q3,q 4"], ["99"]).unwrap();
+    assert_eq!(
+        frame.columns().map(|column| column.number(5)).collect::<Vec<_>>(),
+        [None, None, None, Some(99.0), None]
+    );
+    assert_eq!(suspects(&Table::new(&frame, &Roles::new()).unwrap()), [""; 0]);
+}
+
+#[test]
+fn a_model_points_out_codes_in_new_rows() {
+    let frame = read(&text(",", &[("v", &coded(100, 400, 9999.0, 20))]));
+    let clean = Table::new(&frame.clone().with_missing(&["v"], ["9999"]).unwrap(), &Roles::new()).unwrap();
+    let model = Learner::new().components(1).fit(&clean).unwrap();
+    assert_eq!(model.assign(&frame).unwrap().typed_notes()[0].kind(), NoteKind::MissingCodes);
+    assert!(model.assign(clean.frame()).unwrap().notes().is_empty());
+}
+
+#[test]
+fn padded_and_long_keys_are_keys_however_they_repeat() {
+    let keys: [Cells<'_>; 3] =
+        [&|row| format!("{:05}", row % 40 * 37), &|row| format!("{:05}", 59_000 - row / 2 * 165), &|row| {
+            (1_000_000_000_000_000_000 + row / 3 * 7_000_003).to_string()
+        }];
+    for key in keys {
+        assert_eq!(table(&[("school", key), ("b", &|row| bit(row / 7))]).identifiers(), ["school"]);
+    }
+    let hours = table(&[("hour", &|row| format!("{:02}", row % 24)), ("b", &|row| bit(row / 7))]);
+    assert_eq!(hours.columns()[0].column_type(), ColumnType::Gaussian);
+}
+
+#[test]
+fn ticked_options_are_levels_whatever_marks_the_decimals() {
+    let pairs = |row: usize| {
+        if row.is_multiple_of(10) {
+            format!("\"{},{}\"", 1 + row % 4, 6 + row % 3)
+        } else {
+            (1 + row % 9).to_string()
+        }
+    };
+    let threes = |row: usize| ["\"1,2\"", "\"2,8\"", "3", "\"1,4,10\""][row % 4].to_owned();
+    for ticked in [&pairs as Cells<'_>, &threes] {
+        for (delimiter, mark) in [(",", "."), (";", ","), ("\t", ".")] {
+            let file = text(
+                delimiter,
+                &[("ticked", ticked), ("height", &|row| format!("1{mark}{}", 500 + row % 400))],
+            );
+            let table = Table::new(&read(&file), &Roles::new()).unwrap();
+            assert!(table.columns()[0].levels().iter().any(|level| level.contains(',')), "{delimiter}");
+            assert!(table.notes().concat().contains("ticked options"));
+            assert_eq!(table.frame().column("height").unwrap().number(1), Some(1.501));
+        }
+    }
+}
+
+#[test]
+fn halves_and_grades_are_still_decimals() {
+    for values in
+        [&["1", "1,5", "2", "2,5", "3", "4", "4,5", "5"][..], &["1", "1,3", "1,7", "2", "2,3", "2,7", "3"]]
+    {
+        let frame = read(&text(";", &[("v", &|row| values[row % values.len()].into()), ("b", &bit)]));
+        assert_eq!(frame.column("v").unwrap().number(1), values[1].replace(',', ".").parse().ok());
+    }
+}
+
+#[test]
+fn a_stated_decimal_mark_is_not_offered_again() {
+    let file = text(";", &[("v", &|row| format!("{},{}", row % 4, row % 3)), ("b", &bit)]);
+    let frame = Reader::new().decimal('.').read_from(file.as_bytes()).unwrap();
+    let message = Table::new(&frame, &Roles::new()).unwrap_err().to_string();
+    assert!(!message.contains("--decimal .") && message.contains("--type v=categorical"), "{message}");
+    assert!(Table::new(&frame, &Roles::new().column_type(["v"], ColumnType::Categorical)).is_ok());
+}
+
+#[test]
+fn a_survey_tools_headings_are_no_respondents() {
+    let answer = |row: usize| ["Agree", "Neutral", "Disagree"][row % 3].to_owned();
+    let rows = text(",", &[("Q1", &answer), ("Q2", &|row| answer(row / 3))]);
+    let import = r#""{""ImportId"":""QID1""}","{""ImportId"":""QID2""}""#;
+    for headings in [
+        format!("Like it?,Use it?\n{import}"),
+        format!("Agree,2024\n{import}"),
+        "Like it?,Use it?".into(),
+        "Response,Agree".into(),
+    ] {
+        let frame = read(&rows.replacen('\n', &format!("\n{headings}\n"), 1));
+        assert_eq!(
+            (frame.n_rows(), frame.names()),
+            (N_ROWS, &["Q1".to_owned(), "Q2".to_owned()][..]),
+            "{headings}"
+        );
+    }
+    let odd = rows.replacen('\n', "\nNot sure,No idea\n", 1);
+    assert!(read(&odd).notes()[0].contains("--header"));
+    assert_eq!(Reader::new().header(true).read_from(odd.as_bytes()).unwrap().n_rows(), N_ROWS + 1);
+}
+
+#[test]
+fn r_tables_come_back_with_their_commas_and_quotes() {
+    let cells = ["Yes, often", "say \"no\" twice", "a; b", "5\"", "\"Big\", Al"];
+    for delimiter in [" ", ",", "\t"] {
+        for first in [0, 400] {
+            let cell = |row: usize| if row < first { "No, never" } else { cells[row % 5] };
+            let quoted = |row| format!("\"{}\"", cell(row).replace('"', "\\\""));
+            let frame = read(&text(delimiter, &[("\"n\"", &bit), ("\"s\"", &quoted)]));
+            assert_eq!(frame.n_rows(), N_ROWS);
+            (0..N_ROWS).for_each(|row| assert_eq!(frame.column("s").unwrap().written(row), cell(row)));
+        }
+    }
+    let paths = read("dir,n\n\"C:\\\",1\n\"D:\\x\\\",2\n");
+    assert_eq!(paths.column("dir").unwrap().written(1), "D:\\x\\");
+}
+
+#[test]
+fn words_may_be_parted_by_spaces() {
+    assert_eq!(read("smokes drinks\nyes no\nno  no\nyes yes\n").names(), ["smokes", "drinks"]);
+    assert_eq!(
+        read("smokes drinks\nann yes no\nbob no no\ncy yes yes\n").names(),
+        ["row_id", "smokes", "drinks"]
+    );
+    assert_eq!(read("home town\nNew York\nBern\nSan Jose\nRome\n").names(), ["home town"]);
+}
+
+#[test]
+fn stray_quotes_swallow_no_rows_unsaid() {
+    let with_strays = |second: usize| {
+        let remark = |row: usize| if row == 200 || row == second { "\"".into() } else { "ok".to_owned() };
+        Reader::new().read_from(text(",", &[("a", &bit), ("b", &bit), ("remark", &remark)]).as_bytes())
+    };
+    assert!(with_strays(500).unwrap_err().to_string().starts_with("line 202: a quotation mark"));
+    assert!(with_strays(201).unwrap().notes()[0].starts_with("On line 202"));
+    let letter = read(&format!("a,b,remark\n1,0,\"Dear all,{}\"\n0,1,ok\n", "\nand so on".repeat(50)));
+    assert!(letter.n_rows() == 2 && letter.notes().is_empty());
+}
+
+#[test]
+fn encodings_go_by_their_usual_names_and_a_mark_overrules_them() {
+    let first = |name: &str, bytes: &[u8]| {
+        Reader::new().encoding(name).read_from(bytes).unwrap().column("c").unwrap().written(0).into_owned()
+    };
+    for name in ["latin-1", "Latin_1", "ISO8859-1", "iso_8859_1", "cp1252", "latin9"] {
+        assert_eq!(first(name, b"c\n\xe9\n"), "é", "{name}");
+    }
+    for name in ["utf-8-sig", "UTF-8-BOM", "utf_8", "windows-1252", "utf-16-le"] {
+        assert_eq!(first(name, "\u{feff}c\né\n".as_bytes()), "é", "{name}");
+    }
+    assert_eq!(first("mac_roman", b"c\n\x8e\n"), "é");
+    assert_eq!(first("latin1", b"\xff\xfec\0\n\0\xe9\0"), "é");
+}
+
+#[test]
+fn a_binary_file_is_called_what_it_is() {
+    let noise: Vec<u8> = (0..400u32).map(|at| (at * 167) as u8).collect();
+    let tar = [&b"data.csv"[..], &[0; 249], b"ustar\x0000", &[0; 247], b"a,b\n1,2\n"].concat();
+    let files = [
+        ([b"BZh91AY&SY", &noise[..]].concat(), "bz2"),
+        (tar, "tar"),
+        (b"ARROW1\0\0".to_vec(), "Feather"),
+        (b"X\n\0\0\0\x03".to_vec(), "RDS"),
+        (noise, "binary"),
+    ];
+    for (bytes, kind) in files {
+        let message = Reader::new().read_from(&bytes[..]).unwrap_err().to_string();
+        assert!(message.contains(kind) && !message.contains("--encoding"), "{message}");
+    }
+    assert_eq!(read("BMI,ID3\n21.5,1\n").names(), ["BMI", "ID3"]);
+}
