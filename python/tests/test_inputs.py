@@ -2,14 +2,16 @@
 
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from fabmix import FABMixture
+from fabmix import FABMixture, FabmixWarning
 
 NULLABLE = {"q0": "boolean", "q1": "Int8", "q2": "category", "colour": "category", "income": "Float64"}
 
