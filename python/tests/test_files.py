@@ -38,7 +38,10 @@ def typed():
 
 def assert_same_model(cli, path, table, *flags, **parameters):
     ours, theirs = path.with_name("ours.json"), path.with_name("theirs.json")
-    expected, model = cli("fit", path, "--json", "--model", theirs, *flags), FABMixture(**parameters).fit(table)
+    expected, model = (
+        cli("fit", path, "--json", "--model", theirs, *flags),
+        FABMixture(**parameters).fit(table),
+    )
     summary = model.summary()
     del summary["notes"]
     assert summary == {key: expected[key] for key in summary}
@@ -119,7 +122,9 @@ def test_labelled_codes_give_the_fit_of_the_plain_codes(cli, tmp_path):
 def test_spss_text_codes_have_labels_and_gaps(cli, tmp_path):
     table = pd.DataFrame({"sex": ["M", "F", "X", "D"] * 9, "b": [0, 1, 1] * 12})
     labels, missing = {"sex": {"F": "woman", "M": "man"}}, {"sex": ["X"]}
-    pyreadstat.write_sav(table, path := tmp_path / "t.sav", variable_value_labels=labels, missing_ranges=missing)
+    pyreadstat.write_sav(
+        table, path := tmp_path / "t.sav", variable_value_labels=labels, missing_ranges=missing
+    )
     assert cli("fit", path, "--json")["columns"][0]["levels"] == ["woman", "man", "D"]
 
 
