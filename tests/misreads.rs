@@ -52,6 +52,7 @@ fn undeclared_codes_are_named() {
         (1, 7, 9.0, 20),
         (0, 1, -9.0, 20),
         (1, 4, -1.0, 20),
+        (1, 9, -9.0, 20),
         (0, 10, 88.0, 20),
         (18, 65, 99.0, 20),
         (18, 90, 998.0, N_ROWS),
@@ -143,12 +144,12 @@ fn ticked_options_are_levels_whatever_marks_the_decimals() {
         for (delimiter, mark) in [(",", "."), (";", ","), ("\t", ".")] {
             let file = text(
                 delimiter,
-                &[("ticked", ticked), ("height", &|row| format!("1{mark}{}", 500 + row % 400))],
+                &[("ticked", ticked), ("height", &|row| format!("1{mark}{}", 50 + row % 40))],
             );
             let table = Table::new(&read(&file), &Roles::new()).unwrap();
             assert!(table.columns()[0].levels().iter().any(|level| level.contains(',')), "{delimiter}");
             assert!(table.notes().concat().contains("ticked options"));
-            assert_eq!(table.frame().column("height").unwrap().number(1), Some(1.501));
+            assert_eq!(table.frame().column("height").unwrap().number(1), Some(1.51));
         }
     }
 }

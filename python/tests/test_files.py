@@ -132,3 +132,16 @@ def test_a_workbook_gives_the_model_of_its_table(cli, people, tmp_path):
     people = people.round(3)
     people.to_excel(path := tmp_path / "t.xlsx", index=False, startrow=3, startcol=2)
     assert cli("fit", path, "--json")["fic"] == FABMixture().fit(people).fic_
+
+
+def test_a_cover_sheet_is_passed_over_and_merged_cells_fill_their_rows(cli, people, tmp_path):
+    people = people.round(3).sort_values("colour")
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as workbook:
+        pd.DataFrame({"About": ["A survey", "See the next sheet"]}).to_excel(
+            workbook, sheet_name="Cover", index=False
+        )
+        people.set_index(["colour", "height"]).to_excel(workbook, sheet_name="Data")
+        assert workbook.sheets["Data"].merged_cells.ranges
+    summary = cli("fit", path, "--json")
+    assert summary["fic"] == FABMixture().fit(people.set_index(["colour", "height"]).reset_index()).fic_
+    assert "`Data` is read" in summary["notes"][0]

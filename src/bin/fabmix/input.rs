@@ -12,7 +12,7 @@ pub struct ReadArgs {
     #[arg(long)]
     format: Option<Format>,
 
-    /// The sheet of a workbook, by name or by number from 1 [default: the first that has cells]
+    /// The sheet of a workbook, by name or by number from 1 [default: the first with a table]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
 

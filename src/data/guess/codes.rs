@@ -72,6 +72,11 @@ impl Spread {
         weight >= FEWEST_HEAPED.0.max(FEWEST_HEAPED.1 * self.total)
     }
 
+    /// As a scale from -2 to 2 is, with or without its middle.
+    fn is_symmetric(&self) -> bool {
+        self.levels.as_ref().is_some_and(|levels| levels.iter().all(|level| levels.contains(&-level)))
+    }
+
     /// The codes that a gap parts from the other values, each with whether that can hardly be chance. Going
     /// outwards, a code that follows on from the values becomes one of them, as 7 does on a scale of 1 to 7.
     fn apart(&self) -> Vec<(f64, bool)> {
@@ -82,7 +87,7 @@ impl Spread {
             let (gap, range) = ((code - high).max(low - code), high - low);
             let is_negative = code < 0.0 && low >= 0.0;
             let is_apart = match &self.levels {
-                _ if code == -high || (code > 0.0 && code < low) => false,
+                _ if code > 0.0 && code < low => false,
                 Some(levels) => {
                     let is_scale =
                         levels.iter().filter(|level| (low..=high).contains(level)).count() as f64 > range;
@@ -90,7 +95,8 @@ impl Spread {
                 }
                 None => gap > 1.0f64.max(0.1 * range) || (is_negative && range > MOST_CATEGORIES as f64),
             };
-            let is_sure = self.is_heap(weight) || (gap > range && (is_negative || code.abs() > 9.0));
+            let is_far = gap > range && (is_negative || code.abs() > 9.0);
+            let is_sure = (self.is_heap(weight) || is_far) && !self.is_symmetric();
             if is_apart && (is_sure || self.levels.is_some()) {
                 found.push((code, is_sure));
             } else if !(is_apart && is_negative) {

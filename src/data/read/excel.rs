@@ -3,7 +3,9 @@
 
 use std::{collections::BTreeSet, io::Cursor, path::Path};
 
-use calamine::{Data, DataRef, Reader as _, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs};
+use calamine::{
+    Data, DataRef, Dimensions, Reader as _, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs,
+};
 
 use super::{
     Reader,
@@ -43,7 +45,7 @@ pub(super) fn read(bytes: &[u8], options: &Reader, path: &Path) -> Result<Frame>
     Ok(delimited::read(chunks, &options.clone().delimiter('\t'), false)?.with_notes(notes))
 }
 
-/// The sheet that was asked for, or else the first that is visible and not empty.
+/// The sheet that was asked for, or else the first visible one that is more than a cover.
 fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Decoded<(Vec<Cell>, Vec<Note>)> {
     let sheets = workbook.sheets_metadata().to_vec();
     let names: Vec<&str> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
@@ -58,29 +60,31 @@ fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Deco
             .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
         shown.map(|sheet| sheet.name.as_str()).collect()
     };
-    for (index, name) in candidates.iter().enumerate() {
-        let (cells, others) = (cells_of(workbook, name, mark)?, &candidates[index + 1..]);
-        let mut notes = Vec::new();
-        if !others.is_empty() {
-            let found = format!("The sheet {} is read, and not {}; ", quote(name), list(others));
-            notes.push(note!(Header, found, Setting::Sheet, " chooses another."));
+    let mut chosen = None;
+    for &name in &candidates {
+        let cells = cells_of(workbook, name, mark)?;
+        let is_table = cells.chunk_by(|one, next| one.0 == next.0).filter(|row| row.len() > 1).count() > 2;
+        if is_table || (chosen.is_none() && !cells.is_empty()) {
+            chosen = Some((name, cells));
         }
-        if let Some((row, ..)) = cells.iter().find(|cell| &*cell.2 == UNCALCULATED) {
-            let found = format!("A formula on line {} has no saved result, and such cells read as ", row + 1);
-            notes.push(note!(
-                Levels,
-                found,
-                quote(UNCALCULATED),
-                "; open the workbook in a spreadsheet and save it."
-            ));
-        }
-        if !cells.is_empty() {
-            return Ok((cells, notes));
+        if is_table {
+            break;
         }
     }
-    Err(no_rows().into())
+    let (name, cells) = chosen.ok_or_else(no_rows)?;
+    let others: Vec<&str> = candidates.into_iter().filter(|&other| other != name).collect();
+    let unread = (!others.is_empty()).then(|| {
+        let found = format!("The sheet {} is read, and not {}; ", quote(name), list(&others));
+        note!(Header, found, Setting::Sheet, " chooses another.")
+    });
+    let uncalculated = cells.iter().find(|cell| &*cell.2 == UNCALCULATED).map(|(row, ..)| {
+        let found = format!("A formula on line {} has no saved result, and such cells read as ", row + 1);
+        note!(Levels, found, quote(UNCALCULATED), "; open the workbook in a spreadsheet and save it.")
+    });
+    Ok((cells, unread.into_iter().chain(uncalculated).collect()))
 }
 
+/// The cells that are not empty, row by row.
 fn cells_of(workbook: &mut Workbook<'_>, name: &str, mark: char) -> Decoded<Vec<Cell>> {
     let mut cells = Vec::new();
     let mut push = |(row, column), value: &Data| {
@@ -104,7 +108,29 @@ fn cells_of(workbook: &mut Workbook<'_>, name: &str, mark: char) -> Decoded<Vec<
             .used_cells()
             .for_each(|(row, column, value)| push((top + row as u32, left + column as u32), value));
     }
-    Ok(cells)
+    let merged = match workbook {
+        Sheets::Xlsx(workbook) => workbook.merge_cells_by_sheet_name(name)?,
+        Sheets::Xls(workbook) => workbook.merge_cells_by_sheet_name(name)?,
+        _ => Vec::new(),
+    };
+    Ok(fill_down(cells, &merged))
+}
+
+/// Gives each row of a merged cell the value that is stored in its first, and sorts the cells.
+fn fill_down(mut cells: Vec<Cell>, merged: &[Dimensions]) -> Vec<Cell> {
+    let place = |cell: &Cell| (cell.0, cell.1);
+    cells.sort_by_key(place);
+    let (last, mut filled) = (cells.last().map_or(0, |cell| cell.0), Vec::new());
+    for area in merged {
+        let Ok(first) = cells.binary_search_by_key(&area.start, place) else { continue };
+        let (top, column, text) = &cells[first];
+        filled.extend((*top..=area.end.0.min(last)).skip(1).map(|row| (row, *column, text.clone())));
+    }
+    // These come first, to take the place of any value that the merged cell hides.
+    filled.append(&mut cells);
+    filled.sort_by_key(place);
+    filled.dedup_by_key(|cell| place(cell));
+    filled
 }
 
 fn text_of(value: &Data, mark: char) -> String {
@@ -126,8 +152,7 @@ fn text_of(value: &Data, mark: char) -> String {
 }
 
 /// With tabs between the cells, and without the columns that are empty.
-fn as_text(mut cells: Vec<Cell>) -> Decoded<Vec<u8>> {
-    cells.sort_by_key(|cell| (cell.0, cell.1));
+fn as_text(cells: Vec<Cell>) -> Decoded<Vec<u8>> {
     let columns: Vec<u32> = cells.iter().map(|cell| cell.1).collect::<BTreeSet<_>>().into_iter().collect();
     let n_rows = cells.last().map_or(0, |cell| cell.0 as usize + 1);
     check_size(n_rows, columns.len())?;
@@ -145,5 +170,5 @@ fn as_text(mut cells: Vec<Cell>) -> Decoded<Vec<u8>> {
         let mut take = |column| cells.next_if(|cell| (cell.0, cell.1) == (row, column));
         writer.write_record(columns.iter().map(|&column| take(column).map_or("", |cell| &cell.2)))?;
     }
-    if cells.next().is_some() { Err("it holds a cell twice".into()) } else { Ok(writer.into_inner()?) }
+    Ok(writer.into_inner()?)
 }

@@ -117,7 +117,7 @@ impl Reader {
         Self { skip: Some(lines), ..self }
     }
 
-    /// The sheet of a workbook, by its name or its number from 1. By default it is the first that has cells.
+    /// The sheet of a workbook, by its name or its number from 1. By default it is the first with a table.
     pub fn sheet(self, sheet: impl Into<String>) -> Self {
         Self { sheet: Some(sheet.into()), ..self }
     }

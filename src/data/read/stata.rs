@@ -39,11 +39,15 @@ fn read_variables(bytes: &[u8], encoding: Option<&'static Encoding>) -> Decoded<
             reader.header().observation_count().try_into()?,
             reader.header().variable_count().try_into()?,
         )?;
-        Ok(reader.read_schema()?.into_record_reader()?)
+        let mut characteristics = reader.read_schema()?;
+        characteristics.skip_to_end()?;
+        Ok(characteristics.into_record_reader()?)
     };
     // Long strings and labels come after the rows that refer to them.
     let (mut strings, mut labels) = (LongStringTable::for_reading(), ValueLabelTable::new());
-    let mut rest = open()?.into_long_string_reader()?;
+    let mut rows = open()?;
+    rows.skip_to_end()?;
+    let mut rest = rows.into_long_string_reader()?;
     rest.read_remaining_into(&mut strings)?;
     rest.into_value_label_reader()?.read_remaining_into(&mut labels)?;
 
