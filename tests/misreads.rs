@@ -55,6 +55,7 @@ fn undeclared_codes_are_named() {
         (1, 9, -9.0, 20),
         (0, 10, 88.0, 20),
         (18, 65, 99.0, 20),
+        (18, 95, 99.0, 10),
         (18, 90, 998.0, N_ROWS),
         (0, 5000, -9.0, 50),
         (0, 300, -1.0, 20),
@@ -67,6 +68,12 @@ fn undeclared_codes_are_named() {
             [format!("v={code}")]
         );
     }
+}
+
+#[test]
+fn a_code_among_words_is_named() {
+    let colours = |code: &'static str| move |row: usize| ["red", "green", "blue", code][row % 4].to_owned();
+    assert_eq!(suspects(&table(&[("v", &colours("-9")), ("w", &colours("7"))])), ["v=-9"]);
 }
 
 #[test]
@@ -119,10 +126,12 @@ fn a_model_points_out_codes_in_new_rows() {
 
 #[test]
 fn padded_and_long_keys_are_keys_however_they_repeat() {
-    let keys: [Cells<'_>; 3] =
-        [&|row| format!("{:05}", row % 40 * 37), &|row| format!("{:05}", 59_000 - row / 2 * 165), &|row| {
-            (1_000_000_000_000_000_000 + row / 3 * 7_000_003).to_string()
-        }];
+    let keys: [Cells<'_>; 4] = [
+        &|row| format!("{:02}", row * 7 % 57),
+        &|row| format!("{:05}", row % 40 * 37),
+        &|row| format!("{:05}", 59_000 - row / 2 * 165),
+        &|row| (1_000_000_000_000_000_000 + row / 3 * 7_000_003).to_string(),
+    ];
     for key in keys {
         assert_eq!(table(&[("school", key), ("b", &|row| bit(row / 7))]).identifiers(), ["school"]);
     }
@@ -140,7 +149,8 @@ fn ticked_options_are_levels_whatever_marks_the_decimals() {
         }
     };
     let threes = |row: usize| ["\"1,2\"", "\"2,8\"", "3", "\"1,4,10\""][row % 4].to_owned();
-    for ticked in [&pairs as Cells<'_>, &threes] {
+    let twos = |row: usize| ["\"2,8\"", "\"1,3\"", "\"4,7\""][row % 3].to_owned();
+    for ticked in [&pairs as Cells<'_>, &twos, &threes] {
         for (delimiter, mark) in [(",", "."), (";", ","), ("\t", ".")] {
             let file = text(
                 delimiter,

@@ -145,3 +145,19 @@ def test_a_cover_sheet_is_passed_over_and_merged_cells_fill_their_rows(cli, peop
     summary = cli("fit", path, "--json")
     assert summary["fic"] == FABMixture().fit(people.set_index(["colour", "height"]).reset_index()).fic_
     assert "`Data` is read" in summary["notes"][0]
+
+
+def test_models_of_unnamed_columns_pass_both_ways(cli, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal([0, 5, 9], size=(50, 3)))
+    table.to_parquet(path := tmp_path / "t.parquet")
+    (model := FABMixture(1).fit(table)).save(tmp_path / "ours.json")
+    assigned = pd.read_csv(io.StringIO(cli("predict", tmp_path / "ours.json", path)))
+    assert np.allclose(assigned["log_likelihood"], model.score_samples(table), atol=1e-5)
+    cli("fit", path, "--components=1", "--model", tmp_path / "theirs.json")
+    assert FABMixture.load(tmp_path / "theirs.json").score(table) == model.score(table)
+
+
+def test_ordered_numbers_do_not_take_the_order_of_their_rows(cli, tmp_path):
+    table = pd.DataFrame({"v": pd.Categorical([2, 3, 1] * 20, [1, 2, 3], ordered=True), "b": [0, 1] * 30})
+    table.to_parquet(path := tmp_path / "t.parquet")
+    assert cli("fit", path, "--json", "--type=v=ordinal")["columns"][0]["order"] == ["1", "2", "3"]

@@ -89,12 +89,14 @@ pub(crate) fn match_columns(columns: &[Column], frame: &Frame) -> Vec<Option<usi
     let mut positions: Vec<Option<usize>> =
         columns.iter().map(|column| frame.exact_position(column.name())).collect();
     if positions.contains(&None) {
+        // pandas saves its unnamed columns as 0, 1, …, which are x0, x1, … in Python.
+        let key = |name: &str| if name.parse::<usize>().is_ok() { format!("x{name}") } else { fold(name) };
         let taken: HashSet<usize> = positions.iter().flatten().copied().collect();
         let spare = (0..frame.names().len()).filter(|index| !taken.contains(index));
         let mut spare: HashMap<String, usize> =
-            spare.map(|index| (fold(&frame.names()[index]), index)).collect();
+            spare.map(|index| (key(&frame.names()[index]), index)).collect();
         for (position, column) in positions.iter_mut().zip(columns) {
-            *position = position.or_else(|| spare.remove(&fold(column.name())));
+            *position = position.or_else(|| spare.remove(&key(column.name())));
         }
     }
     positions

@@ -2,26 +2,41 @@
 
 use foldhash::HashSet;
 
+use crate::FrameColumn;
+
 /// The decimals of halves and quarters, as in ratings of `3`, `3,5` and `4`.
 const FRACTIONS: [u8; 3] = [5, 25, 75];
+/// In this many pairs of small numbers, it is no chance if the second is always the larger.
+const FEWEST_RISING: usize = 30;
+
+pub(super) fn holds_lists(column: FrameColumn<'_>) -> bool {
+    // The distinct spellings settle most columns, without a look at each row.
+    let spellings = || column.cells().spellings();
+    spellings().all(|cell| options(&cell).is_some())
+        && spellings().any(|cell| cell.contains(','))
+        && are_lists(
+            (0..column.n_rows()).filter(|&row| column.text(row).is_some()).map(|row| column.written(row)),
+        )
+}
 
 /// Whether cells, none of them a gap, are lists of options. They are if none repeats an option, and either one
-/// has three, which no number has, or the options are also ticked alone.
+/// has three, which no number has, or the options are also ticked alone, or they always rise.
 pub(super) fn are_lists(cells: impl IntoIterator<Item: AsRef<str>>) -> bool {
-    let (mut alone, mut paired, mut seconds) = (HashSet::default(), HashSet::default(), HashSet::default());
-    let mut has_three = false;
+    let (mut alone, mut pairs, mut has_three) = (HashSet::default(), Vec::new(), false);
     for cell in cells {
         match options(cell.as_ref()).as_deref() {
             None => return false,
             Some(&[only]) => _ = alone.insert(only),
-            Some(&[first, second]) => {
-                paired.extend([first, second]);
-                seconds.extend((!FRACTIONS.contains(&second)).then_some(second));
-            }
+            Some(&[first, second]) => pairs.push([first, second]),
             Some(_) => has_three = true,
         }
     }
-    has_three || (!seconds.is_empty() && 5 * paired.difference(&alone).count() <= paired.len())
+    let paired: HashSet<u8> = pairs.iter().flatten().copied().collect();
+    let rise = pairs.len() >= FEWEST_RISING
+        && pairs.iter().all(|[first, second]| (first + 1..20).contains(second))
+        && pairs.iter().map(|pair| pair[0]).collect::<HashSet<_>>().len() > 2;
+    let are_fractions = pairs.iter().all(|pair| FRACTIONS.contains(&pair[1]));
+    has_three || (!are_fractions && (rise || 5 * paired.difference(&alone).count() <= paired.len()))
 }
 
 /// Distinct numbers below 100, without padding, and with commas between.

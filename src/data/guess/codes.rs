@@ -72,6 +72,10 @@ impl Spread {
         weight >= FEWEST_HEAPED.0.max(FEWEST_HEAPED.1 * self.total)
     }
 
+    fn has_near(&self, code: f64) -> bool {
+        code <= self.high + 1.0 || self.codes.iter().any(|(other, _)| *other == code - 1.0)
+    }
+
     /// As a scale from -2 to 2 is, with or without its middle.
     fn is_symmetric(&self) -> bool {
         self.levels.as_ref().is_some_and(|levels| levels.iter().all(|level| levels.contains(&-level)))
@@ -114,11 +118,21 @@ fn suspects(column: &Column, cells: Weighted<'_>) -> Vec<(f64, bool)> {
     }
     let spread = Spread::of(column, cells);
     let mut found = spread.apart();
-    for &(code, weight) in spread.codes.iter().filter(|_| spread.levels.is_none()) {
+    for &(code, weight) in &spread.codes {
         let has_label = cells.column.declared().value_labels.iter().any(|(labelled, _)| *labelled == code);
-        let stands_out =
-            || code.abs() >= LONG_CODE && spread.is_heap(weight) && weight > 3.0 * heaviest_other(cells);
-        if found.iter().all(|(other, _)| *other != code) && (has_label || stands_out()) {
+        let stands_out = || match &spread.levels {
+            // Among words.
+            Some(levels) => {
+                spread.low > spread.high
+                    && levels.len() < column.levels().len()
+                    && !(0.0..10.0).contains(&code)
+            }
+            None => {
+                let is_odd = code.abs() >= LONG_CODE || (code > 90.0 && !spread.has_near(code));
+                has_label || (is_odd && spread.is_heap(weight) && weight > 3.0 * heaviest_other(cells))
+            }
+        };
+        if found.iter().all(|(other, _)| *other != code) && stands_out() {
             found.push((code, true));
         }
     }

@@ -77,7 +77,7 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool
 fn keep_lists_as_text(frame: &mut Frame) {
     for index in 0..frame.names().len() {
         let column = frame.column_at(index);
-        if ticks::are_lists(column.cells().spellings()) {
+        if ticks::holds_lists(column) {
             let mut coded = column.coded(usize::MAX).into_owned();
             let lists =
                 coded.words.iter_mut().filter(|word| word.value != Value::Gap && word.text.contains(','));

@@ -54,6 +54,8 @@ pub(super) fn pour(
         declared.order.get_or_insert_with(|| enum_levels(levels));
     } else if let Some(dictionary) = array.as_any_dictionary_opt()
         && field.dict_is_ordered() == Some(true)
+        // Only a dictionary of text is read in the order that it was written.
+        && !dictionary.values().data_type().is_primitive()
         && dictionary.values().len() <= limits::LEVELS
     {
         let order = declared.order.get_or_insert_default();
