@@ -106,7 +106,7 @@ fn values_that_only_resemble_codes_are_left_in_peace() {
 fn the_remedy_for_a_code_spares_other_columns() {
     let (item, age) = (coded(1, 5, 99.0, 20), coded(18, 98, 99.0, 50));
     let before = table(&[("q1", &item), ("q2", &item), ("q3", &item), ("age", &age), ("q 4", &item)]);
-    assert!(before.notes()[0].ends_with("--missing 'q1:q3,q 4=99'."), "{:?}", before.notes());
+    assert!(before.notes()[0].ends_with("--missing 'q1:q3,q 4=99' if so."), "{:?}", before.notes());
     let frame = before.frame().clone().with_missing(&["q1:q3,q 4"], ["99"]).unwrap();
     assert_eq!(
         frame.columns().map(|column| column.number(5)).collect::<Vec<_>>(),
@@ -162,6 +162,17 @@ fn ticked_options_are_levels_whatever_marks_the_decimals() {
             assert_eq!(table.frame().column("height").unwrap().number(1), Some(1.51));
         }
     }
+}
+
+#[test]
+fn doubtful_pairs_are_options_unless_commas_mark_decimals() {
+    let cells = |row: usize| ["\"2,8\"", "\"1,3\"", "1", "2"][row % 4].to_owned();
+    let levels = |reader: Reader, delimiter| {
+        let frame = reader.read_from(text(delimiter, &[("v", &cells), ("b", &bit)]).as_bytes()).unwrap();
+        Table::new(&frame, &Roles::new()).unwrap().columns()[0].levels().len()
+    };
+    assert_eq!([levels(Reader::new(), ","), levels(Reader::new(), ";")], [4, 0]);
+    assert_eq!([levels(Reader::new().decimal(','), ","), levels(Reader::new().decimal('.'), ";")], [0, 4]);
 }
 
 #[test]

@@ -173,13 +173,14 @@ def test_a_level_saved_with_all_its_digits_matches_single_precision():
     assert model.score(singles) == model.score(singles.astype(np.float64)) < 0
 
 
-def test_a_caution_is_a_warning_and_a_clean_table_has_none(people):
+def test_a_caution_is_a_warning_and_a_clean_table_has_none(people, tmp_path):
     with warnings.catch_warnings(action="error"):
         FABMixture().fit(people.assign(id=range(len(people))))
     people.loc[:30, "height"] = 9999
     with pytest.warns(FabmixWarning, match="`height`, `9999`.*NaN") as caught:
-        FABMixture(2).fit(people)
+        FABMixture(2).fit(people).save(tmp_path / "model.json")
     assert caught[0].filename == __file__
+    assert str(caught[0].message) in FABMixture.load(tmp_path / "model.json").notes_
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it caps the address space")

@@ -8,6 +8,7 @@ use crate::FrameColumn;
 const FRACTIONS: [u8; 3] = [5, 25, 75];
 /// In this many pairs of small numbers, it is no chance if the second is always the larger.
 const FEWEST_RISING: usize = 30;
+const FEW_OPTIONS: u8 = 20;
 
 pub(super) fn holds_lists(column: FrameColumn<'_>) -> bool {
     // The distinct spellings settle most columns, without a look at each row.
@@ -33,10 +34,19 @@ pub(super) fn are_lists(cells: impl IntoIterator<Item: AsRef<str>>) -> bool {
     }
     let paired: HashSet<u8> = pairs.iter().flatten().copied().collect();
     let rise = pairs.len() >= FEWEST_RISING
-        && pairs.iter().all(|[first, second]| (first + 1..20).contains(second))
+        && pairs.iter().all(|[first, second]| (first + 1..FEW_OPTIONS).contains(second))
         && pairs.iter().map(|pair| pair[0]).collect::<HashSet<_>>().len() > 2;
     let are_fractions = pairs.iter().all(|pair| FRACTIONS.contains(&pair[1]));
     has_three || (!are_fractions && (rise || 5 * paired.difference(&alone).count() <= paired.len()))
+}
+
+/// Whether cells could be lists of a few options, which is enough where a comma is unlikely to mark decimals.
+pub(super) fn could_be_lists(cells: impl IntoIterator<Item: AsRef<str>>) -> bool {
+    let lists: Option<Vec<_>> = cells.into_iter().map(|cell| options(cell.as_ref())).collect();
+    lists.is_some_and(|lists| {
+        lists.iter().flatten().all(|&option| option < FEW_OPTIONS)
+            && lists.iter().any(|list| list.get(1).is_some_and(|second| !FRACTIONS.contains(second)))
+    })
 }
 
 /// Distinct numbers below 100, without padding, and with commas between.

@@ -80,22 +80,26 @@ impl ReadArgs {
 
 /// Applies `A,B=98,99`, or several of them with commas between.
 fn with_missing(mut frame: Frame, setting: &str) -> Result<Frame> {
-    let names_columns = |frame: &Frame, text: &str| {
-        text.split_once('=').is_some_and(|(names, _)| frame.select(&[names]).is_ok())
-    };
-    if !names_columns(&frame, setting) && !is_misspelt(&frame, setting) {
+    if split_names(&frame, setting).is_none() && !is_misspelt(&frame, setting) {
         // It is a list of codes for every column, of which one holds the sign, as `<=5` does.
         let names = frame.names().to_vec();
         return frame.with_missing(&names, setting.split(','));
     }
     let mut rest = setting;
-    while let Some((names, after)) = rest.split_once('=') {
-        let next = after.match_indices(',').find(|&(comma, _)| names_columns(&frame, &after[comma + 1..]));
+    while let Some((names, after)) = split_names(&frame, rest).or(rest.split_once('=')) {
+        let next =
+            after.match_indices(',').find(|&(comma, _)| split_names(&frame, &after[comma + 1..]).is_some());
         let codes;
         (codes, rest) = next.map_or((after, ""), |(comma, _)| (&after[..comma], &after[comma + 1..]));
         frame = frame.with_missing(&[names], codes.split(','))?;
     }
     Ok(frame)
+}
+
+/// Parts a text at the `=` that follows names of columns, which may hold one themselves.
+fn split_names<'a>(frame: &Frame, text: &'a str) -> Option<(&'a str, &'a str)> {
+    let mut parts = text.match_indices('=').map(|(sign, _)| (&text[..sign], &text[sign + 1..]));
+    parts.find(|(names, _)| frame.select(&[names]).is_ok())
 }
 
 /// Whether the table holds what follows the `=`, and nothing with the `=` in it.

@@ -187,5 +187,5 @@ pub(crate) fn code_note(codes: &[String], names: &[&str], ranges: &str) -> Note 
         "look like codes for gaps but are read as values"
     };
     let remedy = Setting::Missing.to(format!("{ranges}={}", codes.join(",")));
-    note!(MissingCodes, format!("In {}, {} {verbs}; if so, pass ", list(names), list(codes)), remedy, ".")
+    note!(MissingCodes, format!("In {}, {} {verbs}; pass ", list(names), list(codes)), remedy, " if so.")
 }

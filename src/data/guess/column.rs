@@ -49,7 +49,8 @@ impl Guesser<'_> {
 
     fn guess(&mut self) -> Result<Verdict> {
         let cells = self.cells;
-        let is_list = cells.text_rows().next().is_some() && ticks::holds_lists(cells.column);
+        let is_list = cells.text_rows().next().is_some()
+            && (ticks::could_be_lists(cells.column.cells().spellings()) || ticks::holds_lists(cells.column));
         if is_list || cells.column.declared().is_labelled {
             let levels = Levels::of(cells, false);
             self.notes.extend(is_list.then(|| list_note(cells.column)));

@@ -95,7 +95,11 @@ impl Reason {
             Self::Identifier => message![" ", Step::FitIdentifier, "."],
             Self::OneAnswer => message![" If a gap means no, pass ", Setting::GapsAsLevel.on(), "."],
             Self::Dates => {
-                message![" To fit dates, turn them into numbers, or pass ", Setting::ColumnType, "."]
+                message![
+                    " To fit dates, turn them into numbers, or make them categorical with ",
+                    Setting::ColumnType,
+                    "."
+                ]
             }
             Self::FreeText => {
                 message![" To fit text with many values, make it categorical with ", Setting::ColumnType, "."]

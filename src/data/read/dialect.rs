@@ -108,9 +108,9 @@ pub(super) fn delimiter(text: &str) -> (u8, Option<Note>) {
         None if is_table(&spaced, 0) && spaced.len() > 2 => {
             let note = note!(
                 Header,
-                "Spaces are taken to part the columns; if there is only one, pass ",
+                "Spaces are taken to part the columns; pass ",
                 Setting::Delimiter.to(','),
-                "."
+                " if there is only one."
             );
             (b' ', Some(note))
         }
@@ -152,7 +152,9 @@ pub(super) fn decimal_mark(records: &[Record<'_>], delimiter: u8) -> (Option<u8>
     let (mut points, mut commas, mut doubtful) = (0, Vec::new(), None);
     let is_list = |column: usize| {
         let cells = records.iter().map(|record| record.cell(column));
-        ticks::are_lists(cells.filter(|cell| cell.starts_with(|first: char| first.is_ascii_digit())))
+        let cells = cells.filter(|cell| cell.starts_with(|first: char| first.is_ascii_digit()));
+        let is_telling = delimiter == b',' && records.len() >= SAMPLE_ROWS / 2;
+        (is_telling && ticks::could_be_lists(cells.clone())) || ticks::are_lists(cells)
     };
     let lists: Vec<bool> = (0..usual_width(records).0).map(is_list).collect();
     let cells = records.iter().flat_map(|record| record.cells.iter().enumerate());

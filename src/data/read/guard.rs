@@ -17,7 +17,11 @@ pub(super) fn decode<T>(kind: &str, decoder: impl FnOnce() -> Decoded<T>) -> Res
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| (!IS_DECODING.get()).then(|| usual(panic)).unwrap_or(())));
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                usual(panic);
+            }
+        }));
     });
     let was_decoding = IS_DECODING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));

@@ -176,7 +176,7 @@ impl Reader {
         if head.iter().take(4).any(|&byte| byte == 0) {
             let problem = message![
                 "the file is not UTF-8 text; name its encoding, as in ",
-                Setting::Encoding.to("utf-16le"),
+                Setting::Encoding.to(if head[0] == 0 { "utf-16be" } else { "utf-16le" }),
                 ", or save it as CSV"
             ];
             return Err(Error::data(Place::default(), problem));

@@ -38,10 +38,12 @@ fn leading_remedy(text: &str) -> Option<Remedy> {
     let types = [ColumnType::Categorical, ColumnType::Count].map(|kind| {
         Some(Remedy::set_type(value(Setting::ColumnType)?.strip_suffix(&format!("={kind}"))?, kind))
     });
-    let roles = [Setting::Weights, Setting::Truth, Setting::Id, Setting::Missing].map(|role| {
+    let roles = [Setting::Weights, Setting::Truth, Setting::Id].map(|role| {
         // The note ends with its remedy. Format 1 did not quote a name with spaces, which then stays text.
         Some(role.to(value(role)?)).filter(|remedy| text.len() == remedy.to_string().len() + 1)
     });
+    let codes =
+        value(Setting::Missing).filter(|codes| codes.contains('=')).map(|codes| Setting::Missing.to(codes));
     let fixed = [
         Remedy::Take(Step::MakeGap),
         Remedy::Take(Step::FitIdentifier),
@@ -49,6 +51,7 @@ fn leading_remedy(text: &str) -> Option<Remedy> {
         Setting::Tolerance.to(0),
     ];
     let named = [Setting::ColumnType, Setting::MaxComponents, Setting::MaxIter, Setting::Tolerance];
-    let mut known = types.into_iter().chain(roles).flatten().chain(fixed).chain(named.map(Remedy::Change));
+    let mut known =
+        types.into_iter().chain(roles).chain([codes]).flatten().chain(fixed).chain(named.map(Remedy::Change));
     known.find(|remedy| text.starts_with(&remedy.to_string()))
 }
