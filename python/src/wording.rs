@@ -29,10 +29,7 @@ pub fn notes(notes: &[Note]) -> Vec<String> {
 /// The estimator warns of convergence in its own class, and columns that are set aside change nothing.
 pub fn cautions(all: &[Note]) -> Vec<String> {
     let is_routine = |note: &&Note| {
-        matches!(
-            note.kind(),
-            NoteKind::NotConverged | NoteKind::SetAside | NoteKind::Outliers | NoteKind::Abridged
-        )
+        matches!(note.kind(), NoteKind::NotConverged | NoteKind::SetAside | NoteKind::Abridged)
     };
     notes(&all.iter().filter(|note| !is_routine(note)).cloned().collect::<Vec<_>>())
 }

@@ -68,8 +68,10 @@ def test_a_wild_cell_is_an_outlier(datasets):
     model = FABMixture().fit(table)
     assert (model.n_components_, model.n_outliers_) == (2, 1)
     assert np.flatnonzero(model.outlier_proba(table)).tolist() == [9]
-    assert model.notes_[0].startswith("row 10, column `waiting`")
-    assert "--" not in model.notes_[0]
+    code, outlier = model.notes_
+    assert code.startswith("In `waiting`, `9999` looks like a code")
+    assert outlier.startswith("row 10, column `waiting`")
+    assert "--" not in code + outlier
 
 
 def test_an_order_is_declared_in_any_of_three_ways(sizes):

@@ -188,6 +188,7 @@ def test_a_sample_beyond_memory_raises():
     script = """
 import resource, numpy, fabmix
 model = fabmix.FABMixture(1).fit(numpy.eye(8))
+model.sample(10)  # Arrow reserves its address space on first use.
 pages = int(open("/proc/self/statm").read().split()[0])
 resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**30,) * 2)
 try:

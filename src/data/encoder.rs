@@ -61,8 +61,9 @@ impl<'a> Encoder<'a> {
             .par_iter()
             .map(|numbers| numbers.check(true))
             .chain(reals.par_iter().map(|numbers| numbers.check(false)));
-        checks.find_first(Result::is_err).transpose()?;
-        notes.extend(reals.par_iter().filter_map(Numbers::note_code).collect::<Vec<_>>());
+        for check in checks.collect::<Vec<_>>() {
+            notes.extend(check?);
+        }
         Ok(Self { layout, discrete, counts, reals, notes: abridge(notes).collect() })
     }
 
@@ -236,30 +237,29 @@ impl Numbers<'_> {
         number.map_or(f64::NAN, |number| (number - self.center) / self.scale + 0.0)
     }
 
-    /// A model does not keep the codes that were gaps in its table, and new rows may hold them again.
-    fn note_code(&self) -> Option<Note> {
-        let cells = self.cells?;
-        let is_far = |number: f64| (number - self.center).abs() > FAR_SCALES * self.scale;
-        let find =
-            |found: Option<f64>, _, number| found.or((is_far(number) && is_code(number)).then_some(number));
-        let code = cells.cells().fold_numbers(cells.n_rows(), None, find)?;
-        Some(code_note(&[code.to_string()], &[cells.name()], cells.name()))
-    }
-
-    fn check(&self, is_count: bool) -> Result<()> {
-        let Some(cells) = self.cells else { return Ok(()) };
-        (0..cells.n_rows()).try_for_each(|row| match cells.value(row) {
-            Value::Text => Err(not_a_number(cells, row)),
-            Value::Number(number) if is_count && (number < 0.0 || number.fract() != 0.0) => Err(cells.fault(
-                row,
-                message!["is not a count, which is a whole number from 0 up; correct it, or ", Step::MakeGap],
-            )),
-            Value::Number(number) if (number - self.center).abs() > LARGEST_PACKED * self.scale => {
-                Err(cells
-                    .fault(row, message!["is too large to compute with; correct it, or ", Step::MakeGap]))
+    /// The note is on a missing code. A model does not keep those of its table, and new rows may hold them again.
+    fn check(&self, is_count: bool) -> Result<Option<Note>> {
+        let Some(cells) = self.cells else { return Ok(None) };
+        let fault =
+            |row, problem: &str| Err(cells.fault(row, message![problem, "; correct it, or ", Step::MakeGap]));
+        let is_beyond = |number: f64, scales: f64| (number - self.center).abs() > scales * self.scale;
+        let mut code = None;
+        for row in 0..cells.n_rows() {
+            match cells.value(row) {
+                Value::Text => return Err(not_a_number(cells, row)),
+                Value::Number(number) if is_count && (number < 0.0 || number.fract() != 0.0) => {
+                    return fault(row, "is not a count, which is a whole number from 0 up");
+                }
+                Value::Number(number) if is_beyond(number, LARGEST_PACKED) => {
+                    return fault(row, "is too large to compute with");
+                }
+                Value::Number(number) if !is_count && is_beyond(number, FAR_SCALES) && is_code(number) => {
+                    code = code.or(Some(number))
+                }
+                _ => {}
             }
-            _ => Ok(()),
-        })
+        }
+        Ok(code.map(|code| code_note(&[code.to_string()], &[cells.name()], cells.name())))
     }
 }
 

@@ -30,7 +30,7 @@ impl Cells {
 
     /// Folds the numbers among the first `n_rows` cells, each with its row.
     #[inline]
-    pub fn fold_numbers<T>(&self, n_rows: usize, start: T, step: impl Fn(T, usize, f64) -> T) -> T {
+    pub fn fold_numbers<T>(&self, n_rows: usize, start: T, mut step: impl FnMut(T, usize, f64) -> T) -> T {
         let step = |state, (row, number): (usize, f64)| {
             if number.is_nan() { state } else { step(state, row, number) }
         };

@@ -45,27 +45,24 @@ struct Spread {
 
 impl Spread {
     fn of(column: &Column, cells: Weighted<'_>) -> Self {
-        let add = |mut spread: Self, number: f64, weight: f64| {
-            spread.total += weight;
-            if !is_code(number) {
-                (spread.low, spread.high) = (spread.low.min(number), spread.high.max(number));
-            } else {
-                match spread.codes.binary_search_by(|(code, _)| code.total_cmp(&number)) {
-                    Ok(place) => spread.codes[place].1 += weight,
-                    Err(place) => spread.codes.insert(place, (number, weight)),
-                }
+        let mut codes = Vec::new();
+        let mut add = |(low, high, total): (f64, f64, f64), number: f64, weight: f64| {
+            if is_code(number) {
+                tally(&mut codes, number, weight);
+                return (low, high, total + weight);
             }
-            spread
+            (low.min(number), high.max(number), total + weight)
         };
-        let empty =
-            Self { codes: Vec::new(), low: f64::INFINITY, high: f64::NEG_INFINITY, total: 0.0, levels: None };
-        if column.levels().is_empty() {
-            return cells.fold_numbers(empty, add);
-        }
-        let levels = Levels::of(cells, false).levels;
-        let numbers = || levels.iter().filter_map(|level| Some((level.number?, level.weight)));
-        let empty = Self { levels: Some(numbers().map(|(number, _)| number).collect()), ..empty };
-        numbers().fold(empty, |spread, (number, weight)| add(spread, number, weight))
+        let start = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
+        let ((low, high, total), levels) = if column.levels().is_empty() {
+            (cells.fold_numbers(start, add), None)
+        } else {
+            let levels = Levels::of(cells, false).levels;
+            let numbers = || levels.iter().filter_map(|level| Some((level.number?, level.weight)));
+            let range = numbers().fold(start, |range, (number, weight)| add(range, number, weight));
+            (range, Some(numbers().map(|(number, _)| number).collect()))
+        };
+        Self { codes, low, high, total, levels }
     }
 
     fn is_heap(&self, weight: f64) -> bool {
@@ -108,6 +105,14 @@ impl Spread {
             }
         }
         found
+    }
+}
+
+#[cold]
+fn tally(codes: &mut Vec<(f64, f64)>, code: f64, weight: f64) {
+    match codes.binary_search_by(|(other, _)| other.total_cmp(&code)) {
+        Ok(place) => codes[place].1 += weight,
+        Err(place) => codes.insert(place, (code, weight)),
     }
 }
 

@@ -31,7 +31,7 @@ impl Weighted<'_> {
 
     /// As a fold of [`Self::numbers`], but several times as fast.
     #[inline]
-    pub fn fold_numbers<T>(self, start: T, step: impl Fn(T, f64, f64) -> T) -> T {
+    pub fn fold_numbers<T>(self, start: T, mut step: impl FnMut(T, f64, f64) -> T) -> T {
         self.column.cells().fold_numbers(self.column.n_rows(), start, |state, row, number| {
             match self.weight(row) {
                 0.0 => state,
