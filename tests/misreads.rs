@@ -287,3 +287,12 @@ fn a_binary_file_is_called_what_it_is() {
     }
     assert_eq!(read("BMI,ID3\n21.5,1\n").names(), ["BMI", "ID3"]);
 }
+
+#[test]
+fn a_remedy_can_be_pasted_into_a_shell() {
+    let written = |name: &str| Remedy::Set(Setting::Weights, name.into()).to_string();
+    assert_eq!(
+        ["n", "-n", "it's $n"].map(written),
+        ["--weights n", "--weights=-n", r"--weights 'it'\''s $n'"]
+    );
+}

@@ -9,19 +9,24 @@ impl fmt::Display for Remedy {
         match self {
             Self::Change(setting) | Self::Switch(setting, true) => f.write_str(setting.flag()),
             Self::Switch(setting, false) => write!(f, "--no-{}", setting.flag().trim_start_matches('-')),
-            Self::Set(setting, value) => write!(f, "{} {}", setting.flag(), for_shell(value)),
+            Self::Set(setting, value) => f.write_str(&for_shell(*setting, value)),
             Self::SetType { column, column_type } => {
-                write!(f, "{} {}", Setting::ColumnType.flag(), for_shell(&format!("{column}={column_type}")))
+                f.write_str(&for_shell(Setting::ColumnType, &format!("{column}={column_type}")))
             }
             Self::Take(step) => f.write_str(step.on_command_line()),
         }
     }
 }
 
-/// A value in quotes, if a shell would otherwise split it or run it.
-fn for_shell(value: &str) -> String {
+/// A flag and its value, written so that the value is not split, run, or taken for another flag.
+fn for_shell(setting: Setting, value: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "_-+./:,=@%".contains(character);
-    if value.chars().all(is_plain) { value.into() } else { format!("'{}'", value.replace('\'', r"'\''")) }
+    let word = if value.chars().all(is_plain) {
+        value.into()
+    } else {
+        format!("'{}'", value.replace('\'', r"'\''"))
+    };
+    format!("{}{}{word}", setting.flag(), if value.starts_with('-') { '=' } else { ' ' })
 }
 
 impl Setting {
