@@ -62,12 +62,14 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
     if says_date && (all_within(15_000.0..80_000.0) || all_within(19_000_101.0..21_000_101.0)) {
         return Some(Reason::Dates);
     }
-    let is_padded = column.cells().has_number_spelled(is_zero_padded);
+    let is_padded =
+        |fewest| column.cells().has_number_spelled(|text| text.len() >= fewest && is_zero_padded(text));
     // An hour or a day of the month is padded too.
-    let is_key = all_within(LONG_KEY..1e20)
-        || (is_padded && !all_within(0.0..32.0))
-        || column.cells().has_number_spelled(|text| text.len() > 2 && is_zero_padded(text))
-        || ((is_padded || is_counter(column)) && names_its_rows(cells));
+    let is_key = if is_padded(2) {
+        !all_within(0.0..32.0) || is_padded(3) || names_its_rows(cells)
+    } else {
+        all_within(LONG_KEY..1e20) || (is_counter(column) && names_its_rows(cells))
+    };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)
 }
 

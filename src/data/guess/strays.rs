@@ -19,16 +19,17 @@ const RARE: f64 = 0.05;
 /// The error for text where a number must be.
 pub(crate) fn not_a_number(column: FrameColumn<'_>, row: usize) -> Error {
     let text = column.written(row);
+    let marks = decimal_marks(&text);
     let problem = if text.parse::<f64>().is_ok_and(f64::is_infinite) {
         message!["is infinite, which cannot be modelled; correct it, or ", Step::MakeGap, " to make it a gap"]
-    } else if let Some(mark) = only_decimal_mark(&text) {
+    } else if let [mark] = marks[..] {
         message![
             "is a number only under another decimal mark; write all numbers alike",
             if mark == b',' { Step::TryDecimalComma } else { Step::TryDecimalPoint },
             ", or keep the values as labels with ",
             Remedy::set_type(column.name(), ColumnType::Categorical)
         ]
-    } else if needs_decimal_mark(&text) {
+    } else if !marks.is_empty() {
         message![
             "depends on the decimal mark, which the table leaves unclear; ",
             Step::StateDecimalMark,
@@ -51,16 +52,13 @@ pub(crate) fn not_a_number(column: FrameColumn<'_>, row: usize) -> Error {
 }
 
 /// The decimal marks under which a text is a number.
-fn decimal_marks(text: &str) -> impl Iterator<Item = u8> {
-    [b'.', b','].into_iter().filter(|&mark| Lexicon::new(Some(mark), &[]).value(text).number().is_some())
+fn decimal_marks(text: &str) -> Vec<u8> {
+    let is_number = |&mark: &u8| Lexicon::new(Some(mark), &[]).value(text).number().is_some();
+    [b'.', b','].into_iter().filter(is_number).collect()
 }
 
 fn needs_decimal_mark(text: &str) -> bool {
-    decimal_marks(text).next().is_some()
-}
-
-fn only_decimal_mark(text: &str) -> Option<u8> {
-    decimal_marks(text).next().filter(|_| decimal_marks(text).count() == 1)
+    !decimal_marks(text).is_empty()
 }
 
 fn is_accounting_negative(text: &str) -> bool {

@@ -97,8 +97,10 @@ impl<'a> Chunks<'a> {
         let text = &mut self.pending[start..];
         let escapes: Vec<usize> =
             memchr::memchr_iter(b'\\', text).filter(|&at| text.get(at + 1) == Some(&b'"')).collect();
-        self.escapes |= !self.escapes && !escapes.is_empty() && escapes_quotes(text);
-        escapes.into_iter().filter(|_| self.escapes).for_each(|at| text[at] = b'"');
+        if !escapes.is_empty() && (self.escapes || escapes_quotes(text)) {
+            self.escapes = true;
+            escapes.into_iter().for_each(|at| text[at] = b'"');
+        }
     }
 }
 
