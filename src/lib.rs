@@ -38,6 +38,7 @@ mod error;
 mod explain;
 mod fit;
 mod groups;
+mod inference;
 mod limits;
 #[cfg(feature = "linfa")]
 mod linfa;
@@ -54,16 +55,20 @@ mod staged;
 pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Richer, Validation};
 pub use criteria::Fic;
 pub use data::{
-    Column, ColumnType, Distribution, Format, Frame, FrameColumn, Reader, Roles, SetAside, Table,
+    Column, ColumnType, Distribution, Format, Frame, FrameColumn, Reader, Roles, SetAside, SurveyDesign,
+    Table,
 };
 pub use error::{Error, Place, Result};
-pub use explain::{Dependence, DependentPair, Description, PairScope, Split, Statistic};
+pub use explain::{
+    Classification, Contrast, Dependence, DependentPair, Description, PairScope, Split, Statistic,
+};
 pub use family::{Covariance, Distributions, Structure};
 pub use fit::{Learner, Method, Progress, Stage};
+pub use inference::{ErrorMethod, WaldTest};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
-    Assignments, Batch, ColumnModel, Component, Estimate, Fill, Group, Loading, Mark, Model,
-    ParameterEstimate, PlainFit, Profile, SearchRecord, Share, Trait,
+    Assignments, Batch, Coefficient, ColumnModel, Component, CovariateTest, Covariates, Estimate, Fill,
+    Group, Loading, Mark, Model, ParameterEstimate, PlainFit, Profile, SearchRecord, Share, Trait,
 };
 #[cfg(feature = "report")]
 pub use report::Report;

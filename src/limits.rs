@@ -15,3 +15,10 @@ pub(crate) const FOLDS: usize = 1_000;
 /// From the top of a sheet to its last row, in the columns that are not empty.
 #[cfg(feature = "excel")]
 pub(crate) const SHEET_CELLS: usize = 1_000_000_000;
+/// Coefficients of covariates, in all groups together.
+pub(crate) const COEFFICIENTS: usize = 1_000;
+/// Parameters of a model that gets standard errors.
+pub(crate) const INFORMATION: usize = 1_000;
+pub(crate) const BOOTSTRAP: usize = 100_000;
+/// Rows of a table that is drawn again, counted by weight.
+pub(crate) const BOOTSTRAP_ROWS: usize = 10_000_000;

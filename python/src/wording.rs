@@ -70,6 +70,12 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::Groups => "n_groups",
         Setting::MinShare => "min_share",
         Setting::Replicates => "n_replicates",
+        Setting::Covariates => "covariates",
+        Setting::OneStep => "one_step",
+        Setting::SamplingWeights => "sampling_weights",
+        Setting::Cluster => "cluster",
+        Setting::Strata => "strata",
+        Setting::Bootstrap => "bootstrap",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter

@@ -24,6 +24,7 @@ use crate::{
     choice::{self, Answer},
     data::Layout,
     fit::Problem,
+    groups::Grouping,
     model::{Origin, until_content},
     pass::Source,
 };
@@ -45,15 +46,25 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
         let notes = &[notes, unseen.unwrap_or_default()].concat();
         let problem = Problem::new(learner, distinct, &Layout::of(columns).into(), monitor)?;
         let model = |problem: &Problem<'_>, answer: Answer<'_>| {
-            let origin = Origin { columns, identifiers, n_rows, array_width: None, notes };
-            Model::new(problem, &answer, origin, all, learner.n_replicates())
+            let origin = Origin {
+                columns,
+                identifiers,
+                n_rows,
+                array_width: None,
+                has_sampling_weights: false,
+                notes,
+            };
+            Model::new(problem, &answer, origin, all, |problem, fitted| {
+                Grouping::find(problem, fitted, learner.n_replicates())
+            })
         };
-        match start {
+        let fitted = match start {
             Some(start) => model(&problem, warm::resume(&problem, &start.mixture)?),
             None => until_content(&problem, |problem| {
                 model(problem, choice::solve(problem, columns, given, None)?)
             }),
-        }
+        };
+        fitted?.with_errors(learner, distinct, monitor)
     })
 }
 

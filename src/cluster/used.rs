@@ -10,10 +10,10 @@ pub fn used_by_roles(names: &[String], roles: &Roles) -> Result<Vec<bool>> {
 /// For each name, whether the model would read its column.
 pub fn used_by_model(names: &[String], model: &Model) -> Result<Vec<bool>> {
     let mut used = vec![false; names.len()];
-    match_columns(model.columns(), &without_rows(names)?)
-        .into_iter()
-        .flatten()
-        .for_each(|index| used[index] = true);
+    let frame = without_rows(names)?;
+    for columns in [model.columns(), model.covariate_columns()] {
+        match_columns(columns, &frame).into_iter().flatten().for_each(|index| used[index] = true);
+    }
     Ok(used)
 }
 

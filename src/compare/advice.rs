@@ -74,7 +74,11 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep, covarianc
             Setting::Restarts
         )
     });
-    [undefined, refuted, singular, unconverged, at_edge, missed].into_iter().flatten().collect()
+    let unidentified = counts(fits, |fit| fit.identified == Some(false)).map(|counts| {
+        let fault = "the cells cannot determine all its parameters, so do not report those counts";
+        note!(NotIdentified, format!("the model is not identified at K = {counts}: {fault}"))
+    });
+    [unidentified, undefined, refuted, singular, unconverged, at_edge, missed].into_iter().flatten().collect()
 }
 
 /// `last` is the last count that was tried, and `best` the model that a fit returns.

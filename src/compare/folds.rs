@@ -1,5 +1,7 @@
 //! Held-out likelihood, the referee between criteria.
 
+use std::borrow::Cow;
+
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -45,26 +47,54 @@ pub struct Validation {
 }
 
 /// The rows that one fold holds out, each with the part of its weight that is held out.
-pub(super) type Fold = Vec<(usize, f64)>;
+type Fold = Vec<(usize, f64)>;
+
+pub(super) struct Folds<'a> {
+    rows: Cow<'a, Rows>,
+    folds: Vec<Fold>,
+}
+
+impl<'a> Folds<'a> {
+    /// A survey's rows are dealt cluster by cluster, and none is divided, whatever it weighs.
+    pub fn new(table: &'a Table, count: usize, seed: u64) -> Result<Self> {
+        let Some(sampling) = table.sampling() else {
+            let rows = table.rows();
+            return Ok(Self {
+                folds: deal(rows.len, |row| rows.weight(row), count, seed)?,
+                rows: Cow::Borrowed(rows),
+            });
+        };
+        let (rows, mut members) = (table.unfolded(table.columns())?, vec![Fold::new(); sampling.units.len()]);
+        for row in (0..rows.len).filter(|&row| rows.weight(row) > 0.0) {
+            members[sampling.unit_of[row] as usize].push((row, rows.weight(row)));
+        }
+        members.retain(|members| !members.is_empty());
+        let gather = |units: Fold| units.iter().flat_map(|&(unit, _)| &members[unit]).copied().collect();
+        Ok(Self {
+            folds: deal(members.len(), |_| 1.0, count, seed)?.into_iter().map(gather).collect(),
+            rows: Cow::Owned(rows),
+        })
+    }
+}
 
 /// Deals shuffled rows into folds. A row of weight `w` is dealt as `w` rows.
-pub(super) fn split(rows: &Rows, count: usize, seed: u64) -> Result<Vec<Fold>> {
-    let pieces = |row: usize| rows.weight(row).ceil().min(1e15) as usize;
-    let most = (0..rows.len).map(pieces).fold(0, usize::saturating_add).min(limits::FOLDS);
+fn deal(n_rows: usize, weight: impl Fn(usize) -> f64, count: usize, seed: u64) -> Result<Vec<Fold>> {
+    let pieces = |row: usize| weight(row).ceil().min(1e15) as usize;
+    let most = (0..n_rows).map(pieces).fold(0, usize::saturating_add).min(limits::FOLDS);
     if !(2..=most).contains(&count) {
         return Err(Error::option(
             Setting::Folds,
             format!("{count} is out of range; give a number from 2 to {most}"),
         ));
     }
-    let mut order: Vec<usize> = (0..rows.len).collect();
+    let mut order: Vec<usize> = (0..n_rows).collect();
     order.shuffle(&mut random_stream(seed, u64::MAX));
     let (mut folds, mut next) = (vec![Fold::new(); count], 0);
     for row in order {
         let pieces = pieces(row);
         for turn in 0..pieces.min(count) {
             let dealt = pieces / count + usize::from(turn < pieces % count);
-            folds[(next + turn) % count].push((row, rows.weight(row) * (dealt as f64 / pieces as f64)));
+            folds[(next + turn) % count].push((row, weight(row) * (dealt as f64 / pieces as f64)));
         }
         next = (next + pieces) % count;
     }
@@ -116,14 +146,14 @@ struct FoldScores {
 pub(super) fn validate(
     options: &Learner,
     table: &Table,
-    folds: &[Fold],
+    Folds { rows, folds }: &Folds<'_>,
     fits: &mut [CountFit],
     richer: Option<&mut Richer>,
     monitor: &Monitor,
 ) -> Result<Validation> {
     monitor.begin(Stage::Validating, folds.len());
     let score = |fold| {
-        score_fold(options, table, fold, fits.len(), richer.is_some(), monitor)
+        score_fold(options, table, rows, fold, fits.len(), richer.is_some(), monitor)
             .inspect(|_| monitor.advance(Stage::Validating))
     };
     let scores: Vec<FoldScores> = folds.par_iter().map(score).collect::<Result<_>>()?;
@@ -159,12 +189,12 @@ pub(super) fn validate(
 fn score_fold(
     options: &Learner,
     table: &Table,
+    rows: &Rows,
     fold: &Fold,
     last: usize,
     has_richer: bool,
     monitor: &Monitor,
 ) -> Result<FoldScores> {
-    let rows = table.rows();
     let mut kept: Vec<f64> = (0..rows.len).map(|row| rows.weight(row)).collect();
     fold.iter().for_each(|&(row, weight)| kept[row] -= weight);
     let training = rows.select(kept.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0));
@@ -172,10 +202,7 @@ fn score_fold(
     let problem = Problem::new(options, &training, &rows.layout, monitor)?;
     let sweep = Sweep::run(&problem, Some(last))?;
 
-    let scores = |mixture: &Mixture| {
-        Scorer::new(&held, mixture, Precision::Double)
-            .collect(|scores, block| scores.extend(&block.log_likelihoods[..block.rows.len()]))
-    };
+    let scores = |mixture: &Mixture| Scorer::new(&held, mixture, Precision::Double).log_likelihoods();
     // Unsmoothed, a rate of 0 would make a new row impossible, and FIC would win by smoothing alone.
     let smoothing = problem.smoothing_estimator()?;
     let smoothed = |fitted: &Fitted| -> Vec<f64> {

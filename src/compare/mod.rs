@@ -1,6 +1,7 @@
 //! The criteria side by side, for each number of components.
 
 mod advice;
+mod bootstrap;
 mod folds;
 mod richer;
 mod sweep;
@@ -11,9 +12,9 @@ use serde::Serialize;
 use sweep::Sweep;
 
 use crate::{
-    ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
+    Assignments, ColumnType, Error, Learner, Model, PairScope, Result, Split, Table,
     choice::{self, Answer},
-    criteria::{self, evidence},
+    criteria::{self, cells, evidence},
     explain::PairSearch,
     fit::{Problem, Solution},
     math::arg_max,
@@ -22,6 +23,8 @@ use crate::{
     model::agreement,
     pass::Partition,
 };
+
+const SIGNIFICANT: f64 = 0.05;
 
 /// How every criterion rates each number of plain components. It serialises as `fabmix compare --json`.
 #[derive(Debug, Clone, Serialize)]
@@ -77,6 +80,16 @@ pub struct CountFit {
     pub sabic: Option<f64>,
     /// The integrated completed likelihood: BIC plus twice the entropy of the memberships.
     pub icl: Option<f64>,
+    /// The cross-table's cells, less 1 and less the parameters, where there is a `g_squared`.
+    pub degrees_of_freedom: Option<i64>,
+    /// See [`Model::g_squared`].
+    pub g_squared: Option<f64>,
+    /// Whether any table of these columns could tell all the parameters apart.
+    pub identified: Option<bool>,
+    /// With [`Learner::bootstrap`], the p-value of the likelihood-ratio test against one component fewer.
+    pub bootstrap_p: Option<f64>,
+    /// The drawn tables behind it, which are all those on which both counts could be fitted.
+    pub bootstrap_replicates: Option<usize>,
     /// How certain the memberships are, from 0 to 1.
     pub relative_entropy: Option<f64>,
     /// The size of the smallest component, in rows.
@@ -139,6 +152,8 @@ pub struct Chosen {
     pub held_out: Option<usize>,
     /// Among the fits behind FIC.
     pub fab_held_out: Option<usize>,
+    /// The last count before the first whose bootstrap test is not significant at 5%. `None` if none is past it.
+    pub bootstrap: Option<usize>,
 }
 
 /// The count with the highest value, if any has one.
@@ -161,6 +176,10 @@ impl Chosen {
             icl: lowest(|fit| fit.icl),
             held_out: highest(fits, |fit| Some(fit.held_out?.mean)),
             fab_held_out: highest(fits, |fit| Some(fit.fab.as_ref()?.held_out?.mean)),
+            bootstrap: fits
+                .iter()
+                .find(|fit| fit.bootstrap_p > Some(SIGNIFICANT))
+                .map(|fit| fit.n_components - 1),
         }
     }
 }
@@ -206,13 +225,24 @@ impl CountFit {
             ("split_first_child", number(split.map(|split| split.children[0]))),
             ("split_second_child", number(split.map(|split| split.children[1]))),
             ("split_moved", split.map(|split| split.moved)),
+            ("degrees_of_freedom", self.degrees_of_freedom.map(|count| count as f64)),
+            ("g_squared", self.g_squared),
+            ("identified", self.identified.map(f64::from)),
+            ("bootstrap_p", self.bootstrap_p),
         ]
     }
 
-    fn of_likelihood(solution: &Solution, n_rows: f64) -> Self {
+    fn of_likelihood(solution: &Solution, problem: &Problem<'_>, saturated: Option<f64>) -> Self {
+        let n_rows = problem.data.n_rows;
         let (fitted, terms) = (&solution.best, &solution.best.fic);
         let (bic, entropy) = (criteria::bic(terms, n_rows), fitted.totals.overlap.entropy);
+        let (degrees_of_freedom, g_squared) = cells::deviance(&problem.layout, saturated, terms).unzip();
         Self {
+            degrees_of_freedom,
+            g_squared,
+            identified: Some(
+                cells::unidentified(&problem.layout, fitted.mixture(), terms.n_parameters).is_none(),
+            ),
             n_parameters: Some(terms.n_parameters),
             log_likelihood: Some(terms.log_likelihood),
             bic: Some(bic),
@@ -246,7 +276,8 @@ impl Learner {
             ));
         }
         self.run(|monitor| {
-            let folds = self.folds.map(|count| folds::split(table.rows(), count, self.seed)).transpose()?;
+            self.bootstrap.iter().try_for_each(|&count| bootstrap::check(table, count))?;
+            let folds = self.folds.map(|count| folds::Folds::new(table, count, self.seed)).transpose()?;
             let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
             let sweep = Sweep::run(&problem, self.max_components)?;
             let answer = choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution))?;
@@ -256,17 +287,26 @@ impl Learner {
                 ..self.clone()
             };
             let model = options.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
-            let richer = answer
-                .problem
-                .as_ref()
-                .map(|_| Richer::new(self.model(table, &problem, &answer)?, &model, table));
-            let mut richer = richer.transpose()?;
+            let finish = |model: Model| model.with_inference(self, table, monitor);
+            let (model, mut richer) = match answer.problem {
+                Some(_) => {
+                    let richer = Richer::new(self.model(table, &problem, &answer)?, &model, table)?;
+                    let richer = Richer { model: finish(richer.model)?, ..richer };
+                    (finish(model)?, Some(richer))
+                }
+                None => (finish(model)?, None),
+            };
+            let saturated =
+                cells::saturated_log_likelihood(table.rows()).filter(|_| table.survey_design().is_none());
             let mut fits = (1..=sweep.len())
-                .map(|count| row(&sweep, &problem, table, &model, count))
+                .map(|count| row(&sweep, &problem, table, &model, saturated, count))
                 .collect::<Result<Vec<_>>>()?;
             let validation = folds
                 .map(|folds| folds::validate(self, table, &folds, &mut fits, richer.as_mut(), monitor))
                 .transpose()?;
+            self.bootstrap
+                .iter()
+                .try_for_each(|&count| bootstrap::test(self, table.rows(), &mut fits, count, monitor))?;
             let chosen = Chosen::among(&fits, model.n_components());
             let typed_notes =
                 [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep, self.covariance)].concat();
@@ -329,11 +369,19 @@ fn trace_splits(fits: &mut [CountFit], table: &Table) {
     }
 }
 
-fn row(sweep: &Sweep, problem: &Problem<'_>, table: &Table, model: &Model, count: usize) -> Result<CountFit> {
+fn row(
+    sweep: &Sweep,
+    problem: &Problem<'_>,
+    table: &Table,
+    model: &Model,
+    saturated: Option<f64>,
+    count: usize,
+) -> Result<CountFit> {
     let likelihood =
-        sweep.likelihood(count).map(|solution| CountFit::of_likelihood(solution, problem.data.n_rows));
+        sweep.likelihood(count).map(|solution| CountFit::of_likelihood(solution, problem, saturated));
     let mut fit = CountFit { n_components: count, ..likelihood.unwrap_or_default() };
-    let ari = |mixture: &Mixture| agreement(table.columns(), mixture, table);
+    let ari =
+        |mixture: &Mixture| agreement(|| Assignments::new(table.columns(), mixture, table.frame()), table);
     fit.ari = fit.mixture.as_ref().map(ari).transpose()?.flatten();
     if let Some(fitted) = sweep.factorised(count) {
         let (value, chosen) = (fitted.fic.value(), &sweep.solution.best);

@@ -8,7 +8,7 @@ use crate::{family::laplace_penalty, mixture::Mixture};
 pub struct Fic {
     /// The log-likelihood of all rows.
     pub log_likelihood: f64,
-    /// `(K − 1)/2 · ln N`, for the components' weights.
+    /// `(K − 1)/2 · ln N`, for the components' weights, and as much for each slope of a one-step fit.
     pub weight_penalty: f64,
     /// `Σ D_c/2 · ln N_c`, for each component's own parameters.
     pub component_penalty: f64,

@@ -1,6 +1,7 @@
 //! FIC, BIC and their kin.
 
 mod agreement;
+pub(crate) mod cells;
 pub(crate) mod evidence;
 mod fic;
 

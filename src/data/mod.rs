@@ -1,5 +1,6 @@
 //! From a file to packed rows.
 
+pub(crate) mod covariates;
 mod distribution;
 mod encoder;
 mod features;
@@ -9,6 +10,7 @@ mod lexicon;
 mod read;
 mod roles;
 mod rows;
+mod sampling;
 mod schema;
 mod select;
 mod table;
@@ -17,10 +19,10 @@ mod tests;
 mod ticks;
 mod wording;
 
+pub(crate) use covariates::Predictors;
 pub use distribution::Distribution;
 pub(crate) use distribution::Given;
 pub(crate) use encoder::Encoder;
-#[cfg(feature = "cluster")]
 pub(crate) use encoder::match_columns;
 pub use frame::{Frame, FrameColumn};
 pub(crate) use frame::{array_position, check_size};
@@ -33,8 +35,10 @@ pub(crate) use guess::survey;
 pub use read::{Format, Reader};
 pub use roles::Roles;
 pub(crate) use rows::{Cell, RowTerms, Rows};
+pub(crate) use sampling::Sampling;
+pub use sampling::SurveyDesign;
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
 pub use table::Table;
-pub(crate) use wording::quote;
+pub(crate) use wording::{list, quote};

@@ -22,6 +22,11 @@ pub struct Roles {
     describe: Vec<String>,
     truth: Option<String>,
     weights: Option<String>,
+    sampling_weights: Option<String>,
+    cluster: Option<String>,
+    strata: Option<String>,
+    covariates: Vec<String>,
+    pub(super) one_step: bool,
     types: Vec<(String, Distribution)>,
     orders: Vec<(String, Vec<String>)>,
     pub(super) all_distributions: Option<Distribution>,
@@ -66,6 +71,34 @@ impl Roles {
     /// The column of weights. A row of weight w counts as w rows.
     pub fn weights(self, name: impl Into<String>) -> Self {
         Self { weights: Some(name.into()), ..self }
+    }
+
+    /// The column of a survey's weights. Their scale does not matter: the criteria count the effective sample size,
+    /// and standard errors follow the design.
+    pub fn sampling_weights(self, name: impl Into<String>) -> Self {
+        Self { sampling_weights: Some(name.into()), ..self }
+    }
+
+    /// The column that names a survey's primary sampling units. It changes the standard errors, and not the fit.
+    pub fn cluster(self, name: impl Into<String>) -> Self {
+        Self { cluster: Some(name.into()), ..self }
+    }
+
+    /// The column that names a survey's strata. It changes the standard errors, and not the fit.
+    pub fn strata(self, name: impl Into<String>) -> Self {
+        Self { strata: Some(name.into()), ..self }
+    }
+
+    /// Adds predictors of membership, which are fitted after the groups and do not change them. A column of levels is
+    /// compared with its first, or with the first that [`Self::order`] gives.
+    pub fn covariates(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.covariates.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether the covariates are fitted jointly with the groups. Rows that lack one are then left out altogether.
+    pub fn one_step(self, one_step: bool) -> Self {
+        Self { one_step, ..self }
     }
 
     /// Overrides the guess for some columns, and gives them the type's plain distribution. A later call
@@ -139,6 +172,7 @@ impl Roles {
         mark(&self.ignore, &|role| role.ignored = true)?;
         mark(&self.id, &|role| role.id = true)?;
         mark(&self.describe, &|role| role.described = true)?;
+        mark(&self.covariates, &|role| role.covariate = true)?;
         for (name, distribution) in &self.types {
             mark(std::slice::from_ref(name), &|role| role.distribution = Some(*distribution))?;
         }
@@ -155,15 +189,30 @@ impl Roles {
         if let Some(name) = &self.truth {
             roles[single(name)?].truth = true;
         }
-        if let Some(name) = &self.weights {
+        for (setting, name) in
+            [(Setting::Weights, &self.weights), (Setting::SamplingWeights, &self.sampling_weights)]
+        {
+            let Some(name) = name else { continue };
             let role = &mut roles[single(name)?];
-            role.weights = true;
+            (role.weights, role.sampling_weights) = (true, setting == Setting::SamplingWeights);
             if role.truth {
                 return Err(Error::option(
-                    Setting::Weights,
+                    setting,
                     message![quote(name), " is also given to ", Setting::Truth],
                 ));
             }
+        }
+        if let Some(name) = &self.cluster {
+            roles[single(name)?].cluster = true;
+        }
+        if let Some(name) = &self.strata {
+            roles[single(name)?].strata = true;
+        }
+        if self.weights.is_some()
+            && roles.iter().any(|role| role.sampling_weights || role.cluster || role.strata)
+        {
+            let fault = "frequencies do not go with a survey's design; give its weights to ";
+            return Err(Error::option(Setting::Weights, message![fault, Setting::SamplingWeights, " alone"]));
         }
         Ok(roles)
     }
@@ -176,7 +225,12 @@ pub(super) struct Role {
     pub id: bool,
     pub described: bool,
     pub truth: bool,
+    /// Of either kind.
     pub weights: bool,
+    pub sampling_weights: bool,
+    pub cluster: bool,
+    pub strata: bool,
+    pub covariate: bool,
     pub distribution: Option<Distribution>,
     /// Which of the orders is its own.
     order: Option<usize>,
@@ -184,11 +238,20 @@ pub(super) struct Role {
 
 impl Role {
     pub fn column_type(self) -> Option<ColumnType> {
-        self.distribution?.column_type()
+        // A slope is per unit of a number, whatever its distribution.
+        let as_number =
+            |found| if self.covariate && found == ColumnType::Count { ColumnType::Gaussian } else { found };
+        self.distribution?.column_type().map(as_number)
     }
 
     pub fn has_other_use(self) -> bool {
-        self.id || self.described || self.truth || self.weights
+        self.id
+            || self.described
+            || self.truth
+            || self.weights
+            || self.cluster
+            || self.strata
+            || self.covariate
     }
 
     pub fn is_fitted(self) -> bool {

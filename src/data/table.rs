@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use super::{Encoder, Given, Rows, guess::Plan};
-use crate::{Column, Frame, Result, Roles, SetAside, message::Note};
+use super::{Encoder, Given, Predictors, Rows, Sampling, guess::Plan};
+use crate::{Column, Frame, Result, Roles, SetAside, SurveyDesign, message::Note};
 
 /// A frame whose columns have their roles and types: what a model is fitted to.
 ///
@@ -61,6 +61,26 @@ impl Table {
         &self.plan.described
     }
 
+    /// The predictors of membership. The first of a column's levels is its reference.
+    pub fn covariates(&self) -> &[Column] {
+        &self.plan.predictors.columns
+    }
+
+    /// `None` without sampling weights, clusters and strata.
+    pub fn survey_design(&self) -> Option<&SurveyDesign> {
+        self.sampling().map(|sampling| &sampling.design)
+    }
+
+    /// The number of rows less those that a one-step fit leaves out for lacking a covariate.
+    pub fn n_fitted_rows(&self) -> usize {
+        self.n_rows() - self.plan.predictors.left_out().len()
+    }
+
+    /// The sum of the rows' weights. With sampling weights it is Kish's effective sample size.
+    pub fn total_weight(&self) -> f64 {
+        self.rows.total_weight()
+    }
+
     /// The name of the column of known labels.
     pub fn truth(&self) -> Option<&str> {
         self.plan.truth.as_deref()
@@ -88,6 +108,20 @@ impl Table {
     /// The distinct rows, with their weights.
     pub(crate) fn rows(&self) -> &Rows {
         &self.rows
+    }
+
+    /// Each of the frame's rows with its weight, in the coding of some columns.
+    pub(crate) fn unfolded(&self, columns: &[Column]) -> Result<Rows> {
+        let rows = Encoder::new(columns, &self.frame)?.pack(0..self.n_rows());
+        Ok(Rows { weights: self.plan.weights.clone(), ..rows })
+    }
+
+    pub(crate) fn sampling(&self) -> Option<&Sampling> {
+        self.plan.sampling.as_ref()
+    }
+
+    pub(crate) fn predictors(&self) -> &Predictors {
+        &self.plan.predictors
     }
 
     /// The weight of each of the frame's rows.

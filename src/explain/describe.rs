@@ -1,21 +1,22 @@
 //! Outside variables, summarised per group and component.
 
+use ndarray::{Array1, Array2};
 use serde::Serialize;
 
+use super::bch::{Means, Outside};
 use crate::{
-    Column, ColumnType, Model, Result, Table,
-    data::{Cell, Encoder},
-    losses::beta_interval,
+    Column, ColumnType, Model, Result, Table, WaldTest,
+    data::Encoder,
+    fit::Monitor,
+    inference::{Anchor, Cases, Margin, Scale},
 };
 
-const CONFIDENCE: f64 = 0.95;
-/// The normal quantile for [`CONFIDENCE`].
-const Z: f64 = 1.959_963_984_540_054;
+/// With more means than this, their errors take the model as known.
+const MOST_MEANS: usize = 20_000;
 
 /// The share of one level of an outside variable, or the mean of a numeric one, in each group and component.
 ///
-/// Rows count by their membership, so where memberships are uncertain the components look more alike
-/// than they are.
+/// The figures are corrected for the rows that are assigned to the wrong group (BCH; Vermunt 2010).
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Description {
@@ -32,6 +33,15 @@ pub struct Description {
     pub groups: Vec<Option<Statistic>>,
     /// The same for all rows.
     pub overall: Option<Statistic>,
+    /// The test that the groups are alike in the whole column, so every level has the same. `None` for one group, or
+    /// past 600 groups times levels.
+    pub test: Option<WaldTest>,
+    /// That test's p-value.
+    pub p_value: Option<f64>,
+    /// Each pair of groups, in this level or mean alone.
+    pub pairs: Vec<Contrast>,
+    /// Whether the errors allow for the model's own. They do on the table that it was fitted to, if it has errors.
+    pub allows_for_fit: bool,
 }
 
 /// A share or a mean.
@@ -40,139 +50,180 @@ pub struct Description {
 pub struct Statistic {
     /// The rows that have a value, each counted by its weight times its membership.
     pub rows: f64,
-    /// The share or the mean.
+    /// The share or the mean. A share that the correction takes past 0 or 1 is cut off there.
     pub value: f64,
     /// For a mean of two rows or more, the standard deviation of the values.
     pub sd: Option<f64>,
-    /// The 95% confidence interval: Wilson's for a share, Student's for a mean of two rows or more.
+    /// The 95% confidence interval: Wilson's for a share and Student's for a mean of two rows or more, widened for
+    /// uncertain membership.
     pub interval: Option<(f64, f64)>,
+    /// Where there is an interval, the standard error.
+    pub standard_error: Option<f64>,
+    /// The figure if rows just count by their membership, which makes groups look more alike than they are.
+    pub uncorrected: f64,
 }
 
-impl Statistic {
-    fn share(count: f64, rows: f64) -> Option<Self> {
-        let value = (rows > 0.0).then(|| count / rows)?;
-        let middle = (count + Z * Z / 2.0) / (rows + Z * Z);
-        let reach = Z * (count * (1.0 - value) + Z * Z / 4.0).sqrt() / (rows + Z * Z);
-        let interval = ((middle - reach).max(0.0).min(value), (middle + reach).min(1.0).max(value));
-        Some(Self { rows, value, sd: None, interval: Some(interval) })
+/// The difference between two groups.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Contrast {
+    /// The groups.
+    pub groups: [usize; 2],
+    /// The second's figure less the first's.
+    pub difference: f64,
+    /// Its standard error.
+    pub standard_error: f64,
+    /// Of the test that it is 0, with no adjustment for the number of pairs.
+    pub p_value: Option<f64>,
+}
+
+/// One variable in one division of the rows.
+struct Summary<'a> {
+    column: &'a Column,
+    means: &'a Means,
+    variances: &'a Array1<f64>,
+    scale: Scale,
+}
+
+impl Summary<'_> {
+    fn place(&self, class: usize, line: usize) -> usize {
+        class * self.means.corrected.ncols() + line
     }
 
-    fn mean(moments: Moments, column: &Column) -> Option<Self> {
-        let Moments { rows, mean, scatter } = moments;
-        let value = (rows > 0.0).then_some(column.unpack(mean))?;
-        let sd = (rows >= 2.0).then(|| column.scale() * (scatter.max(0.0) / (rows - 1.0)).sqrt());
-        let reach = sd.map(|sd| student_quantile(rows - 1.0) * sd / rows.sqrt());
-        Some(Self { rows, value, sd, interval: reach.map(|reach| (value - reach, value + reach)) })
-    }
-}
-
-/// Student's t is a transform of a symmetric Beta variable.
-fn student_quantile(freedom: f64) -> f64 {
-    // Past this it is the normal quantile to eight digits, and the subtraction below would lose more.
-    let freedom = freedom.min(1e9);
-    let (low, high) = beta_interval(freedom / 2.0, freedom / 2.0, CONFIDENCE);
-    0.5 * (high - low) * (freedom / (low * high)).sqrt()
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-struct Moments {
-    rows: f64,
-    mean: f64,
-    scatter: f64,
-}
-
-impl Moments {
-    fn add(&mut self, value: f64, mass: f64) {
-        let step = value - self.mean;
-        self.rows += mass;
-        self.mean += step * (mass / self.rows);
-        self.scatter += mass * step * (value - self.mean);
-    }
-}
-
-/// One outside variable's sums for each component, then for each group, and last for all rows.
-enum Sums {
-    Levels(Vec<Vec<f64>>),
-    Numbers(Vec<Moments>),
-}
-
-impl Sums {
-    fn new(column: &Column, count: usize) -> Self {
-        match column.levels().len() {
-            0 => Self::Numbers(vec![Moments::default(); count + 1]),
-            n_levels => Self::Levels(vec![vec![0.0; n_levels]; count + 1]),
-        }
-    }
-
-    fn describe(&self, column: &Column, n_components: usize) -> Vec<Description> {
-        let line = |level: Option<&String>, mut components: Vec<Option<Statistic>>| Description {
-            column: column.name().to_owned(),
-            column_type: column.column_type(),
-            level: level.cloned(),
-            overall: components.pop().flatten(),
-            groups: components.split_off(n_components),
-            components,
+    fn statistic(&self, class: usize, line: usize) -> Option<Statistic> {
+        let Self { column, means, scale, .. } = *self;
+        let (rows, mean) =
+            (means.rows[class], means.is_known[class].then_some(means.corrected[[class, line]])?);
+        let variance = self.variances[self.place(class, line)] * column.scale().powi(2);
+        let (value, sd, margin) = if column.levels().is_empty() {
+            let spread = (means.mean_squares[[class, line]] - mean * mean).max(0.0);
+            let sd = (rows >= 2.0).then(|| column.scale() * (spread * rows / (rows - 1.0)).sqrt());
+            (column.unpack(mean), sd, scale.of_mean(column.unpack(mean), variance, rows))
+        } else {
+            (mean.clamp(0.0, 1.0), None, Some(scale.of_share(mean, variance, rows)))
         };
-        match self {
-            Self::Levels(groups) => {
-                let totals: Vec<f64> = groups.iter().map(|counts| counts.iter().sum()).collect();
-                let shares = |level: usize| {
-                    groups
-                        .iter()
-                        .zip(&totals)
-                        .map(move |(counts, &rows)| Statistic::share(counts[level], rows))
-                };
-                column
-                    .levels()
-                    .iter()
-                    .zip(0..)
-                    .map(|(name, at)| line(Some(name), shares(at).collect()))
-                    .collect()
-            }
-            Self::Numbers(groups) => {
-                vec![line(None, groups.iter().map(|&group| Statistic::mean(group, column)).collect())]
-            }
+        let (standard_error, interval) = Margin::parts(margin, value);
+        Some(Statistic {
+            rows,
+            value,
+            sd,
+            interval,
+            standard_error,
+            uncorrected: column.unpack(means.uncorrected[[class, line]]),
+        })
+    }
+
+    fn statistics(&self, line: usize) -> Vec<Option<Statistic>> {
+        (0..self.means.rows.len()).map(|class| self.statistic(class, line)).collect()
+    }
+
+    /// The tests of the whole column and, line by line, of each pair of classes.
+    fn tests(&self, covariance: &Array2<f64>) -> (Option<WaldTest>, Vec<Vec<Contrast>>) {
+        let (n_classes, n_lines) = self.means.corrected.dim();
+        let (values, mut covariance) = (
+            self.means.corrected.flatten().to_owned() * self.column.scale(),
+            covariance * self.column.scale().powi(2),
+        );
+        // The variances become those that are reported, which a share of 0 or a few rows have raised.
+        let error = |class: usize, line: usize| self.statistic(class, line)?.standard_error;
+        let classes: Vec<usize> = (0..n_classes).filter(|&class| error(class, 0).is_some()).collect();
+        for (class, line) in classes.iter().flat_map(|&class| (0..n_lines).map(move |line| (class, line))) {
+            covariance[[self.place(class, line); 2]] = error(class, line).unwrap_or(0.0).powi(2);
         }
+        let differences = |pairs: &[[usize; 2]]| {
+            let shared = |[a, b]: [usize; 2], [c, d]: [usize; 2]| {
+                covariance[[a, c]] + covariance[[b, d]] - covariance[[a, d]] - covariance[[b, c]]
+            };
+            let values: Array1<f64> =
+                pairs.iter().map(|&[first, second]| values[second] - values[first]).collect();
+            (values, Array2::from_shape_fn([pairs.len(); 2], |(one, other)| shared(pairs[one], pairs[other])))
+        };
+        let contrast = |groups: [usize; 2], line: usize| {
+            let (difference, variance) = differences(&[groups.map(|class| self.place(class, line))]);
+            let (difference, variance) = (difference[0], variance[[0, 0]].max(0.0));
+            Contrast {
+                groups,
+                difference,
+                standard_error: variance.sqrt(),
+                p_value: self.scale.p_value(difference, variance),
+            }
+        };
+        let pairs = || {
+            classes
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &one)| classes[at + 1..].iter().map(move |&other| [one, other]))
+        };
+        // Shares add up to 1, so the first level says nothing that the others do not.
+        let against_first = pairs().filter(|pair| pair[0] == classes[0]).flat_map(|pair| {
+            (usize::from(n_lines > 1)..n_lines).map(move |line| pair.map(|class| self.place(class, line)))
+        });
+        let (values, covariance) = differences(&against_first.collect::<Vec<_>>());
+        let whole = (!values.is_empty()).then(|| self.scale.test(&values, &covariance)).flatten();
+        (whole, (0..n_lines).map(|line| pairs().map(|pair| contrast(pair, line)).collect()).collect())
     }
 }
 
 impl Model {
     /// Summarises the table's outside variables, which [`Roles::describe`](crate::Roles::describe)
-    /// names: one entry for each level, or for each numeric column. Gaps are left out.
+    /// names: one entry for each level, or for each numeric column. Gaps are left out, and covariates play no part.
     pub fn describe(&self, table: &Table) -> Result<Vec<Description>> {
         let (columns, count) = (table.described(), self.n_components());
         if columns.is_empty() {
             return Ok(Vec::new());
         }
-        let encoder = Encoder::new(columns, table.frame())?;
-        let mut sums: Vec<Sums> =
-            columns.iter().map(|column| Sums::new(column, count + self.n_groups())).collect();
-        let mut masses = Vec::new();
-        for batch in self.assign(table.frame())? {
-            let outside = encoder.pack(batch.rows.clone());
-            for (at, row) in batch.rows.enumerate() {
-                let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
-                let shares = batch
-                    .probabilities
-                    .row(at)
-                    .into_iter()
-                    .chain(batch.group_probabilities.row(at))
-                    .chain(&[1.0]);
-                masses.clear();
-                masses.extend(shares.map(|share| weight * share).enumerate().filter(|&(_, mass)| mass > 0.0));
-                for (cell, sums) in outside.cells(at, columns).zip(&mut sums) {
-                    match (cell, sums) {
-                        (Some(Cell::Level(level)), Sums::Levels(groups)) => {
-                            masses.iter().for_each(|&(group, mass)| groups[group][level] += mass);
-                        }
-                        (Some(Cell::Number(value)), Sums::Numbers(groups)) => {
-                            masses.iter().for_each(|&(group, mass)| groups[group].add(value, mass));
-                        }
-                        _ => {}
-                    }
-                }
-            }
+        let mut divisions = vec![vec![(0..count).collect()], self.cut.members.clone()];
+        divisions
+            .extend((self.n_groups() < count).then(|| (0..count).map(|component| vec![component]).collect()));
+        let outside = Outside { columns, encoder: Encoder::new(columns, table.frame())?, divisions };
+        let rows = table.unfolded(self.columns())?;
+        let means = outside.means(&Cases::new(&rows, &self.mixture));
+
+        let is_fitted =
+            self.has_rows_of(table) && (table.total_weight() / self.total_weight() - 1.0).abs() < 1e-9;
+        let anchor =
+            match is_fitted && means.iter().map(|means| means.corrected.len()).sum::<usize>() <= MOST_MEANS {
+                true => Some(Anchor::new(
+                    &self.subject(!self.is_joint()),
+                    table.rows(),
+                    None,
+                    true,
+                    &Monitor::new(None),
+                )?),
+                false => None,
+            };
+        let allows_for_fit = anchor.as_ref().is_some_and(|anchor| anchor.obstacle.is_none());
+        let anchor = anchor.unwrap_or_else(|| Anchor::fixed(&self.mixture, None));
+        let cases = Cases { sampling: table.sampling(), ..anchor.cases(&rows) };
+        let variances = outside.variances(&anchor, &cases, &outside.means(&cases), 1);
+
+        let (scale, n_divisions) = (Scale::new(table.survey_design()), outside.divisions.len());
+        let mut described = Vec::new();
+        for (first, column) in (0..).step_by(n_divisions).zip(columns) {
+            let [overall, groups, components] = [0, 1, n_divisions - 1].map(|division| Summary {
+                column,
+                means: &means[first + division],
+                variances: &variances[first + division].0,
+                scale,
+            });
+            let (test, pairs) = variances[first + 1]
+                .1
+                .as_ref()
+                .map(|covariance| groups.tests(covariance))
+                .unwrap_or_default();
+            described.extend((0..column.levels().len().max(1)).map(|line| Description {
+                column: column.name().to_owned(),
+                column_type: column.column_type(),
+                level: column.levels().get(line).cloned(),
+                components: components.statistics(line),
+                groups: groups.statistics(line),
+                overall: overall.statistic(0, line),
+                test,
+                p_value: test.map(|test| test.p_value),
+                pairs: pairs.get(line).cloned().unwrap_or_default(),
+                allows_for_fit,
+            }));
         }
-        Ok(columns.iter().zip(&sums).flat_map(|(column, sums)| sums.describe(column, count)).collect())
+        Ok(described)
     }
 }

@@ -1,5 +1,7 @@
 //! What a fit says beyond its parameters: who is in the components, and what they leave unexplained.
 
+mod bch;
+mod classification;
 mod describe;
 mod pairs;
 mod sample;
@@ -8,15 +10,13 @@ mod strata;
 
 use std::borrow::Cow;
 
-pub use describe::{Description, Statistic};
+pub use classification::Classification;
+pub use describe::{Contrast, Description, Statistic};
 pub(crate) use pairs::PairSearch;
 pub use pairs::{Dependence, DependentPair, PairScope};
 pub use split::Split;
 
-use crate::{
-    Model, Result, Table,
-    data::{Encoder, Rows},
-};
+use crate::{Model, Result, Table, data::Rows};
 
 impl Model {
     /// A table's weighted rows in this model's coding, which is the table's own if it was fitted.
@@ -24,7 +24,11 @@ impl Model {
         if table.columns() == self.columns() {
             return Ok(Cow::Borrowed(table.rows()));
         }
-        let rows = Encoder::new(self.columns(), table.frame())?.pack(0..table.n_rows());
-        Ok(Cow::Owned(Rows { weights: table.row_weights().map(<[f64]>::to_vec), ..rows }))
+        table.unfolded(self.columns()).map(Cow::Owned)
+    }
+
+    /// Whether a table has the columns and the number of rows of the one that was fitted.
+    pub(crate) fn has_rows_of(&self, table: &Table) -> bool {
+        table.columns() == self.columns() && table.n_fitted_rows() == self.n_rows()
     }
 }

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use statrs::function::{factorial, gamma::ln_gamma};
 
 use super::{
-    Design, Family, Figure, Members, Overhead, Rates, Sampler, Scores, Span,
+    Design, Family, Figure, Members, Overhead, Rates, Sampler, Scores, Span, Tangent,
+    items::{self, ItemTangent},
     rates::{Law, RateEstimator},
 };
 use crate::{
@@ -140,6 +141,15 @@ impl Family for Counts {
             .zip(&self.spans)
             .map(|(count, span)| count.is_nan().then(|| expected(span)))
             .collect()
+    }
+
+    fn tangent(&self, components: &[Rates], weights: &[f64]) -> Box<dyn Tangent> {
+        let all: Vec<_> = weights.iter().copied().zip(components).collect();
+        Box::new(ItemTangent::plain(self.spans.iter().map(|span| {
+            let (mean, logs) =
+                (span.mix(&all)[0], components.iter().map(|rates| vec![span.of(&rates.values)[0].ln()]));
+            (items::Law::Poisson, vec![mean.min(1.0), mean.recip().min(1.0)], logs.collect())
+        })))
     }
 
     fn check(&self, components: &[Rates]) -> Result<(), &'static str> {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use statrs::function::factorial::ln_factorial;
 
 use super::{
-    Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span,
+    Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span, Tangent,
+    items::{self, ItemTangent},
     rates::{Law, RateEstimator},
 };
 use crate::{
@@ -140,6 +141,18 @@ impl Family for Discrete {
             .zip(&self.spans)
             .map(|(level, span)| level.is_none().then(|| likeliest(span)))
             .collect()
+    }
+
+    fn tangent(&self, components: &[Rates], weights: &[f64]) -> Box<dyn Tangent> {
+        let all: Vec<_> = weights.iter().copied().zip(components).collect();
+        Box::new(ItemTangent::plain(self.spans.iter().map(|span| {
+            let logits = components.iter().map(|rates| self.coefficients(span.of(&rates.values)));
+            (
+                items::Law::Free { n_levels: span.slots.len(), partial: Vec::new() },
+                span.mix(&all),
+                logits.collect(),
+            )
+        })))
     }
 
     fn check(&self, components: &[Rates]) -> Result<(), &'static str> {

@@ -13,6 +13,7 @@ mod rates;
 #[macro_use]
 pub(crate) mod registry;
 mod settings;
+mod tangent;
 mod values;
 
 use std::{fmt::Debug, ops::Range, sync::Arc};
@@ -25,6 +26,7 @@ pub(crate) use rates::{Rates, Span, background_tallies};
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use settings::Settings;
 pub use settings::{Covariance, Distributions, Structure};
+pub(crate) use tangent::{Holding, Tangent};
 pub(crate) use values::{Figure, Joint, Members, Overhead, Scores, laplace_penalty};
 
 use crate::{
@@ -146,6 +148,9 @@ pub(crate) trait Family: Portable {
 
     /// For each column in which the row has a gap, the value to put there, given the row's memberships.
     fn impute(&self, components: &[(f64, &Self::Parameters)], rows: &Rows, row: usize) -> Vec<Option<Cell>>;
+
+    /// The derivatives behind standard errors, for components that use no background and have these weights.
+    fn tangent(&self, components: &[Self::Parameters], weights: &[f64]) -> Box<dyn Tangent>;
 
     /// What is wrong with parameters of the right shape that came from a file.
     fn check(&self, components: &[Self::Parameters]) -> Result<(), &'static str>;

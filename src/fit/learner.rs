@@ -57,6 +57,7 @@ pub struct Learner {
     pub(crate) max_iter: usize,
     pub(crate) tolerance: f64,
     pub(crate) folds: Option<usize>,
+    pub(crate) bootstrap: Option<usize>,
     pub(crate) threads: Option<usize>,
     pub(crate) callback: Option<Callback>,
 }
@@ -82,6 +83,7 @@ impl Default for Learner {
             max_iter: MAX_ITER,
             tolerance: TOLERANCE,
             folds: None,
+            bootstrap: None,
             threads: None,
             callback: None,
         }
@@ -186,6 +188,11 @@ impl Learner {
     /// Makes [`Self::compare`] score each fit on held-out rows, by cross-validation with this many folds.
     pub fn folds(self, count: usize) -> Self {
         Self { folds: Some(count), ..self }
+    }
+
+    /// Makes [`Self::compare`] test each count against the one before, on this many tables drawn from the smaller fit.
+    pub fn bootstrap(self, n_replicates: usize) -> Self {
+        Self { bootstrap: Some(n_replicates), ..self }
     }
 
     /// Runs on a pool of this many threads, and not on rayon's current one.

@@ -17,6 +17,7 @@ mod optimiser;
 mod problem;
 mod progress;
 mod proposal;
+pub(crate) mod refit;
 mod rules;
 mod search;
 pub(crate) mod series;

@@ -39,7 +39,7 @@ impl<'a> Problem<'a> {
         Self::in_shape(options, source, layout, None, monitor)
     }
 
-    fn in_shape(
+    pub fn in_shape(
         options: &Learner,
         source: &'a dyn Source,
         layout: &Arc<Layout>,

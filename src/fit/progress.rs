@@ -25,6 +25,8 @@ pub enum Stage {
     Validating,
     /// Refitting on halves of the rows, to find the groups.
     Replicating,
+    /// Fitting the tables that the bootstrap test draws.
+    Bootstrapping,
 }
 
 impl fmt::Display for Stage {
@@ -35,6 +37,7 @@ impl fmt::Display for Stage {
             Self::Comparing => "comparing",
             Self::Validating => "validating",
             Self::Replicating => "replicating",
+            Self::Bootstrapping => "testing",
         })
     }
 }
@@ -46,7 +49,7 @@ impl fmt::Display for Stage {
 pub struct Progress {
     /// What the fit is doing.
     pub stage: Stage,
-    /// Starts, counts, folds or halves of this stage that are finished.
+    /// Starts, counts, folds, halves or drawn tables of this stage that are finished.
     pub done: usize,
     /// The most that this stage has.
     pub total: usize,

@@ -19,6 +19,7 @@ use crate::{
     fit::{Fitted, Problem},
     math::Precision,
     message::Setting,
+    mixture::Mixture,
     pass::Pass,
 };
 
@@ -67,17 +68,10 @@ impl Grouping {
             let fault = format!("at most {n_groups} groups can each hold that share; lower it, or ");
             return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
         }
-        let pass = Pass { joins: Some(tree.joins().into()), ..Pass::new(mixture, Precision::Double, false) };
-        let assigned = problem.data.source().pass(&pass)?.assigned.totals();
         let records = |count: usize| {
-            let groups = tree.cut(count);
-            let stabilities = replicates.as_ref().map(|replicates| replicates.stabilities(&groups));
+            let stabilities = replicates.as_ref().map(|replicates| replicates.stabilities(&tree.cut(count)));
             let record = |at: usize| GroupRecord {
-                n_assigned: groups[at]
-                    .iter()
-                    .map(|&one| assigned[fitted.len() - count][one])
-                    .sum::<f64>()
-                    .max(0.0),
+                n_assigned: 0.0,
                 stability: stabilities
                     .as_ref()
                     .map(|all| all[at])
@@ -85,14 +79,40 @@ impl Grouping {
             };
             (0..count).map(record).collect()
         };
-        Ok(Self {
+        let grouping = Self {
             cuts: (1..=fitted.len()).map(records).collect(),
             n_groups: options.groups.map_or(n_groups, |asked| asked.min(n_groups)),
             is_asked: options.groups.is_some(),
             n_replicates: replicates.as_ref().map_or(0, Replicates::len),
             ogives: panel.map_or(Vec::new(), |panel| panel.ogives()),
             tree,
-        })
+        };
+        grouping.counted(problem, mixture)
+    }
+
+    /// With the rows that each group gets under this mixture.
+    pub fn counted(mut self, problem: &Problem<'_>, mixture: &Mixture) -> Result<Self> {
+        let pass =
+            Pass { joins: Some(self.tree.joins().into()), ..Pass::new(mixture, Precision::Double, false) };
+        let assigned = problem.data.source().pass(&pass)?.assigned.totals();
+        for (records, assigned) in self.cuts.iter_mut().zip(assigned.iter().rev()) {
+            for (group, record) in self.tree.cut(records.len()).iter().zip(records) {
+                record.n_assigned = group.iter().map(|&one| assigned[one]).sum::<f64>().max(0.0);
+            }
+        }
+        Ok(self)
+    }
+
+    /// The same groups, for the components in a new `order`.
+    pub fn renumbered(&self, order: &[usize]) -> Self {
+        let tree = self.tree.renumbered(order);
+        let records = |records: &Vec<GroupRecord>| {
+            let before = self.tree.cut(records.len());
+            let place = |group: &Vec<usize>| before.iter().position(|old| old.contains(&order[group[0]]));
+            tree.cut(records.len()).iter().filter_map(place).map(|place| records[place]).collect()
+        };
+        let ogives = self.ogives.iter().map(|column| order.iter().map(|&old| column[old].clone()).collect());
+        Self { cuts: self.cuts.iter().map(records).collect(), ogives: ogives.collect(), tree, ..*self }
     }
 }
 

@@ -22,6 +22,19 @@ impl Tree {
         &self.joins
     }
 
+    /// The same joins, for the components in a new `order`.
+    pub(super) fn renumbered(&self, order: &[usize]) -> Self {
+        // By a group's old name, its first component under the new numbers.
+        let mut firsts = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(new, &old)| firsts[old] = new);
+        let join = |&[kept, joined]: &[usize; 2]| {
+            let pair = [firsts[kept].min(firsts[joined]), firsts[kept].max(firsts[joined])];
+            firsts[kept] = pair[0];
+            pair
+        };
+        Self { joins: self.joins.iter().map(join).collect() }
+    }
+
     /// The components of each of `count` groups, in the order of their first components.
     pub fn cut(&self, count: usize) -> Vec<Vec<usize>> {
         let mut groups: Vec<Vec<usize>> = (0..=self.joins.len()).map(|component| vec![component]).collect();

@@ -6,6 +6,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+pub(crate) mod dense;
 mod elementary;
 mod factor;
 mod indicators;

@@ -68,6 +68,12 @@ impl Setting {
             Self::Replicates => "--replicates",
             Self::Missing => "--missing",
             Self::Sheet => "--sheet",
+            Self::Covariates => "--covariates",
+            Self::OneStep => "--one-step",
+            Self::SamplingWeights => "--sampling-weights",
+            Self::Cluster => "--cluster",
+            Self::Strata => "--strata",
+            Self::Bootstrap => "--bootstrap",
         }
     }
 }

@@ -61,6 +61,12 @@ pub enum NoteKind {
     MissingCodes,
     /// Stray quotation marks may have joined rows.
     Quotes,
+    /// Rows lack covariates, or their coefficients or errors fall short.
+    Covariates,
+    /// The weights may be a survey's, or its design has a flaw.
+    Survey,
+    /// Other parameters would fit just as well.
+    NotIdentified,
 }
 
 impl Note {

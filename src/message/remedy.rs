@@ -68,6 +68,12 @@ pub enum Setting {
     Replicates,
     Missing,
     Sheet,
+    Covariates,
+    OneStep,
+    SamplingWeights,
+    Cluster,
+    Strata,
+    Bootstrap,
 }
 
 impl Setting {

@@ -6,7 +6,7 @@ use super::Mixture;
 use crate::{
     Column, ColumnType,
     data::{Cell, Rows},
-    family::{Family, Figure, Joint, Parameters, Sampler, registry::Block},
+    family::{Family, Figure, Joint, Parameters, Sampler, Tangent, registry::Block},
     recode::Part,
 };
 
@@ -113,6 +113,14 @@ impl Mixture {
             each!(|block| block.family.impute(&weigh(&block.components, memberships), rows, row))
         };
         self.blocks.iter().map(impute).collect()
+    }
+
+    /// For each block. See [`Family::tangent`].
+    pub fn tangents(&self) -> Vec<Box<dyn Tangent>> {
+        self.blocks
+            .iter()
+            .map(|block| each!(|block| block.family.tangent(&block.components, &self.weights)))
+            .collect()
     }
 
     /// What is wrong with parameters that came from a file.

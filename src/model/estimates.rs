@@ -1,9 +1,11 @@
 //! A model's parameters as one tidy list, in the columns' own units. Every output reads this list.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::{Component, Model};
-use crate::{Column, ColumnType, family::Figure, losses::beta_interval, math::sum};
+use crate::{Column, ColumnType, family::Figure, inference::Margin, losses::beta_interval, math::sum};
 
 /// The probability that a credible interval holds its rate.
 const CREDIBILITY: f64 = 0.95;
@@ -24,6 +26,10 @@ pub struct ParameterEstimate<'a> {
     pub value: f64,
     /// Whether it is the component's own, and not the shared background's.
     pub own: bool,
+    /// For a rate or a mean, its standard error, unless [`Model::error_method`] says why there is none.
+    pub standard_error: Option<f64>,
+    /// With that, its 95% confidence interval. Both allow for uncertain membership.
+    pub confidence_interval: Option<(f64, f64)>,
     /// For a rate or a mean, the standard deviation of the component's rows about it.
     pub(crate) spread: Option<f64>,
     /// For a rate, the parameters of its Beta posterior.
@@ -42,8 +48,13 @@ pub struct Share<'a> {
     pub posterior: (f64, f64),
     /// That posterior's mean. `rate` is smoothed differently, and can lie outside the interval.
     pub posterior_mean: f64,
-    /// That posterior's equal-tailed 95% interval.
+    /// That posterior's equal-tailed 95% interval. It takes the memberships as known, and so is too narrow for the
+    /// true rate where they are not.
     pub interval: (f64, f64),
+    /// See [`ParameterEstimate::standard_error`].
+    pub standard_error: Option<f64>,
+    /// The 95% confidence interval to report.
+    pub confidence_interval: Option<(f64, f64)>,
 }
 
 impl<'a> ParameterEstimate<'a> {
@@ -56,6 +67,8 @@ impl<'a> ParameterEstimate<'a> {
             posterior: (a, b),
             posterior_mean: a / (a + b),
             interval: beta_interval(a, b, CREDIBILITY),
+            standard_error: self.standard_error,
+            confidence_interval: self.confidence_interval,
         })
     }
 }
@@ -77,19 +90,24 @@ impl Model {
 
     /// A component's count of each level of a column, or its sum and rows for a count. Empty for a real column.
     pub(super) fn tallies_of(&self, component: usize, position: usize) -> &[f64] {
+        &self.training.tallies[component][self.tally_slots(position)]
+    }
+
+    pub(super) fn tally_slots(&self, position: usize) -> Range<usize> {
         let (index, first_count) = (self.slots[position].index, self.layout.n_features());
-        &self.training.tallies[component][match self.columns[position].column_type() {
+        match self.columns[position].column_type() {
             ColumnType::Binary | ColumnType::Categorical => self.layout.slots_of(index),
             ColumnType::Count => first_count + 2 * index..first_count + 2 * (index + 1),
             ColumnType::Gaussian => 0..0,
-        }]
+        }
     }
 
-    /// Puts one column's figures in their context. `number` is that of their component or group.
+    /// Puts one column's figures in their context. `number` is that of their component or group, and
+    /// `components` are its own.
     pub(super) fn estimates_from(
         &self,
         figures: impl IntoIterator<Item = Figure>,
-        number: usize,
+        (number, components): (usize, &[usize]),
         position: usize,
         own: bool,
         counts: &[f64],
@@ -99,15 +117,21 @@ impl Model {
             |at: usize| training.prior.of_level(at, counts.len()) + training.inverse_temperature * counts[at];
         let levels: Vec<f64> = (0..column.levels().len()).map(of_level).collect();
         let posterior = |level: usize| (levels[level], sum(&levels[..level]) + sum(&levels[level + 1..]));
-        let estimate = |Figure { parameter, level, value, spread }| ParameterEstimate {
-            component: number,
-            column,
-            parameter,
-            level: level.map(|level| column.levels()[level].as_str()),
-            value,
-            own,
-            spread,
-            posterior: level.map(posterior),
+        let estimate = |Figure { parameter, level, value, spread }| {
+            let margin = spread.and_then(|_| self.margin(components, position, level));
+            let (standard_error, confidence_interval) = Margin::parts(margin, value);
+            ParameterEstimate {
+                component: number,
+                column,
+                parameter,
+                level: level.map(|level| column.levels()[level].as_str()),
+                value,
+                own,
+                standard_error,
+                confidence_interval,
+                spread,
+                posterior: level.map(posterior),
+            }
         };
         figures.into_iter().map(estimate).collect()
     }
@@ -146,6 +170,6 @@ impl<'a> Component<'a> {
         let figures = model.portrait().figures(index, model.slots[position], &model.columns[position]);
         let (figures, counts) =
             (figures.into_iter().chain(self.further_figures(position)), model.tallies_of(index, position));
-        model.estimates_from(figures, index, position, self.owns(position), counts).into_iter()
+        model.estimates_from(figures, (index, &[index]), position, self.owns(position), counts).into_iter()
     }
 }

@@ -85,7 +85,11 @@ impl<'a> Group<'a> {
     /// Its components, largest first.
     pub fn components(&self) -> impl ExactSizeIterator<Item = Component<'a>> + Clone + use<'a> {
         let model = self.model;
-        model.cut.members[self.index].iter().map(move |&index| Component { model, index })
+        self.members().iter().map(move |&index| Component { model, index })
+    }
+
+    pub(super) fn members(&self) -> &'a [usize] {
+        &self.model.cut.members[self.index]
     }
 
     /// Its share of the population, outliers aside.

@@ -1,11 +1,17 @@
 //! From a table to a model.
 
-use super::{Model, training::Origin};
+use ndarray::Array2;
+
+use super::{Cut, Model, SearchRecord, training::Origin};
 use crate::{
-    Learner, Method, Result, Table,
+    Error, Learner, Method, Result, Table,
     choice::{self, Answer},
-    data::{Encoder, Rows},
-    fit::{Problem, free},
+    data::Rows,
+    fit::{Fitted, Monitor, Problem, Solution, free, refit},
+    groups::Grouping,
+    inference::Joint,
+    math::descending,
+    message::Setting,
 };
 
 /// The components with which a table that has filled the usual limit is probed for more classes.
@@ -16,32 +22,77 @@ impl Learner {
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
             let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
-            until_content(&problem, |problem| {
+            let model = until_content(&problem, |problem| {
                 let answer = choice::solve(problem, table.columns(), table.given(), None)?;
                 problem.options.model(table, problem, &answer)
-            })
+            })?;
+            model.with_inference(self, table, monitor)
         })
     }
 
     pub(crate) fn model(&self, table: &Table, plain: &Problem<'_>, answer: &Answer<'_>) -> Result<Model> {
+        self.grouped_model(table, plain, answer, |problem, fitted| {
+            Grouping::find(problem, fitted, self.n_replicates())
+        })
+    }
+
+    /// Goes on from a model to the nearest optimum with the covariates in the likelihood. Its groups keep their
+    /// components, though either may change their order.
+    pub(super) fn refit_jointly(
+        &self,
+        model: Model,
+        table: &Table,
+        rows: &Rows,
+        terms: &Array2<f64>,
+        monitor: &Monitor,
+    ) -> Result<Model> {
+        let singular = || {
+            Error::degenerate(message![
+                "a covariance turned singular in the joint fit; leave out ",
+                Setting::OneStep.on()
+            ])
+        };
+        let (shape, joint) = (&model.mixture.shape, Joint::new(rows, terms, &model.cut.group_of));
+        let problem = Problem::in_shape(self, &joint, &model.layout, shape.clone(), monitor)?;
+        let mut fitted = refit::settle(&problem, model.mixture.clone())?.ok_or_else(singular)?;
+        let order = descending(fitted.sizes());
+        fitted.trajectory.keep(&order);
+        fitted.totals.statistics = fitted.totals.statistics.select(&order);
+        let grouping = model.training.grouping.as_ref().expect("a fit has a tree").renumbered(&order);
+
+        let joint = Joint::new(rows, terms, &Cut::new(Some(&grouping), &fitted.mixture().weights).group_of);
+        let plain = Problem::new(self, &joint, &model.layout, monitor)?;
+        let shaped = shape.clone().map(|shape| plain.with_shape(Some(shape), &joint)).transpose()?;
+        let answer = Answer::new(shaped, Solution::at_one_count(fitted, 1, 1));
+        let mut refitted = self.grouped_model(table, &plain, &answer, |problem, fitted| {
+            grouping.counted(problem, fitted.mixture())
+        })?;
+        let SearchRecord { iterations, converged, .. } = refitted.training.search;
+        refitted.training.search = SearchRecord { iterations, converged, ..model.training.search };
+        refitted.training.plain_fit = model.training.plain_fit;
+        Ok(refitted)
+    }
+
+    fn grouped_model(
+        &self,
+        table: &Table,
+        plain: &Problem<'_>,
+        answer: &Answer<'_>,
+        group: impl FnOnce(&Problem<'_>, &Fitted) -> Result<Grouping>,
+    ) -> Result<Model> {
         // Leaving out a light row removes less than leaving out the sum of its repeats would.
         let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
-        let unfolded = match light {
-            Some(weights) => {
-                let rows = Encoder::new(table.columns(), table.frame())?.pack(0..table.n_rows());
-                Some(Rows { weights: Some(weights.to_vec()), ..rows })
-            }
-            None => None,
-        };
+        let unfolded = light.map(|_| table.unfolded(table.columns())).transpose()?;
         let rows = unfolded.as_ref().unwrap_or(table.rows());
         let origin = Origin {
             columns: table.columns(),
             identifiers: table.identifiers(),
-            n_rows: table.n_rows(),
+            n_rows: table.n_fitted_rows(),
             array_width: Some(table.frame().array_width()),
+            has_sampling_weights: table.survey_design().is_some(),
             notes: table.typed_notes(),
         };
-        let mut model = Model::new(plain, answer, origin, rows, self.n_replicates())?;
+        let mut model = Model::new(plain, answer, origin, rows, group)?;
         let wild_cells = model.wild_cells(table.frame(), table.row_weights())?;
         model.training.notes.extend(wild_cells);
         let Model { columns, mixture, portrait, training, .. } = model;

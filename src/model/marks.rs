@@ -28,6 +28,8 @@ pub struct Mark<'a> {
     pub strength: f64,
     /// For a level, its share here over its share among all rows.
     pub lift: Option<f64>,
+    /// The 95% confidence interval of `value`, if the model has standard errors.
+    pub confidence_interval: Option<(f64, f64)>,
 }
 
 impl<'a> Mark<'a> {
@@ -40,7 +42,7 @@ impl<'a> Mark<'a> {
         strength: f64,
     ) -> Self {
         let lift = level.map(|_| value / (weight * value + (1.0 - weight) * elsewhere));
-        Self { column, level, value, elsewhere, strength, lift }
+        Self { column, level, value, elsewhere, strength, lift, confidence_interval: None }
     }
 }
 
@@ -87,8 +89,11 @@ impl<'a> Component<'a> {
         }
         let raised = arg_max(here.iter().zip(&elsewhere).map(|(here, elsewhere)| here.value - elsewhere));
         let strength = 1.0 - self.model.portrait().overlap(self.index, others, self.model.slots[position]);
-        let ParameterEstimate { column, level, value, .. } = here[raised];
-        Mark::new(column, level, [value, elsewhere[raised]], self.weight(), strength)
+        let ParameterEstimate { column, level, value, confidence_interval, .. } = here[raised];
+        Mark {
+            confidence_interval,
+            ..Mark::new(column, level, [value, elsewhere[raised]], self.weight(), strength)
+        }
     }
 }
 
@@ -120,22 +125,18 @@ impl<'a> Group<'a> {
         let values = |at: usize| [here[at].value, elsewhere[at].value];
         let of_level = |level: usize| distance(here[level].value, elsewhere[level].value);
         let level = match column.column_type() {
-            ColumnType::Binary => 1,
-            ColumnType::Categorical => arg_max(
+            ColumnType::Binary => Some(1),
+            ColumnType::Categorical => Some(arg_max(
                 (0..here.len())
                     .map(|at| if here[at].value > elsewhere[at].value { of_level(at) } else { 0.0 }),
-            ),
-            ColumnType::Count | ColumnType::Gaussian => {
-                return Mark::new(
-                    column,
-                    None,
-                    values(0),
-                    self.weight(),
-                    self.best_threshold(position, others),
-                );
-            }
+            )),
+            ColumnType::Count | ColumnType::Gaussian => None,
         };
-        Mark::new(column, Some(&column.levels()[level]), values(level), self.weight(), of_level(level))
+        let (values, name) = (values(level.unwrap_or(0)), level.map(|level| column.levels()[level].as_str()));
+        let strength = level.map_or_else(|| self.best_threshold(position, others), of_level);
+        let confidence_interval =
+            self.model.margin(self.members(), position, level).map(|margin| margin.around(values[0]));
+        Mark { confidence_interval, ..Mark::new(column, name, values, self.weight(), strength) }
     }
 
     /// The strength of a numeric column.

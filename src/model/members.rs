@@ -66,8 +66,13 @@ impl<'a> Group<'a> {
     /// The same, column by column.
     pub fn profiles(&self) -> impl ExactSizeIterator<Item = Profile<'a>> + use<'a> {
         let this = *self;
-        (0..self.model.columns.len())
-            .map(move |position| Profile::new(this.estimates_of(position).collect(), None))
+        (0..self.model.columns.len()).map(move |position| {
+            Profile::new(
+                this.estimates_of(position).collect(),
+                this.model.margin(this.members(), position, None),
+                None,
+            )
+        })
     }
 
     pub(crate) fn estimates_of(
@@ -105,6 +110,6 @@ impl<'a> Group<'a> {
             .clone()
             .for_each(|one| add_scaled(&mut tallies, 1.0, model.tallies_of(one.index, position)));
         let own = components.clone().any(|one| one.owns(position));
-        model.estimates_from(figures, self.index, position, own, &tallies)
+        model.estimates_from(figures, (self.index, self.members()), position, own, &tallies)
     }
 }

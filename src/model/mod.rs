@@ -2,11 +2,14 @@
 
 mod arrays;
 mod component;
+mod covariates;
 mod distributions;
+mod errors;
 mod estimates;
 mod file;
 mod group;
 mod impute;
+mod infer;
 mod latent;
 mod learn;
 mod marks;
@@ -16,6 +19,7 @@ mod portrait;
 mod predict;
 mod profile;
 mod reading;
+mod regression;
 mod sample;
 mod summary;
 mod training;
@@ -23,6 +27,7 @@ mod training;
 use std::sync::Arc;
 
 pub use component::Component;
+pub use covariates::{Coefficient, CovariateTest, Covariates};
 pub use distributions::{ColumnModel, PlainFit};
 pub use estimates::{ParameterEstimate, Share};
 use group::Cut;
@@ -49,6 +54,7 @@ use training::Training;
 use crate::{
     Column, Fic, Prior, PriorFit, criteria,
     data::Layout,
+    family::laplace_penalty,
     message::{Note, Notes},
     mixture::{Mixture, Slot},
 };
@@ -130,7 +136,7 @@ impl Model {
         self.training.n_rows
     }
 
-    /// The sum of the rows' weights, which is the N of every criterion.
+    /// The sum of the rows' weights, which is the N of every criterion. Sampling weights add up to the effective sample size.
     pub fn total_weight(&self) -> f64 {
         self.training.total_weight
     }
@@ -146,7 +152,12 @@ impl Model {
     }
 
     pub(crate) fn terms(&self) -> Fic {
-        Fic::new(&self.mixture, &self.training.sizes, self.log_likelihood())
+        let mut terms = Fic::new(&self.mixture, &self.training.sizes, self.log_likelihood());
+        if let Some(regression) = self.regression().filter(|regression| regression.is_joint) {
+            terms.n_parameters += regression.n_slopes();
+            terms.weight_penalty += laplace_penalty(regression.n_slopes(), self.total_weight());
+        }
+        terms
     }
 
     /// FIC, term by term. `None` if a count was forced that leaves a component too few rows for it.

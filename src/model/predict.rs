@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, s};
 
-use super::{Cut, Model};
+use super::{Cut, Model, regression::Regression};
 use crate::{
     Column, Frame, Result, Table,
     criteria::Contingency,
-    data::{Encoder, Labels, Rows},
+    data::{Encoder, Labels, Rows, covariates::terms, list, match_columns},
     family::items::Nodes,
     math::{PerRow, Precision, arg_max},
-    message::Note,
+    message::{Note, Notes},
     mixture::Mixture,
     pass::Scorer,
 };
@@ -49,6 +49,9 @@ pub struct Assignments<'a> {
     /// `None` if each component is a group.
     cut: Option<&'a Cut>,
     encoder: Encoder<'a>,
+    /// `None` unless covariates are used.
+    covariates: Option<(&'a Regression, Encoder<'a>)>,
+    notes: Notes,
     /// By feature: whether it stands for a gap, as such or as a level.
     gap_features: Vec<bool>,
     first_gap_feature: usize,
@@ -64,24 +67,42 @@ impl<'a> Assignments<'a> {
         });
         let gap_features: Vec<bool> = levels.chain(discrete().map(|_| true)).collect();
         let first_gap_feature = gap_features.iter().position(|&gap| gap).unwrap_or(0);
+        let encoder = Encoder::new(columns, frame)?;
         Ok(Self {
             mixture,
             cut: None,
-            encoder: Encoder::new(columns, frame)?,
+            notes: encoder.notes().clone(),
+            encoder,
+            covariates: None,
             gap_features,
             first_gap_feature,
             remaining: 0..frame.n_rows(),
         })
     }
 
+    fn with_covariates(mut self, regression: &'a Regression, frame: &'a Frame) -> Result<Self> {
+        let found = regression.columns.iter().zip(match_columns(&regression.columns, frame));
+        let absent: Vec<&str> = found.filter(|found| found.1.is_none()).map(|found| found.0.name()).collect();
+        if absent.is_empty() || frame.is_sparse() {
+            let encoder = Encoder::new(&regression.columns, frame)?;
+            self.notes.extend(encoder.notes().typed().iter().cloned());
+            self.covariates = Some((regression, encoder));
+        } else {
+            let fault =
+                format!("The table lacks {}, so its rows are assigned without covariates.", list(&absent));
+            self.notes.extend([note!(Covariates, fault)]);
+        }
+        Ok(self)
+    }
+
     /// What was assumed in matching the frame to the model, such as unseen levels taken as gaps.
     pub fn notes(&self) -> &[String] {
-        self.encoder.notes().texts()
+        self.notes.texts()
     }
 
     /// The same notes, with their kinds and remedies as values.
     pub fn typed_notes(&self) -> &[Note] {
-        self.encoder.notes().typed()
+        self.notes.typed()
     }
 
     /// Whether the batches have [`Batch::trait_scores`].
@@ -96,31 +117,38 @@ impl<'a> Assignments<'a> {
         self.remaining.start = self.remaining.end.min(first + BATCH_CELLS / count.max(8));
         let range = Some(first..self.remaining.start).filter(|range| !range.is_empty())?;
         let (rows, nodes) = (self.encoder.pack(range.clone()), Nodes::new(self.mixture.n_nodes()));
-        let blocks = Scorer::new(&rows, self.mixture, Precision::Double).collect(|blocks, block| {
-            let mut shares = Array2::zeros((block.rows.len(), count));
-            (0..count)
-                .for_each(|c| block.members(c).iter().for_each(|(at, share, _)| shares[[at, c]] = share));
-            let mut scores: PerRow = [0.0; _];
-            if nodes.len() > 1 {
-                block.for_each_stratum(self.mixture, |at, stratum, share, _| {
-                    scores[at] += share * nodes.points[stratum % nodes.len()];
-                });
-            }
-            let verdict = |(at, row)| {
-                (
-                    block.best(at),
-                    block.log_likelihoods[at],
-                    self.answered(&rows, row),
-                    block.outliers[at],
-                    scores[at],
-                )
-            };
-            blocks.push((
-                block.rows.clone(),
-                shares,
-                block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>(),
-            ));
+        let predicted = self.covariates.as_ref().map(|(regression, encoder)| {
+            regression
+                .predict(terms(&regression.columns, &encoder.pack(range.clone())), &self.mixture.weights)
         });
+        let scorer = Scorer::new(&rows, self.mixture, Precision::Double);
+        // A second step changes a row's memberships, and not its likelihood under the model that was fitted.
+        let is_second_step = self.covariates.as_ref().is_some_and(|(regression, _)| !regression.is_joint);
+        let fitted_scores = is_second_step.then(|| scorer.log_likelihoods());
+        let blocks = scorer.tilted(predicted.as_ref().map(|predicted| predicted.tilts.view())).collect(
+            |blocks, block| {
+                let mut scores: PerRow = [0.0; _];
+                if nodes.len() > 1 {
+                    block.for_each_stratum(self.mixture, |at, stratum, share, _| {
+                        scores[at] += share * nodes.points[stratum % nodes.len()];
+                    });
+                }
+                let verdict = |(at, row)| {
+                    (
+                        block.best(at),
+                        block.log_likelihoods[at],
+                        self.answered(&rows, row),
+                        block.outliers[at],
+                        scores[at],
+                    )
+                };
+                blocks.push((
+                    block.rows.clone(),
+                    block.shares(),
+                    block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>(),
+                ));
+            },
+        );
         let mut probabilities = Array2::zeros((rows.len, count));
         blocks
             .iter()
@@ -137,7 +165,8 @@ impl<'a> Assignments<'a> {
             groups,
             group_probabilities,
             probabilities,
-            log_likelihoods: verdicts().map(|verdict| verdict.1).collect(),
+            log_likelihoods: fitted_scores
+                .map_or_else(|| verdicts().map(|verdict| verdict.1).collect(), Array1::from),
             answered: verdicts().map(|verdict| verdict.2).collect(),
             outliers: verdicts().map(|verdict| verdict.3).collect(),
             trait_scores: (nodes.len() > 1).then(|| verdicts().map(|verdict| verdict.4).collect()),
@@ -164,10 +193,25 @@ impl Iterator for Assignments<'_> {
 }
 
 impl Model {
-    /// Assigns a frame's rows in batches. Columns are matched by name, and others are ignored.
+    /// Assigns a frame's rows in batches. Columns are matched by name, and others are ignored. A row that has all of
+    /// the model's covariates starts from the chances that those give it, and any other from the weights.
     pub fn assign<'a>(&'a self, frame: &'a Frame) -> Result<Assignments<'a>> {
+        self.assign_with(frame, self.regression())
+    }
+
+    /// The same with the memberships behind the model's figures, in which a second step has no part.
+    pub(crate) fn assign_as_fitted<'a>(&'a self, frame: &'a Frame) -> Result<Assignments<'a>> {
+        self.assign_with(frame, self.regression().filter(|regression| regression.is_joint))
+    }
+
+    fn assign_with<'a>(
+        &'a self,
+        frame: &'a Frame,
+        regression: Option<&'a Regression>,
+    ) -> Result<Assignments<'a>> {
         let cut = (self.n_groups() < self.n_components()).then_some(&self.cut);
-        Ok(Assignments { cut, ..Assignments::new(&self.columns, &self.mixture, frame)? })
+        let plain = Assignments { cut, ..Assignments::new(&self.columns, &self.mixture, frame)? };
+        regression.into_iter().try_fold(plain, |plain, regression| plain.with_covariates(regression, frame))
     }
 
     /// Each row's most probable component.
@@ -191,23 +235,22 @@ impl Model {
     /// The adjusted Rand index of the components against the table's known labels, on the rows that have one: 1 for
     /// the same partition, about 0 for an unrelated one. `None` without such rows.
     pub fn adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
-        agreement(&self.columns, &self.mixture, table)
+        agreement(|| Ok(Assignments { cut: None, ..self.assign_as_fitted(table.frame())? }), table)
     }
 
     /// The same for the groups.
     pub fn group_adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
-        let Some(labels) = known_labels(table) else { return Ok(None) };
-        Ok(contingency(self.assign(table.frame())?, table, &labels).adjusted_rand_index())
+        agreement(|| self.assign_as_fitted(table.frame()), table)
     }
 }
 
-fn known_labels(table: &Table) -> Option<Labels<'_>> {
-    Some(Labels::new(table.frame().column(table.truth()?)?))
-}
-
-pub(crate) fn agreement(columns: &[Column], mixture: &Mixture, table: &Table) -> Result<Option<f64>> {
-    let Some(labels) = known_labels(table) else { return Ok(None) };
-    Ok(contingency(Assignments::new(columns, mixture, table.frame())?, table, &labels).adjusted_rand_index())
+/// The rows are assigned only if they have labels.
+pub(crate) fn agreement<'a>(
+    assign: impl FnOnce() -> Result<Assignments<'a>>,
+    table: &Table,
+) -> Result<Option<f64>> {
+    let Some(labels) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
+    Ok(contingency(assign()?, table, &Labels::new(labels)).adjusted_rand_index())
 }
 
 /// The table's rows by label and group.

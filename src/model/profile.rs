@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Component, ParameterEstimate, Share};
-use crate::{Column, ColumnType, Losses};
+use crate::{Column, ColumnType, Losses, inference::Margin};
 
 /// What a component or a group says about one column.
 #[derive(Debug, Clone, Serialize)]
@@ -36,12 +36,20 @@ pub enum Estimate<'a> {
         levels: Vec<Share<'a>>,
         /// The mean level, if all of them are numbers.
         mean: Option<f64>,
+        /// The mean's standard error.
+        standard_error: Option<f64>,
+        /// Its 95% confidence interval.
+        confidence_interval: Option<(f64, f64)>,
     },
     /// A Poisson distribution.
     #[non_exhaustive]
     Count {
         /// Its mean.
         mean: f64,
+        /// The mean's standard error.
+        standard_error: Option<f64>,
+        /// Its 95% confidence interval.
+        confidence_interval: Option<(f64, f64)>,
     },
     /// One margin of a normal distribution.
     #[non_exhaustive]
@@ -50,6 +58,10 @@ pub enum Estimate<'a> {
         mean: f64,
         /// Its standard deviation.
         sd: f64,
+        /// The mean's standard error.
+        standard_error: Option<f64>,
+        /// Its 95% confidence interval.
+        confidence_interval: Option<(f64, f64)>,
     },
 }
 
@@ -62,22 +74,40 @@ impl<'a> Component<'a> {
 
     pub(super) fn profile(&self, position: usize) -> Profile<'a> {
         let losses = self.model.among_discrete[position].map(|at| self.model.training.losses[self.index][at]);
-        Profile::new(self.estimates_of(position).collect(), losses)
+        Profile::new(
+            self.estimates_of(position).collect(),
+            self.model.margin(&[self.index], position, None),
+            losses,
+        )
     }
 }
 
 impl<'a> Profile<'a> {
-    /// `estimates` are all those of one column.
-    pub(super) fn new(estimates: Vec<ParameterEstimate<'a>>, losses: Option<Losses>) -> Self {
+    /// `estimates` are all those of one column, and `margin` is that of its mean.
+    pub(super) fn new(
+        estimates: Vec<ParameterEstimate<'a>>,
+        margin: Option<Margin>,
+        losses: Option<Losses>,
+    ) -> Self {
         let ParameterEstimate { column, own, .. } = estimates[0];
         let mut levels: Vec<Share<'a>> = estimates.iter().filter_map(ParameterEstimate::share).collect();
         let named =
             |name| estimates.iter().find(|one| one.parameter == name).map_or(f64::NAN, |one| one.value);
+        let mean = if levels.is_empty() { Some(named("mean")) } else { mean_answer(&estimates) };
+        let (standard_error, confidence_interval) =
+            mean.map(|mean| Margin::parts(margin, mean)).unwrap_or_default();
         let estimate = match column.column_type() {
             ColumnType::Binary => Estimate::Binary(levels.remove(0)),
-            ColumnType::Categorical => Estimate::Categorical { mean: mean_answer(&estimates), levels },
-            ColumnType::Count => Estimate::Count { mean: named("mean") },
-            ColumnType::Gaussian => Estimate::Gaussian { mean: named("mean"), sd: named("sd") },
+            ColumnType::Categorical => {
+                Estimate::Categorical { mean, levels, standard_error, confidence_interval }
+            }
+            ColumnType::Count => Estimate::Count { mean: named("mean"), standard_error, confidence_interval },
+            ColumnType::Gaussian => Estimate::Gaussian {
+                mean: named("mean"),
+                sd: named("sd"),
+                standard_error,
+                confidence_interval,
+            },
         };
         Self { column, own, estimate, losses }
     }
@@ -89,6 +119,15 @@ pub(super) fn mean_answer(estimates: &[ParameterEstimate<'_>]) -> Option<f64> {
     mean_level(answers.map(|rate| (rate.level, rate.value)), 1)
 }
 
+fn as_number(level: &str) -> Option<f64> {
+    level.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// A column's levels, a gap's aside, if they are all numbers.
+pub(super) fn level_numbers(column: &Column) -> Option<Vec<f64>> {
+    column.answers().iter().map(|level| as_number(level)).collect()
+}
+
 /// The mean of a power of levels that have these shares. `None` unless all are numbers.
 pub(crate) fn mean_level<'a>(
     shares: impl Iterator<Item = (Option<&'a str>, f64)>,
@@ -96,7 +135,7 @@ pub(crate) fn mean_level<'a>(
 ) -> Option<f64> {
     let (mut total, mut answered) = (0.0, 0.0);
     for (level, share) in shares {
-        total += level?.parse().ok().filter(|number: &f64| number.is_finite())?.powi(power) * share;
+        total += as_number(level?)?.powi(power) * share;
         answered += share;
     }
     Some(total / answered)

@@ -71,6 +71,15 @@ impl Model {
         summary["outliers"] = json!(self.n_outliers());
         summary["outlier_share"] = json!(self.outlier_share());
         summary["plain_fit"] = json!(self.plain_fit());
+        summary["degrees_of_freedom"] = json!(self.degrees_of_freedom());
+        summary["g_squared"] = json!(self.g_squared());
+        summary["error_method"] = json!(self.error_method());
+        summary["survey_design"] = json!(self.survey_design());
+        let covariates = self.covariates();
+        summary["covariates"] = json!(covariates.as_ref().map_or(&[][..], |found| &found.coefficients));
+        summary["covariate_tests"] = json!(covariates.as_ref().map_or(&[][..], |found| &found.tests));
+        summary["covariate_rows"] = json!(covariates.map(|found| found.n_rows));
+        summary["one_step"] = json!(self.is_joint());
         summary["replicates"] = json!(self.n_replicates());
         summary["groups"] =
             Value::Array(self.groups().collect::<Vec<_>>().par_iter().map(Group::summary).collect());
@@ -97,6 +106,8 @@ impl Group<'_> {
             "name": self.name(),
             "components": self.components().map(|component| component.index()).collect::<Vec<_>>(),
             "weight": self.weight(),
+            "weight_standard_error": self.weight_standard_error(),
+            "weight_confidence_interval": self.weight_confidence_interval(),
             "size": self.size(),
             "n_assigned": self.n_assigned(),
             "stability": self.stability(),
@@ -130,6 +141,8 @@ impl Component<'_> {
         let mut summary = json!({
             "group": self.group().index(),
             "weight": self.weight(),
+            "weight_standard_error": self.weight_standard_error(),
+            "weight_confidence_interval": self.weight_confidence_interval(),
             "size": self.size(),
             "n_parameters": self.n_parameters(),
             "mean_membership": self.mean_membership(),

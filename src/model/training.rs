@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Model, PlainFit, portrait};
+use super::{Model, PlainFit, infer::Inference, portrait};
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
     choice::Answer,
@@ -74,6 +74,7 @@ pub(crate) struct Training {
     pub single_component_loocv: Option<f64>,
     pub search: SearchRecord,
     pub trace: Trace,
+    pub inference: Inference,
     pub notes: Notes,
 }
 
@@ -83,6 +84,7 @@ pub(crate) struct Origin<'a> {
     pub identifiers: &'a [String],
     pub n_rows: usize,
     pub array_width: Option<usize>,
+    pub has_sampling_weights: bool,
     pub notes: &'a [Note],
 }
 
@@ -93,9 +95,9 @@ impl Model {
         answer: &Answer<'_>,
         origin: Origin<'_>,
         rows: &dyn Source,
-        n_replicates: usize,
+        group: impl FnOnce(&Problem<'_>, &Fitted) -> Result<Grouping>,
     ) -> Result<Self> {
-        let Origin { columns, identifiers, n_rows, array_width, notes } = origin;
+        let Origin { columns, identifiers, n_rows, array_width, has_sampling_weights, notes } = origin;
         let (problem, solution, options) =
             (answer.problem.as_ref().unwrap_or(plain), &answer.solution, &plain.options);
         let fitted = for_reporting(problem, &solution.best)?;
@@ -103,12 +105,12 @@ impl Model {
         let (portrait, statistics) = painted.transpose()?.unzip();
         let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
         let (layout, overlap) = (&*plain.data.sample.layout, &fitted.totals.overlap);
-        let grouping = Grouping::find(problem, &fitted, n_replicates)?;
+        let grouping = group(problem, &fitted)?;
         let mut notes = [notes, &fit_notes(problem, &fitted, &grouping)].concat();
         // Those notes warn of numbers that the plain model takes for normal.
         notes.retain(|note| note.kind() != NoteKind::ColumnType || !options.chooses_distributions());
 
-        if problem.data.n_rows < LIGHT_WEIGHTS * n_rows as f64 {
+        if problem.data.n_rows < LIGHT_WEIGHTS * n_rows as f64 && !has_sampling_weights {
             notes.push(note!(LightWeights, format!(
                 "the weights of {n_rows} rows add up to only {:.3}, and that is the sample size, so groups may be missed; scale them to add up to the number of respondents",
                 problem.data.n_rows
@@ -183,6 +185,7 @@ impl Model {
                 converged: fitted.converged,
             },
             trace: fitted.trajectory.trace(TRACE_POINTS),
+            inference: Inference::default(),
             notes: notes.into_iter().collect(),
         };
         Ok(Self::assemble(columns.to_vec(), fitted.trajectory.mixture, portrait, training))

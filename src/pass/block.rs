@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, ops::Range, sync::Mutex};
 
+use ndarray::{Array2, ArrayView2, s};
+
 use crate::{
     data::Rows,
     family::{
@@ -28,6 +30,8 @@ pub(crate) struct Scorer<'a> {
     /// What each component's scores start from.
     offsets: Vec<f64>,
     scorers: Vec<BlockScorer>,
+    /// By row and component, what covariates add to those.
+    tilts: Option<ArrayView2<'a, f64>>,
 }
 
 /// The rows of one block and their memberships. Those that round to 0 are not listed.
@@ -78,7 +82,11 @@ impl<'a> Scorer<'a> {
             map_each!(|block| block.family.scorer(&block.components, &rows, precision, &mut offsets))
         };
         let scorers = mixture.blocks.iter().map(scorer).collect();
-        Self { rows, mixture, precision, offsets, scorers }
+        Self { rows, mixture, precision, offsets, scorers, tilts: None }
+    }
+
+    pub fn tilted(self, tilts: Option<ArrayView2<'a, f64>>) -> Self {
+        Self { tilts, ..self }
     }
 
     /// Visits every block. Each task folds its blocks into a fresh state, and tasks merge in row order.
@@ -113,6 +121,11 @@ impl<'a> Scorer<'a> {
         self.fold(Vec::new, |items, block| visit(items, block), |items| items, |all, next| all.extend(next))
     }
 
+    /// Each row's.
+    pub fn log_likelihoods(&self) -> Vec<f64> {
+        self.collect(|all, block| all.extend(&block.log_likelihoods[..block.rows.len()]))
+    }
+
     pub(super) fn score(&self, scored: &mut RowBlock, range: Range<usize>) {
         let scores = &mut Scores::new(&mut scored.scores, &self.offsets);
         for ((block, scorer), workspace) in
@@ -128,6 +141,10 @@ impl<'a> Scorer<'a> {
                     scores,
                 )
             });
+        }
+        for (lane, tilts) in scored.scores.iter_mut().zip(self.tilts.iter().flat_map(|tilts| tilts.columns()))
+        {
+            lane.iter_mut().zip(tilts.slice(s![range.clone()])).for_each(|(score, tilt)| *score += tilt);
         }
         scored.rows = range;
     }
@@ -240,6 +257,15 @@ impl RowBlock {
 
     pub fn members(&self, component: usize) -> Shares<'_> {
         self.memberships.of(component)
+    }
+
+    /// The memberships by row and component.
+    pub fn shares(&self) -> Array2<f64> {
+        let mut shares = Array2::zeros((self.rows.len(), self.scores.len()));
+        for component in 0..self.scores.len() {
+            self.members(component).iter().for_each(|(at, share, _)| shares[[at, component]] = share);
+        }
+        shares
     }
 
     /// Whether the row at this position in the block more likely than not belongs to no component.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::{Assigned, Gatherer, Overlap, RowBlock, Scorer};
@@ -51,7 +52,13 @@ impl<'a> Pass<'a> {
     }
 
     pub fn run(&self, rows: &Rows) -> Totals {
+        self.run_tilted(rows, None)
+    }
+
+    /// `tilts` has, by row and component, what is added to the logarithm of the component's weight.
+    pub fn run_tilted(&self, rows: &Rows, tilts: Option<ArrayView2<'_, f64>>) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
+        let scorer = scorer.tilted(tilts.map(ArrayView2::reborrow));
         let n_compared = if self.measures_overlap { self.mixture.len() } else { 0 };
         let other = self.gathers_for.as_ref().map(|other| Scorer::new(rows, other, self.precision));
         let gatherer = || Gatherer::new(other.as_ref().unwrap_or(&scorer), self.cross_products);

@@ -25,6 +25,10 @@ pub struct CompareArgs {
     #[arg(long, value_name = "F")]
     folds: Option<usize>,
 
+    /// Test each count against the one before, on B tables drawn from the smaller fit
+    #[arg(long, value_name = "B")]
+    bootstrap: Option<usize>,
+
     /// Save the table
     #[arg(long, value_name = "T.csv")]
     csv: Option<PathBuf>,
@@ -43,8 +47,10 @@ pub struct CompareArgs {
 pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(&[&args.learn.data], &[&args.csv, &args.explain.report])?;
     let table = args.learn.table()?;
-    let mut comparison =
-        args.learn.learn(|learner| args.folds.into_iter().fold(learner, Learner::folds).compare(&table))?;
+    let mut comparison = args.learn.learn(|learner| {
+        let learner = args.bootstrap.into_iter().fold(learner, Learner::bootstrap);
+        args.folds.into_iter().fold(learner, Learner::folds).compare(&table)
+    })?;
     if args.explain.all_pairs {
         comparison.count_dependent_pairs(&table, args.explain.scope())?;
     }

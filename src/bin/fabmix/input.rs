@@ -143,17 +143,37 @@ pub struct RoleArgs {
     #[arg(long, value_name = "A,B")]
     id: Vec<String>,
 
-    /// Outside variables: left out of the fit, and summarised per component
+    /// Outcomes and other outside variables: left out of the fit, and compared between the groups
     #[arg(long, value_name = "A,B")]
     describe: Vec<String>,
+
+    /// Predictors of membership, fitted after the groups; --order A=LEVEL sets a reference
+    #[arg(long, value_name = "A,B")]
+    covariates: Vec<String>,
+
+    /// Fit the covariates jointly with the groups, without the rows that lack one
+    #[arg(long)]
+    one_step: bool,
 
     /// Known labels: left out of the fit, and scored by adjusted Rand index
     #[arg(long, value_name = "A")]
     truth: Option<String>,
 
-    /// Row weights: a row of weight w counts as w rows
+    /// Frequencies: a row of weight w counts as w rows
     #[arg(long, value_name = "A")]
     weights: Option<String>,
+
+    /// A survey's weights, at any scale
+    #[arg(long, value_name = "A")]
+    sampling_weights: Option<String>,
+
+    /// A survey's primary sampling units, for the standard errors
+    #[arg(long, value_name = "A")]
+    cluster: Option<String>,
+
+    /// A survey's strata, for the standard errors
+    #[arg(long, value_name = "A")]
+    strata: Option<String>,
 
     /// Override the guess with binary, categorical, gaussian, count, ordinal, negative-binomial, zero-inflated, log-normal, student-t or log-t; without names, for every column
     #[arg(long = "type", value_name = "[A,B=]TYPE")]
@@ -175,9 +195,14 @@ impl RoleArgs {
             .columns(&self.columns)
             .id(&self.id)
             .describe(&self.describe)
+            .covariates(&self.covariates)
+            .one_step(self.one_step)
             .gaps_as_level(self.gaps_as_level);
         roles = self.truth.iter().fold(roles, Roles::truth);
         roles = self.weights.iter().fold(roles, Roles::weights);
+        roles = self.sampling_weights.iter().fold(roles, Roles::sampling_weights);
+        roles = self.cluster.iter().fold(roles, Roles::cluster);
+        roles = self.strata.iter().fold(roles, Roles::strata);
         roles = self.order.iter().fold(roles, |roles, (names, levels)| roles.order([names], levels));
         self.types.iter().try_fold(roles, |roles, setting| with_types(roles, setting))
     }

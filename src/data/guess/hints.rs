@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{MOST_CATEGORIES, Weighted};
 use crate::{
-    Column, ColumnType,
+    Column, ColumnType, FrameColumn,
     data::{
         Coding,
         lexicon::fold,
@@ -21,6 +21,13 @@ const LABELS: [&str; 9] =
     ["class", "target", "label", "labels", "truth", "cluster", "species", "group", "component"];
 /// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
 const FEWEST_RISING: usize = 50;
+
+/// Frequencies of rows that fill few of the possible cells are mostly small. Weights are not, if their median is above this.
+const LARGEST_FREQUENCY: f64 = 10.0;
+/// A table with fewer rows than this, or with rows for this share of the possible cells and no more rows than cells, may
+/// be a cross-table of any size.
+const FEWEST_RESPONDENTS: usize = 50;
+const FILLED: f64 = 0.25;
 
 /// A fitted column.
 pub(super) struct Fitted<'a> {
@@ -46,6 +53,32 @@ impl Fitted<'_> {
         let widen = |(low, high): (f64, f64), (number, _)| (low.min(number), high.max(number));
         self.cells.numbers().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
     }
+}
+
+/// For a column that was given as frequencies.
+pub(super) fn sampling(weights: FrameColumn<'_>, fitted: &[Fitted<'_>]) -> Option<Note> {
+    let cells = fitted.first()?.cells;
+    let (n_rows, n_large) = cells.rows().fold((0, 0), |(all, large), row| {
+        (all + 1, large + usize::from(cells.weight(row) > LARGEST_FREQUENCY))
+    });
+    let n_levels = |one: &Fitted<'_>| Some(one.column.levels().len() as f64).filter(|&count| count > 0.0);
+    let n_cells = fitted.iter().map(n_levels).product::<Option<f64>>().unwrap_or(f64::INFINITY);
+    let is_cross_table =
+        n_rows < FEWEST_RESPONDENTS || (FILLED * n_cells..=n_cells).contains(&(n_rows as f64));
+    let sign = if cells.rows().any(|row| cells.weight(row).fract() != 0.0) {
+        "they are not whole numbers".to_owned()
+    } else {
+        (2 * n_large > n_rows && !is_cross_table)
+            .then(|| format!("they make {n_rows} rows count as {}", cells.total_weight))?
+    };
+    Some(note!(
+        Survey,
+        format!(
+            "The weights are taken as frequencies, but {sign}; if they are a survey's, that gives too many groups, so pass "
+        ),
+        Setting::SamplingWeights.to(weights.name()),
+        "."
+    ))
 }
 
 pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<Note> {

@@ -30,9 +30,10 @@ use self::{
     weighted::{Weighted, read_weights},
 };
 use super::{
-    Coding, Given,
+    Coding, Given, Predictors, Sampling,
     frame::no_rows,
     roles::Role,
+    sampling::to_effective_size,
     wording::{list, quote},
 };
 use crate::{
@@ -122,6 +123,8 @@ pub(crate) struct Plan {
     pub set_aside: Vec<SetAside>,
     /// One for each of the frame's rows.
     pub weights: Option<Vec<f64>>,
+    pub sampling: Option<Sampling>,
+    pub predictors: Predictors,
     pub notes: Notes,
 }
 
@@ -134,7 +137,11 @@ impl Plan {
         let having = |test: fn(&Role) -> bool| {
             frame.columns().zip(&roles).filter(move |pair| test(pair.1)).map(|pair| pair.0)
         };
-        let weights = having(|role| role.weights).next().map(read_weights).transpose()?;
+        let mut weights = having(|role| role.weights).next().map(read_weights).transpose()?;
+        let design =
+            [|role: &Role| role.sampling_weights, |role: &Role| role.cluster, |role: &Role| role.strata];
+        let sampling = Sampling::new(frame.n_rows(), design.map(|test| having(test).next()))?;
+        weights.iter_mut().filter(|_| sampling.is_some()).for_each(|weights| to_effective_size(weights));
         let peers: Vec<FrameColumn<'_>> = having(|role| !role.weights).collect();
         let total_weight = weights.as_ref().map_or(frame.n_rows() as f64, |weights| weights.iter().sum());
         let weigh = |index, is_needed| Weighted {
@@ -158,6 +165,7 @@ impl Plan {
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
         let mut plan =
             Self { truth, notes: frame.typed_notes().iter().cloned().collect(), ..Self::default() };
+        let covariates = covariates(frame, options, &roles, &verdicts)?;
         let (mut positions, mut described) = (Vec::new(), Vec::new());
         for (index, verdict) in verdicts.into_iter().enumerate() {
             positions.extend((roles[index].is_fitted() && verdict.is_ok()).then_some(index));
@@ -177,6 +185,8 @@ impl Plan {
             )?);
         }
         let used = plan.columns.iter().zip(&positions).chain(plan.described.iter().zip(&described));
+        let only_covariates = covariates.iter().filter(|(_, index, _)| !roles[*index].described);
+        let used = used.chain(only_covariates.map(|(column, index, _)| (column, index)));
         let used: Vec<_> = used.map(|(column, &index)| (index, column, weigh(index, false))).collect();
         let missing_codes = codes::notes(frame, &used);
         let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
@@ -188,12 +198,23 @@ impl Plan {
         let hints = [
             (weights.is_none() && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
             (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),
+            having(|role| role.weights && !role.sampling_weights)
+                .next()
+                .and_then(|weights| hints::sampling(weights, &fitted)),
             hints::rising(&fitted),
             hints::split_scale(&fitted).or_else(|| hints::counts(&fitted)),
         ];
         plan.note_set_aside(&having(|role| role.id).map(|column| column.name()).collect::<Vec<_>>());
         plan.notes.extend(missing_codes.chain(abridge(notes)).chain(hints.into_iter().flatten()));
-        Ok(Self { weights, ..plan })
+        let covariates = covariates.into_iter().map(|(column, _, reference)| (column, reference)).collect();
+        let predictors = Predictors::new(covariates, options.one_step, frame, weights.as_deref())?;
+        plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
+        if !predictors.left_out().is_empty() {
+            let weights = weights.get_or_insert_with(|| vec![1.0; frame.n_rows()]);
+            predictors.left_out().iter().for_each(|&row| weights[row] = 0.0);
+            sampling.iter().for_each(|_| to_effective_size(weights));
+        }
+        Ok(Self { weights, sampling, predictors, ..plan })
     }
 
     fn place(&mut self, name: String, role: Role, verdict: Verdict) {
@@ -202,6 +223,7 @@ impl Plan {
         }
         match verdict {
             Ok(coding) if role.described => self.described.push(Column { name, coding }),
+            Ok(_) if role.covariate => {}
             Ok(coding) => self.columns.push(Column { name, coding }),
             Err(_) if role.id => self.set_aside.push(SetAside { name, reason: Reason::Identifier }),
             Err(Reason::Ignored) if role.has_other_use() => {}
@@ -250,6 +272,36 @@ impl Plan {
     }
 }
 
+/// Each covariate, with its position in the frame and its reference level. One that cannot be used is an error.
+fn covariates(
+    frame: &Frame,
+    options: &Roles,
+    roles: &[Role],
+    verdicts: &[Verdict],
+) -> Result<Vec<(Column, usize, usize)>> {
+    let covariate = |index: usize| {
+        let cells = frame.column_at(index);
+        let coding = verdicts[index].clone().map_err(|reason| {
+            let fault = format!("{} cannot be one ({}); leave it out", quote(cells.name()), reason.words());
+            let remedy = match reason {
+                Reason::Identifier | Reason::Dates | Reason::FreeText => {
+                    message![", or name its type with ", Setting::ColumnType]
+                }
+                _ => message![""],
+            };
+            Error::option(Setting::Covariates, message![fault, remedy])
+        })?;
+        let column = Column { name: cells.name().to_owned(), coding };
+        // A file may declare an order of levels that the rows lack. Only one that the user gave must match.
+        let declared = || order::reference(&column, cells.declared().order.as_deref()).or(Ok(0));
+        let reference = options
+            .order_of(roles[index])
+            .map_or_else(declared, |given| order::reference(&column, Some(given)))?;
+        Ok((column, index, reference))
+    };
+    (0..roles.len()).filter(|&index| roles[index].covariate).map(covariate).collect()
+}
+
 /// Checks that a column can have the distribution that was named for it, and finds its order.
 fn given(
     column: &Column,
@@ -279,7 +331,7 @@ fn decide_all<'a>(
     cells: impl Fn(usize) -> Weighted<'a> + Sync,
 ) -> Result<(Vec<Verdict>, Vec<Note>)> {
     let decide = |(index, role): (usize, &Role)| {
-        if !(role.is_fitted() || role.described) {
+        if !(role.is_fitted() || role.described || role.covariate) {
             return Ok((Err(Reason::Ignored), Vec::new()));
         }
         if cells(index).column.declared().is_index && role.is_fitted() && role.distribution.is_none() {

@@ -77,6 +77,29 @@ const SCALES: [&[&str]; 7] = [
 /// squash the scale.
 const LONGEST_STEP: f64 = 3.0;
 
+/// What two spellings of one level have in common.
+fn key(word: &str) -> String {
+    match word.trim().parse::<f64>() {
+        Ok(number) => number.to_string(),
+        Err(_) => fold(word).replace(['_', '-'], " "),
+    }
+}
+
+/// The level that a covariate's others are compared with: the first that was `declared`, or else the column's first.
+pub(super) fn reference(column: &Column, declared: Option<&[String]>) -> Result<usize> {
+    let Some(declared) = declared.filter(|_| !column.levels().is_empty()) else { return Ok(0) };
+    let position = |word: &String| column.answers().iter().position(|level| key(level) == key(word));
+    declared.iter().find_map(position).ok_or_else(|| {
+        let fault = format!(
+            "{} has no level {}; it has {}",
+            quote(column.name()),
+            list(declared),
+            list(column.answers())
+        );
+        Error::option(Setting::Order, fault)
+    })
+}
+
 /// Each level's place: by the order that was `declared`, or else by the numbers or a known scale. Levels that
 /// a declared order lacks are an error.
 pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Option<Vec<f64>>> {
@@ -84,10 +107,6 @@ pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Opt
     if levels.len() < 3 || column.has_gap_level() {
         return Ok(None);
     }
-    let key = |word: &str| match word.trim().parse::<f64>() {
-        Ok(number) => number.to_string(),
-        Err(_) => fold(word).replace(['_', '-'], " "),
-    };
     let keys: Vec<String> = levels.iter().map(|level| key(level)).collect();
     if let Some(declared) = declared {
         let declared: Vec<String> = declared.iter().map(|word| key(word)).collect();

@@ -12,6 +12,7 @@ mod one_factor;
 mod resolution;
 mod scores;
 mod tails;
+mod tangent;
 
 use std::{ops::Range, sync::Arc};
 
@@ -27,7 +28,7 @@ pub(crate) use resolution::lattice_variance;
 use scores::Workspace;
 use serde::{Deserialize, Serialize};
 
-use super::{Design, Family, Figure, HUGE, Joint, Members, Overhead, Sampler, Scores};
+use super::{Design, Family, Figure, HUGE, Joint, Members, Overhead, Sampler, Scores, Tangent};
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
@@ -186,6 +187,10 @@ impl Family for Gaussian {
                 .for_each(|(column, mean)| *expected[column].get_or_insert(0.0) += share * mean);
         }
         expected.into_iter().map(|value| value.map(Cell::Number)).collect()
+    }
+
+    fn tangent(&self, components: &[Normal], _: &[f64]) -> Box<dyn Tangent> {
+        Box::new(tangent::NormalTangent::new(components))
     }
 
     fn check(&self, components: &[Normal]) -> Result<(), &'static str> {

@@ -18,8 +18,8 @@ use crate::math::{
 const EVENTS: usize = 0;
 pub(super) const ROWS: usize = 1;
 const ZEROS: usize = 2;
-const RISE: usize = 3;
-const BEND: usize = 4;
+pub(super) const RISE: usize = 3;
+pub(super) const BEND: usize = 4;
 pub(crate) const SLOTS: usize = 5;
 /// The slots that have coefficients.
 pub(super) const SCORED: usize = 3;

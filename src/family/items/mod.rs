@@ -7,6 +7,7 @@ mod item;
 mod levels;
 mod nodes;
 mod scores;
+mod tangent;
 #[cfg(test)]
 mod tests;
 
@@ -20,8 +21,11 @@ pub(crate) use nodes::{MOST_NODES, Nodes};
 use rand::rngs::ChaCha8Rng;
 use scores::{NodeSums, Scorer, Workspace};
 use serde::{Deserialize, Serialize};
+pub(super) use tangent::ItemTangent;
 
-use super::{Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span, Statistics};
+use super::{
+    Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span, Statistics, Tangent,
+};
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
@@ -264,6 +268,12 @@ impl Family for Items {
             })
         };
         self.items.iter().enumerate().map(fill).collect()
+    }
+
+    fn tangent(&self, components: &[Rates], _: &[f64]) -> Box<dyn Tangent> {
+        let values = |column| components.iter().map(|one| self.values(one, column).to_vec()).collect();
+        let columns = self.items.iter().cloned().zip((0..).map(values));
+        Box::new(ItemTangent::new(columns, self.nodes.clone()))
     }
 
     fn check(&self, components: &[Rates]) -> Result<(), &'static str> {

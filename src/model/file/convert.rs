@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FORMAT, check, damaged, groups, notes, shape, v1, v2};
+use super::{FORMAT, check, damaged, groups, inference, notes, shape, v1, v2};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -40,13 +40,23 @@ impl From<&Model> for v2::File {
             training: write_training(&model.training),
             shape: shape::write(model),
             groups: model.training.grouping.as_ref().map(groups::write),
+            inference: inference::write(&model.training.inference),
         }
     }
 }
 
 impl From<v1::File> for v2::File {
     fn from(v1::File { format, columns, parameters, training, .. }: v1::File) -> Self {
-        Self { format, version: v2::VERSION, columns, parameters, training, shape: None, groups: None }
+        Self {
+            format,
+            version: v2::VERSION,
+            columns,
+            parameters,
+            training,
+            shape: None,
+            groups: None,
+            inference: None,
+        }
     }
 }
 
@@ -64,7 +74,11 @@ pub(super) fn read(file: v2::File) -> Result<Model> {
     check::require(is_alike, "its two lists of weights differ")?;
     check::training(&training, &layout, &mixture)?;
     training.grouping = file.groups.map(|stored| groups::read(stored, &layout, mixture.len())).transpose()?;
-    Ok(Model::assemble(columns, mixture, portrait, training))
+    let mut model = Model::assemble(columns, mixture, portrait, training);
+    if let Some(stored) = file.inference {
+        model.training.inference = inference::read(stored, &model)?;
+    }
+    Ok(model)
 }
 
 pub(super) fn write_parameters(mixture: &Mixture) -> v1::Parameters {
@@ -191,6 +205,7 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         single_component_loocv: stored.single_component_loocv,
         search: stored.search.into(),
         trace: stored.trace.into(),
+        inference: Default::default(),
         notes: stored.notes.iter().map(|text| notes::read(text)).collect(),
     })
 }

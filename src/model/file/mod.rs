@@ -6,6 +6,7 @@ mod twins;
 mod check;
 mod convert;
 mod groups;
+mod inference;
 mod notes;
 mod shape;
 mod v1;

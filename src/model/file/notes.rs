@@ -38,7 +38,7 @@ fn leading_remedy(text: &str) -> Option<Remedy> {
     let types = [ColumnType::Categorical, ColumnType::Count].map(|kind| {
         Some(Remedy::set_type(value(Setting::ColumnType)?.strip_suffix(&format!("={kind}"))?, kind))
     });
-    let roles = [Setting::Weights, Setting::Truth, Setting::Id].map(|role| {
+    let roles = [Setting::Weights, Setting::SamplingWeights, Setting::Truth, Setting::Id].map(|role| {
         // The note ends with its remedy. Format 1 did not quote a name with spaces, which then stays text.
         Some(role.to(value(role)?)).filter(|remedy| text.len() == remedy.to_string().len() + 1)
     });

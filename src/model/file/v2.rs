@@ -1,4 +1,5 @@
-//! Format 2: format 1, the distributions that are not plain, and the groups. Once released, nothing here may change.
+//! Format 2: format 1, the distributions that are not plain, the groups, the errors and the covariates.
+//! Once released, nothing here may change.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,59 @@ pub struct File {
     /// Without them, each component is a group.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub groups: Option<Groups>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inference: Option<Inference>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Inference {
+    pub method: ErrorMethod,
+    pub is_anchored: bool,
+    pub is_sampled: bool,
+    /// For each component, and then for the group that each join makes.
+    pub margins: Vec<Margins>,
+    pub regression: Option<Regression>,
+    pub design: Option<Design>,
+    pub saturated: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ErrorMethod {
+    Information,
+    Design,
+    TooManyParameters,
+    NotIdentified,
+    Singular,
+    NotConverged,
+    NotSaved,
+}
+
+/// Each is a standard error and the two ends of an interval.
+#[derive(Serialize, Deserialize)]
+pub struct Margins {
+    pub weight: Option<[f64; 3]>,
+    pub columns: Vec<Vec<Option<[f64; 3]>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Regression {
+    pub columns: Vec<v1::Column>,
+    pub group_of: Vec<usize>,
+    pub is_joint: bool,
+    pub n_rows: usize,
+    pub coefficients: Vec<f64>,
+    pub covariance: Vec<f64>,
+    pub is_infinite: Vec<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Design {
+    pub sampling_weights: Option<String>,
+    pub cluster: Option<String>,
+    pub strata: Option<String>,
+    pub n_units: usize,
+    pub n_strata: usize,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,0 +1,170 @@
+//! The parametric bootstrap test of each count against the one before (McLachlan 1987).
+
+use rand::{RngExt, rngs::ChaCha8Rng};
+use rayon::prelude::*;
+
+use super::CountFit;
+use crate::{
+    Error, Learner, Method, Result, Stage, Table,
+    data::{Cell, Rows},
+    fit::{Fitted, Monitor, Problem, refit},
+    limits,
+    math::{Indicators, choose, random_stream},
+    message::Setting,
+    mixture::Mixture,
+};
+
+/// The most random starts on a drawn table, for the smaller count and for the larger.
+const STARTS: [usize; 2] = [2, 12];
+/// A drawn table's fits stop at a gain of this many nats.
+const TOLERANCE: f64 = 1e-3;
+/// After this many starts, a statistic that is far under the table's own is left there: more starts would not add as
+/// much again and this much more.
+const FIRST_STARTS: usize = 2;
+const FAR: f64 = 20.0;
+/// Where the random streams begin, clear of those of the search and the halves.
+const STREAMS: u64 = 1 << 48;
+
+/// Refuses, before any fit, what cannot be drawn again.
+pub(super) fn check(table: &Table, n_replicates: usize) -> Result<()> {
+    let fault = if !(1..=limits::BOOTSTRAP).contains(&n_replicates) {
+        format!("{n_replicates} is out of range; give a number from 1 to {}", limits::BOOTSTRAP)
+    } else if table.survey_design().is_some() {
+        "it draws independent rows, and so does not hold for a survey's design; choose by FIC or BIC".into()
+    } else if table.row_weights().is_some_and(|weights| weights.iter().any(|weight| weight.fract() != 0.0)) {
+        "it draws whole rows, so the weights must be whole numbers".into()
+    } else if table.rows().total_weight() > limits::BOOTSTRAP_ROWS as f64 {
+        return Err(Error::limit(
+            "rows for a bootstrap test",
+            limits::BOOTSTRAP_ROWS,
+            "choose by FIC or BIC",
+        ));
+    } else {
+        return Ok(());
+    };
+    Err(Error::option(Setting::Bootstrap, fault))
+}
+
+/// Fills in [`CountFit::bootstrap_p`].
+pub(super) fn test(
+    options: &Learner,
+    rows: &Rows,
+    fits: &mut [CountFit],
+    n_replicates: usize,
+    monitor: &Monitor,
+) -> Result<()> {
+    monitor.begin(Stage::Bootstrapping, n_replicates * (fits.len() - 1));
+    for count in 2..=fits.len() {
+        let (null, larger) = (&fits[count - 2], &fits[count - 1]);
+        let Some((mixture, (before, after))) =
+            null.mixture.as_ref().zip(null.log_likelihood.zip(larger.log_likelihood))
+        else {
+            continue;
+        };
+        let tolerance = TOLERANCE / rows.total_weight();
+        let options = Learner { method: Method::Em, components: Some(count), tolerance, ..options.clone() };
+        let replicate = |index: usize| {
+            let random =
+                &mut random_stream(options.seed, STREAMS + (count * limits::BOOTSTRAP + index) as u64);
+            let drawn = draw_like(rows, mixture, random);
+            let problem = Problem::new(&options, &drawn, &rows.layout, monitor)?;
+            reaches(&problem, mixture, 2.0 * (after - before), random)
+                .inspect(|_| monitor.advance(Stage::Bootstrapping))
+        };
+        let verdicts: Vec<Option<bool>> =
+            (0..n_replicates).into_par_iter().map(replicate).collect::<Result<_>>()?;
+        let (n_fitted, n_reaching) =
+            verdicts.iter().flatten().fold((0, 0), |(all, some), &one| (all + 1, some + usize::from(one)));
+        fits[count - 1].bootstrap_replicates = Some(n_fitted);
+        fits[count - 1].bootstrap_p = (n_fitted > 0).then(|| (n_reaching + 1) as f64 / (n_fitted + 1) as f64);
+    }
+    Ok(())
+}
+
+/// Whether a drawn table's likelihood ratio is as high as the one `observed`. Each start goes to the count that could
+/// change that verdict. `None` if every start of one count turns singular.
+fn reaches(
+    problem: &Problem<'_>,
+    truth: &Mixture,
+    observed: f64,
+    random: &mut ChaCha8Rng,
+) -> Result<Option<bool>> {
+    let score = |fitted: Option<Fitted>| {
+        fitted.filter(|fitted| fitted.undersized.is_empty()).map_or(f64::NEG_INFINITY, |fitted| fitted.score)
+    };
+    let (mut best, mut starts) = ([score(refit::settle(problem, truth.clone())?), f64::NEG_INFINITY], [0; 2]);
+    loop {
+        let statistic = 2.0 * (best[1] - best[0]).max(0.0);
+        // A count that adds nothing to the table's own fit adds no less to any other's.
+        let does_reach = statistic >= observed - 2.0 * TOLERANCE;
+        let side = usize::from(best[0].is_finite() && !(does_reach && best[1].is_finite()));
+        let is_fitted = best.iter().all(|score| score.is_finite());
+        if starts[side] == STARTS[side]
+            || (is_fitted && starts[1] >= FIRST_STARTS && 2.0 * statistic + FAR < observed)
+        {
+            return Ok(is_fitted.then_some(does_reach));
+        }
+        best[side] =
+            best[side].max(score(refit::from_seeds(problem, truth.len() + side, starts[side], random)?));
+        starts[side] += 1;
+    }
+}
+
+/// As many rows as `rows` stand for, drawn from a plain mixture, each with the gaps of the row that it replaces.
+fn draw_like(rows: &Rows, mixture: &Mixture, random: &mut ChaCha8Rng) -> Rows {
+    let (layout, len) = (&rows.layout, rows.total_weight() as usize);
+    let sources: Vec<usize> = (0..len).map(|_| choose(&mixture.weights, random)).collect();
+    let samplers = mixture.samplers(&sources, &mut random_stream(random.random(), 0));
+    // A plain mixture has a block for each part of a packed row that has columns, in their order.
+    let block = |part: usize| {
+        [layout.n_discrete(), layout.n_counts][..part].iter().filter(|&&width| width > 0).count()
+    };
+    let (mut starts, mut features, mut numbers) = (vec![0], Vec::new(), [Vec::new(), Vec::new()]);
+    for original in 0..rows.len {
+        let levels = rows.levels(original);
+        for _ in 0..rows.weight(original) as usize {
+            let row = starts.len() - 1;
+            let mut draw = |part: usize, column: usize| samplers[block(part)](row, column, random);
+            for (column, level) in levels.iter().enumerate() {
+                let feature = layout.feature(column, level.and_then(|_| draw(0, column).level()));
+                features.extend(feature.map(|feature| feature as u32));
+            }
+            features[starts[row]..].sort_unstable();
+            starts.push(features.len());
+            for (part, cells) in [rows.counts(original), rows.reals(original)].into_iter().enumerate() {
+                let cells = cells
+                    .iter()
+                    .enumerate()
+                    .map(|(column, cell)| (!cell.is_nan()).then(|| draw(part + 1, column)));
+                numbers[part].extend(cells.map(|cell| cell.and_then(Cell::number).unwrap_or(f64::NAN)));
+            }
+        }
+    }
+    let ([counts, reals], indicators) = (numbers, Indicators::from_lists(starts, features));
+    Rows { layout: layout.clone(), len, indicators, counts, reals, weights: None, terms: None }.distinct()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ColumnType::*, common};
+
+    #[test]
+    fn a_drawn_table_keeps_the_pattern_of_gaps() {
+        let types = [Binary, Gaussian, Categorical, Count];
+        let table = common::table(&common::three_groups(&types, 300, 0.3, 1), &common::typed(&types));
+        let model = Learner::new().method(Method::Em).components(2).fit(&table).unwrap();
+        let drawn = draw_like(table.rows(), &model.mixture, &mut random_stream(0, 0));
+        let patterns = |rows: &Rows| {
+            let mut counts = [0.0; 16];
+            for row in 0..rows.len {
+                counts[rows
+                    .cells(row, table.columns())
+                    .fold(0, |key, cell| 2 * key + usize::from(cell.is_none()))] += rows.weight(row);
+            }
+            counts
+        };
+        assert_eq!(patterns(&drawn), patterns(table.rows()));
+        assert!(drawn.reals.iter().all(|number| !table.rows().reals.contains(number)));
+    }
+}

@@ -1,0 +1,121 @@
+//! How a survey's rows were sampled: their weights, clusters and strata.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::{Labels, wording::count};
+use crate::{
+    Error, FrameColumn, Result,
+    message::{Note, Setting},
+};
+
+/// The design of a survey, which its standard errors follow.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SurveyDesign {
+    /// The column of sampling weights.
+    pub sampling_weights: Option<String>,
+    /// The column that says which cluster a row is in.
+    pub cluster: Option<String>,
+    /// The column that says which stratum a row is in.
+    pub strata: Option<String>,
+    /// The primary sampling units: the clusters or, without those, the rows.
+    pub n_units: usize,
+    /// The strata, or 1 without any.
+    pub n_strata: usize,
+}
+
+impl SurveyDesign {
+    /// The units less the strata, which intervals and tests take for their degrees of freedom.
+    pub fn degrees_of_freedom(&self) -> usize {
+        self.n_units - self.n_strata
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Sampling {
+    pub design: SurveyDesign,
+    /// By row.
+    pub unit_of: Vec<u32>,
+    pub units: Vec<Unit>,
+    /// How many units each stratum has.
+    pub strata: Vec<u32>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Unit {
+    pub stratum: u32,
+    pub n_rows: u32,
+}
+
+impl Sampling {
+    /// `None` without any of the columns. A cluster's name need be unique only within its stratum. Rows that weigh
+    /// nothing still count as sampled, so that a part of the population gets the right errors.
+    pub(super) fn new(n_rows: usize, columns: [Option<FrameColumn<'_>>; 3]) -> Result<Option<Self>> {
+        if columns.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        let [_, cluster, strata] = columns;
+        let (clusters, stratum_of) = (numbered(cluster, "cluster")?, numbered(strata, "stratum")?);
+        let (mut units, mut known, mut sizes) = (Vec::new(), HashMap::default(), Vec::new());
+        let unit_of = |row: usize| {
+            let stratum = stratum_of.get(row).copied().unwrap_or(0);
+            let unit = match clusters.get(row) {
+                Some(&cluster) => *known.entry((stratum, cluster)).or_insert(units.len()),
+                None => units.len(),
+            };
+            if unit == units.len() {
+                units.push(Unit { stratum, n_rows: 0 });
+                sizes.resize(sizes.len().max(stratum as usize + 1), 0);
+                sizes[stratum as usize] += 1;
+            }
+            units[unit].n_rows += 1;
+            unit as u32
+        };
+        let unit_of = (0..n_rows).map(unit_of).collect();
+        let [sampling_weights, cluster, strata] = columns.map(|column| Some(column?.name().to_owned()));
+        let n_strata = sizes.iter().filter(|&&size| size > 0).count();
+        if units.len() == n_strata {
+            let (setting, fault) = match (&cluster, &strata) {
+                (Some(_), None) => (Setting::Cluster, "all rows are in one cluster"),
+                (Some(_), Some(_)) => (Setting::Cluster, "no stratum has a second cluster"),
+                (None, _) => (Setting::Strata, "no stratum has a second row"),
+            };
+            return Err(Error::option(setting, format!("{fault}, so there is no variance to estimate")));
+        }
+        let design = SurveyDesign { sampling_weights, cluster, strata, n_units: units.len(), n_strata };
+        Ok(Some(Self { design, unit_of, units, strata: sizes }))
+    }
+
+    pub(super) fn note(&self) -> Option<Note> {
+        let n_lonely = self.strata.iter().filter(|&&size| size == 1).count();
+        (n_lonely > 0).then(|| {
+            let unit = if self.design.cluster.is_some() { "cluster" } else { "row" };
+            let fault = format!("Strata with only one {unit}: {n_lonely} of {}. ", self.design.n_strata);
+            note!(Survey, fault, "Each is compared with the whole sample, which widens the intervals; merge it with a neighbour.")
+        })
+    }
+}
+
+/// Each row's label as a number. Empty without a column.
+fn numbered(column: Option<FrameColumn<'_>>, noun: &str) -> Result<Vec<u32>> {
+    let Some(column) = column else { return Ok(Vec::new()) };
+    let labels = Labels::new(column);
+    let gap = |row: usize| {
+        let n_gaps = (row..column.n_rows()).filter(|&row| labels.of(row).is_none()).count();
+        Error::data(
+            column.place(row),
+            format!("the {noun} is missing ({}); give every row one", count(n_gaps, "row")),
+        )
+    };
+    (0..column.n_rows()).map(|row| labels.of(row).map(|label| label as u32).ok_or_else(|| gap(row))).collect()
+}
+
+/// Scales sampling weights to add up to Kish's effective sample size, `(Σw)² / Σw²`.
+pub(super) fn to_effective_size(weights: &mut [f64]) {
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    let [sum, squares] =
+        [1, 2].map(|power| weights.iter().map(|weight| (weight / largest).powi(power)).sum::<f64>());
+    // Single precision drops the last bits, in which the same weights at two scales differ.
+    weights.iter_mut().for_each(|weight| *weight = f64::from((*weight / largest * (sum / squares)) as f32));
+}

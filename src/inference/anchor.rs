@@ -1,0 +1,234 @@
+//! The fit at which errors are worked out, with its information matrix.
+
+use std::{borrow::Cow, fmt, sync::Arc};
+
+use ndarray::Array2;
+
+use super::{
+    Cases, Chunk, Joint,
+    linear::{Gradients, Linear},
+    logit::{Predicted, RIDGE},
+};
+use crate::{
+    Covariance, Distributions, Error, Fic, Learner, Result,
+    data::{Layout, Rows},
+    fit::{Monitor, Problem, refit},
+    limits,
+    math::dense::invert_definite,
+    mixture::Mixture,
+    pass::{Draw, Source},
+};
+
+/// The information comes from a sample of a table with more distinct rows than this, or with more products of two
+/// parameters in all its rows.
+const MOST_ROWS: usize = 20_000;
+const MOST_PRODUCTS: usize = 4_000_000_000;
+/// A sample needs this many rows for each parameter.
+const ROWS_PER_PARAMETER: usize = 20;
+
+/// How a model's standard errors were found, or why it has none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ErrorMethod {
+    /// The sandwich estimator, on the observed information.
+    Information,
+    /// The same, with the variance that the survey's design gives.
+    Design,
+    /// None: the information matrix would be too large.
+    TooManyParameters,
+    /// None: different parameters give the same likelihood.
+    NotIdentified,
+    /// None: the information matrix is not positive definite.
+    Singular,
+    /// None: the fit had no tolerance, so it is at no optimum.
+    NotConverged,
+    /// None: the model comes from a file that has none.
+    #[default]
+    NotSaved,
+}
+
+impl ErrorMethod {
+    /// Whether there are standard errors.
+    pub fn has_errors(self) -> bool {
+        matches!(self, Self::Information | Self::Design)
+    }
+}
+
+/// The method or the reason, as a clause.
+impl fmt::Display for ErrorMethod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Information => "from the observed information, robust to misfit",
+            Self::Design => "from the observed information and the survey's design",
+            Self::TooManyParameters => "the model has too many parameters for an information matrix",
+            Self::NotIdentified => "the model is not identified",
+            Self::Singular => {
+                "the rows do not determine every parameter (the information matrix is singular)"
+            }
+            Self::NotConverged => "the fit was not run to an optimum",
+            Self::NotSaved => "the model was saved without them",
+        })
+    }
+}
+
+/// A fit whose errors are wanted.
+pub(crate) struct Subject<'a> {
+    pub mixture: &'a Mixture,
+    pub layout: &'a Arc<Layout>,
+    pub group_of: &'a [usize],
+    pub sizes: &'a [f64],
+    /// Whether it maximises the likelihood, with no rate at 0 or 1.
+    pub is_regular: bool,
+    /// Why it can have none, if that is known already.
+    pub obstacle: Option<ErrorMethod>,
+}
+
+/// Unless the subject is regular, this is its nearest optimum at which every component has its own smoothed
+/// parameters for every column. So intervals take neither a boundary nor the choice of backgrounds as known.
+pub(crate) struct Anchor {
+    pub mixture: Mixture,
+    pub predicted: Option<Predicted>,
+    /// The rows behind the information, weighted to stand for all. `None` with an obstacle.
+    pub sample: Option<Rows>,
+    pub is_sampled: bool,
+    /// With one, the mixture is the subject's and counts as known.
+    pub obstacle: Option<ErrorMethod>,
+    pub(super) linear: Linear,
+    /// The inverse of the information, and what smoothing adds to the scores' variance.
+    pub(super) inverse: Array2<f64>,
+    pub(super) smoothing: Array2<f64>,
+}
+
+impl Anchor {
+    /// Takes the mixture as known.
+    pub fn fixed(mixture: &Mixture, obstacle: Option<ErrorMethod>) -> Self {
+        let (inverse, smoothing) = Default::default();
+        Self {
+            mixture: mixture.clone(),
+            predicted: None,
+            sample: None,
+            is_sampled: false,
+            obstacle,
+            linear: Linear::default(),
+            inverse,
+            smoothing,
+        }
+    }
+
+    /// `joint` takes the place of `source` if there is one. If errors `are_asked_for`, they may take seconds.
+    pub fn new(
+        subject: &Subject<'_>,
+        source: &dyn Source,
+        joint: Option<&Joint<'_>>,
+        are_asked_for: bool,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let stopped = |obstacle| Ok(Self::fixed(subject.mixture, Some(obstacle)));
+        let relaxed = subject.mixture.clone().without_backgrounds();
+        let n_parameters = Fic::new(&relaxed, subject.sizes, 0.0).n_parameters;
+        let (affordable, needed) =
+            (MOST_ROWS.min(MOST_PRODUCTS / n_parameters.pow(2)), ROWS_PER_PARAMETER * n_parameters);
+        let is_slow = affordable < needed.min(source.n_stored());
+        if let Some(obstacle) = subject.obstacle {
+            return stopped(obstacle);
+        } else if n_parameters > limits::INFORMATION || (is_slow && !are_asked_for) {
+            return stopped(ErrorMethod::TooManyParameters);
+        }
+        let source = joint.map_or(source, |joint| joint);
+        let n_wanted =
+            Some(affordable.max(needed)).filter(|&count| count < source.n_stored() && joint.is_none());
+        let sample = Some(match joint {
+            Some(joint) => joint.rows.clone(),
+            None => draw_sample(subject, source, n_wanted)?,
+        });
+        // The memberships in one component depend on no parameter.
+        if relaxed.len() == 1 {
+            return Ok(Self { sample, is_sampled: n_wanted.is_some(), ..Self::fixed(subject.mixture, None) });
+        }
+        let mixture = if subject.is_regular {
+            Some(relaxed)
+        } else {
+            smoothed(relaxed, subject.layout, source, monitor)?
+        };
+        let (Some(mixture), Some(rows)) = (mixture, &sample) else { return stopped(ErrorMethod::Singular) };
+        let predicted = joint.map(|joint| joint.predict(&mixture));
+        let linear = Linear::new(&mixture, subject.group_of, joint.map_or(1, |joint| joint.terms.ncols()));
+        let [mut information, smoothing] =
+            linear.smoothing().map(|part| part * f64::from(!subject.is_regular));
+        information +=
+            &linear.information(&Cases { predicted: predicted.as_ref(), ..Cases::new(rows, &mixture) });
+        information.diag_mut().iter_mut().take(linear.n_coefficients).for_each(|entry| *entry += RIDGE);
+        let Some(inverse) = invert_definite(information.view()) else {
+            return stopped(ErrorMethod::Singular);
+        };
+        Ok(Self {
+            mixture,
+            predicted,
+            sample,
+            is_sampled: n_wanted.is_some(),
+            obstacle: None,
+            linear,
+            inverse,
+            smoothing,
+        })
+    }
+
+    pub fn cases<'a>(&'a self, rows: &'a Rows) -> Cases<'a> {
+        Cases { predicted: self.predicted.as_ref(), ..Cases::new(rows, &self.mixture) }
+    }
+
+    /// 0 if the mixture counts as known.
+    pub fn n_parameters(&self) -> usize {
+        self.linear.n_parameters
+    }
+
+    /// The first parameters are the groups' coefficients.
+    pub fn n_coefficients(&self) -> usize {
+        self.linear.n_coefficients
+    }
+
+    pub fn gradients(&self, chunk: &Chunk<'_>) -> Gradients<'_> {
+        self.linear.gradients(chunk)
+    }
+}
+
+/// The nearest optimum under smoothing. It depends on the mixture alone, and not on the options that found that.
+fn smoothed(
+    mixture: Mixture,
+    layout: &Arc<Layout>,
+    source: &dyn Source,
+    monitor: &Monitor,
+) -> Result<Option<Mixture>> {
+    let is_full =
+        (0..mixture.len()).any(|c| mixture.joint(c).is_some_and(|joint| joint.covariance.is_full()));
+    let options = Learner::new()
+        .components(mixture.len())
+        .covariance(if is_full { Covariance::Full } else { Covariance::Diagonal })
+        .distributions(if mixture.shape.is_some() { Distributions::Auto } else { Distributions::Plain });
+    match Problem::in_shape(&options, source, layout, mixture.shape.clone(), monitor) {
+        Ok(problem) => Ok(refit::settle(&problem, mixture)?.map(|fitted| fitted.trajectory.mixture)),
+        Err(Error::Degenerate { .. }) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// All rows, or about `n_wanted`, of which each component gets as many as any other if it has them.
+fn draw_sample(subject: &Subject<'_>, source: &dyn Source, n_wanted: Option<usize>) -> Result<Rows> {
+    let Some(n_wanted) = n_wanted else {
+        return Ok(source.draw(&Draw::Uniform { share: 1.0, seed: 0 })?.swap_remove(0));
+    };
+    let rows_per_weight = (source.n_stored() as f64 / subject.sizes.iter().sum::<f64>()).max(1.0);
+    let each = n_wanted as f64 / subject.sizes.len() as f64;
+    let shares: Vec<f64> =
+        subject.sizes.iter().map(|size| (each / (size * rows_per_weight)).min(1.0)).collect();
+    let mut parts = source.draw(&Draw::Assigned {
+        mixture: Cow::Borrowed(subject.mixture),
+        shares: shares.clone(),
+        seed: 0,
+    })?;
+    for (part, share) in parts.iter_mut().zip(shares) {
+        part.weights.iter_mut().flatten().for_each(|weight| *weight /= share);
+    }
+    Ok(Rows::concatenate(parts.iter()).expect("a mixture has components"))
+}

@@ -1,0 +1,230 @@
+//! The derivatives of a whole mixture.
+//!
+//! Its parameters are each group's coefficients against group 0, then the log-odds of each component against the first
+//! of its group, and then the blocks' own. Without covariates a group's only coefficient is an intercept.
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use super::{
+    Cases, Chunk,
+    cases::FAINT,
+    logit::{self, group_weights},
+};
+use crate::{
+    family::{Holding, Tangent},
+    math::dense::{gram, stack},
+    mixture::Mixture,
+};
+
+#[derive(Default)]
+pub(super) struct Linear {
+    tangents: Vec<Box<dyn Tangent>>,
+    group_of: Vec<usize>,
+    /// Each group's share of the rows, and each component's share of its group.
+    group_weights: Vec<f64>,
+    within: Vec<f64>,
+    /// The components that are not the first of their group.
+    later: Vec<usize>,
+    pub n_coefficients: usize,
+    /// By component: the parameters that it depends on.
+    places: Vec<Vec<usize>>,
+    pub n_parameters: usize,
+}
+
+/// The gradients of `ln α_c + ln p(x | c)` for a chunk's rows.
+pub(crate) struct Gradients<'a> {
+    linear: &'a Linear,
+    holdings: Vec<Holding>,
+    /// By component: a line for each row that it holds, and a column for each of its places.
+    lines: Vec<Array2<f64>>,
+    first_row: usize,
+}
+
+/// Adds a matrix to the rows and columns at `places`.
+fn scatter(sum: &mut Array2<f64>, places: &[usize], factor: f64, part: &Array2<f64>) {
+    part.indexed_iter().for_each(|((a, b), entry)| sum[[places[a], places[b]]] += factor * entry);
+}
+
+impl Linear {
+    pub fn new(mixture: &Mixture, group_of: &[usize], n_terms: usize) -> Self {
+        let (tangents, group_weights) = (mixture.tangents(), group_weights(&mixture.weights, group_of));
+        let later: Vec<usize> =
+            (0..mixture.len()).filter(|&c| group_of[..c].contains(&group_of[c])).collect();
+        let n_coefficients = (group_weights.len() - 1) * n_terms;
+        let mut n_parameters = n_coefficients + later.len();
+        let mut places = vec![Vec::from_iter(0..n_parameters); mixture.len()];
+        for tangent in &tangents {
+            for (component, places) in places.iter_mut().enumerate() {
+                places.extend(tangent.places(component).iter().map(|place| n_parameters + place));
+            }
+            n_parameters = places.iter().flatten().max().map_or(0, |last| last + 1);
+        }
+        let within = mixture
+            .weights
+            .iter()
+            .zip(group_of)
+            .map(|(weight, &group)| weight / group_weights[group])
+            .collect();
+        Self {
+            tangents,
+            group_of: group_of.to_vec(),
+            group_weights,
+            within,
+            later,
+            n_coefficients,
+            places,
+            n_parameters,
+        }
+    }
+
+    fn n_membership_parameters(&self) -> usize {
+        self.n_coefficients + self.later.len()
+    }
+
+    /// Each block's derivatives, with the parameters that a component has there.
+    fn blocks(&self, component: usize) -> impl Iterator<Item = (&dyn Tangent, &[usize])> {
+        self.tangents.iter().scan(self.n_membership_parameters(), move |end, tangent| {
+            let start = std::mem::replace(end, *end + tangent.places(component).len());
+            Some((&**tangent, &self.places[component][start..*end]))
+        })
+    }
+
+    /// A chunk's terms, and its rows' chances of each group before their cells are seen.
+    fn priors(&self, chunk: &Chunk<'_>) -> [Array2<f64>; 2] {
+        match chunk.cases.predicted {
+            Some(predicted) => [&predicted.terms, &predicted.chances]
+                .map(|all| all.slice(s![chunk.range.clone(), ..]).to_owned()),
+            None => [
+                Array2::ones((chunk.len(), 1)),
+                Array2::from_shape_fn((chunk.len(), self.group_weights.len()), |(_, group)| {
+                    self.group_weights[group]
+                }),
+            ],
+        }
+    }
+
+    /// The derivative of `ln α` of a component in the log-odds of `other` within its group.
+    fn within_score(&self, component: usize, other: usize) -> f64 {
+        f64::from(component == other)
+            - f64::from(self.group_of[component] == self.group_of[other]) * self.within[other]
+    }
+
+    pub fn gradients(&self, chunk: &Chunk<'_>) -> Gradients<'_> {
+        let holdings = if self.n_parameters == 0 { Vec::new() } else { chunk.holdings() };
+        let [terms, chances] = self.priors(chunk);
+        let of = |(component, holding): (usize, &Holding)| {
+            let membership = |(held, parameter): (usize, usize)| {
+                let (at, group) = (holding.rows[held] - chunk.range.start, 1 + parameter / terms.ncols());
+                match parameter.checked_sub(self.n_coefficients) {
+                    Some(later) => self.within_score(component, self.later[later]),
+                    None => {
+                        (f64::from(self.group_of[component] == group) - chances[[at, group]])
+                            * terms[[at, parameter % terms.ncols()]]
+                    }
+                }
+            };
+            let mut parts =
+                vec![Array2::from_shape_fn((holding.rows.len(), self.n_membership_parameters()), membership)];
+            parts.extend(
+                self.tangents.iter().map(|tangent| tangent.scores(component, chunk.recoded, holding)),
+            );
+            stack(Axis(1), &parts)
+        };
+        let lines = holdings.iter().enumerate().map(of).collect();
+        Gradients { linear: self, holdings, lines, first_row: chunk.range.start }
+    }
+
+    /// The observed information: what known memberships would give, less the variance of the scores (Louis 1982).
+    pub fn information(&self, cases: &Cases<'_>) -> Array2<f64> {
+        let of_chunk = |chunk: &Chunk<'_>| {
+            let (gradients, mut sum) = (self.gradients(chunk), Array2::zeros([self.n_parameters; 2]));
+            let ([terms, chances], count) = (self.priors(chunk), self.n_coefficients);
+            sum.slice_mut(s![..count, ..count]).assign(&logit::information(
+                terms.view(),
+                chances.view(),
+                &chunk.masses,
+            ));
+            let is_uncertain = |at: usize| chunk.shares.row(at).iter().all(|&share| share < 1.0 - FAINT);
+            for (component, (holding, lines)) in gradients.holdings.iter().zip(&gradients.lines).enumerate() {
+                let size: f64 = holding.masses.iter().sum();
+                for (a, &one) in self
+                    .later
+                    .iter()
+                    .enumerate()
+                    .filter(|one| self.group_of[*one.1] == self.group_of[component])
+                {
+                    for (b, &other) in self.later.iter().enumerate() {
+                        sum[[count + a, count + b]] +=
+                            size * self.within[one] * self.within_score(one, other);
+                    }
+                }
+                for (tangent, places) in self.blocks(component) {
+                    scatter(&mut sum, places, 1.0, &tangent.information(component, chunk.recoded, holding));
+                }
+                let held = (0..holding.rows.len())
+                    .filter(|&held| is_uncertain(holding.rows[held] - chunk.range.start));
+                let (held, masses): (Vec<usize>, Vec<f64>) =
+                    held.map(|held| (held, holding.masses[held])).unzip();
+                scatter(
+                    &mut sum,
+                    &self.places[component],
+                    -1.0,
+                    &gram(lines.select(Axis(0), &held).view(), &masses),
+                );
+            }
+            let uncertain = (0..chunk.len()).filter(|&at| is_uncertain(at));
+            let (uncertain, masses): (Vec<usize>, Vec<f64>) =
+                uncertain.map(|at| (at, chunk.masses[at])).unzip();
+            vec![sum + gram(gradients.mixed(&uncertain, |at, c| chunk.shares[[at, c]]).view(), &masses)]
+        };
+        cases.sum(&of_chunk).swap_remove(0)
+    }
+
+    /// See [`Tangent::smoothing`].
+    pub fn smoothing(&self) -> [Array2<f64>; 2] {
+        let mut sums = [(); 2].map(|()| Array2::zeros([self.n_parameters; 2]));
+        for component in 0..self.places.len() {
+            for (tangent, places) in self.blocks(component) {
+                sums.iter_mut()
+                    .zip(tangent.smoothing(component))
+                    .for_each(|(sum, part)| scatter(sum, places, 1.0, &part));
+            }
+        }
+        sums
+    }
+}
+
+impl Gradients<'_> {
+    /// For some of the chunk's rows, the sum over the components of each one's gradient times a factor.
+    pub(super) fn mixed(&self, positions: &[usize], factor: impl Fn(usize, usize) -> f64) -> Array2<f64> {
+        let mut sums = Array2::zeros((positions.len(), self.linear.n_parameters));
+        for (component, (holding, lines)) in self.holdings.iter().zip(&self.lines).enumerate() {
+            for (row, line) in holding.rows.iter().zip(lines.outer_iter()) {
+                let at = row - self.first_row;
+                let Ok(position) = positions.binary_search(&at) else { continue };
+                let (factor, mut sum) = (factor(at, component), sums.row_mut(position));
+                self.linear.places[component]
+                    .iter()
+                    .zip(line)
+                    .for_each(|(&place, entry)| sum[place] += factor * entry);
+            }
+        }
+        sums
+    }
+
+    /// By feature and parameter: the derivative of the feature's sum over the rows, where each row counts by its
+    /// `shares` in a set of components.
+    pub fn of_totals(
+        &self,
+        shares: &Array2<f64>,
+        set: &[usize],
+        features: ArrayView2<'_, f64>,
+    ) -> Array2<f64> {
+        let inside = shares.select(Axis(1), set).sum_axis(Axis(1));
+        let uncertain: Vec<usize> =
+            (0..inside.len()).filter(|&at| (FAINT..1.0 - FAINT).contains(&inside[at])).collect();
+        let slopes =
+            self.mixed(&uncertain, |at, c| shares[[at, c]] * (f64::from(set.contains(&c)) - inside[at]));
+        features.select(Axis(0), &uncertain).t().dot(&slopes)
+    }
+}

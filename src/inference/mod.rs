@@ -1,0 +1,20 @@
+//! Standard errors that allow for uncertain membership.
+//!
+//! Every figure that gets one solves an equation that is a sum over the rows and depends on their memberships. A row
+//! moves the figure directly, and also through the fit. [`Anchor`] knows the second part, from the information matrix,
+//! and [`Anchor::variance`] adds up both as the rows were sampled. `docs/inference.md` has the formulas.
+
+mod anchor;
+mod cases;
+mod intervals;
+mod joint;
+mod linear;
+pub(crate) mod logit;
+mod variance;
+
+pub use anchor::ErrorMethod;
+pub(crate) use anchor::{Anchor, Subject};
+pub(crate) use cases::{Cases, Chunk};
+pub use intervals::WaldTest;
+pub(crate) use intervals::{Margin, Scale};
+pub(crate) use joint::Joint;

@@ -1,0 +1,52 @@
+//! The matrices behind standard errors, which may have a thousand rows.
+
+use nalgebra::DMatrix;
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
+
+/// A pivot under this share of its diagonal entry is rounding, and the matrix is singular.
+const SINGULAR: f64 = 1e-11;
+
+fn to_nalgebra(matrix: ArrayView2<'_, f64>) -> DMatrix<f64> {
+    DMatrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[[row, column]])
+}
+
+fn to_ndarray(matrix: &DMatrix<f64>) -> Array2<f64> {
+    Array2::from_shape_fn(matrix.shape(), |at| matrix[at])
+}
+
+/// `None` unless the symmetric matrix is positive definite.
+pub(crate) fn invert_definite(matrix: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
+    let factor = to_nalgebra(matrix).cholesky()?;
+    let is_sound = |at: usize| factor.l_dirty()[(at, at)].powi(2) > SINGULAR * matrix[[at, at]];
+    (0..matrix.nrows()).all(is_sound).then(|| to_ndarray(&factor.inverse()))
+}
+
+/// `None` if the square matrix is singular.
+pub(crate) fn invert(matrix: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
+    let inverse = to_ndarray(&to_nalgebra(matrix).lu().try_inverse()?);
+    inverse.iter().all(|entry| entry.is_finite()).then_some(inverse)
+}
+
+/// Of a symmetric matrix with no negative eigenvalue.
+pub(crate) fn rank(matrix: ArrayView2<'_, f64>) -> usize {
+    let eigenvalues = to_nalgebra(matrix).symmetric_eigen().eigenvalues;
+    eigenvalues.iter().filter(|&&value| value > SINGULAR * eigenvalues.max()).count()
+}
+
+/// Each row of `matrix` times its factor.
+pub(crate) fn scale_rows(matrix: ArrayView2<'_, f64>, factors: &[f64]) -> Array2<f64> {
+    let mut scaled = matrix.to_owned();
+    scaled.outer_iter_mut().zip(factors).for_each(|(mut row, &factor)| row *= factor);
+    scaled
+}
+
+/// The sum of each row's outer product with itself, times its weight.
+pub(crate) fn gram(matrix: ArrayView2<'_, f64>, weights: &[f64]) -> Array2<f64> {
+    matrix.t().dot(&scale_rows(matrix, weights))
+}
+
+/// Joins matrices along an axis. They must be alike in the other.
+pub(crate) fn stack(axis: Axis, parts: &[Array2<f64>]) -> Array2<f64> {
+    concatenate(axis, &parts.iter().map(|part| part.view()).collect::<Vec<_>>())
+        .expect("the parts fit together")
+}

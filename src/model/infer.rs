@@ -1,0 +1,167 @@
+//! What follows a fit: its standard errors, its regression on covariates, and its test against the cells.
+
+use super::{Model, errors::Margins, regression::Regression};
+use crate::{
+    ErrorMethod, Learner, Method, Result, SurveyDesign, Table,
+    criteria::cells,
+    fit::Monitor,
+    inference::{Anchor, Cases, Joint, Subject},
+    message::Note,
+    pass::Source,
+};
+
+/// A rate or a count that rests on fewer events than this is at its boundary.
+const BOUNDARY: f64 = 0.5;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Inference {
+    pub method: ErrorMethod,
+    /// Whether the errors were worked out at another fit: see [`Anchor`].
+    pub is_anchored: bool,
+    /// Whether they come from a sample of the rows.
+    pub is_sampled: bool,
+    /// Empty, or in the order of [`Model::every_group`].
+    pub margins: Vec<Margins>,
+    pub regression: Option<Regression>,
+    pub design: Option<SurveyDesign>,
+    /// See [`cells::saturated_log_likelihood`].
+    pub saturated: Option<f64>,
+}
+
+impl Model {
+    /// How the standard errors were found, or why there are none.
+    pub fn error_method(&self) -> ErrorMethod {
+        self.training.inference.method
+    }
+
+    /// That of the table that was fitted.
+    pub fn survey_design(&self) -> Option<&SurveyDesign> {
+        self.training.inference.design.as_ref()
+    }
+
+    fn deviance(&self) -> Option<(i64, f64)> {
+        cells::deviance(&self.layout, self.training.inference.saturated, &self.terms())
+    }
+
+    /// The cells of the table's cross-table, less 1 and less the parameters. `None` where there is no
+    /// [`Self::g_squared`].
+    pub fn degrees_of_freedom(&self) -> Option<i64> {
+        Some(self.deviance()?.0)
+    }
+
+    /// The likelihood-ratio statistic against a model with a share for every cell. `None` unless all columns have
+    /// levels, there are no gaps, no survey design and no jointly fitted covariates, and at most five cells to a row.
+    pub fn g_squared(&self) -> Option<f64> {
+        Some(self.deviance()?.1)
+    }
+
+    /// Covariates can tell apart what the cells cannot, so with those the information matrix has the last word.
+    fn unidentified(&self) -> Option<String> {
+        cells::unidentified(&self.layout, &self.mixture, self.n_parameters()).filter(|_| !self.is_joint())
+    }
+
+    /// `is_at_maximum` says whether the mixture maximises the likelihood that the errors are about, if its method does.
+    pub(crate) fn subject(&self, is_at_maximum: bool) -> Subject<'_> {
+        let is_interior = self.training.tallies.iter().flatten().all(|&tally| tally >= BOUNDARY);
+        let is_untested = self.error_method() == ErrorMethod::NotConverged;
+        Subject {
+            mixture: &self.mixture,
+            layout: &self.layout,
+            group_of: &self.cut.group_of,
+            sizes: &self.training.sizes,
+            is_regular: is_at_maximum
+                && self.search().method == Method::Em
+                && self.search().converged
+                && is_interior,
+            obstacle: (self.unidentified().map(|_| ErrorMethod::NotIdentified))
+                .or(is_untested.then_some(ErrorMethod::NotConverged)),
+        }
+    }
+
+    /// Adds the errors, for distinct rows with no design and no covariates.
+    pub(crate) fn with_errors(
+        self,
+        options: &Learner,
+        source: &dyn Source,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let mut model = self.before_inference(options);
+        model.training.inference.saturated = model.saturated(source);
+        let anchor = Anchor::new(&model.subject(true), source, None, false, monitor)?;
+        model.add_margins(&anchor, None, source)?;
+        Ok(model)
+    }
+
+    /// Adds the errors and the covariates, for the table that was fitted.
+    pub(crate) fn with_inference(self, options: &Learner, table: &Table, monitor: &Monitor) -> Result<Self> {
+        let predictors = table.predictors();
+        if predictors.columns.is_empty() && table.sampling().is_none() {
+            return self.with_errors(options, table.rows(), monitor);
+        }
+        let (rows, terms) = (table.unfolded(self.columns())?, predictors.terms(table.frame())?);
+        let has_regression = !predictors.columns.is_empty() && self.n_groups() > 1;
+        let is_joint = has_regression && predictors.is_joint;
+        if has_regression {
+            Regression::check_size(self.n_groups(), terms.ncols())?;
+        }
+        let model = if is_joint { options.refit_jointly(self, table, &rows, &terms, monitor)? } else { self };
+        let mut model = model.before_inference(options);
+        model.training.inference.design = table.survey_design().cloned();
+        if has_regression {
+            model.training.inference.regression = Some(Regression::fit(&model, predictors, &rows, &terms));
+        } else if !predictors.columns.is_empty() {
+            model
+                .add_note(note!(Covariates, "there is one group, so the covariates have nothing to predict"));
+        }
+        if !is_joint && table.sampling().is_none() {
+            model.training.inference.saturated = model.saturated(table.rows());
+        }
+        let joint = is_joint.then(|| Joint::new(&rows, &terms, &model.cut.group_of));
+        let anchor = Anchor::new(&model.subject(true), table.rows(), joint.as_ref(), true, monitor)?;
+        let cases = Cases { sampling: table.sampling(), ..anchor.cases(&rows) };
+        let source: &dyn Source = joint.as_ref().map_or(table.rows(), |joint| joint);
+        model.add_margins(&anchor, cases.sampling.map(|_| cases), source)?;
+        if let Some(regression) = &mut model.training.inference.regression {
+            regression.add_errors(&anchor, &cases, &terms);
+            regression.notes(anchor.obstacle).into_iter().for_each(|note| model.add_note(note));
+        }
+        Ok(model)
+    }
+
+    fn before_inference(mut self, options: &Learner) -> Self {
+        if options.tolerance == 0.0 {
+            self.training.inference.method = ErrorMethod::NotConverged;
+        }
+        self
+    }
+
+    /// Levels that are modelled as numbers have a density, which does not compare with the cells' shares.
+    fn saturated(&self, source: &dyn Source) -> Option<f64> {
+        source.local().filter(|_| self.mixture.joint(0).is_none()).and_then(cells::saturated_log_likelihood)
+    }
+
+    /// Without a survey's `cases`, the anchor's own rows serve.
+    fn add_margins(&mut self, anchor: &Anchor, cases: Option<Cases<'_>>, source: &dyn Source) -> Result<()> {
+        let method = if cases.is_some() { ErrorMethod::Design } else { ErrorMethod::Information };
+        let margins = anchor
+            .sample
+            .as_ref()
+            .map(|sample| self.find_margins(anchor, &cases.unwrap_or(anchor.cases(sample)), source));
+        let is_anchored = anchor.n_parameters() > 0 && !self.subject(true).is_regular;
+        let inference = &mut self.training.inference;
+        inference.margins = margins.transpose()?.unwrap_or_default();
+        (inference.method, inference.is_anchored, inference.is_sampled) =
+            (anchor.obstacle.unwrap_or(method), is_anchored, anchor.is_sampled);
+        if let Some(reason) = self.unidentified() {
+            let advice = "so other estimates fit just as well, and none has a standard error; ask for fewer components, or fit more columns";
+            self.add_note(note!(NotIdentified, format!("the model is not identified: {reason}, {advice}")));
+        }
+        Ok(())
+    }
+
+    fn add_note(&mut self, note: Note) {
+        self.training.notes.extend([note]);
+        self.notes = self.training.notes.clone();
+        self.notes.extend(self.stability_note());
+    }
+}

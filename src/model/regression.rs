@@ -1,0 +1,167 @@
+//! The regression of the groups on covariates: its fit and its errors.
+
+use std::ops::Range;
+
+use ndarray::{Array2, Axis, s};
+
+use super::Model;
+use crate::{
+    Column, ErrorMethod, Result,
+    data::{Predictors, Rows, covariates, quote},
+    inference::{
+        Anchor, Cases, Chunk,
+        logit::{Logit, Predicted, normalise_rows},
+    },
+    limits,
+    math::dense::{scale_rows, stack},
+    message::Note,
+};
+
+/// The most separated terms that a note names.
+const MOST_NAMED: usize = 5;
+
+/// On standardised numbers. Its lists run group by group from the second, and then term by term.
+#[derive(Debug, Clone)]
+pub(crate) struct Regression {
+    pub columns: Vec<Column>,
+    /// Each component's group, in the cut that was fitted.
+    pub group_of: Vec<usize>,
+    pub is_joint: bool,
+    /// The rows that have every covariate.
+    pub n_rows: usize,
+    pub coefficients: Array2<f64>,
+    pub covariance: Array2<f64>,
+    pub is_infinite: Vec<bool>,
+}
+
+impl Regression {
+    pub(super) fn check_size(n_groups: usize, n_terms: usize) -> Result<()> {
+        if (n_groups - 1) * n_terms > limits::COEFFICIENTS {
+            Err(covariates::too_many_coefficients())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// At the model's own mixture. [`Self::add_errors`] must follow.
+    pub(super) fn fit(model: &Model, predictors: &Predictors, rows: &Rows, terms: &Array2<f64>) -> Self {
+        let logit = Logit::new(&Cases::new(rows, &model.mixture), terms.view(), &model.cut.group_of);
+        let coefficients = logit.fit(&logit.neutral);
+        let (covariance, is_infinite) = logit.curvature(&coefficients);
+        Self {
+            columns: predictors.columns.clone(),
+            group_of: model.cut.group_of.clone(),
+            is_joint: predictors.is_joint,
+            n_rows: (0..rows.len).filter(|&row| rows.weight(row) * terms[[row, 0]] > 0.0).count(),
+            coefficients,
+            covariance,
+            is_infinite,
+        }
+    }
+
+    /// `weights` are the components'.
+    pub(super) fn predict(&self, terms: Array2<f64>, weights: &[f64]) -> Predicted {
+        Predicted::new(terms, &self.coefficients, weights, &self.group_of)
+    }
+
+    /// The parameters that it adds to the mixture's, whose weights stand for its intercepts.
+    pub(super) fn n_slopes(&self) -> usize {
+        self.coefficients.len() - self.coefficients.nrows()
+    }
+
+    pub(super) fn add_errors(&mut self, anchor: &Anchor, cases: &Cases<'_>, terms: &Array2<f64>) {
+        let logit = Logit::new(&Cases { predicted: None, ..*cases }, terms.view(), &self.group_of);
+        let (coefficients, count) = (logit.fit(&logit.neutral), self.coefficients.len());
+        let (inverse, is_infinite) = logit.curvature(&coefficients);
+        self.is_infinite.iter_mut().zip(is_infinite).for_each(|(ours, theirs)| *ours |= theirs);
+        let all = [Range { start: 0, end: count }];
+        self.covariance = if anchor.predicted.is_some() {
+            let slopes = Array2::from_shape_fn((count, anchor.n_parameters()), |(a, b)| f64::from(a == b));
+            anchor
+                .variance(cases, &|chunk| Array2::zeros((chunk.len(), count)), &slopes, &all)
+                .blocks
+                .remove(0)
+        } else {
+            let predicted =
+                Predicted::new(terms.clone(), &coefficients, &anchor.mixture.weights, &self.group_of);
+            inverse.dot(&self.variance_of_score(anchor, cases, &predicted, &all)).dot(&inverse)
+        };
+    }
+
+    /// The second step's score varies with its own rows, and with the first step's estimates (Bakk and Kuha 2018).
+    fn variance_of_score(
+        &self,
+        anchor: &Anchor,
+        cases: &Cases<'_>,
+        predicted: &Predicted,
+        all: &[Range<usize>],
+    ) -> Array2<f64> {
+        let (n_others, n_terms) = self.coefficients.dim();
+        let members =
+            |group: usize| (0..self.group_of.len()).filter(|&c| self.group_of[c] == group).collect();
+        let groups: Vec<Vec<usize>> = (1..=n_others).map(members).collect();
+        let posterior = |chunk: &Chunk<'_>| {
+            let mut shares = predicted.tilts.slice(s![chunk.range.clone(), ..]).exp() * &chunk.shares;
+            normalise_rows(&mut shares);
+            shares
+        };
+        let mut slopes = cases
+            .sum(&|chunk| {
+                let (gradients, shares) = (anchor.gradients(chunk), posterior(chunk));
+                let terms = scale_rows(predicted.terms.slice(s![chunk.range.clone(), ..]), &chunk.masses);
+                let parts: Vec<_> =
+                    groups.iter().map(|group| gradients.of_totals(&shares, group, terms.view())).collect();
+                vec![stack(Axis(0), &parts)]
+            })
+            .remove(0);
+        // The regression replaces the first step's shares of the groups.
+        slopes.slice_mut(s![.., ..anchor.n_coefficients()]).fill(0.0);
+        let scores = |chunk: &Chunk<'_>| {
+            let shares = posterior(chunk);
+            Array2::from_shape_fn((chunk.len(), n_others * n_terms), |(at, coefficient)| {
+                let (row, group) = (chunk.range.start + at, coefficient / n_terms);
+                let inside: f64 = groups[group].iter().map(|&component| shares[[at, component]]).sum();
+                chunk.kept[at]
+                    * (inside - predicted.chances[[row, group + 1]])
+                    * predicted.terms[[row, coefficient % n_terms]]
+            })
+        };
+        anchor.variance(cases, &scores, &slopes, all).blocks.remove(0)
+    }
+
+    /// `obstacle` is why the mixture's own errors are unknown, if they are.
+    pub(super) fn notes(&self, obstacle: Option<ErrorMethod>) -> Vec<Note> {
+        let (n_others, n_terms) = self.coefficients.dim();
+        let is_separated = |term: usize| (0..n_others).any(|group| self.is_infinite[group * n_terms + term]);
+        let mut names = Vec::new();
+        for (column, span) in self.columns.iter().zip(covariates::spans(&self.columns)) {
+            let name = |level: usize| match column.levels().get(level) {
+                Some(level) => format!("{} = {}", quote(column.name()), quote(level)),
+                None => quote(column.name()),
+            };
+            let levels: Vec<usize> =
+                (1..).zip(span.clone()).filter(|term| is_separated(term.1)).map(|term| term.0).collect();
+            // If a group lacks the reference, the intercept and every other level are infinite against it.
+            let is_reference = is_separated(0) && levels.len() == span.len();
+            names.extend(if is_reference { vec![0] } else { levels }.into_iter().map(name));
+        }
+        let more = names
+            .len()
+            .checked_sub(MOST_NAMED + 1)
+            .map(|rest| format!(" and {} more", rest + 1))
+            .unwrap_or_default();
+        names.truncate(MOST_NAMED);
+        let separation = self.is_infinite.contains(&true).then(|| {
+            let subject = if names.is_empty() { "the rows with every covariate".to_owned() } else { names.join(", ") + &more };
+            note!(
+                Covariates,
+                format!("separation: some group is ruled out entirely by {subject}, so those log-odds are infinite and are left blank; "),
+                "merge rare levels, or leave the covariate out"
+            )
+        });
+        let known = obstacle.map(|reason| {
+            note!(Covariates, format!("the covariates' errors take the groups' own parameters as known, and so are too small, as {reason}"))
+        });
+        separation.into_iter().chain(known).collect()
+    }
+}
