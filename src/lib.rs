@@ -54,6 +54,8 @@ mod staged;
 
 pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Richer, Validation};
 pub use criteria::Fic;
+#[doc(hidden)]
+pub use data::spreadsheet_safe;
 pub use data::{
     Column, ColumnType, Distribution, Format, Frame, FrameColumn, Reader, Roles, SetAside, SurveyDesign,
     Table,
@@ -71,7 +73,7 @@ pub use model::{
     Group, Loading, Mark, Model, ParameterEstimate, PlainFit, Profile, SearchRecord, Share, Trait,
 };
 #[cfg(feature = "report")]
-pub use report::Report;
+pub use report::{Paper, Report};
 #[doc(hidden)]
 pub use staged::{ReadyFile, StagedFile, is_same_file, standard_stream};
 

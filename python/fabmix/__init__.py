@@ -10,13 +10,14 @@ from fabmix._compare import compare
 from fabmix._core import __version__
 from fabmix._losses import beta_bernoulli, fit_prior
 from fabmix._mixture import FABMixture
-from fabmix._report import Report
+from fabmix._report import Paper, Report
 from fabmix._warnings import FabmixWarning
 
 __all__ = [
     "FABClustering",
     "FABMixture",
     "FabmixWarning",
+    "Paper",
     "Report",
     "__version__",
     "beta_bernoulli",

@@ -9,14 +9,15 @@ from fabmix import _columns, _core, _options, _tables, _warnings
 from fabmix._mixture import FABMixture
 from fabmix._tables import TableLike, Truth, Weights
 
-_COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters"]
-_OPTIONAL = ("exact_fic", "held_out", "ari", "fab_held_out", "fab_ari")
+_COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters", "degrees_of_freedom"]
+_OPTIONAL = ("exact_fic", "held_out", "ari", "fab_held_out", "fab_ari", "degrees_of", "g_squared", "bootstrap")
 
 
 def compare(
     X: TableLike,
     *,
     folds: int | None = None,
+    bootstrap: int | None = None,
     truth: Truth = None,
     sample_weight: Weights = None,
     **parameters: Any,
@@ -29,6 +30,8 @@ def compare(
         A table in memory.
     folds : int, optional
         Also score each fit on held-out rows, by cross-validation with this many folds.
+    bootstrap : int, optional
+        Also test each count against the one before, on this many tables drawn from the smaller fit.
     truth : str, int or array, optional
         Known labels, or their column. They are left out of the fits, and scored by adjusted Rand index.
     sample_weight : array or str, optional
@@ -53,8 +56,9 @@ def compare(
         roles,
         _options.options_of(estimator),
         _options.optional_count(folds, "folds"),
+        _options.optional_count(bootstrap, "bootstrap"),
     )
-    fits = pd.DataFrame(map(dict, figures), dtype=float).astype(dict.fromkeys(_COUNTS, "Int64"))
+    fits = pd.DataFrame(map(dict, figures), dtype=float).astype(dict.fromkeys(_COUNTS, "Int64") | {"identified": "boolean"})
     unasked = [name for name in fits.columns if name.startswith(_OPTIONAL) and fits[name].isna().all()]
     fits = fits.drop(columns=unasked)
     comparison = json.loads(text)

@@ -15,9 +15,9 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from fabmix import _columns, _core, _options, _results, _tables, _warnings
+from fabmix import _columns, _core, _inference, _options, _results, _tables, _warnings
 from fabmix._options import Columns, ColumnType, Loss, Seed
-from fabmix._report import Report
+from fabmix._report import Paper, Report
 from fabmix._tables import TableLike, Truth, Weights
 
 
@@ -64,8 +64,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         English scales need none.
     gaps_as_level : bool
         Whether a gap in a binary or categorical column is a level of its own.
+    covariates : list of str or int, optional
+        Columns that predict membership. They are fitted after the groups, and predictions use them where a row
+        has them. A column of levels is compared with its first, or with the first in `level_orders`.
+    one_step : bool
+        Fit the covariates jointly with the groups, without the rows that lack one.
+    sampling_weights, cluster, strata : str or int, optional
+        The columns of a survey's design. The weights' scale does not matter.
     prior : (float, float) or "fit"
-        The Beta prior behind each rate's interval and losses. It does not change the fit.
+        The Beta prior behind each rate's posterior and losses. It does not change the fit.
     prior_loss : {"loocv", "iscv", "waic", "free-energy"}
         What `prior="fit"` minimises.
     inverse_temperature : float
@@ -123,6 +130,11 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_groups: int | None = None
     min_share: float = 0.0
     n_replicates: int | None = None
+    covariates: Columns | None = None
+    one_step: bool = False
+    sampling_weights: str | int | None = None
+    cluster: str | int | None = None
+    strata: str | int | None = None
 
     n_components_: int
     weights_: NDArray[np.float64]
@@ -156,6 +168,11 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         column_types: ColumnType | Mapping[Any, ColumnType] | None = None,
         level_orders: Mapping[Any, Iterable[object]] | None = None,
         gaps_as_level: bool = False,
+        covariates: Columns | None = None,
+        one_step: bool = False,
+        sampling_weights: str | int | None = None,
+        cluster: str | int | None = None,
+        strata: str | int | None = None,
         prior: tuple[float, float] | Literal["fit"] = (1.0, 1.0),
         prior_loss: Loss = "loocv",
         inverse_temperature: float = 1.0,
@@ -181,6 +198,11 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.column_types = column_types
         self.level_orders = level_orders
         self.gaps_as_level = gaps_as_level
+        self.covariates = covariates
+        self.one_step = one_step
+        self.sampling_weights = sampling_weights
+        self.cluster = cluster
+        self.strata = strata
         self.prior = prior
         self.prior_loss = prior_loss
         self.inverse_temperature = inverse_temperature
@@ -195,10 +217,13 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """Learn the mixture. `y` is ignored.
 
         `sample_weight` is one weight for each row, or the name of a column. A row of weight w counts as
-        w rows, so rescaling the weights changes the number of components.
+        w rows, so rescaling the weights changes the number of components. A survey's go in `sampling_weights`.
         """
         options = _options.options_of(self)
         start = getattr(self, "_model", None) if self.warm_start else None
+        needs_table = _options.has_covariates_or_design(self) or (start is not None and start.has_covariates_or_design())
+        if needs_table and (start is not None or _tables.is_dask(X)):
+            raise ValueError("covariates and a survey's design need a table in memory, and warm_start=False")
         if _tables.is_dask(X):
             from fabmix import _dask
 
@@ -311,7 +336,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def groups_(self) -> pd.DataFrame:
         """A row for each group: its `components`, `weight`, `size`, the rows assigned to it, and its
-        `stability` from 0 to 1. It is `stable` if that is at least 0.8."""
+        `stability` from 0 to 1. It is `stable` if that is at least 0.8. The errors are the weight's."""
         check_is_fitted(self)
         return _results.groups(self._model)
 
@@ -366,10 +391,55 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def estimates_(self) -> pd.DataFrame:
         """The profiles in long form. It adds which level a rate is of, whether an estimate is the
-        component's `own`, a Gaussian column's `sd`, a rate's posterior mean and 95% interval, and the further
-        parameters of the columns' distributions, such as an amount's `median`."""
+        component's `own`, a Gaussian column's `sd`, and the further parameters of the columns' distributions,
+        such as an amount's `median`. Report `standard_error`, `ci_lower` and `ci_upper`: `lower` and `upper` are of
+        a rate's Beta posterior, which takes the memberships as known."""
         check_is_fitted(self)
         return _results.estimates(self._model, "component")
+
+    @property
+    def covariates_(self) -> pd.DataFrame | None:
+        """Each term's log-odds of a group against group 0, with its errors and its odds ratio. The intercept has
+        no `column`. None without covariates, or after `with_groups` has made other groups."""
+        check_is_fitted(self)
+        return _inference.coefficients(self._model.covariates())
+
+    @property
+    def covariate_tests_(self) -> pd.DataFrame | None:
+        """For each covariate, the Wald test that it says nothing about the groups."""
+        check_is_fitted(self)
+        return _inference.covariate_tests(self._model.covariates())
+
+    def describe(
+        self, X: TableLike, columns: Columns, *, sample_weight: Weights = None, by: Literal["group", "component", "pair"] = "group"
+    ) -> pd.DataFrame:
+        """The shares or means of outside `columns` of `X`, corrected for classification error (BCH).
+
+        By "group", each line also has the Wald test that the groups are alike in its column. By "pair", the lines
+        are the differences between two groups.
+        """
+        if by not in ("group", "component", "pair"):
+            raise ValueError(f"by: give 'group', 'component' or 'pair', not {by!r}")
+        frame, roles = self._with_roles(X, sample_weight, describe=columns)
+        described = _core.describe(self._model, frame, roles, _options.threads_of(self))
+        return _inference.outcome_pairs(described) if by == "pair" else _inference.outcomes(described, by)
+
+    def classification(self, X: TableLike, *, sample_weight: Weights = None) -> pd.DataFrame:
+        """For the rows of `X` that are assigned to each group, their mean probability of every group. `attrs` has
+        `n_assigned`, `assignment_probabilities`, the `error_rate` and the groups' `relative_entropy`."""
+        frame, roles = self._with_roles(X, sample_weight)
+        return _inference.classification(_core.classification(self._model, frame, roles, _options.threads_of(self)))
+
+    def paper(
+        self, X: TableLike, *, sample_weight: Weights = None, describe: Columns | None = None, bootstrap: int | None = None
+    ) -> Paper:
+        """The tables, figures and methods paragraph of a paper, for the `X` that was fitted.
+
+        `describe` lists outcomes, and `bootstrap` adds that test to the enumeration, which takes a fit for each count.
+        """
+        frame, roles = self._with_roles(X, sample_weight, describe=describe)
+        replicates = _options.optional_count(bootstrap, "bootstrap")
+        return Paper(dict(_core.paper(self._model, frame, roles, self._options_to_compare(), replicates)))
 
     def summary(self) -> dict[str, Any]:
         """The model's figures, as `fabmix fit --json` gives them, with covariances and losses."""
@@ -391,15 +461,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         `truth` is a column or an array of known labels, and `describe` lists outside variables to summarise
         for each group. `compare` adds FIC and BIC for every count, which takes a fit for each.
         """
-        check_is_fitted(self)
-        table = _tables.as_table(X, min_rows=2)
-        names = self._match(table)
-        weights = _tables.weights_name(names, sample_weight)
-        labels = _tables.truth_name(names, truth)
-        roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
-        frame = _tables.to_frame(table, names, roles, sample_weight, truth)
-        options = _options.options_of(self)._replace(n_components=None, n_groups=None)
-        return Report(self._model.report(frame, roles, options, compare, repr(self)))
+        frame, roles = self._with_roles(X, sample_weight, truth, describe)
+        return Report(self._model.report(frame, roles, self._options_to_compare(), compare, repr(self)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file that the command line reads. Unlike a pickle, it is safe to share."""
@@ -422,6 +485,19 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _with_roles(
+        self, X: TableLike, sample_weight: Weights, truth: Truth = None, describe: Columns | None = None
+    ) -> tuple[_core.Frame, _options.Roles]:
+        check_is_fitted(self)
+        table = _tables.as_table(X, min_rows=2)
+        names = self._match(table)
+        weights, labels = _tables.weights_name(names, sample_weight), _tables.truth_name(names, truth)
+        roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
+        return _tables.to_frame(table, names, roles, sample_weight, truth), roles
+
+    def _options_to_compare(self) -> _options.Options:
+        return _options.options_of(self)._replace(n_components=None, n_groups=None)
 
     def _adopt(self, model: _core.Model) -> None:
         self._model = model

@@ -63,6 +63,11 @@ class Roles(NamedTuple):
     weights: str | None
     truth: str | None
     describe: list[str]
+    covariates: list[str]
+    one_step: bool
+    sampling_weights: str | None
+    cluster: str | None
+    strata: str | None
 
 
 def options_of(estimator: FABMixture) -> Options:
@@ -118,9 +123,19 @@ def roles_of(
         orders=[(name, [str(level) for level in levels]) for name, levels in orders.items()],
         gaps_as_level=bool(estimator.gaps_as_level),
         weights=weights,
-        truth=None if truth is None else _name(truth, names),
+        truth=_optional_name(truth, names),
         describe=_names(describe, names),
+        covariates=_names(estimator.covariates, names),
+        one_step=bool(estimator.one_step),
+        sampling_weights=_optional_name(estimator.sampling_weights, names),
+        cluster=_optional_name(estimator.cluster, names),
+        strata=_optional_name(estimator.strata, names),
     )
+
+
+def has_covariates_or_design(estimator: FABMixture) -> bool:
+    named = (estimator.covariates, estimator.sampling_weights, estimator.cluster, estimator.strata)
+    return any(columns is not None for columns in named) or bool(estimator.one_step)
 
 
 def count(value: int, name: str, most: int = 2**32, least: int = 1) -> int:
@@ -168,6 +183,12 @@ def _names(columns: Columns | None, names: Sequence[str]) -> list[str]:
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         return [_name(columns, names)]
     return [_name(column, names) for column in columns]
+
+
+def _optional_name(column: str | int | None, names: Sequence[str]) -> str | None:
+    if not (column is None or np.isscalar(column)):
+        raise TypeError(f"give the name or the position of one of X's columns, not a {type(column).__name__}")
+    return None if column is None else _name(column, names)
 
 
 def _name(column: str | int, names: Sequence[str]) -> str:

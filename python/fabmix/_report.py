@@ -1,4 +1,4 @@
-"""The HTML report."""
+"""The HTML report, and the files of a paper."""
 
 from dataclasses import dataclass, field
 from html import escape
@@ -20,3 +20,21 @@ class Report:
         # In a frame, the page's styles and the notebook's leave each other alone.
         style = "width: 100%; height: 48em; border: 0"
         return f'<iframe title="fabmix report" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What `FABMixture.paper` returns: the text of each CSV table, each SVG figure and the methods, by file name."""
+
+    files: dict[str, str] = field(repr=False)
+
+    @property
+    def methods(self) -> str:
+        """The methods paragraph, with its references."""
+        return self.files["methods.txt"]
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the files into a folder, which is made if need be."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, text in self.files.items():
+            Path(folder, name).write_text(text, encoding="utf-8")

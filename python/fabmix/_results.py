@@ -13,12 +13,14 @@ from fabmix._core import Model
 _YES = ("1", "true", "yes", "y")
 _LINE = ["column", "type", "level", "own"]
 _POSTERIOR = ["posterior_mean", "lower", "upper"]
+_ERRORS = ["standard_error", "ci_lower", "ci_upper"]
 
 
 def estimates(model: Model, owner: Literal["component", "group"]) -> pd.DataFrame:
     """A line for each rate or mean, with the column's other parameters beside it."""
     tidy = pd.DataFrame(
-        model.estimates(owner == "group"), columns=[owner, *_LINE, "parameter", "estimate", *_POSTERIOR]
+        [(*line, *errors) for *line, errors in model.estimates(owner == "group")],
+        columns=[owner, *_LINE, "parameter", "estimate", *_POSTERIOR, *_ERRORS],
     )
     is_average = tidy["parameter"].isin(["rate", "mean"])
     lines, further = (
@@ -30,7 +32,7 @@ def estimates(model: Model, owner: Literal["component", "group"]) -> pd.DataFram
         lines = lines.merge(values[[owner, "column", name]], how="left")
     # pandas would leave None in a column without any text.
     lines["level"] = [np.nan if pd.isna(level) else level for level in lines["level"]]
-    return lines[[owner, *_LINE, "estimate", "sd", *_POSTERIOR, *further[1:]]]
+    return lines[[owner, *_LINE, "estimate", "sd", *_POSTERIOR, *further[1:], *_ERRORS]]
 
 
 def profiles(long: pd.DataFrame) -> pd.DataFrame:
@@ -48,9 +50,10 @@ def profiles(long: pd.DataFrame) -> pd.DataFrame:
 
 
 def groups(model: Model) -> pd.DataFrame:
-    columns = ["name", "components", "weight", "size", "n_assigned", "stability", "stable"]
+    columns = ["name", "components", "weight", "size", "n_assigned", "stability", "stable", *_ERRORS]
     types = {"n_assigned": "float64", "stability": "float64", "stable": "boolean"}
-    return pd.DataFrame(model.groups(), columns=columns).astype(types).rename_axis("group")
+    lines = [(*line, *errors) for *line, errors in model.groups()]
+    return pd.DataFrame(lines, columns=columns).astype(types).rename_axis("group")
 
 
 def marks(model: Model) -> pd.DataFrame:

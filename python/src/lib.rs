@@ -3,6 +3,7 @@
 mod cluster;
 mod engine;
 mod frame;
+mod inference;
 mod losses;
 mod model;
 mod options;
@@ -18,6 +19,7 @@ mod _core {
     use crate::{
         cluster::{Partition, agree, fit_partitions, schema_of, survey, used},
         frame::Frame,
+        inference::{classification, describe, paper},
         losses::{beta_bernoulli, fit_prior},
         model::{Model, compare, fit},
     };

@@ -17,9 +17,16 @@ use crate::{
 };
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+/// A standard error and the ends of a confidence interval.
+type Errors = (f64, f64, f64);
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 /// A result, and notes on how the frame was matched to the model.
 type Noted<T> = PyResult<(T, Vec<String>)>;
+
+fn errors(standard_error: Option<f64>, interval: Option<(f64, f64)>) -> Errors {
+    let (lower, upper) = interval.unwrap_or((f64::NAN, f64::NAN));
+    (standard_error.unwrap_or(f64::NAN), lower, upper)
+}
 
 /// More than a batch of drawn rows takes, with the thread that draws it.
 const BATCH_BYTES: usize = 400 << 20;
@@ -40,8 +47,10 @@ pub fn compare(
     roles: Roles,
     options: Options,
     folds: Option<usize>,
+    bootstrap: Option<usize>,
 ) -> PyResult<(Vec<Vec<(&'static str, Option<f64>)>>, String)> {
     let learner = folds.into_iter().fold(options.learner().or_raise()?, Learner::folds);
+    let learner = bootstrap.into_iter().fold(learner, Learner::bootstrap);
     engine::learn(py, learner, options.n_threads, |learner, _| {
         let comparison = learner.compare(&Table::new(&frame.0, &roles.parse()?)?)?;
         let figures = comparison.fits.iter().map(|fit| fit.figures()).collect();
@@ -164,9 +173,9 @@ impl Model {
         self.0.n_groups()
     }
 
-    /// Each group's name, components, weight, size, assigned rows and stability, and whether it is stable.
+    /// Each group's name, components, weight, size, assigned rows and stability, whether it is stable, and its weight's errors.
     #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
-    fn groups(&self) -> Vec<(String, Vec<usize>, f64, f64, Option<f64>, Option<f64>, Option<bool>)> {
+    fn groups(&self) -> Vec<(String, Vec<usize>, f64, f64, Option<f64>, Option<f64>, Option<bool>, Errors)> {
         let line = |group: Group<'_>| {
             let components = group.components().map(|component| component.index()).collect();
             (
@@ -177,6 +186,7 @@ impl Model {
                 group.n_assigned(),
                 group.stability(),
                 group.is_stable(),
+                errors(group.weight_standard_error(), group.weight_confidence_interval()),
             )
         };
         self.0.groups().map(line).collect()
@@ -198,6 +208,16 @@ impl Model {
 
     fn with_groups(&self, count: usize) -> PyResult<Self> {
         self.0.with_groups(count).map(Self).or_raise()
+    }
+
+    /// As JSON, which is null without any.
+    fn covariates(&self) -> String {
+        serde_json::json!(self.0.covariates()).to_string()
+    }
+
+    /// Whether a fit of it needs more than its own columns and frequencies.
+    fn has_covariates_or_design(&self) -> bool {
+        !self.0.covariate_columns().is_empty() || self.0.survey_design().is_some()
     }
 
     fn n_outliers(&self) -> f64 {
@@ -225,7 +245,7 @@ impl Model {
     fn estimates(
         &self,
         of_groups: bool,
-    ) -> Vec<(usize, &str, String, Option<&str>, bool, &str, f64, f64, f64, f64)> {
+    ) -> Vec<(usize, &str, String, Option<&str>, bool, &str, f64, f64, f64, f64, Errors)> {
         let all: Vec<_> =
             if of_groups { self.0.group_estimates().collect() } else { self.0.estimates().collect() };
         let lines = all.into_iter().map(|line| {
@@ -244,6 +264,7 @@ impl Model {
                 mean,
                 lower,
                 upper,
+                errors(line.standard_error, line.confidence_interval),
             )
         });
         lines.collect()

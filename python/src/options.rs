@@ -63,6 +63,11 @@ pub struct Roles {
     weights: Option<String>,
     truth: Option<String>,
     describe: Vec<String>,
+    covariates: Vec<String>,
+    one_step: bool,
+    sampling_weights: Option<String>,
+    cluster: Option<String>,
+    strata: Option<String>,
 }
 
 impl Roles {
@@ -71,8 +76,13 @@ impl Roles {
             .columns(&self.columns)
             .ignore(&self.ignore)
             .describe(&self.describe)
+            .covariates(&self.covariates)
+            .one_step(self.one_step)
             .gaps_as_level(self.gaps_as_level);
         roles = self.weights.iter().fold(roles, fabmix::Roles::weights);
+        roles = self.sampling_weights.iter().fold(roles, fabmix::Roles::sampling_weights);
+        roles = self.cluster.iter().fold(roles, fabmix::Roles::cluster);
+        roles = self.strata.iter().fold(roles, fabmix::Roles::strata);
         roles = self.truth.iter().fold(roles, fabmix::Roles::truth);
         roles = self.orders.iter().fold(roles, |roles, (name, levels)| roles.order([name], levels));
         if let Some(column_type) = &self.all_types {

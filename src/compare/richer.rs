@@ -34,17 +34,24 @@ pub struct Richer {
     pub model: Model,
 }
 
-impl Richer {
-    pub(super) fn new(model: Model, plain: &Model, table: &Table) -> Result<Self> {
-        let fic = model.fic().map(|fic| fic.value());
-        let mut features = Vec::from_iter(model.latent_trait().map(|_| "a trait".to_owned()));
-        for one in model.distributions() {
+impl Model {
+    /// What it has that the plain model lacks, in a few words each.
+    pub(crate) fn richer_features(&self) -> Vec<String> {
+        let mut features = Vec::from_iter(self.latent_trait().map(|_| "a trait".to_owned()));
+        for one in self.distributions() {
             let name = (one.distribution != one.column.column_type().into())
                 .then(|| format!("{} columns", one.distribution));
             let new = name.into_iter().chain((!one.piles.is_empty()).then(|| "piles".to_owned()));
             features.extend(new.filter(|feature| !features.contains(feature)).collect::<Vec<_>>());
         }
-        features.extend((model.outlier_share() > 0.0).then(|| "outliers".to_owned()));
+        features.extend((self.outlier_share() > 0.0).then(|| "outliers".to_owned()));
+        features
+    }
+}
+
+impl Richer {
+    pub(super) fn new(model: Model, plain: &Model, table: &Table) -> Result<Self> {
+        let fic = model.fic().map(|fic| fic.value());
         Ok(Self {
             n_components: model.n_components(),
             n_parameters: model.n_parameters(),
@@ -55,7 +62,7 @@ impl Richer {
             ari: model.adjusted_rand_index(table)?,
             held_out: None,
             held_out_gain: None,
-            features,
+            features: model.richer_features(),
             model,
         })
     }

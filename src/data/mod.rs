@@ -13,6 +13,7 @@ mod rows;
 mod sampling;
 mod schema;
 mod select;
+mod spreadsheet;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -40,5 +41,6 @@ pub use sampling::SurveyDesign;
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
+pub use spreadsheet::spreadsheet_safe;
 pub use table::Table;
 pub(crate) use wording::{list, quote};

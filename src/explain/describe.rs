@@ -179,8 +179,7 @@ impl Model {
         let rows = table.unfolded(self.columns())?;
         let means = outside.means(&Cases::new(&rows, &self.mixture));
 
-        let is_fitted =
-            self.has_rows_of(table) && (table.total_weight() / self.total_weight() - 1.0).abs() < 1e-9;
+        let is_fitted = self.was_fitted_to(table);
         let anchor =
             match is_fitted && means.iter().map(|means| means.corrected.len()).sum::<usize>() <= MOST_MEANS {
                 true => Some(Anchor::new(

@@ -31,4 +31,9 @@ impl Model {
     pub(crate) fn has_rows_of(&self, table: &Table) -> bool {
         table.columns() == self.columns() && table.n_fitted_rows() == self.n_rows()
     }
+
+    /// Whether it has its weight too.
+    pub(crate) fn was_fitted_to(&self, table: &Table) -> bool {
+        self.has_rows_of(table) && (table.total_weight() / self.total_weight() - 1.0).abs() < 1e-9
+    }
 }

@@ -35,12 +35,16 @@ pub(super) fn trace(model: &Model) -> Option<Value> {
     Some(json!({ "plot": plot.finish()?, "n_dropped": trace.weights.len().saturating_sub(count) }))
 }
 
-pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
-    let Comparison { fits, chosen, .. } = comparison;
-    let criteria = by_count(
+/// The plot of FIC and BIC.
+pub(super) fn criteria(Comparison { fits, chosen, .. }: &Comparison) -> Option<Value> {
+    by_count(
         fits,
         [("fic", Some(chosen.fic), |fit| Some(-2.0 * fit.fic?)), ("bic", Some(chosen.bic), |fit| fit.bic)],
-    );
+    )
+}
+
+pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
+    let Comparison { fits, chosen, .. } = comparison;
     let held_out = by_count(
         fits,
         [
@@ -57,7 +61,8 @@ pub(super) fn comparison(comparison: &Comparison, model: &Model) -> Value {
         "chosen": chosen,
         "is_richer": model.mixture.shape.is_some(),
         "validation": comparison.validation,
-        "criteria": criteria,
+        "criteria": criteria(comparison),
+        "is_tested": fits.iter().any(|fit| fit.bootstrap_p.is_some()),
         "held_out": held_out,
         "is_the_model": is_the_model,
         "splits": splits(fits),

@@ -34,6 +34,9 @@ pub(super) fn overview(model: &Model) -> Value {
         "single_loocv": model.single_component_loocv(),
         "n_background": model.background_columns().count(),
         "search": model.search(),
+        "has_errors": model.error_method().has_errors(),
+        "error_words": model.error_method().to_string(),
+        "has_sampling_weights": model.survey_design().is_some_and(|design| design.sampling_weights.is_some()),
     })
 }
 
@@ -46,6 +49,7 @@ pub(super) fn cards(model: &Model) -> Value {
             "index": group.index(),
             "size": group.size(),
             "weight": group.weight(),
+            "interval": group.weight_confidence_interval(),
             "n_assigned": group.n_assigned().unwrap_or(group.size()),
             "stability": group.stability(),
             "is_stable": group.is_stable(),

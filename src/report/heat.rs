@@ -33,7 +33,7 @@ pub(super) fn map(all: &[Item<'_>], n_groups: usize) -> Value {
         json!({
             "value": estimate.value,
             "shade": (line.deviation(group) / SHADE_WIDTH).round().clamp(-SHADES, SHADES) as i8,
-            "interval": estimate.share().map(|share| share.interval),
+            "interval": estimate.confidence_interval,
         })
     };
     let row = |line: &Line<'_>| {

@@ -1,4 +1,4 @@
-//! A fit as one self-contained HTML page.
+//! A fit as one self-contained HTML page, or as the files of a paper.
 //!
 //! The modules here choose what to show and where it lies in a chart. The words are in `templates/`.
 
@@ -7,6 +7,7 @@ mod groups;
 mod heat;
 mod lines;
 mod page;
+mod paper;
 mod plot;
 mod profile;
 mod review;
@@ -15,6 +16,7 @@ mod shape;
 mod tables;
 mod tree;
 
+pub use paper::Paper;
 use review::Review;
 use serde_json::json;
 
@@ -83,46 +85,49 @@ impl<'a> Report<'a> {
             None => model.dependence(table, PairScope::Bounded)?,
         };
         let (review, items) = (Review::new(model, table)?, lines::Item::all(model));
+        let classification = model.classification(table)?;
         let compared = comparison.iter().flat_map(|comparison| &comparison.notes);
         let compared = compared.filter(|text| !model.notes().contains(text)).map(|text| self.reworded(text));
         let word = |note: &Note| note.message().worded(self.wording);
         let notes = model.typed_notes().iter().map(word).chain(compared).chain(review.notes.iter().map(word));
         let step = |step| (self.wording)(&Remedy::Take(step));
-        page::render(&json!({
-                   "version": env!("CARGO_PKG_VERSION"),
-                   "command": self.command,
-                   "reached_limit": model.search().reached_limit,
-                   "notes": notes.collect::<Vec<_>>(),
-                   "advice": comparison.map(|comparison| self.reworded(&comparison.advice)),
-                   "how_to": {
-                       "check_all_pairs": step(Step::CheckAllPairs),
-                       "ask_for_groups": (self.wording)(&Remedy::Change(Setting::Groups)),
-                       "save_estimates": step(Step::SaveEstimates),
-                       "save_described": step(Step::SaveDescribed),
-                       "cross_validate": step(Step::CrossValidate),
-                       "report_comparison": step(Step::ReportComparison),
-                   },
-                   "is_fitted_table": table.columns() == model.columns() && table.n_rows() == model.n_rows(),
-                   "table_rows": table.n_rows(),
-                   "fit": groups::overview(model),
-                   "groups": groups::cards(model),
-                   "shape": shape::describe(model),
-                   "heat": heat::map(&items, model.n_groups()),
-        "profile": profile::draw(model, &items),
-        "tree": tree::draw(model),
-                   "scatter": scatter::draw(model, &review.points),
-                   "trace": count::trace(model),
-                   "comparison": comparison.map(|comparison| count::comparison(comparison, model)),
-                   "certainty": review.certainty(),
-                   "own_chances": review.own_chances(),
-                   "overlaps": review.overlaps(),
-                   "misfits": review.misfits(model, table)?,
-                   "truth": tables::truth(model, table)?,
-                   "described": tables::described(model, table)?,
-                   "dependence": dependence,
-                   "labels": tables::labels(table),
-                   "columns": tables::columns(model, table),
-               }))
+        let context = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "command": self.command,
+            "reached_limit": model.search().reached_limit,
+            "notes": notes.collect::<Vec<_>>(),
+            "advice": comparison.map(|comparison| self.reworded(&comparison.advice)),
+            "how_to": {
+                "check_all_pairs": step(Step::CheckAllPairs),
+                "ask_for_groups": (self.wording)(&Remedy::Change(Setting::Groups)),
+                "save_estimates": step(Step::SaveEstimates),
+                "save_described": step(Step::SaveDescribed),
+                "cross_validate": step(Step::CrossValidate),
+                "report_comparison": step(Step::ReportComparison),
+            },
+            "is_fitted_table": model.has_rows_of(table),
+            "table_rows": table.n_rows(),
+            "fit": groups::overview(model),
+            "groups": groups::cards(model),
+            "shape": shape::describe(model),
+            "heat": heat::map(&items, model.n_groups()),
+            "profile": profile::draw(model, &items),
+            "tree": tree::draw(model),
+            "scatter": scatter::draw(model, &review.points),
+            "trace": count::trace(model),
+            "comparison": comparison.map(|comparison| count::comparison(comparison, model)),
+            "certainty": review.certainty(),
+            "overlaps": tables::overlaps(&classification),
+            "classification": classification,
+            "covariates": model.covariates(),
+            "misfits": review.misfits(model, table)?,
+            "truth": tables::truth(model, table)?,
+            "described": tables::described(model, table)?,
+            "dependence": dependence,
+            "labels": tables::labels(table),
+            "columns": tables::columns(model, table),
+        });
+        page::render("page.html", &context)
     }
 
     /// A comparison's notes and advice are public fields. What the caller wrote there is shown as it is.

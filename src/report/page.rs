@@ -7,8 +7,8 @@ use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 48;
 
-/// The `.html` in each name is what turns escaping on.
-const TEMPLATES: [(&str, &str); 9] = [
+/// The `.html` or `.xml` in a name is what turns escaping on.
+const TEMPLATES: [(&str, &str); 12] = [
     ("page.html", include_str!("templates/page.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("groups.html", include_str!("templates/groups.html")),
@@ -17,10 +17,13 @@ const TEMPLATES: [(&str, &str); 9] = [
     ("count.html", include_str!("templates/count.html")),
     ("trust.html", include_str!("templates/trust.html")),
     ("record.html", include_str!("templates/record.html")),
+    ("covariates.html", include_str!("templates/covariates.html")),
+    ("figure.xml", include_str!("templates/figure.xml")),
+    ("methods.txt", include_str!("templates/methods.txt")),
     ("style.css", include_str!("templates/style.css")),
 ];
 
-pub(super) fn render(context: &Value) -> Result<String> {
+pub(super) fn render(template: &str, context: &Value) -> Result<String> {
     let fill = || {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -35,16 +38,16 @@ pub(super) fn render(context: &Value) -> Result<String> {
             or_dash(number.map(|number| figure(number, spread.unwrap_or(number))))
         });
         TEMPLATES.iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
-        environment.get_template("page.html")?.render(Serde(context))
+        environment.get_template(template)?.render(Serde(context))
     };
     let page = fill().map_err(|error| Error::degenerate(format!("the report cannot be drawn: {error:#}")))?;
     Ok(page.replace(is_invisible, "\u{fffd}"))
 }
 
-/// Controls, and the marks that would reverse the text after a user's name.
+/// Controls, what XML forbids, and the marks that would reverse the text after a user's name.
 fn is_invisible(character: char) -> bool {
-    (character.is_control() && !character.is_ascii_whitespace())
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (character.is_control() && !matches!(character, '\t' | '\n' | '\r'))
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 fn or_dash(text: Option<String>) -> String {

@@ -17,6 +17,8 @@ const MOST_TICKS: f64 = 6.0;
 #[serde(rename_all = "lowercase")]
 pub(super) enum Shape {
     Line,
+    /// A thin line.
+    Whisker,
     Dots,
     Specks,
     Ring,
@@ -97,13 +99,16 @@ impl Plot {
             let step = |(at, point): (usize, &Point)| {
                 let place = format!("{} {:.1}", x.percent(point[0]), 100.0 - y.percent(point[1]));
                 match (shape, at) {
-                    (Shape::Line, 0) => format!("M{place}"),
-                    (Shape::Line, _) => format!("L{place}"),
+                    (Shape::Line | Shape::Whisker, 0) => format!("M{place}"),
+                    (Shape::Line | Shape::Whisker, _) => format!("L{place}"),
                     // The round cap of a very short stroke stays round when the chart stretches.
                     _ => format!("M{place}h.001"),
                 }
             };
-            json!({ "shape": shape, "class": class, "steps": points.iter().enumerate().map(step).collect::<String>() })
+            let places: Vec<Point> =
+                points.iter().map(|point| [x.percent(point[0]), y.percent(point[1])]).collect();
+            let steps: String = points.iter().enumerate().map(step).collect();
+            json!({ "shape": shape, "class": class, "points": places, "steps": steps })
         });
         let badges = self
             .badges

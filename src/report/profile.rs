@@ -11,6 +11,8 @@ use crate::{ColumnType, Model, math::arg_max, model::mean_level};
 const MOST_ITEMS: usize = 30;
 /// No more colours can be told apart.
 const MOST_LINES: usize = 10;
+/// The part of the way between two items over which the groups spread, so that their intervals do not cover each other.
+const DODGE: f64 = 0.2;
 
 /// An item's place on the plot.
 struct Stop<'a> {
@@ -19,6 +21,8 @@ struct Stop<'a> {
     /// By group: in the item's own terms, and in standard deviations from its average.
     values: Vec<f64>,
     deviations: Vec<f64>,
+    /// By group: the confidence interval of a share.
+    intervals: Vec<Option<(f64, f64)>>,
     /// The answers, if they are numbers whose mean `values` has.
     scale: Option<&'a [String]>,
 }
@@ -49,6 +53,7 @@ impl<'a> Stop<'a> {
                 level: None,
                 values,
                 deviations,
+                intervals: Vec::new(),
                 scale: Some(column.answers()),
             };
         }
@@ -57,6 +62,7 @@ impl<'a> Stop<'a> {
             level: line.estimates[0].level,
             values: line.estimates.iter().map(|estimate| estimate.value).collect(),
             deviations: groups.map(|group| line.deviation(group)).collect(),
+            intervals: line.estimates.iter().map(|estimate| estimate.confidence_interval).collect(),
             scale: None,
         }
     }
@@ -71,11 +77,18 @@ pub(super) fn draw(model: &Model, all: &[Item<'_>]) -> Option<Value> {
     let are_shares = stops.iter().all(|stop| stop.level.is_some());
     let share_a_scale = stops.iter().all(|stop| stop.scale.is_some() && stop.scale == stops[0].scale);
     let mut plot = if are_shares { Plot::default().percent_y() } else { Plot::default() };
+    let has_intervals = are_shares && model.error_method().has_errors();
     for group in (0..n_lines).rev() {
+        let shift = if has_intervals { DODGE * (group as f64 / (n_lines - 1) as f64 - 0.5) } else { 0.0 };
         let height = |stop: &Stop<'_>| {
             if are_shares || share_a_scale { stop.values[group] } else { stop.deviations[group] }
         };
-        let points = || stops.iter().enumerate().map(|(at, stop)| [at as f64, height(stop)]);
+        let points = || stops.iter().enumerate().map(|(at, stop)| [at as f64 + shift, height(stop)]);
+        for (stop, [across, _]) in stops.iter().zip(points()).filter(|_| has_intervals) {
+            let ends =
+                stop.intervals[group].into_iter().flat_map(|(low, high)| [[across, low], [across, high]]);
+            plot.add(Shape::Whisker, colour(group), ends);
+        }
         plot.add(Shape::Line, colour(group), points());
         plot.add(Shape::Dots, colour(group), points());
     }
@@ -89,6 +102,8 @@ pub(super) fn draw(model: &Model, all: &[Item<'_>]) -> Option<Value> {
         "plot": plot.named_x(stops.iter().map(label).collect()).finish()?,
         "unit": if are_shares { "share" } else if share_a_scale { "mean" } else { "deviation" },
         "level": common,
+        "has_intervals": has_intervals,
+        "weights": model.groups().map(|group| group.weight()).collect::<Vec<_>>(),
         "n_lines": n_lines,
         "n_items": stops.len(),
     }))

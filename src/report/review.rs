@@ -7,7 +7,7 @@ use super::scatter;
 use crate::{
     Component, Model, Result, Table,
     data::{Cell, Encoder, Rows},
-    math::{descending, random_stream},
+    math::random_stream,
     message::Note,
 };
 
@@ -21,8 +21,6 @@ const MOST_SURPRISES: usize = 3;
 /// A cell is surprising if the likeliest value is this many nats likelier.
 const LEAST_SURPRISE: f64 = 1.0;
 const MOST_IDENTIFIERS: usize = 2;
-const MOST_OVERLAPS: usize = 8;
-const FAINT_OVERLAP: f64 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Review {
@@ -30,8 +28,6 @@ pub(super) struct Review {
     pub points: Vec<scatter::Row>,
     pub notes: Vec<Note>,
     bands: [f64; BANDS.len()],
-    /// By most probable group, the sum of its rows' memberships in every group.
-    memberships: Vec<Vec<f64>>,
     /// The worst first.
     outliers: Vec<Misfit>,
     misfits: Vec<Misfit>,
@@ -49,10 +45,10 @@ struct Misfit {
 
 impl Review {
     pub fn new(model: &Model, table: &Table) -> Result<Self> {
-        let (count, n_rows) = (model.n_groups(), table.n_rows());
-        let mut assignments = model.assign(table.frame())?;
+        let n_rows = table.n_rows();
+        let mut assignments = model.assign_as_fitted(table.frame())?;
         let notes = assignments.typed_notes().to_vec();
-        let mut review = Self { notes, memberships: vec![vec![0.0; count]; count], ..Self::default() };
+        let mut review = Self { notes, ..Self::default() };
         let random = &mut random_stream(model.search().seed, 0);
         let mut drawn = index::sample(random, n_rows, n_rows.min(MOST_POINTS)).into_vec();
         drawn.sort_unstable();
@@ -68,8 +64,6 @@ impl Review {
                 if let Some(band) = BANDS.iter().position(|&low| shares[group] >= low) {
                     review.bands[band] += weight;
                 }
-                let sums = review.memberships[group].iter_mut();
-                sums.zip(shares).for_each(|(sum, share)| *sum += weight * share);
                 if weight == 0.0 || batch.answered[at] == 0 {
                     continue;
                 }
@@ -95,15 +89,6 @@ impl Review {
         list.truncate(most);
     }
 
-    /// By group, the mean membership of the rows that are put in it.
-    pub fn own_chances(&self) -> Vec<f64> {
-        self.memberships
-            .iter()
-            .enumerate()
-            .map(|(group, sums)| sums[group] / sums.iter().sum::<f64>())
-            .collect()
-    }
-
     /// The share of the rows in each of [`BANDS`].
     pub fn certainty(&self) -> Value {
         let total: f64 = self.bands.iter().sum();
@@ -112,21 +97,6 @@ impl Review {
             .zip(self.bands)
             .map(|(low, rows)| json!({ "low": low, "rows": rows, "share": rows / total }))
             .collect()
-    }
-
-    /// The largest shares of one group's rows that belong to another.
-    pub fn overlaps(&self) -> Value {
-        let count = self.memberships.len();
-        let shares = self.memberships.iter().enumerate().flat_map(|(from, sums)| {
-            let rows: f64 = sums.iter().sum();
-            sums.iter()
-                .enumerate()
-                .map(move |(to, sum)| if to == from || rows == 0.0 { 0.0 } else { sum / rows })
-        });
-        let shares: Vec<f64> = shares.collect();
-        let largest =
-            descending(&shares).into_iter().take(MOST_OVERLAPS).filter(|&at| shares[at] >= FAINT_OVERLAP);
-        largest.map(|at| json!({ "from": at / count, "to": at % count, "share": shares[at] })).collect()
     }
 
     /// The least typical rows, each with the values that are rarest in its component.

@@ -1,10 +1,10 @@
-//! The tables of known labels, of outside variables, and of how the columns were read.
+//! The tables of known labels, of overlaps, of outside variables, and of how the columns were read.
 
 use serde_json::{Value, json};
 
 use super::MOST_GROUPS;
 use crate::{
-    Column, Model, Result, Table,
+    Classification, Column, Model, Result, Table,
     data::Labels,
     math::{arg_max, descending},
     model::contingency,
@@ -14,6 +14,8 @@ const MOST_LABELS: usize = 40;
 /// Cells in the table of outside variables, and levels of any one of them.
 const MOST_DESCRIBED_CELLS: usize = 2000;
 const MOST_DESCRIBED_LEVELS: usize = 20;
+const MOST_OVERLAPS: usize = 8;
+const FAINT_OVERLAP: f64 = 0.01;
 const MOST_KINDS: usize = 30;
 const MOST_NAMES: usize = 40;
 
@@ -21,7 +23,7 @@ const MOST_NAMES: usize = 40;
 pub(super) fn truth(model: &Model, table: &Table) -> Result<Option<Value>> {
     let Some(column) = table.truth().and_then(|name| table.frame().column(name)) else { return Ok(None) };
     let labels = Labels::new(column);
-    let counts = contingency(model.assign(table.frame())?, table, &labels);
+    let counts = contingency(model.assign_as_fitted(table.frame())?, table, &labels);
     let totals: Vec<f64> = counts.cells.iter().map(|cells| cells.iter().sum()).collect();
     let mut shown = descending(&totals);
     shown.truncate(MOST_LABELS);
@@ -36,6 +38,18 @@ pub(super) fn truth(model: &Model, table: &Table) -> Result<Option<Value>> {
         "n_labels": totals.len(),
         "lines": shown.iter().map(line).collect::<Value>(),
     })))
+}
+
+/// The largest shares of one group's rows that belong to another.
+pub(super) fn overlaps(classification: &Classification) -> Value {
+    let (lines, count) = (&classification.mean_probabilities, classification.n_assigned.len());
+    let share = |at: usize| {
+        lines[at / count].as_ref().filter(|_| at / count != at % count).map_or(0.0, |line| line[at % count])
+    };
+    let shares: Vec<f64> = (0..count * count).map(share).collect();
+    let largest =
+        descending(&shares).into_iter().take(MOST_OVERLAPS).filter(|&at| shares[at] >= FAINT_OVERLAP);
+    largest.map(|at| json!({ "from": at / count, "to": at % count, "share": shares[at] })).collect()
 }
 
 pub(super) fn described(model: &Model, table: &Table) -> Result<Value> {
@@ -60,6 +74,7 @@ pub(super) fn columns(model: &Model, table: &Table) -> Value {
     let role = |kind: &str| json!({ "kind": kind });
     let all = (model.columns().iter().map(|column| (fitted(column), column.name())))
         .chain(table.described().iter().map(|column| (role("described, not fitted"), column.name())))
+        .chain(table.covariates().iter().map(|column| (role("covariates"), column.name())))
         .chain(table.truth().map(|name| (role("known labels, not fitted"), name)))
         .chain(
             table

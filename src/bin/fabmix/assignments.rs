@@ -2,10 +2,10 @@
 
 use std::{fmt::Write as _, io::Write, ops::Range};
 
-use fabmix::{Assignments, Batch, FrameColumn};
+use fabmix::{Assignments, Batch, FrameColumn, spreadsheet_safe};
 use rayon::prelude::*;
 
-use crate::{Failure, output, text::spreadsheet_safe};
+use crate::{Failure, output};
 
 /// Rows that one thread formats at a time.
 const ROWS_PER_TASK: usize = 4096;

@@ -10,11 +10,11 @@ use fabmix::{Comparison, CountFit, Estimated, Learner, Model, Richer};
 use serde_json::json;
 
 use crate::{
-    Failure, explain,
+    Failure, covariates, explain,
     files::Files,
     layout,
     options::LearnArgs,
-    output,
+    output, paper,
     report::{self, ReportArgs},
     screen,
 };
@@ -47,6 +47,7 @@ pub struct CompareArgs {
 pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(&[&args.learn.data], &[&args.csv, &args.explain.report])?;
     let table = args.learn.table()?;
+    paper::prepare(args.explain.paper.as_deref())?;
     let mut comparison = args.learn.learn(|learner| {
         let learner = args.bootstrap.into_iter().fold(learner, Learner::bootstrap);
         args.folds.into_iter().fold(learner, Learner::folds).compare(&table)
@@ -59,6 +60,9 @@ pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Resul
         let dependence = comparison.best_model().dependence(&table, args.explain.scope())?;
         report::write(file, comparison.best_model(), &table, Some(&comparison), dependence.as_ref())
     })?;
+    if let Some(folder) = &args.explain.paper {
+        paper::write(files, [folder, &args.learn.data], comparison.best_model(), &table, &comparison)?;
+    }
     files.write(&args.csv, |file| write_csv(file, &comparison))?;
 
     output::tell_notes(&comparison.notes);
@@ -69,6 +73,7 @@ pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Resul
     } else {
         screen::write_columns(out, &table)?;
         write_tables(out, &comparison)?;
+        covariates::write(out, comparison.best_model())?;
         explain::write_described(out, &described)?;
     }
     Ok(())
@@ -143,6 +148,7 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
          starts: how many reached the best optimum."
     );
     writeln!(out, "{}", layout::wrap(&legend))?;
+    write_tests(out, comparison)?;
     let checks = vec![
         counts(),
         column(fits, "held-out, FIC's fit", chosen.fab_held_out, |fit| {
@@ -168,6 +174,38 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
     write_splits(out, fits)?;
     comparison.richer.iter().try_for_each(|richer| write_richer(out, comparison, richer))?;
     writeln!(out, "\n{}", layout::wrap(&comparison.advice))
+}
+
+/// Each count against the cells, and against the count before.
+fn write_tests(out: &mut impl Write, Comparison { fits, chosen, .. }: &Comparison) -> io::Result<()> {
+    let deviance = column(fits, "G²", None, |fit| Some(format!("{:.2}", fit.g_squared?)));
+    let bootstrap =
+        column(fits, "bootstrap p", chosen.bootstrap, |fit| Some(layout::p_value(Some(fit.bootstrap_p?))));
+    let legend = [
+        deviance.as_ref().map(|_| "G²: the misfit to the table's cells, which is near df for a true model if no cell is rare."),
+        bootstrap.as_ref().map(|_| "bootstrap p: of the test against one component fewer; * is the last count before one over 0.05."),
+    ];
+    let columns =
+        vec![deviance, column(fits, "df", None, |fit| Some(fit.degrees_of_freedom?.to_string())), bootstrap];
+    write_with_legend(out, fits, columns, &legend)
+}
+
+/// A table by count, unless it has nothing to explain.
+fn write_with_legend(
+    out: &mut impl Write,
+    fits: &[CountFit],
+    columns: Vec<Option<Vec<String>>>,
+    legend: &[Option<&str>],
+) -> io::Result<()> {
+    let legend: Vec<&str> = legend.iter().flatten().copied().collect();
+    if legend.is_empty() {
+        return Ok(());
+    }
+    write_table(
+        out,
+        [vec![column(fits, "K", None, |fit| Some(fit.n_components.to_string()))], columns].concat(),
+    )?;
+    writeln!(out, "{}", layout::wrap(&legend.join(" ")))
 }
 
 /// FIC's choice among the plain fits, beside the fit with richer distributions.
@@ -209,16 +247,8 @@ fn write_splits(out: &mut impl Write, fits: &[CountFit]) -> io::Result<()> {
             "split: which component of the line above divides. moved: the rows that change sides apart from splits."
         }),
     ];
-    let legend: Vec<&str> = legend.into_iter().flatten().collect();
-    if legend.is_empty() {
-        return Ok(());
-    }
     let moved = column(fits, "moved", None, |fit| Some(format!("{:.0}%", 100.0 * fit.split.as_ref()?.moved)));
-    write_table(
-        out,
-        vec![column(fits, "K", None, |fit| Some(fit.n_components.to_string())), pairs, split, moved],
-    )?;
-    writeln!(out, "{}", layout::wrap(&legend.join(" ")))
+    write_with_legend(out, fits, vec![pairs, split, moved], &legend)
 }
 
 fn write_table(out: &mut impl Write, columns: Vec<Option<Vec<String>>>) -> io::Result<()> {

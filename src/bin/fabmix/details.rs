@@ -43,10 +43,10 @@ fn headline(model: &Model) -> String {
         (false, Method::Em) => format!("{components}, chosen by BIC from 1 to {}", search.initial_components),
         (false, _) => format!("{components}, from a start of {}", search.initial_components),
     };
-    match search.starts {
-        1 => found,
-        starts => format!("{found}; {} of {starts} starts agreed", search.starts_agreed),
-    }
+    let starts =
+        (search.starts > 1).then(|| format!("{} of {} starts agreed", search.starts_agreed, search.starts));
+    let entropy = model.relative_entropy().map(|entropy| format!("entropy {entropy:.2}"));
+    std::iter::once(found).chain(starts).chain(entropy).collect::<Vec<_>>().join("; ")
 }
 
 /// Group by group, each marked as it would be if it stood alone.
@@ -130,5 +130,8 @@ fn write_criteria(out: &mut impl Write, model: &Model) -> io::Result<()> {
         "  BIC",
         model.bic(),
         &format!("with {} parameters; lower is better{on_same_scale}", model.n_parameters()),
-    )
+    )?;
+    model.g_squared().zip(model.degrees_of_freedom()).map_or(Ok(()), |(g_squared, freedom)| {
+        line("  G²", g_squared, &format!("misfit to the table's cells, on {freedom} degrees of freedom"))
+    })
 }

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use fabmix::{Dependence, Description, Statistic};
 
-use crate::layout::{self, WIDTH, counted, figure, name};
+use crate::layout::{self, WIDTH, counted, figure, name, shortlist};
 
 const MOST_LEVELS: usize = 12;
+const SIGNIFICANT: f64 = 0.05;
 
 /// One line: how many pairs are dependent, and the worst.
 pub fn write_dependence(out: &mut impl Write, dependence: &Dependence) -> io::Result<()> {
@@ -28,7 +29,7 @@ pub fn write_dependence(out: &mut impl Write, dependence: &Dependence) -> io::Re
             format!(", in {:.0} rows and {}", dependence.n_rows, counted(dependence.n_columns, "column"))
         }
     };
-    writeln!(out, "\nColumn pairs still dependent inside components{scope}: {found}")
+    writeln!(out, "Column pairs still dependent inside components{scope}: {found}")
 }
 
 /// A line for each level or mean and a column for each group, in as many blocks as the width needs.
@@ -45,17 +46,25 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
     });
     let groups =
         (0..first.groups.len()).map(|at| column(format!("group {at}"), &|line| cell(line, line.groups[at])));
-    let mut blocks = vec![vec![labels.clone(), column("all".to_owned(), &|line| cell(line, line.overall))]];
-    for group in groups {
-        let last = blocks.len() - 1;
-        blocks[last].push(group);
-        if layout::align(&blocks[last])[0].chars().count() > WIDTH {
-            let overflow = blocks[last].pop();
-            blocks.push(std::iter::once(labels.clone()).chain(overflow).collect());
-        }
+    let is_first = |line: &Description| {
+        described.iter().find(|one| one.column == line.column).is_some_and(|one| one.level == line.level)
+    };
+    let tests = column("Wald p".to_owned(), &|line| {
+        if is_first(line) { layout::p_value(line.p_value) } else { String::new() }
+    });
+    let all = column("all".to_owned(), &|line| cell(line, line.overall));
+    let (labels, title) = match first.groups.len() {
+        1 => (vec![labels], ""),
+        _ => (vec![labels, tests], ", corrected for misplaced rows (BCH)"),
+    };
+    writeln!(out, "\nOutside variables{title}, with 95% intervals")?;
+    layout::in_blocks(&labels, std::iter::once(all).chain(groups))
+        .iter()
+        .try_for_each(|line| writeln!(out, "{line}"))?;
+    write_pairs(out, described)?;
+    if !first.allows_for_fit && first.components.len() > 1 {
+        writeln!(out, "  The intervals and tests take the groups' own parameters as known.")?;
     }
-    writeln!(out, "\nOutside variables, weighted by membership, with 95% intervals")?;
-    blocks.iter().flat_map(|block| layout::align(block)).try_for_each(|line| writeln!(out, "{line}"))?;
     match described.len() - lines.len() {
         0 => Ok(()),
         rest => {
@@ -64,12 +73,28 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
     }
 }
 
+/// For a number or a binary column in which the groups differ, which of them do.
+fn write_pairs(out: &mut impl Write, described: &[Description]) -> io::Result<()> {
+    let simple = described
+        .chunk_by(|a, b| a.column == b.column)
+        .filter(|levels| levels.len() <= 2)
+        .map(|levels| &levels[0]);
+    for line in simple
+        .filter(|line| line.pairs.len() > 1 && line.p_value.is_some_and(|p_value| p_value <= SIGNIFICANT))
+    {
+        let pairs = line.pairs.iter().map(|pair| {
+            format!("{} vs {} {}", pair.groups[0], pair.groups[1], layout::p_value(pair.p_value))
+        });
+        let title = format!("  {}, p by pair: ", name(&line.column));
+        writeln!(out, "{title}{}", shortlist(pairs.collect(), WIDTH.saturating_sub(title.chars().count())))?;
+    }
+    Ok(())
+}
+
 fn cell(line: &Description, statistic: Option<Statistic>) -> String {
     let Some(Statistic { value, interval, .. }) = statistic else { return "-".to_owned() };
     match (interval, &line.level) {
-        (Some((low, high)), Some(_)) => {
-            format!("{:.0}% ({:.0}-{:.0})", 100.0 * value, 100.0 * low, 100.0 * high)
-        }
+        (Some(interval), Some(_)) => format!("{:.0}% {}", 100.0 * value, layout::percents(interval)),
         (Some((low, high)), None) if high > low => {
             let reach = (high - low) / 2.0;
             format!("{} ± {}", figure(value, reach), figure(reach, reach))

@@ -7,10 +7,10 @@ use fabmix::{Comparison, Learner, Model, Table};
 use serde_json::json;
 
 use crate::{
-    Failure, assignments, details, explain,
+    Failure, assignments, covariates, details, explain,
     files::Files,
     options::LearnArgs,
-    output, profiles,
+    output, paper, profiles,
     report::{self, ReportArgs},
     screen,
 };
@@ -54,6 +54,10 @@ pub struct FitArgs {
     #[command(flatten)]
     explain: ReportArgs,
 
+    /// Add the bootstrap test of each count, on B drawn tables, to the paper's enumeration
+    #[arg(long, value_name = "B", requires = "paper")]
+    bootstrap: Option<usize>,
+
     /// Print JSON, at full precision
     #[arg(long)]
     json: bool,
@@ -68,6 +72,8 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
         &[&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
     )?;
     let table = args.learn.table()?;
+    paper::prepare(args.explain.paper.as_deref())?;
+    let enumeration = args.explain.paper.as_ref().map(|_| compare(args, &table)).transpose()?;
     let model = args.learn.learn(|learner| {
         let learner = args.groups.into_iter().fold(learner, Learner::groups);
         args.components.into_iter().fold(learner, Learner::components).fit(&table)
@@ -83,8 +89,11 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
     })?;
     files.write(&args.group_profiles, |file| profiles::write_groups(file, &model, &described))?;
     files.write(&args.profiles, |file| profiles::write_components(file, &model, &described))?;
+    if let Some((folder, enumeration)) = args.explain.paper.as_deref().zip(enumeration.as_ref()) {
+        paper::write(files, [folder, &args.learn.data], &model, &table, enumeration)?;
+    }
     files.write(&args.explain.report, |file| {
-        let comparison = compare_if_small(args, &model, &table);
+        let comparison = enumeration.or_else(|| compare_if_small(args, &model, &table));
         report::write(file, &model, &table, comparison.as_ref(), dependence.as_ref())
     })?;
 
@@ -101,12 +110,14 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
             summary["ari"] = json!(if are_one { group_ari } else { model.adjusted_rand_index(&table)? });
             summary["group_ari"] = json!(group_ari);
         }
+        summary["classification"] = json!(model.classification(&table)?);
         summary["described"] = json!(described);
         summary["dependence"] = json!(dependence);
         output::write_json(out, &summary)?;
     } else {
         screen::write_columns(out, &table)?;
         screen::write_answer(out, &model, table.truth().zip(group_ari), dependence.as_ref())?;
+        covariates::write(out, &model)?;
         explain::write_described(out, &described)?;
         details::write(out, &model)?;
         dependence.iter().try_for_each(|dependence| explain::write_dependence(out, dependence))?;
@@ -123,13 +134,16 @@ fn compare_if_small(args: &FitArgs, model: &Model, table: &Table) -> Option<Comp
     {
         return None;
     }
-    let compare = |learner: Learner| {
-        let mut comparison = learner.compare(table)?;
-        if args.explain.all_pairs {
-            comparison.count_dependent_pairs(table, args.explain.scope())?;
-        }
-        Ok(comparison)
-    };
     let tell = |error: &_| output::tell("note", &format!("the report compares no other counts: {error}"));
-    args.learn.learn(compare).inspect_err(tell).ok()
+    compare(args, table).inspect_err(tell).ok()
+}
+
+fn compare(args: &FitArgs, table: &Table) -> fabmix::Result<Comparison> {
+    let mut comparison = args
+        .learn
+        .learn(|learner| args.bootstrap.into_iter().fold(learner, Learner::bootstrap).compare(table))?;
+    if args.explain.all_pairs {
+        comparison.count_dependent_pairs(table, args.explain.scope())?;
+    }
+    Ok(comparison)
 }

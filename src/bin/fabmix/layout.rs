@@ -36,6 +36,19 @@ pub fn percent(share: f64) -> String {
     format!("{:.*}%", if share < 0.001 { 3 } else { 1 }, 100.0 * share)
 }
 
+/// The ends of an interval of shares, in whole percents.
+pub fn percents((low, high): (f64, f64)) -> String {
+    format!("({:.0}-{:.0})", 100.0 * low, 100.0 * high)
+}
+
+pub fn p_value(p_value: Option<f64>) -> String {
+    match p_value {
+        None => "-".to_owned(),
+        Some(..0.001) => "<0.001".to_owned(),
+        Some(p_value) => format!("{p_value:.3}"),
+    }
+}
+
 /// A number with enough digits to show a difference of size `gap`.
 pub fn figure(value: f64, gap: f64) -> String {
     let decimals = (1.0 - gap.abs().max(1e-12 * value.abs()).log10().floor()).max(0.0);
@@ -69,15 +82,36 @@ pub fn align(columns: &[Vec<String>]) -> Vec<String> {
     lines
 }
 
-/// Breaks prose into lines.
-pub fn wrap(text: &str) -> String {
-    let mut lines = vec![String::new()];
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < WIDTH) {
-            Some(line) if line.is_empty() => line.push_str(word),
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word.to_owned()),
+/// As [`align`], in as many blocks as the width needs. Each begins with the `labels`.
+pub fn in_blocks(labels: &[Vec<String>], columns: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let mut blocks = vec![labels.to_vec()];
+    for column in columns {
+        let last = blocks.len() - 1;
+        blocks[last].push(column);
+        if blocks[last].len() > labels.len() + 1 && align(&blocks[last])[0].chars().count() > WIDTH {
+            let overflow = blocks[last].pop();
+            blocks.push(labels.iter().cloned().chain(overflow).collect());
         }
     }
-    lines.join("\n")
+    blocks.iter().flat_map(|block| align(block)).collect()
+}
+
+/// Joins items into lines of at most `room` characters, or of one item.
+pub fn fill(items: impl Iterator<Item = String>, separator: &str, room: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines
+            .last_mut()
+            .filter(|line| line.chars().count() + separator.len() + item.chars().count() <= room)
+        {
+            Some(line) => *line += &format!("{separator}{item}"),
+            None => lines.push(item),
+        }
+    }
+    lines
+}
+
+/// Breaks prose into lines.
+pub fn wrap(text: &str) -> String {
+    fill(text.split(' ').map(str::to_owned), " ", WIDTH).join("\n")
 }

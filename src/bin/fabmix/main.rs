@@ -3,6 +3,7 @@
 mod assignments;
 mod beta;
 mod compare;
+mod covariates;
 mod details;
 mod explain;
 mod files;
@@ -12,6 +13,7 @@ mod layout;
 mod marks;
 mod options;
 mod output;
+mod paper;
 mod predict;
 mod profiles;
 mod report;

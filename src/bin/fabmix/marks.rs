@@ -26,36 +26,48 @@ pub fn write_table(
         std::iter::once(Some((*title).to_owned())).chain(groups.iter().map(fact)).collect()
     };
     let lines = layout::align(&facts.iter().filter_map(column).collect::<Vec<_>>());
+    // A single line has room for the marks or for their intervals.
+    let has_intervals = n_lines > 1 && model.error_method().has_errors();
     let (indent, is_baskets) = (lines[0].len(), model.is_baskets());
+    let interval = if has_intervals { " with 95% interval," } else { "" };
     let title = match (groups.len(), is_baskets) {
-        (1, _) => "",
-        (_, true) => "what sets it apart (share here, and lift over all rows)",
-        (_, false) => "what sets it apart (here vs elsewhere)",
+        (1, _) => String::new(),
+        (_, true) => format!("what sets it apart (share here,{interval} and lift over all rows)"),
+        (_, false) => format!("what sets it apart (here{interval} vs elsewhere)"),
     };
     writeln!(out, "{}", format!("{}  {title}", lines[0]).trim_end())?;
     for (line, group) in lines[1..].iter().zip(groups) {
         let marks = group.marks();
         let telling = marks.iter().take_while(|mark| mark.strength >= FAINT_MARK * marks[0].strength);
-        let marks =
-            fill(telling.map(|mark| words(mark, is_baskets)), WIDTH.saturating_sub(indent + 2), n_lines);
+        let marks = fill(
+            telling.map(|mark| words(mark, is_baskets, has_intervals)),
+            WIDTH.saturating_sub(indent + 2),
+            n_lines,
+        );
         writeln!(out, "{}", format!("{line}  {}", marks.join(&format!("\n{:indent$}  ", ""))).trim_end())?;
     }
     Ok(())
 }
 
-fn words(mark: &Mark<'_>, is_baskets: bool) -> String {
+fn words(mark: &Mark<'_>, is_baskets: bool, has_intervals: bool) -> String {
     let Mark { column, value, elsewhere, .. } = *mark;
-    match (mark.level, mark.lift.filter(|_| is_baskets)) {
-        (Some(level), Some(lift)) => {
-            format!("{} {:.0}% ×{lift:.1}", layout::level(column, level), 100.0 * value)
-        }
-        (Some(level), None) => {
-            format!("{} {:.0}% vs {:.0}%", layout::level(column, level), 100.0 * value, 100.0 * elsewhere)
-        }
-        (None, _) => {
-            let [value, elsewhere] = [value, elsewhere].map(|number| figure(number, value - elsewhere));
-            format!("{} {value} vs {elsewhere}", name(column.name()))
-        }
+    let interval = mark.confidence_interval.filter(|_| has_intervals);
+    let Some(level) = mark.level else {
+        let reach = interval.map(|(low, high)| (high - low) / 2.0);
+        let gap = reach.map_or(value - elsewhere, |reach| (value - elsewhere).abs().min(10.0 * reach));
+        let reach = reach.map(|reach| format!(" ±{}", figure(reach, gap))).unwrap_or_default();
+        return format!(
+            "{} {}{reach} vs {}",
+            name(column.name()),
+            figure(value, gap),
+            figure(elsewhere, gap)
+        );
+    };
+    let interval = interval.map(|interval| format!(" {}", layout::percents(interval))).unwrap_or_default();
+    let here = format!("{} {:.0}%{interval}", layout::level(column, level), 100.0 * value);
+    match mark.lift.filter(|_| is_baskets) {
+        Some(lift) => format!("{here} ×{lift:.1}"),
+        None => format!("{here} vs {:.0}%", 100.0 * elsewhere),
     }
 }
 

@@ -3,9 +3,9 @@
 use std::{collections::HashMap, io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Frame, Model};
+use fabmix::{Frame, Model, spreadsheet_safe};
 
-use crate::{Failure, assignments, files::Files, input::ReadArgs, output, text::spreadsheet_safe};
+use crate::{Failure, assignments, files::Files, input::ReadArgs, output};
 
 #[derive(Debug, Args)]
 pub struct PredictArgs {

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use fabmix::{ColumnType, Description, Model, ParameterEstimate, Statistic};
+use fabmix::{ColumnType, Description, Model, ParameterEstimate, Statistic, spreadsheet_safe};
 use serde::Serialize;
 
-use crate::{Failure, text::spreadsheet_safe};
+use crate::Failure;
 
 #[derive(Serialize)]
 struct OfGroup {
@@ -27,6 +27,36 @@ struct OfComponent {
 #[derive(Serialize)]
 struct InGroup {
     group: usize,
+}
+
+/// What ends every line. `lower` and `upper` are a fitted rate's Beta posterior's, and these its confidence interval.
+#[derive(Default, Serialize)]
+struct Errors {
+    standard_error: Option<f64>,
+    ci_lower: Option<f64>,
+    ci_upper: Option<f64>,
+    uncorrected: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct OfWeight {
+    weight_standard_error: Option<f64>,
+    weight_ci_lower: Option<f64>,
+    weight_ci_upper: Option<f64>,
+}
+
+impl Errors {
+    fn new(standard_error: Option<f64>, interval: Option<(f64, f64)>, uncorrected: Option<f64>) -> Self {
+        let (ci_lower, ci_upper) = interval.unzip();
+        Self { standard_error, ci_lower, ci_upper, uncorrected }
+    }
+}
+
+impl OfWeight {
+    fn new(weight_standard_error: Option<f64>, interval: Option<(f64, f64)>) -> Self {
+        let (weight_ci_lower, weight_ci_upper) = interval.unzip();
+        Self { weight_standard_error, weight_ci_lower, weight_ci_upper }
+    }
 }
 
 /// The part of a line that groups and components have alike.
@@ -88,13 +118,23 @@ impl Figures {
         estimates: impl Iterator<Item = ParameterEstimate<'a>>,
         described: &[Description],
         statistic: impl Fn(&Description) -> Option<Statistic>,
-    ) -> Vec<Self> {
+    ) -> Vec<(Self, Errors)> {
         let estimates: Vec<_> = estimates.collect();
         let fitted = estimates.chunk_by(|a, b| a.column.name() == b.column.name()).flat_map(|parameters| {
             let averages = parameters.iter().filter(|one| matches!(one.parameter, "rate" | "mean"));
-            averages.map(move |average| Self::fitted(average, parameters))
+            averages.map(move |one| {
+                (
+                    Self::fitted(one, parameters),
+                    Errors::new(one.standard_error, one.confidence_interval, None),
+                )
+            })
         });
-        fitted.chain(described.iter().map(|line| Self::described(line, statistic(line)))).collect()
+        let outside = described.iter().map(|line| {
+            let errors = statistic(line)
+                .map(|one| Errors::new(one.standard_error, one.interval, Some(one.uncorrected)));
+            (Self::described(line, statistic(line)), errors.unwrap_or_default())
+        });
+        fitted.chain(outside).collect()
     }
 }
 
@@ -108,8 +148,10 @@ pub fn write_groups(out: &mut impl Write, model: &Model, described: &[Descriptio
             n_assigned: group.n_assigned(),
             stability: group.stability(),
         };
-        for figures in Figures::all(group.estimates(), described, |line| line.groups[group.index()]) {
-            writer.serialize((&owner, figures))?;
+        let weight = OfWeight::new(group.weight_standard_error(), group.weight_confidence_interval());
+        for (figures, errors) in Figures::all(group.estimates(), described, |line| line.groups[group.index()])
+        {
+            writer.serialize((&owner, figures, errors, &weight))?;
         }
     }
     Ok(writer.flush()?)
@@ -128,10 +170,17 @@ pub fn write_components(
             weight: component.weight(),
             mean_membership: component.mean_membership(),
         };
-        for figures in
+        let weight = OfWeight::new(component.weight_standard_error(), component.weight_confidence_interval());
+        for (figures, errors) in
             Figures::all(component.estimates(), described, |line| line.components[component.index()])
         {
-            writer.serialize((&owner, figures, InGroup { group: component.group().index() }))?;
+            writer.serialize((
+                &owner,
+                figures,
+                InGroup { group: component.group().index() },
+                errors,
+                &weight,
+            ))?;
         }
     }
     Ok(writer.flush()?)

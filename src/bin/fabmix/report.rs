@@ -13,6 +13,10 @@ pub struct ReportArgs {
     #[arg(long, value_name = "R.html")]
     pub report: Option<PathBuf>,
 
+    /// Save a paper's tables (CSV), figures (SVG) and methods paragraph in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub paper: Option<PathBuf>,
+
     /// Look for dependent column pairs in the whole table [default: 5000 rows, columns with 256 levels in all]
     #[arg(long)]
     pub all_pairs: bool,

@@ -3,9 +3,9 @@
 use std::{io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::Model;
+use fabmix::{Model, spreadsheet_safe};
 
-use crate::{Failure, text::spreadsheet_safe};
+use crate::Failure;
 
 #[derive(Debug, Args)]
 pub struct SampleArgs {

@@ -17,7 +17,7 @@ const MOST_LINES_EACH: usize = 2;
 
 /// How the columns were read.
 pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
-    writeln!(out, "{}, {}", counted(table.n_rows(), "row"), counted(table.columns().len(), "column"))?;
+    writeln!(out, "{}, {}", counted(table.n_fitted_rows(), "row"), counted(table.columns().len(), "column"))?;
     let kind = |column: &Column| match (column.column_type(), column.levels()) {
         (ColumnType::Binary, [_, one]) => format!("binary, {} counts as 1", name(one)),
         (ColumnType::Gaussian, _) => "numbers".to_owned(),
@@ -33,17 +33,39 @@ pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
         .map(|column| (format!("set aside, {}", column.reason()), name(column.name())));
     let outside = table.described().iter().map(|column| ("described".to_owned(), name(column.name())));
     let truth = table.truth().map(|truth| ("known labels".to_owned(), name(truth)));
-    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
-    for (kind, column) in fitted.chain(aside).chain(outside).chain(truth) {
-        match groups.iter_mut().find(|group| group.0 == kind) {
-            Some(group) => group.1.push(column),
-            None => groups.push((kind, vec![column])),
+    let covariates = table.covariates().iter().map(|column| ("covariates".to_owned(), name(column.name())));
+    let design = table.survey_design().into_iter().flat_map(|design| {
+        let parts = [
+            (
+                "sampling weights",
+                &design.sampling_weights,
+                format!("effective size {:.0}", table.total_weight()),
+            ),
+            ("clusters", &design.cluster, design.n_units.to_string()),
+            ("strata", &design.strata, design.n_strata.to_string()),
+        ];
+        parts.into_iter().filter_map(|(kind, column, size)| {
+            Some((kind.to_owned(), format!("{} ({size})", name(column.as_ref()?))))
+        })
+    });
+    let others = by_kind(aside.chain(covariates).chain(outside).chain(truth).chain(design));
+    let lines = by_kind(fitted).into_iter().chain(layout::fill(others.into_iter(), "; ", WIDTH - 2));
+    lines.into_iter().try_for_each(|line| writeln!(out, "  {line}"))
+}
+
+/// A line for each kind, with its columns.
+fn by_kind(columns: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let mut kinds: Vec<(String, Vec<String>)> = Vec::new();
+    for (kind, column) in columns {
+        match kinds.iter_mut().find(|known| known.0 == kind) {
+            Some(known) => known.1.push(column),
+            None => kinds.push((kind, vec![column])),
         }
     }
-    for (kind, columns) in groups {
-        writeln!(out, "  {kind}: {}", shortlist(columns, WIDTH.saturating_sub(kind.len() + 4)))?;
-    }
-    Ok(())
+    let line = |(kind, columns): (String, _)| {
+        format!("{kind}: {}", shortlist(columns, WIDTH.saturating_sub(kind.len() + 4)))
+    };
+    kinds.into_iter().map(line).collect()
 }
 
 /// `agreement` is the column of known labels, with the groups' adjusted Rand index against it.
@@ -67,10 +89,11 @@ pub fn write_answer(
         let figure = (100.0 * group.stability().filter(|_| count > 1)?).floor() / 100.0;
         Some(format!("{figure:.2}{}", if group.is_stable()? { " " } else { "!" }))
     };
-    let facts: [Fact<'_>; 4] = [
+    let facts: [Fact<'_>; 5] = [
         ("group", &|group| Some(name(&group.name()))),
         ("rows", &|group| Some(format!("{:.0}", group.n_assigned()?))),
         ("share", &|group| Some(layout::percent(group.weight()))),
+        ("95%", &|group| Some(layout::percents(group.weight_confidence_interval()?))),
         ("stability", &stability),
     ];
     let facts = [&facts[..], if is_one_list { &details::LOSSES } else { &[] }].concat();
@@ -85,6 +108,9 @@ pub fn write_answer(
     }
     if is_one_list {
         details::write_losses_legend(out, model)?;
+    }
+    if !model.error_method().has_errors() {
+        writeln!(out, "  There are no confidence intervals: {}.", model.error_method())?;
     }
     let cautions = cautions(model, dependence);
     if !cautions.is_empty() {

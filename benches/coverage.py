@@ -1,0 +1,187 @@
+"""Draws surveys with known classes, and prints the tables of docs/inference.md: how often the 95% intervals
+hold the truth, and how often the tests reject what is true.
+
+It needs a release build. Every fit is told the number of classes.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+PROGRAM = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[1] / "target")) / "release" / "fabmix"
+# By class: the log-odds at a covariate of 0, the slope, and the outcome's mean. Its SD is 1.
+INTERCEPTS, SLOPES, OUTCOMES = np.array([0, -0.4, -0.8]), np.array([0, 0.5, -0.5]), np.array([0, 0.5, 1])
+# High on every item, on the first half, and on none (Bakk, Tekle and Vermunt 2013).
+PATTERN = np.array([[1] * 6, [1] * 3 + [-1] * 3, [-1] * 6])
+N_STRATA, CLUSTER_ROWS = 10, 20
+OUTSIDE = ["--covariates", "z", "--describe", "y,noise", "--replicates", "0"]
+FIGURES = ["shares", "rates", "Beta interval", "slopes", "outcome means", "outcome test"]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    n_rows: int
+    # By class and item: a rate or, for real items, a mean in SDs.
+    centres: Array
+    are_real: bool = False
+    gaps: float = 0.0
+    is_survey: bool = False
+    intercepts: tuple[float, ...] = tuple(INTERCEPTS)
+    flags: tuple[str, ...] = ()
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.centres)
+
+    def chances(self, z: Array) -> Array:
+        odds = np.exp(np.array(self.intercepts) + np.outer(z, SLOPES[: self.n_classes]))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def shares(self) -> Array:
+        points, weights = np.polynomial.hermite_e.hermegauss(40)
+        return np.asarray(weights @ self.chances(points) / weights.sum())
+
+    def draw(self, seed: int) -> pd.DataFrame:
+        """A survey's clusters differ in the covariate and the outcome, and its weights undo a leaning to
+        high covariates."""
+        random, n_rows = np.random.default_rng([self.n_rows, seed]), self.n_rows
+        z, noise, design = random.normal(size=n_rows), random.normal(size=n_rows), {}
+        if self.is_survey:
+            cluster = np.arange(n_rows) // CLUSTER_ROWS
+            z, noise = (0.9**0.5 * one + 0.1**0.5 * random.normal(size=n_rows)[cluster] for one in (z, noise))
+            z += 0.5
+            design = {"w": np.exp(-0.5 * z), "psu": cluster, "stratum": cluster % N_STRATA}
+        classes = (random.random((n_rows, 1)) > self.chances(z).cumsum(axis=1)).sum(axis=1)
+        centres = self.centres[classes]
+        items = random.normal(centres) if self.are_real else (random.random(centres.shape) < centres) * 1.0
+        items[random.random(items.shape) < self.gaps] = np.nan
+        outside = {"z": z, "y": OUTCOMES[classes] + noise, "noise": random.normal(size=n_rows)}
+        return pd.DataFrame(items).add_prefix("q").assign(**outside, **design).round(5)
+
+
+def even(high: float) -> Array:
+    return np.asarray(0.5 + (high - 0.5) * PATTERN)
+
+
+def uneven(high: float) -> Array:
+    """No two classes have quite the same rate, so that a shared background is wrong."""
+    return np.asarray(even(high) + np.random.default_rng(0).uniform(-0.07, 0.07, PATTERN.shape))
+
+
+def scenarios() -> Iterator[Scenario]:
+    survey = ("--sampling-weights", "w", "--cluster", "psu", "--strata", "stratum")
+    for n_rows in (500, 2000):
+        for high in (0.8, 0.85, 0.9):
+            yield Scenario("Default", n_rows, even(high))
+            yield Scenario("Default, no rates alike", n_rows, uneven(high))
+            yield Scenario("`--method em`", n_rows, even(high), flags=("--method", "em"))
+    middling = Scenario("", 1000, uneven(0.85))
+    yield replace(middling, name="`--one-step`", flags=("--one-step",))
+    yield replace(middling, name="A fifth of the answers missing", gaps=0.2)
+    yield replace(middling, name="Weights, 50 clusters, 10 strata", is_survey=True, flags=survey)
+    yield replace(middling, name="Real items", centres=0.8 * PATTERN, are_real=True)
+    yield replace(middling, name="Rates of 0.02 and 0.98", centres=np.where(np.arange(6) % 3, even(0.75), even(0.98)))
+    cheating = np.array([[0.017, 0.029, 0.037, 0.182], [0.577, 0.589, 0.216, 0.376]])
+    like_cheating = Scenario("Like `cheating.csv`", 319, cheating, intercepts=(0, -1.74))
+    yield like_cheating
+    yield replace(like_cheating, name="The same, `--method em`", flags=("--method", "em"))
+
+
+def run(command: str, table: pd.DataFrame, *flags: str) -> Any:
+    line = [str(PROGRAM), command, "-", "--json", "--threads", "1", "--keep-empty-rows", *flags]
+    done = subprocess.run(line, input=table.to_csv(index=False), text=True, check=True, capture_output=True)
+    return json.loads(done.stdout)
+
+
+def holds(interval: list[float] | None, truth: float) -> bool:
+    """An interval that is withheld counts as a miss."""
+    return interval is not None and interval[0] <= truth <= interval[1]
+
+
+def cover(scenario: Scenario, seed: int) -> dict[str, list[float]]:
+    fit = run("fit", scenario.draw(seed), "--components", str(scenario.n_classes), *OUTSIDE, *scenario.flags)
+    groups, key = fit["groups"], "mean" if scenario.are_real else "rate"
+    found = np.array([[item[key] for item in group["parameters"].values()] for group in groups])
+    orders = map(list, permutations(range(scenario.n_classes)))
+    classes = min(orders, key=lambda order: float(((found - scenario.centres[order]) ** 2).sum()))
+    items = [
+        (item, centre)
+        for group, one in zip(groups, classes, strict=True)
+        for item, centre in zip(group["parameters"].values(), scenario.centres[one], strict=True)
+    ]
+    slopes, (outcome, noise) = [line for line in fit["covariates"] if line["column"]], fit["described"]
+    return {
+        "entropy": [fit["relative_entropy"]],
+        "shares": [
+            holds(group["weight_confidence_interval"], scenario.shares()[one])
+            for group, one in zip(groups, classes, strict=True)
+        ],
+        "rates": [holds(item["confidence_interval"], centre) for item, centre in items],
+        "Beta interval": [holds(item["interval"], centre) for item, centre in items if "interval" in item],
+        "slopes": [holds(line["interval"], SLOPES[classes[line["group"]]] - SLOPES[classes[0]]) for line in slopes],
+        "outcome means": [
+            holds(mean and mean["interval"], OUTCOMES[one]) for mean, one in zip(outcome["groups"], classes, strict=True)
+        ],
+        "outcome test": [noise["p_value"] is not None and noise["p_value"] <= 0.05],
+    }
+
+
+def test(scenario: Scenario, seed: int) -> dict[str, list[float]]:
+    count = scenario.n_classes
+    flags = ["--method", "em", "--max-components", str(count + 1), "--bootstrap", "99", "--seed", str(seed)]
+    fits = run("compare", scenario.draw(seed).filter(like="q"), *flags)["fits"]
+    rejects = [fit["bootstrap_p"] is not None and fit["bootstrap_p"] <= 0.05 for fit in fits]
+    return {"entropy": [fits[count - 1]["relative_entropy"]], "size": [rejects[count]], "power": [rejects[count - 1]]}
+
+
+def print_table(
+    cases: list[Scenario], work: Callable[[Scenario, int], dict[str, list[float]]], figures: list[str], n_tables: int
+) -> None:
+    print("| Tables | Rows | Entropy |", " | ".join(figure[0].upper() + figure[1:] for figure in figures), "|")
+    print("| --- |" + " --- |" * (len(figures) + 2))
+    for scenario in cases:
+        found = defaultdict(list)
+        with ProcessPoolExecutor() as pool:
+            for result in pool.map(partial(work, scenario), range(n_tables), chunksize=5):
+                for name, values in result.items():
+                    found[name] += values
+        cells = [f"{100 * np.mean(found[figure]):.1f}" if found[figure] else "" for figure in figures]
+        entropy = f"{np.mean(found['entropy']):.2f}"
+        print("|", " | ".join([scenario.name, f"{scenario.n_rows:,}", entropy, *cells]), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["intervals", "bootstrap"])
+    parser.add_argument("--tables", type=int, default=400, help="how many to draw for each line")
+    arguments = parser.parse_args()
+    if arguments.part == "intervals":
+        print_table(list(scenarios()), cover, FIGURES, arguments.tables)
+        return
+    two = Scenario("Two classes", 500, even(0.75)[[0, 2]], intercepts=(0, -0.4))
+    cases = [
+        two,
+        replace(two, name="Two classes, a fifth missing", n_rows=1000, gaps=0.2),
+        Scenario("Three classes", 500, even(0.8)),
+        Scenario("Three classes", 2000, even(0.9)),
+    ]
+    print_table(cases, test, ["size", "power"], arguments.tables)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+//! The facts behind the methods paragraph. Its words are in `templates/methods.txt`.
+
+use serde_json::{Value, json};
+
+use super::Paper;
+use crate::{
+    Classification, ColumnType, Description, Result,
+    report::{groups, page},
+};
+
+/// How the text cites each work, and its entry. A work is listed if it is cited.
+const REFERENCES: [(&str, &str); 14] = [
+    (
+        "Bakk and Kuha 2018",
+        "Bakk, Z. and Kuha, J. (2018). Two-step estimation of models between latent classes and external variables. Psychometrika, 83, 871-892.",
+    ),
+    (
+        "Binder 1983",
+        "Binder, D. A. (1983). On the variances of asymptotically normal estimators from complex surveys. International Statistical Review, 51, 279-292.",
+    ),
+    (
+        "Bolck, Croon and Hagenaars 2004",
+        "Bolck, A., Croon, M. and Hagenaars, J. (2004). Estimating latent structure models with categorical variables: one-step versus three-step estimators. Political Analysis, 12, 3-27.",
+    ),
+    (
+        "Dayton and Macready 1988",
+        "Dayton, C. M. and Macready, G. B. (1988). Concomitant-variable latent-class models. Journal of the American Statistical Association, 83, 173-178.",
+    ),
+    (
+        "Dempster, Laird and Rubin 1977",
+        "Dempster, A. P., Laird, N. M. and Rubin, D. B. (1977). Maximum likelihood from incomplete data via the EM algorithm. Journal of the Royal Statistical Society B, 39, 1-38.",
+    ),
+    (
+        "Fujimaki and Morinaga 2012",
+        "Fujimaki, R. and Morinaga, S. (2012). Factorized asymptotic Bayesian inference for mixture modeling. Proceedings of Machine Learning Research, 22, 400-408.",
+    ),
+    (
+        "Hennig 2007",
+        "Hennig, C. (2007). Cluster-wise assessment of cluster stability. Computational Statistics and Data Analysis, 52, 258-271.",
+    ),
+    ("Kish 1965", "Kish, L. (1965). Survey Sampling. Wiley."),
+    (
+        "Korn and Graubard 1990",
+        "Korn, E. L. and Graubard, B. I. (1990). Simultaneous testing of regression coefficients with complex survey data: use of Bonferroni t statistics. The American Statistician, 44, 270-276.",
+    ),
+    (
+        "Louis 1982",
+        "Louis, T. A. (1982). Finding the observed information matrix when using the EM algorithm. Journal of the Royal Statistical Society B, 44, 226-233.",
+    ),
+    (
+        "McLachlan 1987",
+        "McLachlan, G. J. (1987). On bootstrapping the likelihood ratio test statistic for the number of components in a normal mixture. Applied Statistics, 36, 318-324.",
+    ),
+    (
+        "Schwarz 1978",
+        "Schwarz, G. (1978). Estimating the dimension of a model. Annals of Statistics, 6, 461-464.",
+    ),
+    (
+        "Vermunt 2010",
+        "Vermunt, J. K. (2010). Latent class modeling with covariates: two improved three-step approaches. Political Analysis, 18, 450-469.",
+    ),
+    (
+        "White 1982",
+        "White, H. (1982). Maximum likelihood estimation of misspecified models. Econometrica, 50, 1-25.",
+    ),
+];
+
+pub(super) fn write(
+    paper: &Paper<'_>,
+    described: &[Description],
+    classification: &Classification,
+) -> Result<String> {
+    let Paper { model, table, comparison } = *paper;
+    let (inference, rows) = (&model.training.inference, table.rows());
+    let types = [ColumnType::Binary, ColumnType::Categorical, ColumnType::Count, ColumnType::Gaussian];
+    let types = types.map(|wanted| {
+        (wanted, model.columns().iter().filter(|column| column.column_type() == wanted).count())
+    });
+    let enumeration = comparison.map(|comparison| {
+        let replicates = comparison.fits.iter().filter_map(|fit| fit.bootstrap_replicates);
+        json!({ "last": comparison.fits.len(), "chosen": comparison.chosen, "replicates": replicates.clone().min().zip(replicates.max()) })
+    });
+    let covariate =
+        |column: &crate::Column| json!({ "name": column.name(), "reference": column.levels().first() });
+    let mut forms: Vec<String> = model
+        .components()
+        .filter_map(|one| one.covariance_form())
+        .filter(|_| model.mixture.joint(0).is_some())
+        .collect();
+    forms.sort();
+    forms.dedup();
+    let context = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "fit": groups::overview(model),
+        "types": types.iter().filter(|(_, count)| *count > 0).collect::<Vec<_>>(),
+        "has_gaps": (0..rows.len).any(|row| rows.cells(row, table.columns()).any(|cell| cell.is_none())),
+        "has_gap_levels": model.columns().iter().any(|column| column.has_gap_level()),
+        "n_left_out": table.n_rows() - table.n_fitted_rows(),
+        "design": model.survey_design(),
+        "features": model.richer_features(),
+        "has_backgrounds": model.mixture.has_backgrounds(),
+        "is_guarded": model.training.guard_charge > 0.0,
+        "forms": forms,
+        "stabilities": model.groups().filter_map(|group| group.stability()).collect::<Vec<_>>(),
+        "enumeration": enumeration,
+        "degrees_of_freedom": model.degrees_of_freedom(),
+        "g_squared": model.g_squared(),
+        "classification": classification,
+        "is_anchored": inference.is_anchored,
+        "is_sampled": inference.is_sampled && model.survey_design().is_none(),
+        "covariates": model.covariates(),
+        "covariate_columns": model.covariate_columns().iter().map(covariate).collect::<Value>(),
+        "outcomes": table.described().iter().map(|column| column.name()).collect::<Vec<_>>(),
+        "outcomes_allow_for_fit": described.iter().all(|line| line.allows_for_fit),
+    });
+    let text = page::render("methods.txt", &context)?;
+    let paragraph = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let cited = REFERENCES.iter().filter(|(citation, _)| paragraph.contains(citation));
+    Ok(format!(
+        "{paragraph}\n\nReferences\n\n{}\n",
+        cited.map(|(_, entry)| *entry).collect::<Vec<_>>().join("\n")
+    ))
+}
