@@ -22,7 +22,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-PROGRAM = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[1] / "target")) / "release" / "fabmix"
+PROGRAM = (
+    Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[1] / "target")) / "release" / "fabmix"
+)
 # By class: the log-odds at a covariate of 0, the slope, and the outcome's mean. Its SD is 1.
 INTERCEPTS, SLOPES, OUTCOMES = np.array([0, -0.4, -0.8]), np.array([0, 0.5, -0.5]), np.array([0, 0.5, 1])
 # High on every item, on the first half, and on none (Bakk, Tekle and Vermunt 2013).
@@ -95,7 +97,9 @@ def scenarios() -> Iterator[Scenario]:
     yield replace(middling, name="A fifth of the answers missing", gaps=0.2)
     yield replace(middling, name="Weights, 50 clusters, 10 strata", is_survey=True, flags=survey)
     yield replace(middling, name="Real items", centres=0.8 * PATTERN, are_real=True)
-    yield replace(middling, name="Rates of 0.02 and 0.98", centres=np.where(np.arange(6) % 3, even(0.75), even(0.98)))
+    yield replace(
+        middling, name="Rates of 0.02 and 0.98", centres=np.where(np.arange(6) % 3, even(0.75), even(0.98))
+    )
     cheating = np.array([[0.017, 0.029, 0.037, 0.182], [0.577, 0.589, 0.216, 0.376]])
     like_cheating = Scenario("Like `cheating.csv`", 319, cheating, intercepts=(0, -1.74))
     yield like_cheating
@@ -133,9 +137,12 @@ def cover(scenario: Scenario, seed: int) -> dict[str, list[float]]:
         ],
         "rates": [holds(item["confidence_interval"], centre) for item, centre in items],
         "Beta interval": [holds(item["interval"], centre) for item, centre in items if "interval" in item],
-        "slopes": [holds(line["interval"], SLOPES[classes[line["group"]]] - SLOPES[classes[0]]) for line in slopes],
+        "slopes": [
+            holds(line["interval"], SLOPES[classes[line["group"]]] - SLOPES[classes[0]]) for line in slopes
+        ],
         "outcome means": [
-            holds(mean and mean["interval"], OUTCOMES[one]) for mean, one in zip(outcome["groups"], classes, strict=True)
+            holds(mean and mean["interval"], OUTCOMES[one])
+            for mean, one in zip(outcome["groups"], classes, strict=True)
         ],
         "outcome test": [noise["p_value"] is not None and noise["p_value"] <= 0.05],
     }
@@ -146,13 +153,22 @@ def test(scenario: Scenario, seed: int) -> dict[str, list[float]]:
     flags = ["--method", "em", "--max-components", str(count + 1), "--bootstrap", "99", "--seed", str(seed)]
     fits = run("compare", scenario.draw(seed).filter(like="q"), *flags)["fits"]
     rejects = [fit["bootstrap_p"] is not None and fit["bootstrap_p"] <= 0.05 for fit in fits]
-    return {"entropy": [fits[count - 1]["relative_entropy"]], "size": [rejects[count]], "power": [rejects[count - 1]]}
+    return {
+        "entropy": [fits[count - 1]["relative_entropy"]],
+        "size": [rejects[count]],
+        "power": [rejects[count - 1]],
+    }
 
 
 def print_table(
-    cases: list[Scenario], work: Callable[[Scenario, int], dict[str, list[float]]], figures: list[str], n_tables: int
+    cases: list[Scenario],
+    work: Callable[[Scenario, int], dict[str, list[float]]],
+    figures: list[str],
+    n_tables: int,
 ) -> None:
-    print("| Tables | Rows | Entropy |", " | ".join(figure[0].upper() + figure[1:] for figure in figures), "|")
+    print(
+        "| Tables | Rows | Entropy |", " | ".join(figure[0].upper() + figure[1:] for figure in figures), "|"
+    )
     print("| --- |" + " --- |" * (len(figures) + 2))
     for scenario in cases:
         found = defaultdict(list)

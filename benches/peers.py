@@ -1,5 +1,7 @@
 """Other mixture libraries, timed on the same work."""
 
+import contextlib
+import io
 import shutil
 import subprocess
 import time
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.mixture import GaussianMixture
+from stepmix.bootstrap import blrt_sweep
 from stepmix.stepmix import StepMix
 
 Array = NDArray[np.float64]
@@ -41,6 +44,13 @@ def stepmix(count: int, **options: float) -> Any:
 
 def stepmix_iteration(data: Array, count: int) -> float:
     return per_iteration(lambda n: stepmix(count, max_iter=n, abs_tol=0).fit(data), 2, 12, repeats=2)
+
+
+def stepmix_bootstrap(data: Array, last: int, n_replicates: int) -> list[float]:
+    """The p-value of each count from 2, with StepMix's default of one start for each fit."""
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        tests = blrt_sweep(stepmix(1), data, high=last, n_repetitions=n_replicates, random_state=0)
+    return list(tests["p"])
 
 
 def scikit_learn_iteration(data: Array, count: int) -> float:

@@ -110,6 +110,19 @@ def choosing() -> None:
             row(name, table.groups, f"{ours:.2f} s", count, f"{theirs:.0f} s", chosen, f"{theirs / ours:.0f}")
 
 
+def bootstrap() -> None:
+    header("Bootstrap test on carcinoma, B = 100", "Time", "p at K = 2 to 5", "Ratio")
+    path = TARGET.parent / "datasets" / "carcinoma.csv"
+    command = [str(PROGRAM), "compare", str(path), "--max-components", "5", "--bootstrap", "100", "--json"]
+    run = partial(subprocess.run, command, check=True, capture_output=True)
+    ours, fits = seconds(run, repeats=3), json.loads(run().stdout)["fits"]
+    began = time.perf_counter()
+    p_values = peers.stepmix_bootstrap(pd.read_csv(path).to_numpy() - 1.0, 5, 100)
+    theirs = time.perf_counter() - began
+    row("fabmix", f"{ours:.2f} s", ", ".join(f"{fit['bootstrap_p']:.2f}" for fit in fits[1:]), "")
+    row("StepMix", f"{theirs:.0f} s", ", ".join(f"{p:.2f}" for p in p_values), f"{theirs / ours:.0f}")
+
+
 def files() -> None:
     header("Table", "pandas.read_csv", "Read", "Ratio", "Read and pack", "Whole job", "K found, true")
     tables = {"binary": BINARY, "gaussian": GAUSSIAN, "survey": SURVEY, "baskets": BASKETS}
@@ -169,7 +182,7 @@ def scaling() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (iterations, choosing, files, threads, scaling)}
+    parts = {part.__name__: part for part in (iterations, choosing, bootstrap, files, threads, scaling)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     names = parser.parse_args().parts or list(parts)

@@ -51,7 +51,7 @@ fn intervals_are_wilsons_and_students() {
 }
 
 #[test]
-fn rows_count_by_weight_times_membership() {
+fn uncorrected_rows_count_by_weight_times_membership() {
     let weights: Vec<f64> = (0..435).map(|row| f64::from(row % 4) / 2.0).collect();
     let frame = Frame::read("datasets/votes.csv").unwrap().push_numbers("w", weights.clone()).unwrap();
     let table = Table::new(&frame, &Roles::new().describe(["Class"]).weights("w")).unwrap();
@@ -63,7 +63,7 @@ fn rows_count_by_weight_times_membership() {
         let mass = |row: usize| weights[row] * memberships[row];
         let with_level = (0..435).filter(|&row| party.text(row).as_deref() == line.level.as_deref());
         assert_close(
-            found.unwrap().value,
+            found.unwrap().uncorrected,
             with_level.map(mass).sum::<f64>() / (0..435).map(mass).sum::<f64>(),
         );
     }

@@ -9,8 +9,24 @@ from fabmix import _columns, _core, _options, _tables, _warnings
 from fabmix._mixture import FABMixture
 from fabmix._tables import TableLike, Truth, Weights
 
-_COUNTS = ["n_components", "n_parameters", "starts", "starts_agreed", "fab_n_parameters", "degrees_of_freedom"]
-_OPTIONAL = ("exact_fic", "held_out", "ari", "fab_held_out", "fab_ari", "degrees_of", "g_squared", "bootstrap")
+_COUNTS = [
+    "n_components",
+    "n_parameters",
+    "starts",
+    "starts_agreed",
+    "fab_n_parameters",
+    "degrees_of_freedom",
+]
+_OPTIONAL = (
+    "exact_fic",
+    "held_out",
+    "ari",
+    "fab_held_out",
+    "fab_ari",
+    "degrees_of",
+    "g_squared",
+    "bootstrap",
+)
 
 
 def compare(
@@ -58,7 +74,9 @@ def compare(
         _options.optional_count(folds, "folds"),
         _options.optional_count(bootstrap, "bootstrap"),
     )
-    fits = pd.DataFrame(map(dict, figures), dtype=float).astype(dict.fromkeys(_COUNTS, "Int64") | {"identified": "boolean"})
+    fits = pd.DataFrame(map(dict, figures), dtype=float).astype(
+        dict.fromkeys(_COUNTS, "Int64") | {"identified": "boolean"}
+    )
     unasked = [name for name in fits.columns if name.startswith(_OPTIONAL) and fits[name].isna().all()]
     fits = fits.drop(columns=unasked)
     comparison = json.loads(text)

@@ -50,7 +50,9 @@ def outcome_pairs(described: str) -> pd.DataFrame:
         for line in json.loads(described)
         for pair in line["pairs"]
     ]
-    return _frame(lines, ["column", "level", "group", "against_group"], ["difference", "standard_error", "p_value"])
+    return _frame(
+        lines, ["column", "level", "group", "against_group"], ["difference", "standard_error", "p_value"]
+    )
 
 
 def classification(text: str) -> pd.DataFrame:

@@ -65,8 +65,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     gaps_as_level : bool
         Whether a gap in a binary or categorical column is a level of its own.
     covariates : list of str or int, optional
-        Columns that predict membership. They are fitted after the groups, and predictions use them where a row
-        has them. A column of levels is compared with its first, or with the first in `level_orders`.
+        Columns that predict membership. They are fitted after the groups, and predictions use them where a
+        row has them. A column of levels is compared with its first, or with the first in `level_orders`.
     one_step : bool
         Fit the covariates jointly with the groups, without the rows that lack one.
     sampling_weights, cluster, strata : str or int, optional
@@ -217,11 +217,14 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """Learn the mixture. `y` is ignored.
 
         `sample_weight` is one weight for each row, or the name of a column. A row of weight w counts as
-        w rows, so rescaling the weights changes the number of components. A survey's go in `sampling_weights`.
+        w rows, so rescaling the weights changes the number of components. A survey's weights go in the
+        parameter `sampling_weights`.
         """
         options = _options.options_of(self)
         start = getattr(self, "_model", None) if self.warm_start else None
-        needs_table = _options.has_covariates_or_design(self) or (start is not None and start.has_covariates_or_design())
+        needs_table = _options.has_covariates_or_design(self) or (
+            start is not None and start.has_covariates_or_design()
+        )
         if needs_table and (start is not None or _tables.is_dask(X)):
             raise ValueError("covariates and a survey's design need a table in memory, and warm_start=False")
         if _tables.is_dask(X):
@@ -392,15 +395,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def estimates_(self) -> pd.DataFrame:
         """The profiles in long form. It adds which level a rate is of, whether an estimate is the
         component's `own`, a Gaussian column's `sd`, and the further parameters of the columns' distributions,
-        such as an amount's `median`. Report `standard_error`, `ci_lower` and `ci_upper`: `lower` and `upper` are of
-        a rate's Beta posterior, which takes the memberships as known."""
+        such as an amount's `median`. Report `standard_error`, `ci_lower` and `ci_upper`: `lower` and
+        `upper` are of a rate's Beta posterior, which takes the memberships as known."""
         check_is_fitted(self)
         return _results.estimates(self._model, "component")
 
     @property
     def covariates_(self) -> pd.DataFrame | None:
-        """Each term's log-odds of a group against group 0, with its errors and its odds ratio. The intercept has
-        no `column`. None without covariates, or after `with_groups` has made other groups."""
+        """Each term's log-odds of a group against group 0, with its errors and its odds ratio. The intercept
+        has no `column`. None without covariates, or after `with_groups` has made other groups."""
         check_is_fitted(self)
         return _inference.coefficients(self._model.covariates())
 
@@ -411,12 +414,17 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return _inference.covariate_tests(self._model.covariates())
 
     def describe(
-        self, X: TableLike, columns: Columns, *, sample_weight: Weights = None, by: Literal["group", "component", "pair"] = "group"
+        self,
+        X: TableLike,
+        columns: Columns,
+        *,
+        sample_weight: Weights = None,
+        by: Literal["group", "component", "pair"] = "group",
     ) -> pd.DataFrame:
         """The shares or means of outside `columns` of `X`, corrected for classification error (BCH).
 
-        By "group", each line also has the Wald test that the groups are alike in its column. By "pair", the lines
-        are the differences between two groups.
+        By "group", each line also has the Wald test that the groups are alike in its column. By "pair", the
+        lines are the differences between two groups.
         """
         if by not in ("group", "component", "pair"):
             raise ValueError(f"by: give 'group', 'component' or 'pair', not {by!r}")
@@ -425,17 +433,25 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return _inference.outcome_pairs(described) if by == "pair" else _inference.outcomes(described, by)
 
     def classification(self, X: TableLike, *, sample_weight: Weights = None) -> pd.DataFrame:
-        """For the rows of `X` that are assigned to each group, their mean probability of every group. `attrs` has
-        `n_assigned`, `assignment_probabilities`, the `error_rate` and the groups' `relative_entropy`."""
+        """For the rows of `X` that are assigned to each group, their mean probability of every group.
+        `attrs` has `n_assigned`, `assignment_probabilities`, the `error_rate` and the `relative_entropy`."""
         frame, roles = self._with_roles(X, sample_weight)
-        return _inference.classification(_core.classification(self._model, frame, roles, _options.threads_of(self)))
+        return _inference.classification(
+            _core.classification(self._model, frame, roles, _options.threads_of(self))
+        )
 
     def paper(
-        self, X: TableLike, *, sample_weight: Weights = None, describe: Columns | None = None, bootstrap: int | None = None
+        self,
+        X: TableLike,
+        *,
+        sample_weight: Weights = None,
+        describe: Columns | None = None,
+        bootstrap: int | None = None,
     ) -> Paper:
         """The tables, figures and methods paragraph of a paper, for the `X` that was fitted.
 
-        `describe` lists outcomes, and `bootstrap` adds that test to the enumeration, which takes a fit for each count.
+        `describe` lists outcomes, and `bootstrap` adds that test to the enumeration, which takes a fit for
+        each count.
         """
         frame, roles = self._with_roles(X, sample_weight, describe=describe)
         replicates = _options.optional_count(bootstrap, "bootstrap")

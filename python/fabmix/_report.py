@@ -24,7 +24,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Paper:
-    """What `FABMixture.paper` returns: the text of each CSV table, each SVG figure and the methods, by file name."""
+    """What `FABMixture.paper` returns: the text of each table, each figure and the methods, by file name."""
 
     files: dict[str, str] = field(repr=False)
 

@@ -7,7 +7,9 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/dask.md", "docs/coming-from.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/dask.md", "docs/coming-from.md", "docs/paper.md"]
+)
 def test_a_page_runs_as_one_script(root, tmp_path, page):
     blocks = re.findall(r"^```python\n(.*?)^```", (root / page).read_text("utf-8"), re.M | re.S)
     assert blocks

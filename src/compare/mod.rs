@@ -278,7 +278,7 @@ impl Learner {
         self.run(|monitor| {
             self.bootstrap.iter().try_for_each(|&count| bootstrap::check(table, count))?;
             let folds = self.folds.map(|count| folds::Folds::new(table, count, self.seed)).transpose()?;
-            let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
+            let problem = Problem::new(&self.for_table(table), table.rows(), &table.rows().layout, monitor)?;
             let sweep = Sweep::run(&problem, self.max_components)?;
             let answer = choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution))?;
             // A plain model that has lost needs no replicates.
@@ -302,7 +302,9 @@ impl Learner {
                 .map(|count| row(&sweep, &problem, table, &model, saturated, count))
                 .collect::<Result<Vec<_>>>()?;
             let validation = folds
-                .map(|folds| folds::validate(self, table, &folds, &mut fits, richer.as_mut(), monitor))
+                .map(|folds| {
+                    folds::validate(&problem.options, table, &folds, &mut fits, richer.as_mut(), monitor)
+                })
                 .transpose()?;
             self.bootstrap
                 .iter()

@@ -26,7 +26,7 @@ impl Sweep {
     /// Goes to `last` if the rows allow, or else until both choices are clear.
     pub fn run(problem: &Problem<'_>, last: Option<usize>) -> Result<Self> {
         let free = problem.rules.prunes().then(|| Solution::find(problem)).transpose()?;
-        let options = Learner { method: Method::Em, ..problem.options.clone() };
+        let options = Learner { method: Method::Em, least_size: 0.0, ..problem.options.clone() };
         let plain = problem.with_options(&options)?;
         let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
         let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, most));

@@ -99,6 +99,21 @@ impl Rows {
         })
     }
 
+    /// The weight of the rows that have nothing but gaps.
+    pub fn blank_weight(&self) -> f64 {
+        let (n_discrete, first_gap) = (self.layout.n_discrete(), self.layout.n_level_features());
+        if n_discrete > 0 && self.indicators.reach() < self.layout.n_features() {
+            return 0.0;
+        }
+        let is_blank = |&row: &usize| {
+            let mut n_gaps = 0;
+            self.indicators.for_each_feature(row, |feature| n_gaps += usize::from(feature >= first_gap));
+            n_gaps == n_discrete
+                && self.counts(row).iter().chain(self.reals(row)).all(|number| number.is_nan())
+        };
+        (0..self.len).filter(is_blank).map(|row| self.weight(row)).sum()
+    }
+
     /// The given rows, with new weights.
     pub fn select(&self, picks: impl IntoIterator<Item = (usize, f64)>) -> Self {
         let (rows, weights): (Vec<usize>, Vec<f64>) = picks.into_iter().unzip();

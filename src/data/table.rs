@@ -5,6 +5,9 @@ use ndarray::ArrayView2;
 use super::{Encoder, Given, Predictors, Rows, Sampling, guess::Plan};
 use crate::{Column, Frame, Result, Roles, SetAside, SurveyDesign, message::Note};
 
+/// From this share on, rows of nothing but gaps get a note.
+const MANY_BLANK: f64 = 0.05;
+
 /// A frame whose columns have their roles and types: what a model is fitted to.
 ///
 /// ```
@@ -25,9 +28,18 @@ pub struct Table {
 impl Table {
     /// Guesses what `roles` leaves open, and packs the rows.
     pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
-        let plan = Plan::new(frame, roles)?;
+        let mut plan = Plan::new(frame, roles)?;
         let rows = Encoder::new(&plan.columns, frame)?.pack(0..frame.n_rows());
         let rows = Rows { weights: plan.weights.clone(), ..rows }.distinct();
+        let blank = rows.blank_weight() / rows.total_weight();
+        plan.notes.extend((blank >= MANY_BLANK).then(|| {
+            let fault = format!("{:.0}% of the rows have no value in any fitted column. ", 100.0 * blank);
+            note!(
+                EmptyRows,
+                fault,
+                "They count in the sample size, go to the largest group and lower the entropy; remove them."
+            )
+        }));
         Ok(Self { frame: frame.clone(), plan, rows })
     }
 

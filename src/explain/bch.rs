@@ -13,11 +13,11 @@ use crate::{
     inference::{Anchor, Cases, Chunk},
     math::{
         arg_max,
-        dense::{invert, scale_rows, stack},
+        dense::{scale_rows, solve, stack},
     },
 };
 
-/// Each row is also assigned to every class by this much of its membership. That changes nothing, except that a class
+/// Each row is also assigned to the other classes by this much of its membership. That changes nothing, except that a class
 /// which is no row's most probable still gets an equation.
 const PROPORTIONAL: f64 = 1e-9;
 /// A class with less than this much of a row that has a value has no mean.
@@ -82,7 +82,7 @@ impl Outside<'_> {
             let shares = chunk.shares_of(classes);
             let mut assigned = PROPORTIONAL * &shares;
             for (at, shares) in shares.outer_iter().enumerate() {
-                assigned[[at, arg_max(shares.iter().copied())]] += 1.0;
+                assigned[[at, arg_max(shares.iter().copied())]] = 1.0;
             }
             // The first division is all rows as one class, and the only one that outliers count in.
             let assigned = if index == 0 { assigned } else { scale_rows(assigned.view(), &chunk.kept) };
@@ -116,17 +116,19 @@ impl Outside<'_> {
             };
             self.each_job(chunk, of_job).concat()
         });
-        let solve = |[crossed, totals, squares, plain, rows]: &[Array2<f64>; 5]| {
+        let of_job = |[crossed, totals, squares, plain, rows]: &[Array2<f64>; 5]| {
             let mut is_known: Vec<bool> =
                 crossed.sum_axis(Axis(0)).iter().map(|&rows| rows > EMPTY).collect();
             let system = Array2::from_shape_fn(crossed.dim(), |(a, b)| {
                 if is_known[a] && is_known[b] { crossed[[a, b]] } else { f64::from(a == b) }
             });
-            let inverse = invert(system.view()).unwrap_or_else(|| {
-                is_known.fill(false);
-                Array2::zeros(system.dim())
-            });
-            let (corrected, mean_squares) = (inverse.dot(totals), inverse.dot(squares));
+            let [inverse, corrected, mean_squares] =
+                [&Array2::eye(system.nrows()), totals, squares].map(|right| {
+                    solve(system.view(), right.view()).unwrap_or_else(|| {
+                        is_known.fill(false);
+                        Array2::zeros(right.dim())
+                    })
+                });
             Means {
                 corrected,
                 mean_squares,
@@ -136,7 +138,7 @@ impl Outside<'_> {
                 inverse,
             }
         };
-        sums.as_chunks().0.iter().map(solve).collect()
+        sums.as_chunks().0.iter().map(of_job).collect()
     }
 
     /// For each job, its means' variances in their order, and their covariances if it is of the division `tested` and

@@ -2,9 +2,10 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use super::{Method, Monitor, Progress, progress::Callback};
+use super::{Method, Monitor, Progress, progress::Callback, rules::FEWEST_ROWS};
 use crate::{
-    BetaBernoulli, Covariance, Distributions, Error, Loss, Prior, Result, Structure, limits, message::Setting,
+    BetaBernoulli, Covariance, Distributions, Error, Loss, Prior, Result, Structure, Table, limits,
+    math::descending, message::Setting,
 };
 
 /// More groups than an analyst can describe.
@@ -43,6 +44,8 @@ pub struct Learner {
     pub(crate) max_components: Option<usize>,
     /// What `max_components` means if it is not set.
     pub(crate) usual_limit: usize,
+    /// The least weight of a component, beside what the method asks.
+    pub(crate) least_size: f64,
     pub(crate) groups: Option<usize>,
     pub(crate) min_share: f64,
     pub(crate) replicates: Option<usize>,
@@ -69,6 +72,7 @@ impl Default for Learner {
             components: None,
             max_components: None,
             usual_limit: MAX_COMPONENTS,
+            least_size: 0.0,
             groups: None,
             min_share: 0.0,
             replicates: None,
@@ -204,6 +208,17 @@ impl Learner {
     /// with [`Error::Cancelled`].
     pub fn progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self { callback: Some(Callback(Arc::new(callback))), ..self }
+    }
+
+    /// A heavy row of a survey looks like many equal rows, and FIC would give it a component. So the floor of a few
+    /// rows holds for the heaviest ones.
+    pub(crate) fn for_table(&self, table: &Table) -> Self {
+        let weights = table
+            .row_weights()
+            .filter(|_| table.survey_design().is_some() && self.method == Method::Fab)
+            .unwrap_or(&[]);
+        let least_size = descending(weights).iter().take(FEWEST_ROWS as usize).map(|&row| weights[row]).sum();
+        Self { least_size, ..self.clone() }
     }
 
     pub(crate) fn chooses_distributions(&self) -> bool {

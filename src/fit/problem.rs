@@ -93,7 +93,7 @@ impl<'a> Problem<'a> {
     }
 
     fn in_rows(&self, floor: Floor, n_rows: f64) -> f64 {
-        floor.rows(n_rows, self.estimator.demands.fewest_rows)
+        floor.rows(n_rows, self.estimator.demands.fewest_rows.max(self.options.least_size))
     }
 
     /// The fewest rows for which a component's FIC is defined.

@@ -76,7 +76,6 @@ impl fmt::Display for ErrorMethod {
 pub(crate) struct Subject<'a> {
     pub mixture: &'a Mixture,
     pub layout: &'a Arc<Layout>,
-    pub group_of: &'a [usize],
     pub sizes: &'a [f64],
     /// Whether it maximises the likelihood, with no rate at 0 or 1.
     pub is_regular: bool,
@@ -153,7 +152,10 @@ impl Anchor {
         };
         let (Some(mixture), Some(rows)) = (mixture, &sample) else { return stopped(ErrorMethod::Singular) };
         let predicted = joint.map(|joint| joint.predict(&mixture));
-        let linear = Linear::new(&mixture, subject.group_of, joint.map_or(1, |joint| joint.terms.ncols()));
+        let linear = match joint {
+            Some(joint) => Linear::new(&mixture, &joint.group_of, joint.terms.ncols()),
+            None => Linear::new(&mixture, &Vec::from_iter(0..mixture.len()), 1),
+        };
         let [mut information, smoothing] =
             linear.smoothing().map(|part| part * f64::from(!subject.is_regular));
         information +=
@@ -178,14 +180,10 @@ impl Anchor {
         Cases { predicted: self.predicted.as_ref(), ..Cases::new(rows, &self.mixture) }
     }
 
-    /// 0 if the mixture counts as known.
+    /// 0 if the mixture counts as known. The first are the joint regression's coefficients or, without one, the
+    /// log-odds of each component against the first.
     pub fn n_parameters(&self) -> usize {
         self.linear.n_parameters
-    }
-
-    /// The first parameters are the groups' coefficients.
-    pub fn n_coefficients(&self) -> usize {
-        self.linear.n_coefficients
     }
 
     pub fn gradients(&self, chunk: &Chunk<'_>) -> Gradients<'_> {

@@ -20,7 +20,7 @@ use crate::{
 pub(crate) struct Joint<'a> {
     pub rows: &'a Rows,
     pub terms: &'a Array2<f64>,
-    group_of: Vec<usize>,
+    pub(super) group_of: Vec<usize>,
     /// Where the next regression starts.
     last: Mutex<Option<Array2<f64>>>,
 }

@@ -1,14 +1,15 @@
 //! The derivatives of a whole mixture.
 //!
 //! Its parameters are each group's coefficients against group 0, then the log-odds of each component against the first
-//! of its group, and then the blocks' own. Without covariates a group's only coefficient is an intercept.
+//! of its group, and then the blocks' own. Unless covariates are fitted jointly, each component is taken for a
+//! group, whose only coefficient is an intercept.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::{
     Cases, Chunk,
     cases::FAINT,
-    logit::{self, group_weights},
+    logit::{self, sum_by_group},
 };
 use crate::{
     family::{Holding, Tangent},
@@ -47,7 +48,7 @@ fn scatter(sum: &mut Array2<f64>, places: &[usize], factor: f64, part: &Array2<f
 
 impl Linear {
     pub fn new(mixture: &Mixture, group_of: &[usize], n_terms: usize) -> Self {
-        let (tangents, group_weights) = (mixture.tangents(), group_weights(&mixture.weights, group_of));
+        let (tangents, group_weights) = (mixture.tangents(), sum_by_group(&mixture.weights, group_of));
         let later: Vec<usize> =
             (0..mixture.len()).filter(|&c| group_of[..c].contains(&group_of[c])).collect();
         let n_coefficients = (group_weights.len() - 1) * n_terms;

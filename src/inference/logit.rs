@@ -28,7 +28,7 @@ pub(crate) struct Predicted {
 
 impl Predicted {
     pub fn new(terms: Array2<f64>, coefficients: &Array2<f64>, weights: &[f64], group_of: &[usize]) -> Self {
-        let (chances, overall) = (chances(terms.view(), coefficients), group_weights(weights, group_of));
+        let (chances, overall) = (chances(terms.view(), coefficients), sum_by_group(weights, group_of));
         let tilts = Array2::from_shape_fn((terms.nrows(), weights.len()), |(row, component)| {
             terms[[row, 0]] * (chances[[row, group_of[component]]] / overall[group_of[component]]).ln()
         });
@@ -36,9 +36,10 @@ impl Predicted {
     }
 }
 
-pub(super) fn group_weights(weights: &[f64], group_of: &[usize]) -> Vec<f64> {
+/// `values` are by component.
+pub(crate) fn sum_by_group(values: &[f64], group_of: &[usize]) -> Vec<f64> {
     let mut sums = vec![0.0; group_of.iter().max().map_or(0, |last| last + 1)];
-    weights.iter().zip(group_of).for_each(|(weight, &group)| sums[group] += weight);
+    values.iter().zip(group_of).for_each(|(value, &group)| sums[group] += value);
     sums
 }
 
@@ -103,7 +104,7 @@ struct Point {
 
 impl<'a> Logit<'a> {
     pub fn new(cases: &Cases<'_>, terms: ArrayView2<'a, f64>, group_of: &[usize]) -> Self {
-        let overall = group_weights(&cases.mixture.weights, group_of);
+        let overall = sum_by_group(&cases.mixture.weights, group_of);
         let of_chunk = |chunk: &super::Chunk<'_>| {
             let mut densities = vec![0.0; chunk.len() * overall.len()];
             for ((at, component), share) in chunk.shares.indexed_iter() {

@@ -10,6 +10,8 @@ mod intervals;
 mod joint;
 mod linear;
 pub(crate) mod logit;
+#[cfg(test)]
+mod tests;
 mod variance;
 
 pub use anchor::ErrorMethod;

@@ -32,11 +32,11 @@ pub(crate) fn tables() -> Vec<Vec<ColumnType>> {
 }
 
 /// One row of the group that is given.
-type RowDraw = fn(usize, &mut ChaCha8Rng) -> Vec<f64>;
+pub(crate) type RowDraw = fn(usize, &mut ChaCha8Rng) -> Vec<f64>;
 
 /// Three groups, in which row `r` belongs to group `r % 3`.
 #[derive(Debug)]
-pub(super) enum Case {
+pub(crate) enum Case {
     Plain(Vec<ColumnType>),
     /// A default fit must find the distribution for the first column, and a trait and outliers as said.
     Rich {

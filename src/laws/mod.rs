@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Every case with its table, which has gaps, and its default fit.
-static FITS: LazyLock<Vec<(Case, Table, Model)>> = LazyLock::new(|| {
+pub(crate) static FITS: LazyLock<Vec<(Case, Table, Model)>> = LazyLock::new(|| {
     let fit = |case: Case| {
         let (table, model) = case.fit(0.05);
         (case, table, model)

@@ -21,10 +21,10 @@ pub(crate) fn invert_definite(matrix: ArrayView2<'_, f64>) -> Option<Array2<f64>
     (0..matrix.nrows()).all(is_sound).then(|| to_ndarray(&factor.inverse()))
 }
 
-/// `None` if the square matrix is singular.
-pub(crate) fn invert(matrix: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
-    let inverse = to_ndarray(&to_nalgebra(matrix).lu().try_inverse()?);
-    inverse.iter().all(|entry| entry.is_finite()).then_some(inverse)
+/// The `x` of `matrix · x = right`. `None` if the matrix is singular.
+pub(crate) fn solve(matrix: ArrayView2<'_, f64>, right: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
+    let solution = to_ndarray(&to_nalgebra(matrix).lu().solve(&to_nalgebra(right))?);
+    solution.iter().all(|entry| entry.is_finite()).then_some(solution)
 }
 
 /// Of a symmetric matrix with no negative eigenvalue.

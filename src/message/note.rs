@@ -21,7 +21,7 @@ pub enum NoteKind {
     Header,
     /// Which decimal mark was assumed.
     DecimalMark,
-    /// Empty rows were skipped.
+    /// Empty rows were skipped, or many rows have no fitted value.
     EmptyRows,
     /// The last row is, or may be, a row of totals.
     Totals,

@@ -67,7 +67,6 @@ impl Model {
         Subject {
             mixture: &self.mixture,
             layout: &self.layout,
-            group_of: &self.cut.group_of,
             sizes: &self.training.sizes,
             is_regular: is_at_maximum
                 && self.search().method == Method::Em

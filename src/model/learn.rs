@@ -21,7 +21,7 @@ impl Learner {
     /// Learns a mixture and its groups. A fit that runs out of iterations is returned, with a note.
     pub fn fit(&self, table: &Table) -> Result<Model> {
         self.run(|monitor| {
-            let problem = Problem::new(self, table.rows(), &table.rows().layout, monitor)?;
+            let problem = Problem::new(&self.for_table(table), table.rows(), &table.rows().layout, monitor)?;
             let model = until_content(&problem, |problem| {
                 let answer = choice::solve(problem, table.columns(), table.given(), None)?;
                 problem.options.model(table, problem, &answer)

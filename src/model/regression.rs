@@ -10,7 +10,7 @@ use crate::{
     data::{Predictors, Rows, covariates, quote},
     inference::{
         Anchor, Cases, Chunk,
-        logit::{Logit, Predicted, normalise_rows},
+        logit::{Logit, Predicted, normalise_rows, sum_by_group},
     },
     limits,
     math::dense::{scale_rows, stack},
@@ -114,8 +114,9 @@ impl Regression {
                 vec![stack(Axis(0), &parts)]
             })
             .remove(0);
-        // The regression replaces the first step's shares of the groups.
-        slopes.slice_mut(s![.., ..anchor.n_coefficients()]).fill(0.0);
+        if anchor.n_parameters() > 0 {
+            self.keep_within_groups(&mut slopes, &anchor.mixture.weights);
+        }
         let scores = |chunk: &Chunk<'_>| {
             let shares = posterior(chunk);
             Array2::from_shape_fn((chunk.len(), n_others * n_terms), |(at, coefficient)| {
@@ -127,6 +128,20 @@ impl Regression {
             })
         };
         anchor.variance(cases, &scores, &slopes, all).blocks.remove(0)
+    }
+
+    /// The regression replaces the first step's shares of the groups. So of the slopes in the components' log-odds, it
+    /// keeps only what comes from the shares within a group.
+    fn keep_within_groups(&self, slopes: &mut Array2<f64>, weights: &[f64]) {
+        let overall = sum_by_group(weights, &self.group_of);
+        for mut slopes in slopes.slice_mut(s![.., ..weights.len() - 1]).outer_iter_mut() {
+            let all: Vec<f64> = std::iter::once(-slopes.sum()).chain(slopes.iter().copied()).collect();
+            let by_group = sum_by_group(&all, &self.group_of);
+            for (component, slope) in (1..).zip(&mut slopes) {
+                let group = self.group_of[component];
+                *slope -= weights[component] / overall[group] * by_group[group];
+            }
+        }
     }
 
     /// `obstacle` is why the mixture's own errors are unknown, if they are.

@@ -225,7 +225,8 @@ fn fit_notes(problem: &Problem<'_>, fitted: &Fitted, grouping: &Grouping) -> Vec
         notes.push(note!(NotConverged, stop, Setting::Tolerance.to(0), " it is not tested for convergence"));
     }
     if !problem.has_fic(fitted) {
-        let cause = format!("a component holds fewer than {} rows", problem.fic_floor());
+        let cause =
+            format!("a component holds fewer than {} rows", (10.0 * problem.fic_floor()).round() / 10.0);
         notes.push(note!(InvalidFic, "FIC is undefined, as ", cause, "; ask for fewer components"));
     }
     if collapses > 0 {

@@ -6,6 +6,9 @@ use fabmix::{Coefficient, Model};
 
 use crate::layout::{self, counted, figure, name};
 
+/// Odds ratios get two decimals at least.
+const COARSEST: f64 = 0.1;
+
 /// A line for each term, and a column for each group but the first.
 pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let Some(covariates) = model.covariates() else { return Ok(()) };
@@ -24,9 +27,18 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
             let first = layout::p_value(test.test.map(|test| test.p_value));
             std::iter::once(first).chain(terms[1..].iter().map(|_| String::new()))
         });
-    let groups = by_group
-        .iter()
-        .map(|terms| column(format!("group {}", terms[0].group), terms.iter().map(cell).collect()));
+    // A line's figures all get the decimals that its narrowest interval needs.
+    let gap = |at: usize| {
+        let intervals = by_group.iter().filter_map(|terms| terms[at].odds_ratio_interval);
+        intervals.map(|(low, high)| high - low).fold(COARSEST, f64::min)
+    };
+    let gaps: Vec<f64> = (0..by_group[0].len()).map(gap).collect();
+    let groups = by_group.iter().map(|terms| {
+        column(
+            format!("group {}", terms[0].group),
+            terms.iter().zip(&gaps).map(|(term, &gap)| cell(term, gap)).collect(),
+        )
+    });
     let labels = [
         column(String::new(), by_group[0].iter().map(label).collect()),
         column("Wald p".into(), tests.collect()),
@@ -40,11 +52,10 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     layout::in_blocks(&labels, groups).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
-fn cell(term: &Coefficient) -> String {
+fn cell(term: &Coefficient, gap: f64) -> String {
     let Some((ratio, (low, high))) = term.odds_ratio.zip(term.odds_ratio_interval) else {
         return "separated".to_owned();
     };
-    let [ratio, low, high] =
-        [ratio, low, high].map(|value| figure(value, (high - low).min(value).min(0.1 * value.max(1.0))));
+    let [ratio, low, high] = [ratio, low, high].map(|value| figure(value, gap));
     format!("{ratio} ({low}-{high})")
 }

@@ -94,6 +94,7 @@ pub(super) fn write(
         "fit": groups::overview(model),
         "types": types.iter().filter(|(_, count)| *count > 0).collect::<Vec<_>>(),
         "has_gaps": (0..rows.len).any(|row| rows.cells(row, table.columns()).any(|cell| cell.is_none())),
+        "blank_share": rows.blank_weight() / rows.total_weight(),
         "has_gap_levels": model.columns().iter().any(|column| column.has_gap_level()),
         "n_left_out": table.n_rows() - table.n_fitted_rows(),
         "design": model.survey_design(),

@@ -47,8 +47,9 @@ impl Line {
 fn text(cell: &Value) -> String {
     match (cell, cell.as_f64()) {
         (Value::String(text), _) => spreadsheet_safe(text).into_owned(),
-        (_, Some(number)) if cell.is_f64() && number != 0.0 => match number.abs() {
-            ..1e-4 => format!("{number:.3e}"),
+        (_, Some(number)) => match number.abs() {
+            _ if number.fract() == 0.0 && number.abs() < 1e15 => format!("{}", number + 0.0),
+            ..1e-4 | 1e15.. => format!("{number:.3e}"),
             size => format!("{number:.*}", (3.0 - size.log10().floor()).max(4.0) as usize),
         },
         (Value::Null, _) => String::new(),

@@ -1,0 +1,87 @@
+"""Errors, covariates, outcomes and designs are the command line's."""
+
+import pickle
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fabmix import FABMixture, FabmixWarning, compare
+
+DESIGN = {"sampling_weights": "w", "cluster": "psu"}
+
+
+@pytest.fixture(scope="module")
+def path(root):
+    return root / "tests/data/inference/survey.csv"
+
+
+@pytest.fixture(scope="module")
+def survey(path):
+    return pd.read_csv(path)
+
+
+@pytest.mark.parametrize("one_step", [False, True])
+def test_every_figure_is_the_command_lines(cli, path, survey, one_step):
+    model = FABMixture(3, columns="q0:q5", covariates=["z", "region"], one_step=one_step, **DESIGN).fit(
+        survey
+    )
+    flags = (
+        "--components 3 --columns q0:q5 --covariates z,region --describe y --sampling-weights w --cluster psu"
+    )
+    expected = cli("fit", path, "--json", *flags.split(), *["--one-step"] * one_step)
+    groups, outcome = expected["groups"], expected["described"][0]
+    rates = [rate for group in groups for rate in group["parameters"].values()]
+    described, pairs = model.describe(survey, "y"), model.describe(survey, "y", by="pair")
+    for found, values in [
+        (model.groups_["standard_error"], [group["weight_standard_error"] for group in groups]),
+        (model.group_estimates_[["ci_lower", "ci_upper"]], [rate["confidence_interval"] for rate in rates]),
+        (model.covariates_["odds_ratio"], [line["odds_ratio"] for line in expected["covariates"]]),
+        (model.covariates_[["ci_lower", "ci_upper"]], [line["interval"] for line in expected["covariates"]]),
+        (model.covariate_tests_["p_value"], [test["p_value"] for test in expected["covariate_tests"]]),
+        (described["value"], [group["value"] for group in outcome["groups"]]),
+        (described["statistic"], [outcome["test"]["statistic"]] * 3),
+        (pairs["standard_error"], [pair["standard_error"] for pair in outcome["pairs"]]),
+        (model.classification(survey), expected["classification"]["mean_probabilities"]),
+    ]:
+        np.testing.assert_allclose(found, values, rtol=1e-7)
+
+
+def test_predictions_use_covariates_where_the_table_has_them(survey):
+    model = pickle.loads(pickle.dumps(FABMixture(3, columns="q0:q5", covariates="z").fit(survey)))
+    plain = FABMixture(3, columns="q0:q5").fit(survey)
+    assert plain.covariates_ is None
+    assert np.abs(model.predict_proba(survey) - plain.predict_proba(survey)).max() > 0.1
+    with pytest.warns(FabmixWarning, match="lacks `z`"):
+        np.testing.assert_allclose(model.predict_proba(survey.drop(columns="z")), plain.predict_proba(survey))
+
+
+def test_a_paper_is_saved(survey, tmp_path):
+    model = FABMixture(columns="q0:q5", covariates="z").fit(survey)
+    paper = model.paper(survey, describe="y", bootstrap=9)
+    paper.save(tmp_path / "paper")
+    assert "Bakk and Kuha" in paper.methods
+    assert pd.read_csv(tmp_path / "paper/enumeration.csv")["bootstrap_p"][1] == 0.1
+    for figure in ("profiles.svg", "enumeration.svg"):
+        assert ElementTree.parse(tmp_path / "paper" / figure).getroot().tag.endswith("svg")
+
+
+def test_compare_tests_each_count(datasets):
+    with pytest.warns(FabmixWarning, match="not identified at K = 3"):
+        fits = compare(pd.read_csv(datasets / "cheating.csv"), ignore="GPA", max_components=3, bootstrap=39)
+    assert fits["degrees_of_freedom"].tolist() == [11, 6, 1]
+    assert fits["identified"].tolist() == [True, True, False]
+    assert fits.attrs["chosen"]["bootstrap"] == 2
+
+
+def test_advice_and_refusals_are_in_pythons_words(survey):
+    with pytest.warns(FabmixWarning, match="sampling_weights='w'"):
+        FABMixture(2, columns="q0:q5").fit(survey, sample_weight="w")
+    with pytest.raises(ValueError, match=r"sample_weight: .* sampling_weights"):
+        FABMixture(cluster="psu").fit(survey, sample_weight="w")
+    with pytest.raises(TypeError, match="one of X's columns"):
+        FABMixture(sampling_weights=survey["w"]).fit(survey)
+    warm = FABMixture(2, columns="q0:q5", covariates="z", warm_start=True).fit(survey)
+    with pytest.raises(ValueError, match="warm_start=False"):
+        warm.fit(survey)

@@ -1,0 +1,135 @@
+//! The files of a paper, and the screen that goes with them.
+#![cfg(feature = "cli")]
+
+use std::{collections::HashMap, fs};
+
+use assert_cmd::cargo::cargo_bin_cmd;
+use fabmix::{Frame, Learner, Method, Paper, Reader, Roles, Table};
+
+const SURVEY: &str = "tests/data/inference/survey.csv";
+
+fn files(frame: &Frame, roles: &Roles, learner: &Learner) -> HashMap<&'static str, String> {
+    let table = Table::new(frame, roles).unwrap();
+    Paper::new(&learner.fit(&table).unwrap(), &table).files().unwrap().into_iter().collect()
+}
+
+#[test]
+fn one_option_saves_tables_that_agree_with_the_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let paper = folder.path().join("new/paper");
+    let line =
+        format!("fit {SURVEY} --columns q0:q5 --covariates z,region --describe y --bootstrap 19 --paper");
+    let run = |more: &[&str]| {
+        let run = cargo_bin_cmd!("fabmix").args(line.split(' ')).arg(&paper).args(more).assert().success();
+        String::from_utf8(run.get_output().stdout.clone()).unwrap()
+    };
+    let (screen, json): (_, serde_json::Value) = (run(&[]), run(&["--json"]).parse().unwrap());
+    assert!(Paper::FILE_NAMES.iter().all(|name| paper.join(name).exists()));
+    let cells = [
+        ("profiles.csv", "group_1_se", 0, "/groups/1/weight_standard_error"),
+        ("profiles.csv", "group_2_upper", 1, "/groups/2/parameters/q0/confidence_interval/1"),
+        ("classification.csv", "group_1", 0, "/classification/mean_probabilities/0/1"),
+        ("covariates.csv", "odds_ratio", 5, "/covariates/5/odds_ratio"),
+        ("covariates.csv", "wald", 2, "/covariate_tests/1/statistic"),
+        ("outcomes.csv", "group_2", 0, "/described/0/groups/2/value"),
+        ("outcomes.csv", "group_2_uncorrected", 0, "/described/0/groups/2/uncorrected"),
+        ("outcome-pairs.csv", "difference", 2, "/described/0/pairs/2/difference"),
+    ];
+    for (file, column, row, path) in cells {
+        let found = Frame::read(paper.join(file)).unwrap().column(column).unwrap().number(row).unwrap();
+        assert!((found - json.pointer(path).unwrap().as_f64().unwrap()).abs() < 1e-4, "{file}, {column}");
+    }
+    assert_eq!(
+        Frame::read(paper.join("enumeration.csv")).unwrap().column("bootstrap_p").unwrap().number(2),
+        Some(0.05)
+    );
+    assert!(fs::read_to_string(paper.join("methods.txt")).unwrap().contains("with 19 replicates each"));
+    for words in
+        ["region=west vs east", "odds ratios against group 0", "(BCH)", "y, p by pair: 0 vs 1 <0.001", "G²"]
+    {
+        assert!(screen.contains(words), "{words}: {screen}");
+    }
+}
+
+#[test]
+fn the_methods_say_and_cite_only_what_was_done() {
+    let (frame, items) = (Frame::read(SURVEY).unwrap(), Roles::new().columns(["q0:q5"]));
+    let (em, with_z) = (Learner::new().method(Method::Em), items.clone().covariates(["z"]));
+    let cases = [
+        (
+            items.clone(),
+            Learner::new(),
+            vec!["Fujimaki", "Hennig", "Louis", "White"],
+            "(FIC) chose 3 components",
+        ),
+        (items.clone(), em.clone().components(1), vec!["Dempster", "White"], "set to 1"),
+        (
+            with_z.clone(),
+            em.clone(),
+            vec!["Bakk", "Dempster", "Louis", "Schwarz", "White"],
+            "second step, to the 900 rows",
+        ),
+        (
+            with_z.one_step(true),
+            em.clone().components(2),
+            vec!["Dayton", "Dempster", "Louis", "White"],
+            "fitted jointly",
+        ),
+        (
+            items.describe(["y"]).sampling_weights("w").cluster("psu").strata("stratum"),
+            em.clone().components(3).groups(2),
+            vec!["Binder", "Bolck", "Dempster", "Kish", "Korn", "Louis", "Vermunt", "White"],
+            "24 clusters in 7 strata",
+        ),
+        (
+            Roles::new().columns(["q0:q2"]),
+            em.components(3),
+            vec!["Dempster"],
+            "no standard errors, as the model is not identified",
+        ),
+    ];
+    for (roles, learner, authors, words) in cases {
+        let text = &files(&frame, &roles, &learner)["methods.txt"];
+        let (paragraph, references) = text.split_once("\n\nReferences\n\n").unwrap();
+        assert_eq!(
+            references.lines().map(|line| line.split(',').next().unwrap()).collect::<Vec<_>>(),
+            authors
+        );
+        assert!(paragraph.contains(words) && !paragraph.contains("missing at random"), "{paragraph}");
+    }
+}
+
+#[test]
+fn users_text_stays_text() {
+    let text =
+        fs::read_to_string(SURVEY).unwrap().replacen("q0,q1", "=cmd(),<b>&\u{c}", 1).replace("west", "@west");
+    let frame = Reader::new().read_from(text.as_bytes()).unwrap();
+    let files = files(&frame, &Roles::new().columns(["=cmd():q5"]).covariates(["region"]), &Learner::new());
+    assert!(files["profiles.csv"].contains("\n'=cmd(),") && files["covariates.csv"].contains(",'@west,"));
+    assert!(files["profiles.svg"].contains("&lt;b&gt;&amp;") && !files["profiles.svg"].contains('\u{c}'));
+}
+
+#[test]
+fn another_table_is_refused_and_an_earlier_file_is_noted() {
+    let frame = Frame::read(SURVEY).unwrap();
+    let [plain, weighted] = [Roles::new(), Roles::new().sampling_weights("w")]
+        .map(|roles| Table::new(&frame, &roles.columns(["q0:q5"])).unwrap());
+    assert!(Paper::new(&Learner::new().fit(&plain).unwrap(), &weighted).files().is_err());
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("covariates.csv"), "old").unwrap();
+    let run = cargo_bin_cmd!("fabmix")
+        .args(["compare", "datasets/values.csv", "--paper"])
+        .arg(folder.path())
+        .assert()
+        .success();
+    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("covariates.csv was there before"));
+    assert_eq!(fs::read_to_string(folder.path().join("covariates.csv")).unwrap(), "old");
+}
+
+#[test]
+fn rows_that_were_not_asked_get_a_note() {
+    let table =
+        Table::new(&Frame::read("datasets/gss18.csv").unwrap(), &Roles::new().columns(["abhlth:abany"]))
+            .unwrap();
+    assert!(table.notes()[0].starts_with("33% of the rows have no value"), "{:?}", table.notes());
+}
