@@ -193,6 +193,7 @@ def main() -> None:
     cases = [
         two,
         replace(two, name="Two classes, a fifth missing", n_rows=1000, gaps=0.2),
+        replace(two, name="Two classes, three real items", centres=PATTERN[[0, 2], :3] * 0.8, are_real=True),
         Scenario("Three classes", 500, even(0.8)),
         Scenario("Three classes", 2000, even(0.9)),
     ]

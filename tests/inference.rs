@@ -276,3 +276,19 @@ fn a_comparison_tests_each_count() {
         assert_eq!(em(1, &bundled(name)).g_squared(), None, "{name}");
     }
 }
+
+/// Iris's groups are nearly its species, so most shares are 0 or 1.
+#[test]
+fn outcomes_are_tested_whatever_their_levels() {
+    let table = Table::new(bundled("iris").frame(), &Roles::new().describe(["Species"])).unwrap();
+    let described = Learner::new().fit(&table).unwrap().describe(&table).unwrap();
+    assert!(
+        described.iter().all(|line| line.test.unwrap().degrees_of_freedom == 4 && line.p_value < Some(1e-20))
+    );
+    assert!(described.iter().flat_map(|line| &line.pairs).all(|pair| pair.difference.abs() <= 1.0));
+    // Of two groups, the only pair's test is the whole one. Clusters that were dealt at random differ in nothing.
+    let table = Table::new(&survey(), &items().describe(["y", "psu"])).unwrap();
+    let described = em(2, &table).describe(&table).unwrap();
+    assert_near(described[0].p_value.unwrap().ln(), described[0].pairs[0].p_value.unwrap().ln(), 1e-6);
+    assert!(described[1].test.is_some_and(|test| test.degrees_of_freedom == 3 && test.p_value > 0.01));
+}

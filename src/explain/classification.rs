@@ -1,8 +1,16 @@
 //! How cleanly the rows fall into the groups.
 
+use std::borrow::Cow;
+
+use ndarray::{Array2, ArrayView1};
 use serde::Serialize;
 
-use crate::{Model, Result, Table, criteria::relative_entropy};
+use crate::{
+    Model, Result, Table,
+    criteria::relative_entropy,
+    inference::{Cases, Chunk},
+    math::arg_max,
+};
 
 /// The classification table. Rows count by their weights, outliers aside.
 #[derive(Debug, Clone, Serialize)]
@@ -25,24 +33,34 @@ impl Model {
     /// if they were fitted in one step.
     pub fn classification(&self, table: &Table) -> Result<Classification> {
         let count = self.n_groups();
-        let (mut sums, mut entropy) = (ndarray::Array2::<f64>::zeros((count, count)), 0.0);
-        for batch in self.assign_as_fitted(table.frame())? {
-            for (at, row) in batch.rows.enumerate().filter(|&(at, _)| batch.outliers[at] <= 0.5) {
-                let (weight, shares) = (
-                    table.row_weights().map_or(1.0, |weights| weights[row]),
-                    batch.group_probabilities.row(at),
-                );
-                sums.row_mut(batch.groups[at]).scaled_add(weight, &shares);
-                entropy -= weight
+        let (rows, predicted) = match self.is_joint() {
+            true => (
+                Cow::Owned(table.unfolded(self.columns())?),
+                self.assign(table.frame())?.predicted(0..table.n_rows()),
+            ),
+            false => (self.rows_of(table)?, None),
+        };
+        let of_chunk = |chunk: &Chunk<'_>| {
+            let (mut sums, mut entropy) = (Array2::<f64>::zeros((count, count)), 0.0);
+            for (at, shares) in chunk
+                .shares_of(&self.cut.members)
+                .outer_iter()
+                .enumerate()
+                .filter(|row| chunk.kept[row.0] >= 0.5)
+            {
+                sums.row_mut(arg_max(shares.iter().copied())).scaled_add(chunk.weights[at], &shares);
+                entropy -= chunk.weights[at]
                     * shares
                         .iter()
                         .filter(|&&share| share > 0.0)
                         .map(|share| share * share.ln())
                         .sum::<f64>();
             }
-        }
-        let shares =
-            |sums: ndarray::ArrayView1<'_, f64>| (sums.sum() > 0.0).then(|| (&sums / sums.sum()).to_vec());
+            (sums, entropy)
+        };
+        let cases = Cases { predicted: predicted.as_ref(), ..Cases::new(&rows, &self.mixture) };
+        let (sums, entropy) = cases.fold(&of_chunk, |all, next| *all = (&all.0 + next.0, all.1 + next.1));
+        let shares = |sums: ArrayView1<'_, f64>| (sums.sum() > 0.0).then(|| (&sums / sums.sum()).to_vec());
         Ok(Classification {
             n_assigned: sums.rows().into_iter().map(|sums| sums.sum()).collect(),
             mean_probabilities: sums.rows().into_iter().map(shares).collect(),

@@ -117,30 +117,35 @@ impl Summary<'_> {
         (0..self.means.rows.len()).map(|class| self.statistic(class, line)).collect()
     }
 
+    /// The figures as they are reported, with their covariance, and the classes that have errors. A share of 0 or a few
+    /// rows raise a variance above the one that was found.
+    fn reported(&self, found: &Array2<f64>) -> (Array1<f64>, Array2<f64>, Vec<usize>) {
+        let (mut values, mut covariance) =
+            (Array1::zeros(found.nrows()), found * self.column.scale().powi(2));
+        let mut classes = Vec::new();
+        for (class, line) in ndarray::indices(self.means.corrected.dim()) {
+            if let Some(Statistic { value, standard_error: Some(error), .. }) = self.statistic(class, line) {
+                let place = self.place(class, line);
+                (values[place], covariance[[place, place]]) = (value, error * error);
+                classes.extend((line == 0).then_some(class));
+            }
+        }
+        (values, covariance, classes)
+    }
+
     /// The tests of the whole column and, line by line, of each pair of classes.
     fn tests(&self, covariance: &Array2<f64>) -> (Option<WaldTest>, Vec<Vec<Contrast>>) {
-        let (n_classes, n_lines) = self.means.corrected.dim();
-        let (values, mut covariance) = (
-            self.means.corrected.flatten().to_owned() * self.column.scale(),
-            covariance * self.column.scale().powi(2),
-        );
-        // The variances become those that are reported, which a share of 0 or a few rows have raised.
-        let error = |class: usize, line: usize| self.statistic(class, line)?.standard_error;
-        let classes: Vec<usize> = (0..n_classes).filter(|&class| error(class, 0).is_some()).collect();
-        for (class, line) in classes.iter().flat_map(|&class| (0..n_lines).map(move |line| (class, line))) {
-            covariance[[self.place(class, line); 2]] = error(class, line).unwrap_or(0.0).powi(2);
-        }
-        let differences = |pairs: &[[usize; 2]]| {
-            let shared = |[a, b]: [usize; 2], [c, d]: [usize; 2]| {
-                covariance[[a, c]] + covariance[[b, d]] - covariance[[a, d]] - covariance[[b, c]]
-            };
-            let values: Array1<f64> =
-                pairs.iter().map(|&[first, second]| values[second] - values[first]).collect();
-            (values, Array2::from_shape_fn([pairs.len(); 2], |(one, other)| shared(pairs[one], pairs[other])))
-        };
+        let ((values, covariance, classes), n_lines) =
+            (self.reported(covariance), self.means.corrected.ncols());
+        let pairs: Vec<[usize; 2]> = classes
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &one)| classes[at + 1..].iter().map(move |&other| [one, other]))
+            .collect();
         let contrast = |groups: [usize; 2], line: usize| {
-            let (difference, variance) = differences(&[groups.map(|class| self.place(class, line))]);
-            let (difference, variance) = (difference[0], variance[[0, 0]].max(0.0));
+            let [a, b] = groups.map(|class| self.place(class, line));
+            let difference = values[b] - values[a];
+            let variance = (covariance[[a, a]] + covariance[[b, b]] - 2.0 * covariance[[a, b]]).max(0.0);
             Contrast {
                 groups,
                 difference,
@@ -148,19 +153,22 @@ impl Summary<'_> {
                 p_value: self.scale.p_value(difference, variance),
             }
         };
-        let pairs = || {
-            classes
-                .iter()
-                .enumerate()
-                .flat_map(|(at, &one)| classes[at + 1..].iter().map(move |&other| [one, other]))
-        };
-        // Shares add up to 1, so the first level says nothing that the others do not.
-        let against_first = pairs().filter(|pair| pair[0] == classes[0]).flat_map(|pair| {
-            (usize::from(n_lines > 1)..n_lines).map(move |line| pair.map(|class| self.place(class, line)))
-        });
-        let (values, covariance) = differences(&against_first.collect::<Vec<_>>());
-        let whole = (!values.is_empty()).then(|| self.scale.test(&values, &covariance)).flatten();
-        (whole, (0..n_lines).map(|line| pairs().map(|pair| contrast(pair, line)).collect()).collect())
+        // Each class against the first. Shares add up to 1, so there is one fewer to test. Several are each taken
+        // against the first level, and not just without it, so that its raised variance counts too.
+        let (n_tested, n_others) = ((n_lines - 1).max(1), classes.len().saturating_sub(1));
+        let mut tested = Array2::zeros((n_others * n_tested, values.len()));
+        for (at, mut factors) in tested.outer_iter_mut().enumerate() {
+            for (class, sign) in pairs[at / n_tested].into_iter().zip([-1.0, 1.0]) {
+                factors[self.place(class, n_lines - 1 - at % n_tested)] = sign;
+                factors[self.place(class, 0)] -= sign * f64::from(n_tested > 1);
+            }
+        }
+        let whole = (n_others > 0)
+            .then(|| self.scale.test(&tested.dot(&values), &tested.dot(&covariance).dot(&tested.t())));
+        (
+            whole.flatten(),
+            (0..n_lines).map(|line| pairs.iter().map(|&pair| contrast(pair, line)).collect()).collect(),
+        )
     }
 }
 

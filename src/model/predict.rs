@@ -10,6 +10,7 @@ use crate::{
     criteria::Contingency,
     data::{Encoder, Labels, Rows, covariates::terms, list, match_columns},
     family::items::Nodes,
+    inference::logit::Predicted,
     math::{PerRow, Precision, arg_max},
     message::{Note, Notes},
     mixture::Mixture,
@@ -110,6 +111,12 @@ impl<'a> Assignments<'a> {
         self.mixture.n_nodes() > 1
     }
 
+    /// What covariates say of some of the frame's rows, if any are used.
+    pub(crate) fn predicted(&self, rows: Range<usize>) -> Option<Predicted> {
+        let (regression, encoder) = self.covariates.as_ref()?;
+        Some(regression.predict(terms(&regression.columns, &encoder.pack(rows)), &self.mixture.weights))
+    }
+
     /// The next batch, with its packed rows.
     pub(crate) fn next_with_rows(&mut self) -> Option<(Batch, Rows)> {
         let count = self.mixture.len();
@@ -117,10 +124,7 @@ impl<'a> Assignments<'a> {
         self.remaining.start = self.remaining.end.min(first + BATCH_CELLS / count.max(8));
         let range = Some(first..self.remaining.start).filter(|range| !range.is_empty())?;
         let (rows, nodes) = (self.encoder.pack(range.clone()), Nodes::new(self.mixture.n_nodes()));
-        let predicted = self.covariates.as_ref().map(|(regression, encoder)| {
-            regression
-                .predict(terms(&regression.columns, &encoder.pack(range.clone())), &self.mixture.weights)
-        });
+        let predicted = self.predicted(range.clone());
         let scorer = Scorer::new(&rows, self.mixture, Precision::Double);
         // A second step changes a row's memberships, and not its likelihood under the model that was fitted.
         let is_second_step = self.covariates.as_ref().is_some_and(|(regression, _)| !regression.is_joint);

@@ -13,7 +13,9 @@ use crate::{Failure, files::Files, output};
 /// Before the fit, so that a folder that cannot be made costs no time.
 pub fn prepare(folder: Option<&Path>) -> Result<(), Failure> {
     let make = |folder: &Path| {
-        fs::create_dir_all(folder).map_err(|error| io::Error::other(format!("{}: {error}", folder.display())))
+        fs::create_dir_all(folder).map_err(|error| {
+            io::Error::other(format!("the folder {} cannot be made: {error}", folder.display()))
+        })
     };
     Ok(folder.into_iter().try_for_each(make)?)
 }
