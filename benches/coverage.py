@@ -171,7 +171,7 @@ def print_table(
     )
     print("| --- |" + " --- |" * (len(figures) + 2))
     for scenario in cases:
-        found = defaultdict(list)
+        found: dict[str, list[float]] = defaultdict(list)
         with ProcessPoolExecutor() as pool:
             for result in pool.map(partial(work, scenario), range(n_tables), chunksize=5):
                 for name, values in result.items():

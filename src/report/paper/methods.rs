@@ -89,6 +89,8 @@ pub(super) fn write(
         .collect();
     forms.sort();
     forms.dedup();
+    // Rounded down, as on the screen, so that no unstable group shows the figure of a stable one.
+    let stabilities = model.groups().filter_map(|group| Some((100.0 * group.stability()?).floor() / 100.0));
     let context = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "fit": groups::overview(model),
@@ -102,7 +104,7 @@ pub(super) fn write(
         "has_backgrounds": model.mixture.has_backgrounds(),
         "is_guarded": model.training.guard_charge > 0.0,
         "forms": forms,
-        "stabilities": model.groups().filter_map(|group| group.stability()).collect::<Vec<_>>(),
+        "stabilities": stabilities.collect::<Vec<_>>(),
         "enumeration": enumeration,
         "degrees_of_freedom": model.degrees_of_freedom(),
         "g_squared": model.g_squared(),

@@ -48,7 +48,9 @@ fn text(cell: &Value) -> String {
     match (cell, cell.as_f64()) {
         (Value::String(text), _) => spreadsheet_safe(text).into_owned(),
         (_, Some(number)) => match number.abs() {
-            _ if number.fract() == 0.0 && number.abs() < 1e15 => format!("{}", number + 0.0),
+            size if size < 1e15 && (size - size.round()).abs() <= 1e-12 * size => {
+                format!("{}", number.round() + 0.0)
+            }
             ..1e-4 | 1e15.. => format!("{number:.3e}"),
             size => format!("{number:.*}", (3.0 - size.log10().floor()).max(4.0) as usize),
         },
