@@ -150,7 +150,7 @@ def cover(scenario: Scenario, seed: int) -> dict[str, list[float]]:
 
 def test(scenario: Scenario, seed: int) -> dict[str, list[float]]:
     count = scenario.n_classes
-    flags = ["--method", "em", "--max-components", str(count + 1), "--bootstrap", "99", "--seed", str(seed)]
+    flags = ["--method", "em", "--max-components", str(count + 1), "--bootstrap", "39", "--seed", str(seed)]
     fits = run("compare", scenario.draw(seed).filter(like="q"), *flags)["fits"]
     rejects = [fit["bootstrap_p"] is not None and fit["bootstrap_p"] <= 0.05 for fit in fits]
     return {

@@ -32,6 +32,8 @@ def test_every_figure_is_the_command_lines(cli, path, survey, one_step):
     )
     expected = cli("fit", path, "--json", *flags.split(), *["--one-step"] * one_step)
     groups, outcome = expected["groups"], expected["described"][0]
+    tests = expected["covariate_tests"]
+    assert tests[1]["p_value"] is None, "four clusters are too few for four coefficients"
     rates = [rate for group in groups for rate in group["parameters"].values()]
     described, pairs = model.describe(survey, "y"), model.describe(survey, "y", by="pair")
     for found, values in [
@@ -39,7 +41,7 @@ def test_every_figure_is_the_command_lines(cli, path, survey, one_step):
         (model.group_estimates_[["ci_lower", "ci_upper"]], [rate["confidence_interval"] for rate in rates]),
         (model.covariates_["odds_ratio"], [line["odds_ratio"] for line in expected["covariates"]]),
         (model.covariates_[["ci_lower", "ci_upper"]], [line["interval"] for line in expected["covariates"]]),
-        (model.covariate_tests_["p_value"], [test["p_value"] for test in expected["covariate_tests"]]),
+        (model.covariate_tests_["p_value"], [tests[0]["p_value"], np.nan]),
         (described["value"], [group["value"] for group in outcome["groups"]]),
         (described["statistic"], [outcome["test"]["statistic"]] * 3),
         (pairs["standard_error"], [pair["standard_error"] for pair in outcome["pairs"]]),

@@ -5,14 +5,12 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::{Schema, decode, encode};
 use crate::{
     Frame, Result,
     data::{Encoder, Rows, survey::read_each_weight},
-    math::random_stream,
     message::Note,
     mixture::Mixture,
     pass::{Draw, LeaveOut, Pass},
@@ -23,7 +21,8 @@ use crate::{
 pub(super) enum Question<'a> {
     Size,
     Pass(Pass<'a>),
-    Draw(Draw<'a>),
+    /// With the number of rows that each partition stores.
+    Draw(Draw<'a>, Vec<usize>),
     LeaveOut(LeaveOut<'a>),
 }
 
@@ -83,18 +82,13 @@ impl Partition {
             Question::Pass(pass) if pass.gathers_for.is_some() => encode(&pass.run(rows)),
             Question::Pass(pass) => encode(&pass.run(self.recoded(&pass.mixture).as_deref().unwrap_or(rows))),
             Question::LeaveOut(query) => encode(&query.run(rows)),
-            Question::Draw(mut draw) => {
-                // Under one seed, every partition would keep the same positions.
-                if let Draw::Uniform { seed, .. } | Draw::Members { seed, .. } | Draw::Assigned { seed, .. } =
-                    &mut draw
-                {
-                    *seed = random_stream(*seed, self.index).random();
-                }
+            Question::Draw(draw, sizes) => {
+                let offset = sizes.iter().take(self.index as usize).sum();
                 let recoded = match &draw {
                     Draw::Members { mixture, .. } | Draw::Misfits { mixture, .. } => self.recoded(mixture),
                     Draw::Uniform { .. } | Draw::Assigned { .. } => None,
                 };
-                encode(&draw.run(recoded.as_deref().unwrap_or(rows)))
+                encode(&draw.run(recoded.as_deref().unwrap_or(rows), offset))
             }
         }
     }

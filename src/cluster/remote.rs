@@ -70,7 +70,8 @@ impl Source for Remote<'_> {
     }
 
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>> {
-        let answers: Vec<Vec<Rows>> = self.answers(&Question::Draw(draw.clone()))?;
+        let sizes = self.sizes.iter().map(|size| size.n_stored).collect();
+        let answers: Vec<Vec<Rows>> = self.answers(&Question::Draw(draw.clone(), sizes))?;
         let set = |index| Rows::concatenate(answers.iter().filter_map(move |sets| sets.get(index)));
         let sets = (0..).map_while(set);
         Ok(match draw {

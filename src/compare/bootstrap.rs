@@ -16,6 +16,9 @@ use crate::{
 
 /// The most random starts on a drawn table, for the smaller count and for the larger.
 const STARTS: [usize; 2] = [2, 12];
+/// With real columns the likelihood has many narrow maxima. The table's own search finds them, and a weaker one on
+/// the drawn tables would make the test reject too often.
+const STARTS_WITH_REALS: [usize; 2] = [2, 60];
 /// A drawn table's fits stop at a gain of this many nats.
 const TOLERANCE: f64 = 1e-3;
 /// After this many starts, a statistic that is far under the table's own is left there: more starts would not add as
@@ -93,13 +96,14 @@ fn reaches(
         fitted.filter(|fitted| fitted.undersized.is_empty()).map_or(f64::NEG_INFINITY, |fitted| fitted.score)
     };
     let (mut best, mut starts) = ([score(refit::settle(problem, truth.clone())?), f64::NEG_INFINITY], [0; 2]);
+    let most = if problem.layout.n_reals > 0 { STARTS_WITH_REALS } else { STARTS };
     loop {
         let statistic = 2.0 * (best[1] - best[0]).max(0.0);
         // A count that adds nothing to the table's own fit adds no less to any other's.
         let does_reach = statistic >= observed - 2.0 * TOLERANCE;
         let side = usize::from(best[0].is_finite() && !(does_reach && best[1].is_finite()));
         let is_fitted = best.iter().all(|score| score.is_finite());
-        if starts[side] == STARTS[side]
+        if starts[side] == most[side]
             || (is_fitted && starts[1] >= FIRST_STARTS && 2.0 * statistic + FAR < observed)
         {
             return Ok(is_fitted.then_some(does_reach));

@@ -1,7 +1,7 @@
 //! What covariates say about membership, in their own units.
 
 use ndarray::{Array1, Axis};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Model, regression::Regression};
 use crate::{Column, WaldTest, data::covariates::spans, inference::Scale};
@@ -64,8 +64,16 @@ pub struct CovariateTest {
     /// The covariate.
     pub column: String,
     /// That all its coefficients are 0. `None` if one is infinite, or a survey has too few clusters for so many.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "with_nulls")]
     pub test: Option<WaldTest>,
+}
+
+/// A test that is withheld keeps its keys.
+fn with_nulls<S: Serializer>(test: &Option<WaldTest>, serializer: S) -> Result<S::Ok, S::Error> {
+    match test {
+        Some(test) => test.serialize(serializer),
+        None => serializer.collect_map(["statistic", "degrees_of_freedom", "p_value"].map(|key| (key, ()))),
+    }
 }
 
 impl Model {

@@ -30,16 +30,17 @@ pub(crate) enum Draw<'a> {
 }
 
 impl Draw<'_> {
-    pub fn run(&self, rows: &Rows) -> Vec<Rows> {
+    /// `offset` is the number of rows in earlier partitions. A row's luck goes with its place in the whole table.
+    pub fn run(&self, rows: &Rows, offset: usize) -> Vec<Rows> {
         let picks = match self {
             &Self::Uniform { share, seed } => {
-                let mut random = random_stream(seed, 0);
+                let mut random = random_from(seed, offset);
                 vec![
-                    (0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, &mut random)).collect(),
+                    (0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, || random.random())).collect(),
                 ]
             }
-            Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed),
-            Self::Assigned { mixture, shares, seed } => assigned(rows, mixture, shares, *seed),
+            Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed, offset),
+            Self::Assigned { mixture, shares, seed } => assigned(rows, mixture, shares, *seed, offset),
             Self::Misfits { mixture, counts } => misfits(rows, mixture, counts),
         };
         picks.into_iter().map(|picks| rows.select(picks)).collect()
@@ -49,47 +50,51 @@ impl Draw<'_> {
 type Picks = Vec<(usize, f64)>;
 
 /// Keeps `share` of a row's weight on average. A heavy row is thinned as its repeats would be.
-fn thin(row: usize, weight: f64, share: f64, random: &mut ChaCha8Rng) -> Option<(usize, f64)> {
+fn thin(row: usize, weight: f64, share: f64, luck: impl FnOnce() -> f64) -> Option<(usize, f64)> {
     let kept = match (share >= 1.0, weight > 1.0) {
         (true, _) => weight,
-        (false, true) => (weight * share + random.random::<f64>()).floor(),
-        (false, false) => weight * (share + random.random::<f64>()).floor(),
+        (false, true) => (weight * share + luck()).floor(),
+        (false, false) => weight * (share + luck()).floor(),
     };
     (kept > 0.0).then_some((row, kept))
 }
 
+/// A seed's first stream, after one number for each of `n_rows`.
+fn random_from(seed: u64, n_rows: usize) -> ChaCha8Rng {
+    let mut random = random_stream(seed, 0);
+    random.set_word_pos(2 * n_rows as u128);
+    random
+}
+
 /// Lets `visit` pick rows for each component, a block at a time.
-fn by_component(
-    rows: &Rows,
-    mixture: &Mixture,
-    seed: u64,
-    visit: impl Fn(&mut [Picks], &RowBlock, &mut ChaCha8Rng) + Sync,
-) -> Vec<Picks> {
+fn by_component(rows: &Rows, mixture: &Mixture, visit: impl Fn(&mut [Picks], &RowBlock) + Sync) -> Vec<Picks> {
     Scorer::new(rows, mixture, Precision::Single).fold(
         || vec![Picks::new(); mixture.len()],
-        |picks, block| visit(picks, block, &mut random_stream(seed, block.rows.start as u64)),
+        |picks, block| visit(picks, block),
         |picks| picks,
         |all, next| all.iter_mut().zip(next).for_each(|(all, next)| all.extend(next)),
     )
 }
 
-fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
-    by_component(rows, mixture, seed, |picks, block, random| {
+fn members(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64, offset: usize) -> Vec<Picks> {
+    by_component(rows, mixture, |picks, block| {
+        let mut random = random_stream(seed, (offset + block.rows.start) as u64);
         for (component, picks) in picks.iter_mut().enumerate() {
             let members = block.members(component).iter().filter(|&(_, share, _)| share > FAINT);
-            picks
-                .extend(members.filter_map(|(at, _, mass)| {
-                    thin(block.rows.start + at, mass, shares[component], random)
-                }));
+            picks.extend(members.filter_map(|(at, _, mass)| {
+                thin(block.rows.start + at, mass, shares[component], || random.random())
+            }));
         }
     })
 }
 
-fn assigned(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64) -> Vec<Picks> {
-    by_component(rows, mixture, seed, |picks, block, random| {
-        for (at, row) in block.rows.clone().enumerate().filter(|&(at, _)| !block.is_outlier(at)) {
+fn assigned(rows: &Rows, mixture: &Mixture, shares: &[f64], seed: u64, offset: usize) -> Vec<Picks> {
+    by_component(rows, mixture, |picks, block| {
+        let lucks = random_from(seed, offset + block.rows.start).random_iter::<f64>();
+        let rows_and_lucks = block.rows.clone().zip(lucks).enumerate();
+        for (at, (row, luck)) in rows_and_lucks.filter(|&(at, _)| !block.is_outlier(at)) {
             let component = block.best(at);
-            picks[component].extend(thin(row, rows.weight(row), shares[component], random));
+            picks[component].extend(thin(row, rows.weight(row), shares[component], || luck));
         }
     })
 }

@@ -48,7 +48,7 @@ impl Source for Rows {
     }
 
     fn draw(&self, draw: &Draw<'_>) -> Result<Vec<Rows>> {
-        Ok(draw.run(self))
+        Ok(draw.run(self, 0))
     }
 
     fn leave_out(&self, query: &LeaveOut<'_>) -> Result<LeftOut> {
