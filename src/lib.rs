@@ -69,8 +69,9 @@ pub use fit::{Learner, Method, Progress, Stage};
 pub use inference::{ErrorMethod, WaldTest};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
-    Assignments, Batch, Coefficient, ColumnModel, Component, CovariateTest, Covariates, Estimate, Fill,
-    Group, Loading, Mark, Model, ParameterEstimate, PlainFit, Profile, SearchRecord, Share, Trait,
+    AnotherGroup, Assignments, Batch, Changes, Coefficient, ColumnModel, Component, CovariateTest,
+    Covariates, Drift, Estimate, Evidence, Fill, Group, GroupChange, Loading, Mark, Model, ParameterEstimate,
+    PlainFit, Profile, Reasons, Refit, SearchRecord, Share, Shift, Trait,
 };
 #[cfg(feature = "report")]
 pub use report::{Paper, Report};

@@ -22,3 +22,5 @@ pub(crate) const INFORMATION: usize = 1_000;
 pub(crate) const BOOTSTRAP: usize = 100_000;
 /// Rows of a table that is drawn again, counted by weight.
 pub(crate) const BOOTSTRAP_ROWS: usize = 10_000_000;
+/// The characters of a group's name.
+pub(crate) const NAME: usize = 200;

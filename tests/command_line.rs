@@ -115,11 +115,14 @@ fn new_rows_are_matched_by_name_filled_and_sampled_in_their_own_coding() {
     );
     assert!(predicted.err.contains("purple"), "{}", predicted.err);
     let lines: Vec<&str> = predicted.out.lines().collect();
-    assert_eq!(lines[0], "extra,component,p0,p1,log_likelihood,answered,group,group_probability,outlier");
+    assert_eq!(
+        lines[0],
+        "extra,component,p0,p1,log_likelihood,answered,group,group_probability,outlier,unusual"
+    );
     assert!(
         lines[1].starts_with("'=1+1,1,0.000000,1.000000,")
-            && lines[1].ends_with(",1,1,1.000000,0.000000")
-            && lines[2].ends_with(",2,0,1.000000,0.000000"),
+            && lines[1].contains(",1,1,1.000000,0.000000,0.")
+            && lines[2].contains(",2,0,1.000000,0.000000,0."),
         "{lines:?}"
     );
     assert_eq!(
@@ -215,8 +218,9 @@ fn a_continuum_is_called_one_and_each_row_gets_its_score() {
     }
     assert!(read(&folder, "r.html").contains("A continuum, not groups"));
     assert!(
-        read(&folder, "a.csv")
-            .starts_with("component,p0,log_likelihood,answered,group,group_probability,outlier,trait\n")
+        read(&folder, "a.csv").starts_with(
+            "component,p0,log_likelihood,answered,group,group_probability,outlier,unusual,trait\n"
+        )
     );
     assert_eq!(succeed(&folder, "predict m.json -", items), read(&folder, "a.csv"));
 

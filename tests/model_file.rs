@@ -14,6 +14,7 @@ const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, 
 const VERSION_1: &str = include_str!("data/model-v1.json");
 const VERSION_2: &str = include_str!("data/model-v2.json");
 const WITH_GROUPS: &str = include_str!("data/model-v2-groups.json");
+const WITH_NAMES: &str = include_str!("data/model-v2-names.json");
 
 #[test]
 fn a_saved_model_reloads_bit_for_bit() {
@@ -102,6 +103,19 @@ fn format_version_2_opens_with_its_groups() {
     assert!(groups.iter().enumerate().all(|(row, &group)| group == usize::from(row < 50)));
 }
 
+/// The file must never be regenerated. It is a refit to the irises, with seven of the setosas left in.
+#[test]
+fn format_version_2_opens_with_its_names_and_what_its_rows_were_like() {
+    let model = Model::from_json(WITH_NAMES).unwrap();
+    assert_eq!(model.to_json(), WITH_NAMES);
+    assert!(model.is_refit() && model.group_names()[1] == "setosa");
+    let irises = Frame::read("datasets/iris.csv").unwrap();
+    let unusual = model.unusual(&irises).unwrap();
+    assert_near(unusual[0], 0.925_976, 1e-6);
+    assert_near(unusual[50], 0.555_752, 1e-6);
+    assert!(model.drift(&irises).unwrap().unwrap().iter().any(|drift| drift.column.starts_with("Petal")));
+}
+
 #[test]
 fn damage_is_named() {
     let edits = [
@@ -120,10 +134,17 @@ fn damage_is_named() {
         ("/groups/ogives", json!([]), "do not match its components"),
         ("/groups/cuts/1/0/stability", json!(1.5), "out of range"),
     ];
+    let edits_of_names = [
+        ("/names", json!(["a"]), "names"),
+        ("/baseline/discounts", json!([1.0, 1.0, 1.0]), "ranks of unusual rows"),
+        ("/baseline/ranks/0/1", json!(0.999), "ranks of unusual rows"),
+        ("/baseline/columns/cuts/0", json!([]), "tallies"),
+    ];
     let edits = edits
         .map(|edit| (VERSION_1, edit))
         .into_iter()
-        .chain(edits_of_groups.map(|edit| (WITH_GROUPS, edit)));
+        .chain(edits_of_groups.map(|edit| (WITH_GROUPS, edit)))
+        .chain(edits_of_names.map(|edit| (WITH_NAMES, edit)));
     for (saved, (pointer, value, words)) in edits {
         let mut file: Value = serde_json::from_str(saved).unwrap();
         *file.pointer_mut(pointer).unwrap() = value;

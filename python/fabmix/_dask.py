@@ -11,6 +11,7 @@ from dask.base import compute
 from dask.delayed import Delayed, delayed
 from distributed import Client, Future, get_client
 from numpy.typing import NDArray
+from scipy import sparse
 
 from fabmix import _core, _tables
 from fabmix._options import Options, Roles
@@ -24,20 +25,23 @@ _OUTPUT_NAMES = {
     "score_samples": "log_likelihood",
     "outlier_proba": "outlier",
     "trait_scores": "trait",
+    "unusual": "unusual",
 }
+# The most rows that come to the client for a report.
+_SAMPLE_ROWS = 50_000
 
 
 class Survey(NamedTuple):
     """One partition's part of the digest, and its message to the engine."""
 
-    rows: pd.DataFrame
+    rows: _tables.Table
     weights: NDArray[np.float64] | None
     message: bytes
 
 
 def fit(
     X: TableLike, names: list[str], weights: Weights, plan: Roles | _core.Model, options: Options
-) -> _core.Model:
+) -> tuple[_core.Model, str | None]:
     """`X` is in whole rows. `plan` is the roles for guessing the columns, or the model to start from."""
     client = _client()
     parts = list(enumerate(_weighted_partitions(X, weights)))
@@ -78,6 +82,32 @@ def compute_each(function: Callable[[Any, Any], T], X: TableLike, weights: Weigh
     return list(compute(*(delayed(function)(*part) for part in _weighted_partitions(X, weights))))
 
 
+def sample(X: TableLike, *beside: Any) -> tuple[Any, ...]:
+    """Evenly spaced rows of a table, and the same of each of its weights or labels. A column's name stays."""
+    step = max(1, -(-sum(compute_each(lambda part, _: part.shape[0], X, None)) // _SAMPLE_ROWS))
+
+    def thin(part: Any, _: None) -> _tables.Table:
+        return _take(_tables.as_table(part), list(range(0, part.shape[0], step)))
+
+    def thin_beside(cells: Any) -> Any:
+        if cells is None or np.isscalar(cells):
+            return cells
+        return np.concatenate(compute_each(lambda _, part: np.asarray(part)[::step], X, cells))
+
+    return _stack(compute_each(thin, X, None)), *map(thin_beside, beside)
+
+
+def _take(part: _tables.Table, rows: list[int]) -> _tables.Table:
+    return part[rows] if isinstance(part, sparse.csr_array) else pd.DataFrame(part, copy=False).iloc[rows]
+
+
+def _stack(parts: list[Any]) -> _tables.Table:
+    stacked: _tables.Table = (
+        sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else pd.concat(parts)
+    )
+    return stacked
+
+
 def in_whole_rows(X: TableLike) -> TableLike:
     """The table with all its columns, in one order, in every partition."""
     if X.ndim != 2:
@@ -86,8 +116,8 @@ def in_whole_rows(X: TableLike) -> TableLike:
         return X.map_partitions(_in_order, list(X.columns), meta=X._meta, enforce_metadata=False)
     if np.isnan(X.shape[1]):
         raise ValueError("the number of columns of X is unknown; call X.compute_chunk_sizes() first")
-    if not isinstance(X._meta, np.ndarray):
-        raise TypeError("the blocks of a Dask array must be NumPy arrays; fit a sparse matrix without Dask")
+    if not (isinstance(X._meta, np.ndarray) or sparse.issparse(X._meta)):
+        raise TypeError("the blocks of a Dask array must be NumPy arrays or SciPy sparse matrices")
     return X.rechunk({1: -1})
 
 
@@ -147,11 +177,11 @@ def _survey(index: int, part: Any, weights: Weights, names: list[str], roles: Ro
         picks, message = _core.survey(_tables.to_frame(part, names, roles, weights), roles, count)
     is_listed = weights is not None and not isinstance(weights, str)
     picked_weights = np.asarray(weights, np.float64)[picks] if is_listed else None
-    return Survey(pd.DataFrame(part, copy=False).iloc[picks], picked_weights, message)
+    return Survey(_take(part, picks), picked_weights, message)
 
 
 def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles) -> bytes:
-    digest = pd.concat([survey.rows for survey in surveys])
+    digest = _stack([survey.rows for survey in surveys])
     if listed := [survey.weights for survey in surveys if survey.weights is not None]:
         weights = np.concatenate(listed)
     return _core.agree(

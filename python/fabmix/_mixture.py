@@ -11,17 +11,19 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from fabmix import _columns, _core, _inference, _options, _results, _tables, _warnings
+from fabmix import _changes, _columns, _core, _inference, _options, _results, _rows, _tables, _warnings
+from fabmix._attributes import Attributes
+from fabmix._changes import Changes
 from fabmix._options import Columns, ColumnType, Loss, Seed
 from fabmix._report import Paper, Report
 from fabmix._tables import TableLike, Truth, Weights
 
 
-class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, DensityMixin, BaseEstimator):  # type: ignore[misc]
     """A mixture model that chooses its own number of components, and joins them into groups that replicate.
 
     `X` may be a NumPy array, a pandas or Polars DataFrame, a SciPy sparse matrix of 0 and 1, or a Dask
@@ -36,6 +38,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_groups : int, optional
         Give exactly this many groups. By default they are those that replicate or, with `n_components`, the
         components.
+    group_names : list of str, optional
+        A name for each group, largest first. Every output then has these in place of the groups' numbers.
     min_share : float
         A group with less than this share of the rows joins its nearest.
     n_replicates : int, optional
@@ -86,7 +90,8 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     random_state : int, RandomState or Generator, optional
         None means the seed 0, so a fit is reproducible by default.
     warm_start : bool
-        Whether the next `fit` keeps this model's columns and goes on from its parameters, with no search.
+        Whether the next `fit` goes on from this model. It keeps the columns, and the numbers and names of the
+        components and groups.
     n_threads : int, optional
         All cores by default, or with -1. The model does not depend on it.
 
@@ -94,6 +99,10 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     n_components_, n_groups_ : int
         Components and groups are each numbered from 0, largest first.
+    labels_ : ndarray
+        What `predict` gives for the fitted rows. After a fit to a Dask `X` it is lazy, and is not pickled.
+    changes_ : Changes or None
+        What a warm start changed.
     weights_ : ndarray
         Each component's share of the population, outliers aside.
     fic_ : float or None
@@ -135,7 +144,13 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     sampling_weights: str | int | None = None
     cluster: str | int | None = None
     strata: str | int | None = None
+    group_names: Iterable[str] | None = None
 
+    # What `predict` and `predict_proba` are about.
+    _labels_by, _shares_by = "predict", "predict_proba"
+
+    labels_: Any
+    changes_: Changes | None
     n_components_: int
     weights_: NDArray[np.float64]
     fic_: float | None
@@ -156,6 +171,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         *,
         max_components: int | None = None,
         n_groups: int | None = None,
+        group_names: Iterable[str] | None = None,
         min_share: float = 0.0,
         n_replicates: int | None = None,
         method: Literal["fab", "paper", "em"] = "fab",
@@ -186,6 +202,7 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.n_components = n_components
         self.max_components = max_components
         self.n_groups = n_groups
+        self.group_names = group_names
         self.min_share = min_share
         self.n_replicates = n_replicates
         self.method = method
@@ -222,35 +239,41 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """
         options = _options.options_of(self)
         start = getattr(self, "_model", None) if self.warm_start else None
-        needs_table = _options.has_covariates_or_design(self) or (
-            start is not None and start.has_covariates_or_design()
-        )
-        if needs_table and (start is not None or _tables.is_dask(X)):
-            raise ValueError("covariates and a survey's design need a table in memory, and warm_start=False")
         if _tables.is_dask(X):
             from fabmix import _dask
 
+            if _options.has_covariates_or_design(self) or (start and start.has_covariates_or_design()):
+                raise ValueError("covariates and a survey's design need a table in memory")
             table = _dask.in_whole_rows(X)
         else:
             table = _tables.as_table(X, min_rows=2)
         names = _columns.names_of(table) if start is None else self._match(table)
         weights = _tables.weights_name(names, sample_weight)
-        plan = _options.roles_of(self, table, names, weights) if start is None else start
-        if _tables.is_dask(table):
-            model = _dask.fit(table, names, sample_weight, plan, options)
-        elif isinstance(plan, _options.Roles):
-            model = _core.fit(_tables.to_frame(table, names, plan, sample_weight), plan, options)
+        roles = (
+            _options.roles_of(self, table, names, weights)
+            if start is None
+            else _options.roles_beside(start, self, table, names, weights)
+        )
+        frame = None if _tables.is_dask(table) else _tables.to_frame(table, names, roles, sample_weight)
+        if frame is None:
+            model, changes = _dask.fit(table, names, sample_weight, start or roles, options)
         else:
-            # The warm start is the cluster's, with one partition.
-            schema = _core.schema_of(plan)
-            frame = _tables.to_frame(table, names, plan, sample_weight)
-            rows = _core.Partition.pack(frame, schema, weights, 0)
-            model = _core.fit_partitions(
-                schema, options, plan, lambda question: [rows.answer(question, options.n_threads)]
+            model, changes = (
+                _core.refit(start, frame, roles, options)
+                if start
+                else (_core.fit(frame, roles, options), None)
             )
+        if self.group_names is not None:
+            model = model.with_names(_options.group_names(self.group_names))
         if start is None:
             self._remember_input(names, are_own=_columns.own_names(table) is not None)
         self._adopt(model)
+        self.changes_ = None if changes is None else _changes.read(changes, model)
+        self.labels_ = (
+            self.predict(X)
+            if frame is None
+            else _answer(model, self._labels_by, frame, options.n_threads, False)[0]
+        )
         _warnings.warn(model.cautions(), stacklevel=2)
         if not self.converged_ and options.tol > 0:
             message = f"the fit had not converged after {self.n_iter_} iterations; raise max_iter or tol"
@@ -258,14 +281,14 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_predict(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Any:
-        """`fit`, then `predict` on the same rows."""
-        return self.fit(X, y, sample_weight).predict(X)
+        """`fit`, then `labels_`."""
+        return self.fit(X, y, sample_weight).labels_
 
     def predict(self, X: TableLike) -> Any:
         """Each row's most probable component: an array, or a lazy collection for a Dask `X`.
 
         A frame's columns are found by name, in any order. A level that the model has not seen counts as
-        a gap, with a warning.
+        a gap, with a warning. Columns that no longer look like the fitted ones get a warning too.
         """
         return self._assign(X, "predict")
 
@@ -273,8 +296,22 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """The probability of each row being in each component. Lazy for a Dask `X`."""
         return self._assign(X, "predict_proba")
 
+    def transform(self, X: TableLike) -> Any:
+        """`predict_proba`, as features for a later step."""
+        return self._assign(X, self._shares_by)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The columns of `transform`: the groups' names if it gives those, and otherwise `fabmixture0`, …"""
+        numbered: NDArray[np.object_] = super().get_feature_names_out(input_features)
+        names = self._model.names()
+        return np.array(names, dtype=object) if names and len(names) == len(numbered) else numbered
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_ if self._shares_by == "predict_proba" else self.n_groups_
+
     def predict_group(self, X: TableLike) -> Any:
-        """Each row's most probable group. Lazy for a Dask `X`."""
+        """Each row's most probable group, by its name if it has one. Lazy for a Dask `X`."""
         return self._assign(X, "predict_group")
 
     def predict_group_proba(self, X: TableLike) -> Any:
@@ -283,10 +320,50 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def with_groups(self, n_groups: int) -> Self:
         """A copy with the same components in this many groups. Nothing is refitted."""
-        check_is_fitted(self)
-        other = copy.copy(self).set_params(n_groups=n_groups)
-        other._adopt(self._model.with_groups(_options.count(n_groups, "n_groups")))
-        return cast("Self", other)
+        model = self._fitted().with_groups(_options.count(n_groups, "n_groups"))
+        return self._with(model, n_groups=n_groups, group_names=model.names())
+
+    def with_names(self, group_names: Iterable[str]) -> Self:
+        """A copy whose groups have these names, in their order. Nothing is refitted."""
+        model = self._fitted().with_names(_options.group_names(group_names))
+        return self._with(model, group_names=model.names())
+
+    def unusual(self, X: TableLike) -> Any:
+        """For each row, the share of the fitted rows that are more typical. Lazy for a Dask `X`.
+
+        Unlike `score_samples`, it compares between rows with different gaps.
+        """
+        return self._assign(X, "unusual")
+
+    def reasons(self, X: TableLike, n_cells: int = 3) -> pd.DataFrame:
+        """Why each row is in its group, and what makes it odd: a line for each cell, under its row's label.
+
+        Lines of the `kind` "why" are the cells that most favour the `group` over the `runner_up`. A row whose
+        `unusual` is 0.95 or more also has lines of the kind "odd". Each has its `nats` and `share`.
+        """
+        table, frame = self._read(X)
+        most, threads = _options.count(n_cells, "n_cells"), _options.threads_of(self)
+        lines, notes = _core.reasons(self._model, frame, most, threads)
+        _warnings.warn(notes, stacklevel=2)
+        return _rows.reasons(self._model, lines, table)
+
+    def drift(self, X: TableLike) -> pd.DataFrame:
+        """The columns that no longer look like the fitted ones, the most changed first. Empty if none.
+
+        Each has the `cells` whose share changed most clearly, their `share` and `fitted_share`, and the
+        population stability index `psi`. A Dask `X` is judged by a sample.
+        """
+        _, frame = self._read(_in_memory(X)[0])
+        return _rows.drift(_core.drift(self._model, frame, _options.threads_of(self)))
+
+    def impute(self, X: TableLike) -> Any:
+        """A copy of `X` whose gaps in fitted columns have the likeliest level or the expected number.
+
+        A frame comes back as a pandas DataFrame. Filled values vary less than real ones.
+        """
+        table, frame = self._read(X)
+        fills = _core.impute(self._model, frame, _options.threads_of(self))
+        return _rows.filled(self._model, table, self._match(table), fills)
 
     def score_samples(self, X: TableLike) -> Any:
         """Each row's log-likelihood, over the cells that it has. Lazy for a Dask `X`."""
@@ -330,89 +407,6 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             return rows, components
         return rows.reindex(columns=_columns.default_names(self.n_features_in_)).to_numpy(), components
 
-    @property
-    def n_groups_(self) -> int:
-        """The number of groups."""
-        check_is_fitted(self)
-        return self._model.n_groups()
-
-    @property
-    def groups_(self) -> pd.DataFrame:
-        """A row for each group: its `components`, `weight`, `size`, the rows assigned to it, and its
-        `stability` from 0 to 1. It is `stable` if that is at least 0.8. The errors are the weight's."""
-        check_is_fitted(self)
-        return _results.groups(self._model)
-
-    @property
-    def marks_(self) -> pd.DataFrame:
-        """For each group, the columns that tell its rows from the rest, strongest first."""
-        check_is_fitted(self)
-        return _results.marks(self._model)
-
-    @property
-    def group_profiles_(self) -> pd.DataFrame:
-        """`profiles_` for the rows of each group."""
-        return _results.profiles(self.group_estimates_)
-
-    @property
-    def group_estimates_(self) -> pd.DataFrame:
-        """`estimates_` for the rows of each group."""
-        check_is_fitted(self)
-        return _results.estimates(self._model, "group")
-
-    @property
-    def distributions_(self) -> dict[str, str]:
-        """The distribution of each column that was fitted."""
-        check_is_fitted(self)
-        return dict(self._model.distributions())
-
-    @property
-    def trait_(self) -> pd.DataFrame | None:
-        """What the trait within components is made of, or None without one. For each column that moves with
-        it: a level's share or the mean at a `low` and a `high` trait, and a `loading` from -1 to 1."""
-        check_is_fitted(self)
-        lines = self._model.loadings()
-        return (
-            None
-            if lines is None
-            else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
-        )
-
-    @property
-    def n_outliers_(self) -> float:
-        """The weight of the fitted rows that more likely than not belong to no component."""
-        check_is_fitted(self)
-        return self._model.n_outliers()
-
-    @property
-    def profiles_(self) -> pd.DataFrame:
-        """A row for each component: the rate of each binary column, the mean of each Gaussian or count
-        column, and the share of each categorical level, as `column=level`. A rate that is not of 1, true
-        or yes names its level too."""
-        return _results.profiles(self.estimates_)
-
-    @property
-    def estimates_(self) -> pd.DataFrame:
-        """The profiles in long form. It adds which level a rate is of, whether an estimate is the
-        component's `own`, a Gaussian column's `sd`, and the further parameters of the columns' distributions,
-        such as an amount's `median`. Report `standard_error`, `ci_lower` and `ci_upper`: `lower` and
-        `upper` are of a rate's Beta posterior, which takes the memberships as known."""
-        check_is_fitted(self)
-        return _results.estimates(self._model, "component")
-
-    @property
-    def covariates_(self) -> pd.DataFrame | None:
-        """Each term's log-odds of a group against group 0, with its errors and its odds ratio. The intercept
-        has no `column`. None without covariates, or after `with_groups` has made other groups."""
-        check_is_fitted(self)
-        return _inference.coefficients(self._model.covariates())
-
-    @property
-    def covariate_tests_(self) -> pd.DataFrame | None:
-        """For each covariate, the Wald test that it says nothing about the groups."""
-        check_is_fitted(self)
-        return _inference.covariate_tests(self._model.covariates())
-
     def describe(
         self,
         X: TableLike,
@@ -430,15 +424,15 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"by: give 'group', 'component' or 'pair', not {by!r}")
         frame, roles = self._with_roles(X, sample_weight, describe=columns)
         described = _core.describe(self._model, frame, roles, _options.threads_of(self))
-        return _inference.outcome_pairs(described) if by == "pair" else _inference.outcomes(described, by)
+        lines = _inference.outcome_pairs(described) if by == "pair" else _inference.outcomes(described, by)
+        return _results.named(lines, self._model)
 
     def classification(self, X: TableLike, *, sample_weight: Weights = None) -> pd.DataFrame:
         """For the rows of `X` that are assigned to each group, their mean probability of every group.
         `attrs` has `n_assigned`, `assignment_probabilities`, the `error_rate` and the `relative_entropy`."""
         frame, roles = self._with_roles(X, sample_weight)
-        return _inference.classification(
-            _core.classification(self._model, frame, roles, _options.threads_of(self))
-        )
+        text = _core.classification(self._model, frame, roles, _options.threads_of(self))
+        return _results.named(_inference.classification(text), self._model)
 
     def paper(
         self,
@@ -475,8 +469,10 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """A page that explains the model on the rows of `X`. It shows in a notebook, and can be saved.
 
         `truth` is a column or an array of known labels, and `describe` lists outside variables to summarise
-        for each group. `compare` adds FIC and BIC for every count, which takes a fit for each.
+        for each group. `compare` adds FIC and BIC for every count, which takes a fit for each. Of a large
+        Dask `X` the page uses a sample.
         """
+        X, sample_weight, truth = _in_memory(X, sample_weight, truth)
         frame, roles = self._with_roles(X, sample_weight, truth, describe)
         return Report(self._model.report(frame, roles, self._options_to_compare(), compare, repr(self)))
 
@@ -501,6 +497,22 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Lazy labels would take their whole table along.
+        state: dict[str, Any] = super().__getstate__()
+        return {name: value for name, value in state.items() if not _tables.is_dask(value)}
+
+    def _with(self, model: _core.Model, **parameters: object) -> Self:
+        """A copy with other groups or names. The changes of a warm start are of this one's."""
+        other = copy.copy(self).set_params(**parameters)
+        other._adopt(model)
+        other.changes_ = None
+        return cast("Self", other)
+
+    def _read(self, X: TableLike) -> tuple[_tables.Table, _core.Frame]:
+        model, table = self._fitted(), _tables.as_table(X)
+        return table, _tables.to_frame(table, self._match(table), model)
 
     def _with_roles(
         self, X: TableLike, sample_weight: Weights, truth: Truth = None, describe: Columns | None = None
@@ -537,12 +549,16 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def _assign(self, X: TableLike, method: str) -> Any:
         check_is_fitted(self)
         if not _tables.is_dask(X):
-            table = _tables.as_table(X)
-            return _assign(self._model, method, self._match(table), _options.threads_of(self), table)
+            # Scores are for comparing models, on rows that may well differ from the fitted ones.
+            table, checks_drift = _tables.as_table(X), method != "score_samples"
+            return _assign(
+                self._model, method, self._match(table), _options.threads_of(self), checks_drift, table
+            )
         from fabmix import _dask
 
         X = _dask.in_whole_rows(X)
-        return _dask.map_rows(X, partial(_assign, self._model, method, self._match(X), 1), method)
+        # One partition need not look like the whole table.
+        return _dask.map_rows(X, partial(_assign, self._model, method, self._match(X), 1, False), method)
 
     def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
         """The log-likelihood of all rows, and their weight."""
@@ -562,10 +578,34 @@ class FABMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return log_likelihood, n_rows
 
 
-def _assign(model: _core.Model, method: str, names: list[str], threads: int | None, X: _tables.Table) -> Any:
-    result, notes = getattr(model, method)(_tables.to_frame(_tables.as_table(X), names, model), threads)
+def _answer(
+    model: _core.Model, method: str, frame: _core.Frame, threads: int | None, checks_drift: bool
+) -> tuple[NDArray[Any], list[str]]:
+    result, notes = _core.assign(model, frame, method, checks_drift, threads)
+    return _results.labels(result, model) if method == "predict_group" else result, notes
+
+
+def _assign(
+    model: _core.Model,
+    method: str,
+    names: list[str],
+    threads: int | None,
+    checks_drift: bool,
+    X: _tables.Table,
+) -> Any:
+    frame = _tables.to_frame(_tables.as_table(X), names, model)
+    result, notes = _answer(model, method, frame, threads, checks_drift)
     _warnings.warn(notes, stacklevel=4)
     return result
+
+
+def _in_memory(X: TableLike, *beside: Any) -> tuple[Any, ...]:
+    """A table with its weights or labels or, if it is Dask's, a sample of them."""
+    if not _tables.is_dask(X):
+        return X, *beside
+    from fabmix import _dask
+
+    return _dask.sample(_dask.in_whole_rows(X), *beside)
 
 
 def _weigh(scores: ArrayLike, weights: ArrayLike | None) -> tuple[float, float]:

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 if TYPE_CHECKING:
+    from fabmix._core import Model
     from fabmix._mixture import FABMixture
 
 ColumnType: TypeAlias = Literal[
@@ -131,6 +132,27 @@ def roles_of(
         cluster=_optional_name(estimator.cluster, names),
         strata=_optional_name(estimator.strata, names),
     )
+
+
+def roles_beside(
+    start: Model, estimator: FABMixture, table: object, names: Sequence[str], weights: str | None
+) -> Roles:
+    """For a warm start, whose fitted columns are settled. The table need have no others."""
+    roles = roles_of(estimator, table, names, weights)
+    unused = [name for name, is_used in zip(names, start.used(names), strict=True) if not is_used]
+    others = set(names) - {name for name, _, _ in start.columns()} if roles.covariates else set()
+    return roles._replace(
+        columns=[],
+        ignore=unused,
+        types=[entry for entry in roles.types if entry[0] in others],
+        orders=[entry for entry in roles.orders if entry[0] in others],
+    )
+
+
+def group_names(given: Iterable[str]) -> list[str]:
+    if isinstance(given, str | Mapping | set) or not isinstance(given, Iterable):
+        raise TypeError("group_names: give a list with a name for each group, in their order")
+    return [str(name) for name in given]
 
 
 def has_covariates_or_design(estimator: FABMixture) -> bool:

@@ -40,7 +40,7 @@ pub fn schema_of(model: &Model) -> PyResult<Vec<u8>> {
     Schema::of(&model.0).to_bytes().or_raise()
 }
 
-/// `ask` takes a question, and returns each partition's answer.
+/// `ask` takes a question, and returns each partition's answer. With a `start`, the changes come too, as JSON.
 #[pyfunction]
 pub fn fit_partitions(
     py: Python<'_>,
@@ -48,14 +48,16 @@ pub fn fit_partitions(
     options: Options,
     start: Option<&Model>,
     ask: Py<PyAny>,
-) -> PyResult<Model> {
+) -> PyResult<(Model, Option<String>)> {
     let ask = Arc::new(ask);
     engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, caller| {
         let ask = |question: Vec<u8>| {
             let ask = ask.clone();
             caller.call(move |py| ask.bind(py).call1((question,))?.extract())
         };
-        cluster::fit(learner, &Schema::from_bytes(schema)?, start.map(|model| &model.0), &ask).map(Model)
+        let (model, changes) =
+            cluster::fit(learner, &Schema::from_bytes(schema)?, start.map(|model| &model.0), &ask)?;
+        Ok((Model(model), changes.map(|changes| serde_json::json!(changes).to_string())))
     })
 }
 

@@ -1,5 +1,6 @@
 //! `fabmix._core`: the engine, as the Python package calls it. `python/fabmix/_core.pyi` lists it.
 
+mod assign;
 mod cluster;
 mod engine;
 mod frame;
@@ -7,6 +8,7 @@ mod inference;
 mod losses;
 mod model;
 mod options;
+mod rows;
 mod wording;
 
 #[pyo3::pymodule]
@@ -17,10 +19,12 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
+        assign::assign,
         cluster::{Partition, agree, fit_partitions, schema_of, survey, used},
         frame::Frame,
         inference::{classification, describe, paper},
         losses::{beta_bernoulli, fit_prior},
-        model::{Model, compare, fit},
+        model::{Model, compare, fit, refit},
+        rows::{drift, impute, reasons},
     };
 }

@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use fabmix::{Assignments, Batch, Column, FrameColumn, Group, Learner, ParameterEstimate, Report, Table};
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2,
-    ndarray::{Array1, Array2, Axis},
-};
+use fabmix::{Column, FrameColumn, Group, Learner, ParameterEstimate, Report, Table};
+use numpy::{IntoPyArray, PyArray1, PyArray2, ndarray::Array2};
 use pyo3::{exceptions::PyMemoryError, prelude::*, types::PyDict};
 
 use crate::{
@@ -20,8 +17,6 @@ type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 /// A standard error and the ends of a confidence interval.
 type Errors = (f64, f64, f64);
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
-/// A result, and notes on how the frame was matched to the model.
-type Noted<T> = PyResult<(T, Vec<String>)>;
 
 fn errors(standard_error: Option<f64>, interval: Option<(f64, f64)>) -> Errors {
     let (lower, upper) = interval.unwrap_or((f64::NAN, f64::NAN));
@@ -35,6 +30,21 @@ const BATCH_BYTES: usize = 400 << 20;
 pub fn fit(py: Python<'_>, frame: &Frame, roles: Roles, options: Options) -> PyResult<Model> {
     engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
         learner.fit(&Table::new(&frame.0, &roles.parse()?)?).map(Model)
+    })
+}
+
+/// The new model, and the changes as JSON.
+#[pyfunction]
+pub fn refit(
+    py: Python<'_>,
+    start: &Model,
+    frame: &Frame,
+    roles: Roles,
+    options: Options,
+) -> PyResult<(Model, String)> {
+    engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
+        let refit = learner.refit(&start.0, &Table::for_model(&frame.0, &roles.parse()?, &start.0)?)?;
+        Ok((Model(refit.model), serde_json::json!(refit.changes).to_string()))
     })
 }
 
@@ -64,62 +74,6 @@ pub fn compare(
 
 #[pyclass(frozen, module = "fabmix._core")]
 pub struct Model(pub fabmix::Model);
-
-impl Model {
-    fn assign<T: Send>(
-        &self,
-        py: Python<'_>,
-        frame: &Frame,
-        threads: Option<usize>,
-        collect: impl FnOnce(Assignments<'_>) -> T + Send,
-    ) -> Noted<T> {
-        engine::run(py, threads, || {
-            let assignments = self.0.assign(&frame.0)?;
-            let notes = wording::notes(assignments.typed_notes());
-            Ok((collect(assignments), notes))
-        })
-    }
-
-    fn labels<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-        labels: fn(Batch) -> Array1<usize>,
-    ) -> Noted<Vector<'py, i64>> {
-        let (all, notes) = self.assign(py, frame, threads, |batches| {
-            batches.flat_map(labels).map(|label| label as i64).collect::<Vec<_>>()
-        })?;
-        Ok((all.into_pyarray(py), notes))
-    }
-
-    fn probabilities<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-        (width, part): (usize, fn(&Batch) -> &Array2<f64>),
-    ) -> Noted<Matrix<'py>> {
-        let mut all = Array2::zeros((frame.0.n_rows(), width));
-        let ((), notes) = self.assign(py, frame, threads, |batches| {
-            batches
-                .for_each(|batch| all.slice_axis_mut(Axis(0), batch.rows.clone().into()).assign(part(&batch)))
-        })?;
-        Ok((all.into_pyarray(py), notes))
-    }
-
-    fn by_row<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-        numbers: fn(Batch) -> Array1<f64>,
-    ) -> Noted<Vector<'py, f64>> {
-        let (all, notes) =
-            self.assign(py, frame, threads, |batches| batches.flat_map(numbers).collect::<Vec<_>>())?;
-        Ok((all.into_pyarray(py), notes))
-    }
-}
 
 #[pymethods]
 impl Model {
@@ -206,6 +160,15 @@ impl Model {
             .collect()
     }
 
+    /// `None` if the groups go by their numbers.
+    fn names(&self) -> Option<Vec<String>> {
+        self.0.has_names().then(|| self.0.group_names())
+    }
+
+    fn with_names(&self, names: Vec<String>) -> PyResult<Self> {
+        self.0.with_names(names).map(Self).or_raise()
+    }
+
     fn with_groups(&self, count: usize) -> PyResult<Self> {
         self.0.with_groups(count).map(Self).or_raise()
     }
@@ -289,72 +252,6 @@ impl Model {
             let comparison = compare.then(|| learner.compare(&table)).transpose()?;
             let report = Report::new(&self.0, &table).command(code).wording(in_python);
             comparison.iter().fold(report, Report::comparison).to_html()
-        })
-    }
-
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Vector<'py, i64>> {
-        self.labels(py, frame, threads, |batch| batch.components)
-    }
-
-    fn predict_group<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Vector<'py, i64>> {
-        self.labels(py, frame, threads, |batch| batch.groups)
-    }
-
-    fn predict_proba<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Matrix<'py>> {
-        self.probabilities(py, frame, threads, (self.0.n_components(), |batch| &batch.probabilities))
-    }
-
-    fn predict_group_proba<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Matrix<'py>> {
-        self.probabilities(py, frame, threads, (self.0.n_groups(), |batch| &batch.group_probabilities))
-    }
-
-    fn score_samples<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Vector<'py, f64>> {
-        self.by_row(py, frame, threads, |batch| batch.log_likelihoods)
-    }
-
-    fn outlier_proba<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Vector<'py, f64>> {
-        self.by_row(py, frame, threads, |batch| batch.outliers)
-    }
-
-    /// Without a trait, every row is at its average.
-    fn trait_scores<'py>(
-        &self,
-        py: Python<'py>,
-        frame: &Frame,
-        threads: Option<usize>,
-    ) -> Noted<Vector<'py, f64>> {
-        self.by_row(py, frame, threads, |batch| {
-            batch.trait_scores.unwrap_or_else(|| Array1::zeros(batch.rows.len()))
         })
     }
 

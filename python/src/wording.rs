@@ -76,6 +76,7 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::Cluster => "cluster",
         Setting::Strata => "strata",
         Setting::Bootstrap => "bootstrap",
+        Setting::Names => "group_names",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter

@@ -61,7 +61,8 @@ def test_a_loaded_model_warns_of_an_array_that_may_be_too_wide(answers, tmp_path
     X = answers.to_numpy()
     loaded = saved_and_loaded(FABMixture().fit(X), tmp_path)
     assert len(loaded.predict(X)) == len(X)
-    with pytest.warns(UserWarning, match="7 features, and the loaded model reads only the first 6"):
+    too_wide = pytest.warns(UserWarning, match="7 features, and the loaded model reads only the first 6")
+    with pytest.warns(UserWarning, match="Drift"), too_wide:
         loaded.predict(np.c_[X[:, 5], X])
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import pickle
 import signal
 
 import dask
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from fabmix import FABClustering, FABMixture, _dask
@@ -256,3 +258,34 @@ def test_a_masked_array_keeps_its_mask(client):
     model = FABMixture(1, distributions="plain").fit(cells)
     assert model.profiles_.iloc[0, 0] == pytest.approx(2.5)
     assert model.score_samples(cells).compute()[3] == 0
+
+
+@pytest.mark.parametrize("n_rows", [600, 60_000])
+def test_sparse_blocks_give_the_model_of_the_matrix(client, n_rows):
+    random = np.random.default_rng(0)
+    rates = np.where(np.arange(n_rows)[:, None] % 3 == np.arange(45) % 3, 0.4, 0.02)
+    X = sparse.csr_matrix(random.random(rates.shape) < rates, dtype=float)
+    spread = da.from_array(X, chunks=(n_rows // 3, 20), asarray=False)
+    model, expected = FABMixture(distributions="plain").fit(spread), FABMixture(distributions="plain").fit(X)
+    assert model.fic_ == pytest.approx(expected.fic_, rel=1e-6)
+    np.testing.assert_allclose(model.profiles_, expected.profiles_, atol=1e-4)
+    assert (model.predict_group(spread).compute() == expected.predict_group(X)).all()
+    assert "3 groups" in model.report(spread).html
+
+
+def test_names_changes_and_the_report_work_on_a_cluster(client, make_people, large, start, monkeypatch):
+    people, groups = make_people(600)
+    spread = dd.from_pandas(people.assign(known=groups), npartitions=3)
+    model = FABMixture(ignore="known", group_names=["a", "b", "c"]).fit(spread)
+    assert model.predict_group(spread).compute().tolist() == model.predict_group(people).tolist()
+    assert model.unusual(spread).compute().tolist() == model.unusual(people).tolist()
+    assert model.drift(spread.assign(height=spread["height"] / 100)).index.tolist() == ["height"]
+    assert not hasattr(pickle.loads(pickle.dumps(model)), "labels_")
+    page = model.report(people.assign(known=groups), truth="known").html
+    assert model.report(spread, truth="known").html == page
+    monkeypatch.setattr(_dask, "_SAMPLE_ROWS", 300)
+    assert "the 300 rows of this one" in model.report(spread, truth=spread["known"]).html
+    changes = copy.deepcopy(start).fit(dd.from_pandas(large, npartitions=4)).changes_
+    assert changes.transitions.to_numpy().sum() == pytest.approx(len(large))
+    assert changes.n_changed < 0.01 * len(large)
+    assert changes.another_group is None

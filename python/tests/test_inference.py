@@ -85,5 +85,4 @@ def test_advice_and_refusals_are_in_pythons_words(survey):
     with pytest.raises(TypeError, match="one of X's columns"):
         FABMixture(sampling_weights=survey["w"]).fit(survey)
     warm = FABMixture(2, columns="q0:q5", covariates="z", warm_start=True).fit(survey)
-    with pytest.raises(ValueError, match="warm_start=False"):
-        warm.fit(survey)
+    assert warm.fit(survey[100:]).summary()["covariate_rows"] == len(survey) - 100

@@ -43,11 +43,13 @@ pub(crate) struct Answer<'a> {
     pub solution: Solution,
     /// The count and the score of the plain solution, if this beat it.
     pub beaten: Option<(usize, f64)>,
+    /// Whether its components stay in their order, as those of a refit do.
+    pub keeps_numbers: bool,
 }
 
 impl<'a> Answer<'a> {
     pub fn new(problem: Option<Problem<'a>>, solution: Solution) -> Self {
-        Self { problem, solution, beaten: None }
+        Self { problem, solution, beaten: None, keeps_numbers: false }
     }
 }
 
@@ -99,9 +101,8 @@ fn choose<'a>(
     let problem = plain.with_shape(found.shape.clone(), plain.data.given)?.starting_from(found);
     Ok(match Solution::find(&problem) {
         Ok(solution) if replaces(&solution.best, holder) => Answer {
-            problem: Some(problem),
-            solution,
             beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
+            ..Answer::new(Some(problem), solution)
         },
         Ok(_) | Err(Error::Degenerate { .. }) => first,
         Err(error) => return Err(error),

@@ -10,7 +10,6 @@ mod partition;
 mod remote;
 mod schema;
 mod used;
-mod warm;
 
 pub use partition::Partition;
 pub use remote::Ask;
@@ -20,7 +19,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub use used::{used_by_model, used_by_roles};
 
 use crate::{
-    Error, Learner, Model, Place, Result,
+    Changes, Error, Learner, Model, Place, Refit, Result,
     choice::{self, Answer},
     data::Layout,
     fit::Problem,
@@ -30,8 +29,13 @@ use crate::{
 };
 
 /// Learns a mixture from partitions that were packed under `schema`. With a `start`, which must be
-/// the schema's model, there is no search: the loop runs once, from its parameters.
-pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<'_>) -> Result<Model> {
+/// the schema's model, it is a [refit](Learner::refit), and has changes.
+pub fn fit(
+    learner: &Learner,
+    schema: &Schema,
+    start: Option<&Model>,
+    ask: &Ask<'_>,
+) -> Result<(Model, Option<Changes>)> {
     learner.run(|monitor| {
         let remote = Remote::new(ask)?;
         let fetched = remote.fetch_if_small()?;
@@ -54,17 +58,21 @@ pub fn fit(learner: &Learner, schema: &Schema, start: Option<&Model>, ask: &Ask<
                 has_sampling_weights: false,
                 notes,
             };
-            Model::new(problem, &answer, origin, all, |problem, fitted| {
-                Grouping::find(problem, fitted, learner.n_replicates())
+            Model::new(problem, &answer, origin, all, |problem, fitted| match start {
+                Some(start) => start.regroup(problem, fitted),
+                None => Grouping::find(problem, fitted, learner.n_replicates()),
             })
         };
-        let fitted = match start {
-            Some(start) => model(&problem, warm::resume(&problem, &start.mixture)?),
-            None => until_content(&problem, |problem| {
+        let Some(start) = start else {
+            let fitted = until_content(&problem, |problem| {
                 model(problem, choice::solve(problem, columns, given, None)?)
-            }),
+            })?;
+            return Ok((fitted.with_errors(learner, distinct, monitor)?, None));
         };
-        fitted?.with_errors(learner, distinct, monitor)
+        let fitted = model(&problem, start.resume(&problem)?)?.succeeding(start);
+        let Refit { model, changes } =
+            Refit::new(start, fitted.with_errors(learner, distinct, monitor)?, &problem)?;
+        Ok((model, Some(changes)))
     })
 }
 

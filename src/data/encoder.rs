@@ -29,6 +29,8 @@ pub(crate) struct Encoder<'a> {
     discrete: Vec<Source<'a>>,
     counts: Vec<Numbers<'a>>,
     reals: Vec<Numbers<'a>>,
+    /// For each column that has levels that were never seen: its position, that among `discrete`, and which words they are.
+    unseen: Vec<(usize, usize, Vec<bool>)>,
     notes: Notes,
 }
 
@@ -40,7 +42,8 @@ impl<'a> Encoder<'a> {
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (found, note) = find_columns(columns, frame)?;
         notes.extend(note);
-        for (column, cells) in columns.iter().zip(found) {
+        let mut unseen = Vec::new();
+        for (position, (column, cells)) in columns.iter().zip(found).enumerate() {
             match column.coding {
                 Coding::Count => counts.push(Numbers { cells, center: 0.0, scale: 1.0 }),
                 Coding::Gaussian { center, scale } => reals.push(Numbers { cells, center, scale }),
@@ -51,7 +54,9 @@ impl<'a> Encoder<'a> {
                     } else {
                         layout.gap_feature(discrete.len())
                     };
-                    let (source, note) = Matcher::new(column.levels(), first, gap).source(cells, frame);
+                    let (source, novelty) = Matcher::new(column.levels(), first, gap).source(cells, frame);
+                    let (is_unseen, note) = novelty.unzip();
+                    unseen.extend(is_unseen.map(|is_unseen| (position, discrete.len(), is_unseen)));
                     discrete.push(source);
                     notes.extend(note);
                 }
@@ -64,11 +69,24 @@ impl<'a> Encoder<'a> {
         for check in checks.collect::<Vec<_>>() {
             notes.extend(check?);
         }
-        Ok(Self { layout, discrete, counts, reals, notes: abridge(notes).collect() })
+        Ok(Self { layout, discrete, counts, reals, unseen, notes: abridge(notes).collect() })
     }
 
     pub fn notes(&self) -> &Notes {
         &self.notes
+    }
+
+    /// The row, counted within `rows`, and the column of each level that was never seen, in row order.
+    pub fn unseen(&self, rows: Range<usize>) -> Vec<(usize, usize)> {
+        let mut cells = Vec::new();
+        for (column, source, is_unseen) in &self.unseen {
+            if let Source::Coded { coded, .. } = &self.discrete[*source] {
+                let found = rows.clone().filter(|&row| is_unseen[coded.codes.get(row)]);
+                cells.extend(found.map(|row| (row - rows.start, *column)));
+            }
+        }
+        cells.sort_unstable();
+        cells
     }
 
     /// Packs rows of the frame as they are: in order, and without weights.
@@ -137,6 +155,9 @@ fn is_no_and_yes(levels: &[String]) -> bool {
     matches!(levels, [no, yes] if (answer(no), answer(yes)) == (Some(false), Some(true)))
 }
 
+/// Which of a column's words are not among its levels, and a note on them.
+type Novelty = (Vec<bool>, Note);
+
 /// Finds the feature that a word sets in one discrete column.
 struct Matcher<'m> {
     levels: &'m [String],
@@ -184,8 +205,8 @@ impl<'m> Matcher<'m> {
         }
     }
 
-    /// The column's features, and a note on any values that are not among the levels.
-    fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<Note>) {
+    /// The column's features, and any values that are not among the levels.
+    fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<Novelty>) {
         let bits = Word::zero_and_one();
         let ones = match column.map(|column| column.cells()) {
             Some(Cells::Ones(rows)) => Some(&rows[..]),
@@ -198,11 +219,11 @@ impl<'m> Matcher<'m> {
         let zeros = || Cow::Owned(Coded { words: bits[..1].to_vec(), ..Coded::default() });
         let coded = column.map_or_else(zeros, |column| column.coded(usize::MAX));
         let features = coded.words.iter().map(|word| self.feature(word)).collect();
-        let note = column.and_then(|column| self.note_unseen(column, &coded, frame.n_rows()));
-        (Source::Coded { coded, features }, note)
+        let novelty = column.and_then(|column| self.novelty(column, &coded, frame.n_rows()));
+        (Source::Coded { coded, features }, novelty)
     }
 
-    fn note_unseen(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<Note> {
+    fn novelty(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<Novelty> {
         let is_unseen: Vec<bool> =
             coded.words.iter().map(|word| word.value != Value::Gap && self.level(word).is_none()).collect();
         if !is_unseen.contains(&true) {
@@ -212,12 +233,10 @@ impl<'m> Matcher<'m> {
         let first = rows.next()?;
         let (place, word, cells) =
             (column.place(first), quote(&column.written(first)), count(rows.count() + 1, "cell"));
-        Some(note!(
-            Unseen,
-            format!(
-                "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
-            )
-        ))
+        let fault = format!(
+            "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
+        );
+        Some((is_unseen, note!(Unseen, fault)))
     }
 }
 

@@ -43,4 +43,4 @@ pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
 pub use spreadsheet::spreadsheet_safe;
 pub use table::Table;
-pub(crate) use wording::{list, quote};
+pub(crate) use wording::{count, list, quote, rounded};

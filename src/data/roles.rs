@@ -1,7 +1,7 @@
 //! What each column of a frame is for.
 
 use super::wording::quote;
-use crate::{ColumnType, Distribution, Error, Frame, Result, message::Setting};
+use crate::{Column, ColumnType, Distribution, Error, Frame, Result, SurveyDesign, message::Setting};
 
 /// Says what columns are for, where the guess should not decide.
 ///
@@ -138,6 +138,34 @@ impl Roles {
         let levels: Vec<String> = levels.into_iter().map(Into::into).collect();
         self.orders.extend(names.into_iter().map(|name| (name.into(), levels.clone())));
         self
+    }
+
+    /// With these covariates, each of its type and with its reference, unless others are named.
+    pub(crate) fn or_covariates(mut self, covariates: &[Column], one_step: bool) -> Self {
+        if !self.covariates.is_empty() {
+            return self;
+        }
+        for column in covariates {
+            let (name, reference) = (column.name(), column.levels().first());
+            let column_type =
+                if reference.is_some() { ColumnType::Categorical } else { ColumnType::Gaussian };
+            self.covariates.push(name.to_owned());
+            self.types.insert(0, (name.to_owned(), column_type.into()));
+            self.orders.splice(0..0, reference.map(|level| (name.to_owned(), vec![level.clone()])));
+            self.gaps_as_level |= column.has_gap_level();
+        }
+        Self { one_step: self.one_step || one_step, ..self }
+    }
+
+    /// With this design, unless another or frequencies are named.
+    pub(crate) fn or_design(self, design: Option<&SurveyDesign>) -> Self {
+        let named = [&self.weights, &self.sampling_weights, &self.cluster, &self.strata];
+        match design.filter(|_| named.iter().all(|name| name.is_none())).cloned() {
+            Some(SurveyDesign { sampling_weights, cluster, strata, .. }) => {
+                Self { sampling_weights, cluster, strata, ..self }
+            }
+            None => self,
+        }
     }
 
     pub(super) fn general_type(&self) -> Option<ColumnType> {

@@ -99,19 +99,47 @@ impl Rows {
         })
     }
 
-    /// The weight of the rows that have nothing but gaps.
-    pub fn blank_weight(&self) -> f64 {
+    /// Whether a row has nothing but gaps.
+    pub fn is_blank(&self, row: usize) -> bool {
         let (n_discrete, first_gap) = (self.layout.n_discrete(), self.layout.n_level_features());
         if n_discrete > 0 && self.indicators.reach() < self.layout.n_features() {
-            return 0.0;
+            return false;
         }
-        let is_blank = |&row: &usize| {
-            let mut n_gaps = 0;
-            self.indicators.for_each_feature(row, |feature| n_gaps += usize::from(feature >= first_gap));
-            n_gaps == n_discrete
-                && self.counts(row).iter().chain(self.reals(row)).all(|number| number.is_nan())
-        };
-        (0..self.len).filter(is_blank).map(|row| self.weight(row)).sum()
+        let mut n_gaps = 0;
+        self.indicators.for_each_feature(row, |feature| n_gaps += usize::from(feature >= first_gap));
+        n_gaps == n_discrete && self.counts(row).iter().chain(self.reals(row)).all(|number| number.is_nan())
+    }
+
+    /// The weight of such rows.
+    pub fn blank_weight(&self) -> f64 {
+        (0..self.len).filter(|&row| self.is_blank(row)).fold(0.0, |sum, row| sum + self.weight(row))
+    }
+
+    /// Undoes [`Self::cells`].
+    pub fn from_cells(
+        layout: &Arc<Layout>,
+        columns: &[Column],
+        rows: impl Iterator<Item: Iterator<Item = Option<Cell>>>,
+    ) -> Self {
+        let (mut starts, mut features, mut counts, mut reals) = (vec![0], Vec::new(), Vec::new(), Vec::new());
+        for cells in rows {
+            let (start, mut discrete) = (features.len(), 0);
+            for (cell, column) in cells.zip(columns) {
+                match column.column_type() {
+                    ColumnType::Binary | ColumnType::Categorical => {
+                        features
+                            .extend(layout.feature(discrete, cell.and_then(Cell::level)).map(|at| at as u32));
+                        discrete += 1;
+                    }
+                    ColumnType::Count => counts.push(cell.and_then(Cell::number).unwrap_or(f64::NAN)),
+                    ColumnType::Gaussian => reals.push(cell.and_then(Cell::number).unwrap_or(f64::NAN)),
+                }
+            }
+            features[start..].sort_unstable();
+            starts.push(features.len());
+        }
+        let (len, indicators) = (starts.len() - 1, Indicators::from_lists(starts, features));
+        Self { layout: layout.clone(), len, indicators, counts, reals, weights: None, terms: None }
     }
 
     /// The given rows, with new weights.

@@ -28,9 +28,21 @@ pub struct Table {
 impl Table {
     /// Guesses what `roles` leaves open, and packs the rows.
     pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
-        let mut plan = Plan::new(frame, roles)?;
-        let rows = Encoder::new(&plan.columns, frame)?.pack(0..frame.n_rows());
-        let rows = Rows { weights: plan.weights.clone(), ..rows }.distinct();
+        let plan = Plan::new(frame, roles)?;
+        let encoder = Encoder::new(&plan.columns, frame)?;
+        Ok(Self::pack(frame, plan, &encoder))
+    }
+
+    /// With a model's columns in place of those that the guess would fit.
+    pub(crate) fn with_columns(frame: &Frame, roles: &Roles, columns: &[Column]) -> Result<Self> {
+        let encoder = Encoder::new(columns, frame)?;
+        let mut plan = Plan::around(frame, roles, columns)?;
+        plan.notes.extend(encoder.notes().typed().iter().cloned());
+        Ok(Self::pack(frame, plan, &encoder))
+    }
+
+    fn pack(frame: &Frame, mut plan: Plan, encoder: &Encoder<'_>) -> Self {
+        let rows = Rows { weights: plan.weights.clone(), ..encoder.pack(0..frame.n_rows()) }.distinct();
         let blank = rows.blank_weight() / rows.total_weight();
         plan.notes.extend((blank >= MANY_BLANK).then(|| {
             let fault = format!("{:.0}% of the rows have no value in any fitted column. ", 100.0 * blank);
@@ -40,7 +52,7 @@ impl Table {
                 "They count in the sample size, go to the largest group and lower the entropy; remove them."
             )
         }));
-        Ok(Self { frame: frame.clone(), plan, rows })
+        Self { frame: frame.clone(), plan, rows }
     }
 
     /// Guesses the types of an array's columns, which are named `x0`, `x1`, … NaN is a gap.

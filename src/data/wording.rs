@@ -25,3 +25,9 @@ pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// A number with the decimals that show a hundredth of `spread`, and no zeros at its end.
+pub(crate) fn rounded(number: f64, spread: f64) -> String {
+    let text = format!("{number:.*}", (2.0 - spread.log10().floor()).max(0.0) as usize);
+    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+}

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use statrs::function::{factorial, gamma::ln_gamma};
 
 use super::{
-    Design, Family, Figure, Members, Overhead, Rates, Sampler, Scores, Span, Tangent,
+    Design, Family, Figure, Marginal, Members, Overhead, Rates, Sampler, Scores, Span, Tangent,
     items::{self, ItemTangent},
     rates::{Law, RateEstimator},
 };
@@ -124,6 +124,15 @@ impl Family for Counts {
 
     fn expected(&self, rates: &Rates, column: usize, _: f64) -> Vec<f64> {
         vec![self.mean(rates, column)]
+    }
+
+    fn marginal(&self, rates: &Rates, column: usize, _: f64) -> Marginal {
+        let mean = self.mean(rates, column);
+        Marginal::Count {
+            mean,
+            sd: mean.sqrt(),
+            ln: Box::new(move |count| count * mean.ln() - mean - ln_factorial(count)),
+        }
     }
 
     fn sampler<'a>(&'a self, sources: Vec<&'a Rates>, _: &mut ChaCha8Rng) -> Sampler<'a> {

@@ -9,6 +9,7 @@ mod discrete;
 mod estimator;
 pub(crate) mod gaussian;
 pub(crate) mod items;
+mod marginal;
 mod rates;
 #[macro_use]
 pub(crate) mod registry;
@@ -21,6 +22,7 @@ use std::{fmt::Debug, ops::Range, sync::Arc};
 pub(crate) use design::Design;
 pub(crate) use discrete::LevelSums;
 pub(crate) use estimator::{Columnwise, Demands, Estimator, Singular};
+pub(crate) use marginal::{Marginal, surprise_of_shares};
 use rand::rngs::ChaCha8Rng;
 pub(crate) use rates::{Rates, Span, background_tallies};
 use serde::{Serialize, de::DeserializeOwned};
@@ -32,7 +34,7 @@ pub(crate) use values::{Figure, Joint, Members, Overhead, Scores, laplace_penalt
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
-    math::{Lane, Precision, add_scaled},
+    math::{Cumulants, Lane, Precision, add_scaled},
 };
 
 /// A distribution for one block of columns.
@@ -122,6 +124,16 @@ pub(crate) trait Family: Portable {
 
     /// Each level's share or the mean, where the trait is at `point`.
     fn expected(&self, parameters: &Self::Parameters, column: usize, point: f64) -> Vec<f64>;
+
+    /// The column's distribution by itself, where the trait is at `point`.
+    fn marginal(&self, parameters: &Self::Parameters, column: usize, point: f64) -> Marginal {
+        Marginal::Levels(self.expected(parameters, column, point))
+    }
+
+    /// For columns that vary together: the cumulants of minus their log-density, over rows with the gaps of `reals`.
+    fn joint_surprise(&self, _: &Self::Parameters, _reals: &[f64]) -> Cumulants {
+        Cumulants::default()
+    }
 
     /// With a trait: by component and node, each row's probability of the node given the component, in the
     /// block of rows that `workspace` last scored.

@@ -37,5 +37,5 @@ pub(crate) use progress::Monitor;
 pub use progress::{Progress, Stage};
 pub use rules::Method;
 pub(crate) use rules::Rules;
-pub(crate) use solution::{Solution, for_reporting, last_worth_trying, polish};
+pub(crate) use solution::{Solution, for_reporting, last_worth_trying, polish, rescored};
 pub(crate) use trajectory::{Trace, Trajectory};

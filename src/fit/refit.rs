@@ -3,7 +3,10 @@
 use rand::rngs::ChaCha8Rng;
 
 use super::{Count, Fitted, Optimiser, Problem, Trajectory, start};
-use crate::{Result, mixture::Mixture};
+use crate::{Result, data::Rows, mixture::Mixture};
+
+/// Iterations after which a fit has all but forgotten a few rows that were taken out.
+const FORGETTING: usize = 3;
 
 /// The optimum nearest to a mixture. `None` if a component turns singular.
 pub(crate) fn settle(problem: &Problem<'_>, mixture: Mixture) -> Result<Option<Fitted>> {
@@ -18,4 +21,17 @@ pub(crate) fn from_seeds(
     random: &mut ChaCha8Rng,
 ) -> Result<Option<Fitted>> {
     start::draw(problem, count, index, random).map_or(Ok(None), |start| settle(problem, start.mixture))
+}
+
+/// A mixture as most of its rows alone would have it. They are recoded.
+pub(crate) fn adapt(problem: &Problem<'_>, mixture: &Mixture, rows: &Rows) -> Result<Option<Mixture>> {
+    let all = problem.to_convergence(Count::Fixed);
+    let some = Optimiser {
+        source: rows,
+        n_rows: rows.total_weight(),
+        restructures: false,
+        max_iter: FORGETTING,
+        ..all
+    };
+    Ok(some.fit(Trajectory::new(mixture.clone()))?.map(|fitted| fitted.trajectory.mixture))
 }

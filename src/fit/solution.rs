@@ -1,6 +1,8 @@
 //! The answer to a problem, and the last steps that every way to it shares.
 
-use super::{BestByCount, Count, Fitted, Optimiser, Problem, fixed, free, search::Search, series};
+use super::{
+    BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, fixed, free, search::Search, series,
+};
 use crate::{
     Result,
     math::{Precision, descending},
@@ -63,6 +65,11 @@ pub(crate) fn for_reporting(problem: &Problem<'_>, fitted: &Fitted) -> Result<Fi
     let mut trajectory = fitted.trajectory.clone();
     trajectory.keep(&descending(fitted.sizes()));
     trajectory.mixture.orient();
+    rescored(problem, fitted, trajectory)
+}
+
+/// A fit's components in some order, scored in double precision.
+pub(crate) fn rescored(problem: &Problem<'_>, fitted: &Fitted, trajectory: Trajectory) -> Result<Fitted> {
     let exact = Optimiser { precision: Precision::Double, ..problem.to_convergence(fitted.count) };
     Ok(Fitted { iterations: fitted.iterations, converged: fitted.converged, ..exact.assess(trajectory)? })
 }

@@ -46,6 +46,8 @@ pub(crate) struct Grouping {
     pub cuts: Vec<Vec<GroupRecord>>,
     /// By numeric column and component.
     pub ogives: Vec<Vec<Ogive>>,
+    /// After a refit, the components' weights in the first fit, by which the groups of every cut are still numbered.
+    pub precedence: Option<Vec<f64>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -57,13 +59,24 @@ pub(crate) struct GroupRecord {
 impl Grouping {
     /// `fitted` solves `problem`, and its components have their final numbers.
     pub fn find(problem: &Problem<'_>, fitted: &Fitted, n_replicates: usize) -> Result<Self> {
+        Self::along(None, problem, fitted, n_replicates)
+    }
+
+    /// The same with a `tree` that stands already, if there is one.
+    pub fn along(
+        tree: Option<&Tree>,
+        problem: &Problem<'_>,
+        fitted: &Fitted,
+        n_replicates: usize,
+    ) -> Result<Self> {
         let (options, mixture) = (&problem.options, fitted.mixture());
         let panel = Panel::draw(problem, fitted, n_replicates > 0)?;
         let replicates = match &panel {
             Some(panel) => Replicates::fit(problem, panel, n_replicates)?,
             None => None,
         };
-        let (tree, n_groups) = grow(problem, fitted, replicates.as_ref());
+        let (tree, n_groups) = tree
+            .map_or_else(|| grow(problem, fitted, replicates.as_ref()), |tree| (tree.clone(), fitted.len()));
         if options.groups.is_some_and(|asked| asked > n_groups) && n_groups < fitted.len() {
             let fault = format!("at most {n_groups} groups can each hold that share; lower it, or ");
             return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
@@ -85,6 +98,7 @@ impl Grouping {
             is_asked: options.groups.is_some(),
             n_replicates: replicates.as_ref().map_or(0, Replicates::len),
             ogives: panel.map_or(Vec::new(), |panel| panel.ogives()),
+            precedence: None,
             tree,
         };
         grouping.counted(problem, mixture)
@@ -112,7 +126,15 @@ impl Grouping {
             tree.cut(records.len()).iter().filter_map(place).map(|place| records[place]).collect()
         };
         let ogives = self.ogives.iter().map(|column| order.iter().map(|&old| column[old].clone()).collect());
-        Self { cuts: self.cuts.iter().map(records).collect(), ogives: ogives.collect(), tree, ..*self }
+        let precedence =
+            self.precedence.as_ref().map(|weights| order.iter().map(|&old| weights[old]).collect());
+        Self {
+            cuts: self.cuts.iter().map(records).collect(),
+            ogives: ogives.collect(),
+            tree,
+            precedence,
+            ..*self
+        }
     }
 }
 

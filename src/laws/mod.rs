@@ -98,6 +98,23 @@ fn the_file_round_trips() {
     }
 }
 
+/// The ranks come from rows with few gaps, and must hold for rows with none and with many.
+#[test]
+fn unusual_is_a_percentile_whatever_the_gaps() {
+    for (case, _, model) in &*FITS {
+        let [whole, gappy] = [0.0, 0.3].map(|gap_share| {
+            let unusual = model.unusual(&frame(&case.cells(4000, gap_share, 5))).unwrap();
+            [unusual.mean().unwrap(), unusual.mapv(|rank| f64::from(rank > 0.95)).mean().unwrap()]
+        });
+        // A few columns of levels have few patterns, each of which takes a whole step of the ranks.
+        let n_patterns: usize = model.columns().iter().map(|column| column.levels().len()).product();
+        let slack = if (1..=1024).contains(&n_patterns) { 2.0 } else { 1.0 };
+        let is_even =
+            |[mean, odd]: [f64; 2]| (mean - 0.5).abs() < 0.05 * slack && (odd - 0.05).abs() < 0.03 * slack;
+        assert!(is_even(whole) && is_even(gappy), "{case:?}: {whole:?}, {gappy:?}");
+    }
+}
+
 /// Each column's drawn values against its density, by Kolmogorov's distance.
 #[test]
 fn samples_follow_the_density() {

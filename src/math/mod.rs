@@ -6,6 +6,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod cumulants;
 pub(crate) mod dense;
 mod elementary;
 mod factor;
@@ -22,6 +23,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use cumulants::Cumulants;
 pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
 pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
 pub(crate) use indicators::Indicators;
@@ -123,4 +125,10 @@ pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
     order
+}
+
+/// The logarithm of the sum of some terms, from theirs.
+pub(crate) fn ln_sum_exp(terms: impl Iterator<Item = f64> + Clone) -> f64 {
+    let top = terms.clone().fold(f64::MIN, f64::max);
+    top + terms.map(|term| (term - top).exp()).sum::<f64>().ln()
 }

@@ -74,6 +74,7 @@ impl Setting {
             Self::Cluster => "--cluster",
             Self::Strata => "--strata",
             Self::Bootstrap => "--bootstrap",
+            Self::Names => "--names",
         }
     }
 }

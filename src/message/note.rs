@@ -67,6 +67,10 @@ pub enum NoteKind {
     Survey,
     /// Other parameters would fit just as well.
     NotIdentified,
+    /// New rows no longer look like the fitted ones.
+    Drift,
+    /// In a refit, a group has lost its rows, or the rows call for another.
+    Refit,
 }
 
 impl Note {

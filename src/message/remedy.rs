@@ -74,6 +74,7 @@ pub enum Setting {
     Cluster,
     Strata,
     Bootstrap,
+    Names,
 }
 
 impl Setting {

@@ -6,7 +6,8 @@ use super::Mixture;
 use crate::{
     Column, ColumnType,
     data::{Cell, Rows},
-    family::{Family, Figure, Joint, Parameters, Sampler, Tangent, registry::Block},
+    family::{Family, Figure, Joint, Marginal, Parameters, Sampler, Tangent, registry::Block},
+    math::Cumulants,
     recode::Part,
 };
 
@@ -80,6 +81,19 @@ impl Mixture {
     pub fn expected(&self, component: usize, slot: Slot, point: f64) -> Vec<f64> {
         let block = &self.blocks[slot.block];
         each!(|block| block.family.expected(&block.components[component], slot.index, point))
+    }
+
+    /// See [`Family::marginal`].
+    pub fn marginal(&self, component: usize, slot: Slot, point: f64) -> Marginal {
+        let block = &self.blocks[slot.block];
+        each!(|block| block.family.marginal(&block.components[component], slot.index, point))
+    }
+
+    /// See [`Family::joint_surprise`].
+    pub fn joint_surprise(&self, component: usize, reals: &[f64]) -> Cumulants {
+        let surprise =
+            |block: &Block| each!(|block| block.family.joint_surprise(&block.components[component], reals));
+        self.blocks.iter().map(surprise).sum()
     }
 
     /// See [`Family::overlap`]. `others` has components and their shares.

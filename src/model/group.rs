@@ -26,7 +26,7 @@ pub(crate) struct Cut {
 impl Cut {
     /// Without a grouping, each component is a group.
     pub(super) fn new(grouping: Option<&Grouping>, weights: &[f64]) -> Self {
-        let Some(Grouping { tree, n_groups, cuts, .. }) = grouping else {
+        let Some(Grouping { tree, n_groups, cuts, precedence, .. }) = grouping else {
             let all = 0..weights.len();
             return Self {
                 members: all.clone().map(|one| vec![one]).collect(),
@@ -34,7 +34,7 @@ impl Cut {
                 records: Vec::new(),
             };
         };
-        let groups = tree.cut(*n_groups);
+        let (groups, weights) = (tree.cut(*n_groups), precedence.as_deref().unwrap_or(weights));
         let weight = |group: &Vec<usize>| group.iter().map(|&component| weights[component]).sum();
         let order = match *n_groups == weights.len() {
             true => (0..weights.len()).collect(),
@@ -72,14 +72,9 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    /// Its number: 0 for the largest.
+    /// Its number: 0 for the largest, or for the one that was before a refit.
     pub fn index(&self) -> usize {
         self.index
-    }
-
-    /// What to call it, which is its number.
-    pub fn name(&self) -> String {
-        self.index.to_string()
     }
 
     /// Its components, largest first.
@@ -178,7 +173,7 @@ impl Model {
                 ));
             }
         }
-        Ok(Self::assemble(self.columns.clone(), self.mixture.clone(), self.portrait.clone(), training))
+        Ok(self.with_training(training))
     }
 
     /// Each row's most probable group.
@@ -194,7 +189,7 @@ impl Model {
     /// It depends on the cut, so it is not saved with the other notes.
     pub(super) fn stability_note(&self) -> Option<Note> {
         let unstable = self.groups().filter(|group| group.is_stable() == Some(false));
-        let names: Vec<String> = unstable.map(|group| group.name()).collect();
+        let names: Vec<String> = unstable.map(|group| group.title()).collect();
         let subject = match names.len() {
             0 => return self.seed_note(),
             1 => format!("group {} is unstable: it does", names[0]),

@@ -22,7 +22,7 @@ impl Model {
     ///
     /// Filled values vary less than real ones, so they understate a table's uncertainty.
     pub fn impute(&self, frame: &Frame) -> Result<Vec<Fill<'_>>> {
-        let cells: Vec<_> = self.columns.iter().map(|column| frame.column(column.name())).collect();
+        let cells = self.cells_in(frame);
         let (mut fills, mut assignments) = (Vec::new(), self.assign(frame)?);
         let patterns: Vec<_> = (0..cells.len()).map(|position| self.reading.patterns(position)).collect();
         while let Some((batch, rows)) = assignments.next_with_rows() {

@@ -6,7 +6,6 @@ use crate::{
     criteria::cells,
     fit::Monitor,
     inference::{Anchor, Cases, Joint, Subject},
-    message::Note,
     pass::Source,
 };
 
@@ -156,11 +155,5 @@ impl Model {
             self.add_note(note!(NotIdentified, format!("the model is not identified: {reason}, {advice}")));
         }
         Ok(())
-    }
-
-    fn add_note(&mut self, note: Note) {
-        self.training.notes.extend([note]);
-        self.notes = self.training.notes.clone();
-        self.notes.extend(self.stability_note());
     }
 }

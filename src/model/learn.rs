@@ -26,7 +26,7 @@ impl Learner {
                 let answer = choice::solve(problem, table.columns(), table.given(), None)?;
                 problem.options.model(table, problem, &answer)
             })?;
-            model.with_inference(self, table, monitor)
+            model.with_inference(self, table, monitor)?.with_margins_of(table)
         })
     }
 
@@ -37,7 +37,7 @@ impl Learner {
     }
 
     /// Goes on from a model to the nearest optimum with the covariates in the likelihood. Its groups keep their
-    /// components, though either may change their order.
+    /// components, though either may change their order, unless it is a refit.
     pub(super) fn refit_jointly(
         &self,
         model: Model,
@@ -55,7 +55,8 @@ impl Learner {
         let (shape, joint) = (&model.mixture.shape, Joint::new(rows, terms, &model.cut.group_of));
         let problem = Problem::in_shape(self, &joint, &model.layout, shape.clone(), monitor)?;
         let mut fitted = refit::settle(&problem, model.mixture.clone())?.ok_or_else(singular)?;
-        let order = descending(fitted.sizes());
+        let keeps_numbers = model.is_refit();
+        let order = if keeps_numbers { (0..fitted.len()).collect() } else { descending(fitted.sizes()) };
         fitted.trajectory.keep(&order);
         fitted.totals.statistics = fitted.totals.statistics.select(&order);
         let grouping = model.training.grouping.as_ref().expect("a fit has a tree").renumbered(&order);
@@ -63,17 +64,17 @@ impl Learner {
         let joint = Joint::new(rows, terms, &Cut::new(Some(&grouping), &fitted.mixture().weights).group_of);
         let plain = Problem::new(self, &joint, &model.layout, monitor)?;
         let shaped = shape.clone().map(|shape| plain.with_shape(Some(shape), &joint)).transpose()?;
-        let answer = Answer::new(shaped, Solution::at_one_count(fitted, 1, 1));
+        let answer = Answer { keeps_numbers, ..Answer::new(shaped, Solution::at_one_count(fitted, 1, 1)) };
         let mut refitted = self.grouped_model(table, &plain, &answer, |problem, fitted| {
             grouping.counted(problem, fitted.mixture())
         })?;
         let SearchRecord { iterations, converged, .. } = refitted.training.search;
-        refitted.training.search = SearchRecord { iterations, converged, ..model.training.search };
+        refitted.training.search = SearchRecord { iterations, converged, ..model.training.search.clone() };
         refitted.training.plain_fit = model.training.plain_fit;
-        Ok(refitted)
+        Ok(refitted.succeeding(&model))
     }
 
-    fn grouped_model(
+    pub(super) fn grouped_model(
         &self,
         table: &Table,
         plain: &Problem<'_>,

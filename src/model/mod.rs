@@ -1,6 +1,9 @@
 //! A fitted mixture: what it says, what it predicts, and its file.
 
+mod another;
 mod arrays;
+mod baseline;
+mod changes;
 mod component;
 mod covariates;
 mod distributions;
@@ -14,11 +17,14 @@ mod latent;
 mod learn;
 mod marks;
 mod members;
+mod names;
 mod outliers;
 mod portrait;
 mod predict;
 mod profile;
 mod reading;
+mod reasons;
+mod refit;
 mod regression;
 mod sample;
 mod summary;
@@ -26,6 +32,9 @@ mod training;
 
 use std::sync::Arc;
 
+pub use another::AnotherGroup;
+pub use baseline::Drift;
+pub use changes::{Changes, GroupChange, Shift};
 pub use component::Component;
 pub use covariates::{Coefficient, CovariateTest, Covariates};
 pub use distributions::{ColumnModel, PlainFit};
@@ -46,6 +55,8 @@ pub use predict::{Assignments, Batch};
 pub(crate) use profile::mean_level;
 pub use profile::{Estimate, Profile};
 use reading::Reading;
+pub use reasons::{Evidence, Reasons};
+pub use refit::Refit;
 #[cfg(feature = "cluster")]
 pub(crate) use training::Origin;
 pub use training::SearchRecord;
@@ -59,7 +70,8 @@ use crate::{
     mixture::{Mixture, Slot},
 };
 
-/// A fitted mixture. Its components are numbered from 0, largest first, and so are its [groups](Self::groups).
+/// A fitted mixture. Its components are numbered from 0, largest first, and so are its [groups](Self::groups). A
+/// [refit](crate::Learner::refit) keeps the numbers of the model that it went on from.
 ///
 /// Its figures are those of the rows that it was fitted to, under the ordinary posterior, so
 /// [`Model::scores`] on those rows sums to [`Model::log_likelihood`].
@@ -99,6 +111,17 @@ impl Model {
             Self { slots, among_discrete, columns, layout, mixture, reading, portrait, training, cut, notes };
         model.notes.extend(model.stability_note());
         model
+    }
+
+    /// The same mixture, with other figures, groups or names.
+    fn with_training(&self, training: Training) -> Self {
+        Self::assemble(self.columns.clone(), self.mixture.clone(), self.portrait.clone(), training)
+    }
+
+    fn add_note(&mut self, note: Note) {
+        self.training.notes.extend([note]);
+        self.notes = self.training.notes.clone();
+        self.notes.extend(self.stability_note());
     }
 
     /// The components in the user's own columns.

@@ -4,9 +4,14 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, s};
 
-use super::{Cut, Model, regression::Regression};
+use super::{
+    Cut, Drift, Model, Reasons,
+    baseline::{Judge, Margins, drift},
+    reasons::Reasoner,
+    regression::Regression,
+};
 use crate::{
-    Column, Frame, Result, Table,
+    Column, Frame, FrameColumn, Result, Table,
     criteria::Contingency,
     data::{Encoder, Labels, Rows, covariates::terms, list, match_columns},
     family::items::Nodes,
@@ -30,7 +35,7 @@ pub struct Batch {
     pub components: Array1<usize>,
     /// By row and component, given that the row is no outlier. Each row's sum to 1.
     pub probabilities: Array2<f64>,
-    /// Each row's log-likelihood. Low values mark unusual rows, among rows with the same gaps.
+    /// Each row's log-likelihood. It compares only among rows with the same gaps.
     pub log_likelihoods: Array1<f64>,
     /// In how many of the model's columns each row has a value.
     pub answered: Array1<usize>,
@@ -42,11 +47,20 @@ pub struct Batch {
     pub groups: Array1<usize>,
     /// By row and group: the sums of the components' probabilities.
     pub group_probabilities: Array2<f64>,
+    /// After [`Assignments::with_unusual`], the share of the fitted rows that are more typical than each row, whatever its
+    /// gaps.
+    pub unusual: Option<Array1<f64>>,
+    /// After [`Assignments::with_reasons`], why each row is in its group, and what makes it odd.
+    pub reasons: Option<Vec<Reasons>>,
 }
 
 /// A frame's rows, assigned one [`Batch`] at a time.
 pub struct Assignments<'a> {
     mixture: &'a Mixture,
+    /// `None` for a mixture that is no model's.
+    model: Option<&'a Model>,
+    judge: Option<Judge<'a>>,
+    reasoner: Option<Reasoner<'a>>,
     /// `None` if each component is a group.
     cut: Option<&'a Cut>,
     encoder: Encoder<'a>,
@@ -71,6 +85,9 @@ impl<'a> Assignments<'a> {
         let encoder = Encoder::new(columns, frame)?;
         Ok(Self {
             mixture,
+            model: None,
+            judge: None,
+            reasoner: None,
             cut: None,
             notes: encoder.notes().clone(),
             encoder,
@@ -94,6 +111,41 @@ impl<'a> Assignments<'a> {
             self.notes.extend([note!(Covariates, fault)]);
         }
         Ok(self)
+    }
+
+    /// Gives the batches [`Batch::unusual`].
+    #[must_use]
+    pub fn with_unusual(self) -> Self {
+        Self { judge: self.model.map(Judge::new), ..self }
+    }
+
+    /// Gives them [`Batch::reasons`] too, with up to `most` cells in each list.
+    #[must_use]
+    pub fn with_reasons(self, most: usize) -> Self {
+        Self { reasoner: self.model.map(|model| Reasoner::new(model, most)), ..self.with_unusual() }
+    }
+
+    /// Adds a note that names the columns of [`Model::drift`], if there are any.
+    #[must_use]
+    pub fn with_drift_note(mut self) -> Self {
+        self.notes.extend(self.drift().and_then(|drift| drift::note(&drift)));
+        self
+    }
+
+    pub(super) fn drift(&self) -> Option<Vec<Drift>> {
+        let (model, n_rows) = (self.model?, self.remaining.end);
+        let baseline = model.training.baseline.as_ref()?;
+        let of = |margins: &Margins, columns, encoder| {
+            margins.drift(columns, &margins.tally(columns, encoder, n_rows))
+        };
+        let mut drift = of(&baseline.columns, &model.columns, &self.encoder);
+        if let Some((margins, (regression, encoder))) =
+            baseline.covariates.as_ref().zip(self.covariates.as_ref())
+        {
+            drift.extend(of(margins, &regression.columns, encoder));
+        }
+        drift.sort_by(|a, b| b.psi.total_cmp(&a.psi));
+        Some(drift)
     }
 
     /// What was assumed in matching the frame to the model, such as unseen levels taken as gaps.
@@ -129,30 +181,29 @@ impl<'a> Assignments<'a> {
         // A second step changes a row's memberships, and not its likelihood under the model that was fitted.
         let is_second_step = self.covariates.as_ref().is_some_and(|(regression, _)| !regression.is_joint);
         let fitted_scores = is_second_step.then(|| scorer.log_likelihoods());
-        let blocks = scorer.tilted(predicted.as_ref().map(|predicted| predicted.tilts.view())).collect(
-            |blocks, block| {
-                let mut scores: PerRow = [0.0; _];
-                if nodes.len() > 1 {
-                    block.for_each_stratum(self.mixture, |at, stratum, share, _| {
-                        scores[at] += share * nodes.points[stratum % nodes.len()];
-                    });
-                }
-                let verdict = |(at, row)| {
-                    (
-                        block.best(at),
-                        block.log_likelihoods[at],
-                        self.answered(&rows, row),
-                        block.outliers[at],
-                        scores[at],
-                    )
-                };
-                blocks.push((
-                    block.rows.clone(),
-                    block.shares(),
-                    block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>(),
-                ));
-            },
-        );
+        let scorer = scorer.tilted(predicted.as_ref().map(|predicted| predicted.tilts.view()));
+        let blocks = scorer.collect(|blocks, block| {
+            let mut scores: PerRow = [0.0; _];
+            if nodes.len() > 1 {
+                block.for_each_stratum(self.mixture, |at, stratum, share, _| {
+                    scores[at] += share * nodes.points[stratum % nodes.len()];
+                });
+            }
+            let verdict = |(at, row)| {
+                (
+                    block.best(at),
+                    block.log_likelihoods[at],
+                    self.answered(&rows, row),
+                    block.outliers[at],
+                    scores[at],
+                )
+            };
+            blocks.push((
+                block.rows.clone(),
+                block.shares(),
+                block.rows.clone().enumerate().map(verdict).collect::<Vec<_>>(),
+            ));
+        });
         let mut probabilities = Array2::zeros((rows.len, count));
         blocks
             .iter()
@@ -163,7 +214,14 @@ impl<'a> Assignments<'a> {
             Some(sums) => (sums.outer_iter().map(|sums| arg_max(sums.iter().copied())).collect(), sums),
             None => (components.clone(), probabilities.clone()),
         };
+        let judged = self
+            .judge
+            .as_ref()
+            .map(|judge| judge.of(&rows, &scorer.rows, self.encoder.unseen(range.clone())));
+        let reasons = self.reasoner.as_ref().zip(judged.as_ref());
         let batch = Batch {
+            reasons: reasons.map(|(reasoner, judged)| reasoner.of(judged, &scorer, &groups)),
+            unusual: judged.map(|judged| judged.unusual.into()),
             rows: range,
             components,
             groups,
@@ -214,8 +272,17 @@ impl Model {
         regression: Option<&'a Regression>,
     ) -> Result<Assignments<'a>> {
         let cut = (self.n_groups() < self.n_components()).then_some(&self.cut);
-        let plain = Assignments { cut, ..Assignments::new(&self.columns, &self.mixture, frame)? };
+        let plain =
+            Assignments { cut, model: Some(self), ..Assignments::new(&self.columns, &self.mixture, frame)? };
         regression.into_iter().try_fold(plain, |plain, regression| plain.with_covariates(regression, frame))
+    }
+
+    /// For each of [`Self::columns`], the frame's column that is read for it.
+    pub fn cells_in<'a>(&self, frame: &'a Frame) -> Vec<Option<FrameColumn<'a>>> {
+        match_columns(&self.columns, frame)
+            .into_iter()
+            .map(|position| Some(frame.column_at(position?)))
+            .collect()
     }
 
     /// Each row's most probable component.
@@ -234,6 +301,17 @@ impl Model {
     /// Each row's log-likelihood.
     pub fn scores(&self, frame: &Frame) -> Result<Array1<f64>> {
         Ok(self.assign(frame)?.flat_map(|batch| batch.log_likelihoods).collect())
+    }
+
+    /// For each row, the share of the fitted rows that are more typical. Unlike a log-likelihood, it compares between
+    /// rows with different gaps.
+    pub fn unusual(&self, frame: &Frame) -> Result<Array1<f64>> {
+        Ok(self.assign(frame)?.with_unusual().filter_map(|batch| batch.unusual).flatten().collect())
+    }
+
+    /// Why each row is in its group, and what makes it odd, with up to `most` cells for either.
+    pub fn reasons(&self, frame: &Frame, most: usize) -> Result<Vec<Reasons>> {
+        Ok(self.assign(frame)?.with_reasons(most).filter_map(|batch| batch.reasons).flatten().collect())
     }
 
     /// The adjusted Rand index of the components against the table's known labels, on the rows that have one: 1 for

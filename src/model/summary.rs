@@ -80,6 +80,7 @@ impl Model {
         summary["covariate_tests"] = json!(covariates.as_ref().map_or(&[][..], |found| &found.tests));
         summary["covariate_rows"] = json!(covariates.map(|found| found.n_rows));
         summary["one_step"] = json!(self.is_joint());
+        summary["refit"] = json!(self.is_refit());
         summary["replicates"] = json!(self.n_replicates());
         summary["groups"] =
             Value::Array(self.groups().collect::<Vec<_>>().par_iter().map(Group::summary).collect());

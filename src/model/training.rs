@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Model, PlainFit, infer::Inference, portrait};
+use super::{Model, PlainFit, baseline::Baseline, infer::Inference, portrait};
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
     choice::Answer,
-    fit::{Fitted, PriorChoice, Problem, Trace, for_reporting},
+    fit::{Fitted, PriorChoice, Problem, Trace, for_reporting, rescored},
     groups::Grouping,
     losses::fit_prior_to,
     message::{Note, NoteKind, Notes, Setting},
@@ -75,6 +75,10 @@ pub(crate) struct Training {
     pub search: SearchRecord,
     pub trace: Trace,
     pub inference: Inference,
+    /// `None` in a model from a file of format 1.
+    pub baseline: Option<Baseline>,
+    /// By component, the name of its group. Empty if none were given.
+    pub names: Vec<String>,
     pub notes: Notes,
 }
 
@@ -100,7 +104,10 @@ impl Model {
         let Origin { columns, identifiers, n_rows, array_width, has_sampling_weights, notes } = origin;
         let (problem, solution, options) =
             (answer.problem.as_ref().unwrap_or(plain), &answer.solution, &plain.options);
-        let fitted = for_reporting(problem, &solution.best)?;
+        let fitted = match answer.keeps_numbers {
+            true => rescored(problem, &solution.best, solution.best.trajectory.clone())?,
+            false => for_reporting(problem, &solution.best)?,
+        };
         let painted = answer.problem.as_ref().map(|_| portrait::paint(plain, columns, fitted.mixture()));
         let (portrait, statistics) = painted.transpose()?.unzip();
         let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
@@ -186,6 +193,8 @@ impl Model {
             },
             trace: fitted.trajectory.trace(TRACE_POINTS),
             inference: Inference::default(),
+            baseline: Some(Baseline::new(problem, &fitted, columns)?),
+            names: Vec::new(),
             notes: notes.into_iter().collect(),
         };
         Ok(Self::assemble(columns.to_vec(), fitted.trajectory.mixture, portrait, training))

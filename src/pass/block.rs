@@ -41,7 +41,7 @@ pub(crate) struct RowBlock {
     pub scores: Vec<Lane>,
     pub tops: PerRow,
     /// Each row's log-sum-exp of its scores.
-    pub(super) totals: PerRow,
+    pub totals: PerRow,
     /// The same with the outliers' density added, in the units of the user's columns.
     pub log_likelihoods: PerRow,
     /// Each row's probability of belonging to no component. Its memberships are those given that it belongs to

@@ -36,7 +36,9 @@ impl Draw<'_> {
             &Self::Uniform { share, seed } => {
                 let mut random = random_from(seed, offset);
                 vec![
-                    (0..rows.len).filter_map(|row| thin(row, rows.weight(row), share, || random.random())).collect(),
+                    (0..rows.len)
+                        .filter_map(|row| thin(row, rows.weight(row), share, || random.random()))
+                        .collect(),
                 ]
             }
             Self::Members { mixture, shares, seed } => members(rows, mixture, shares, *seed, offset),
@@ -67,7 +69,11 @@ fn random_from(seed: u64, n_rows: usize) -> ChaCha8Rng {
 }
 
 /// Lets `visit` pick rows for each component, a block at a time.
-fn by_component(rows: &Rows, mixture: &Mixture, visit: impl Fn(&mut [Picks], &RowBlock) + Sync) -> Vec<Picks> {
+fn by_component(
+    rows: &Rows,
+    mixture: &Mixture,
+    visit: impl Fn(&mut [Picks], &RowBlock) + Sync,
+) -> Vec<Picks> {
     Scorer::new(rows, mixture, Precision::Single).fold(
         || vec![Picks::new(); mixture.len()],
         |picks, block| visit(picks, block),

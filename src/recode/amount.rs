@@ -59,7 +59,7 @@ impl Amount {
             return Encoded::RULED_OUT;
         }
         let ln_units = if self.logarithm { -number.ln() } else { 0.0 };
-        Encoded { level: Some(0), number: self.standardise(number), ln_units, is_ruled_out: false }
+        Encoded { level: Some(0), number: self.standardise(number), ln_units, ..Encoded::GAP }
     }
 
     pub fn decode(&self, level: Option<usize>, standardised: Option<f64>) -> Option<f64> {

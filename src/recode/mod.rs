@@ -61,6 +61,11 @@ impl Packing {
         LN_RULED_OUT[0] - if let Self::Real { scale, .. } = self { scale.ln() } else { 0.0 }
     }
 
+    /// A row's number as it is packed, or NaN.
+    pub fn packed(self, rows: &Rows, row: usize) -> f64 {
+        if let Self::Real { index, .. } = self { rows.reals(row)[index] } else { self.number(rows, row) }
+    }
+
     /// A row's number in the column's own units, or NaN.
     #[inline]
     pub fn number(self, rows: &Rows, row: usize) -> f64 {
@@ -196,6 +201,23 @@ impl Recoding {
         self.parts.iter().filter(is_real).all(|part| self.keeps(part))
     }
 
+    /// Among the user's rows, the row and the part of each value that the fitted rows had nothing like.
+    pub fn unforeseen(&self, rows: &Rows) -> Vec<(usize, usize)> {
+        let is_strict = |part: &Part| !(self.keeps(part) || matches!(part, Part::Crossed { .. }));
+        let strict: Vec<_> = self.parts.iter().enumerate().filter(|(_, part)| is_strict(part)).collect();
+        let has_dummies = strict.iter().any(|(_, part)| matches!(part, Part::Dummies { .. }));
+        let mut found = Vec::new();
+        for row in 0..rows.len {
+            let levels = if has_dummies { rows.levels(row) } else { Vec::new() };
+            let is_unforeseen =
+                |part: &Part| part.encode(&self.packings, &[], &levels, rows, row).is_unforeseen;
+            found.extend(
+                strict.iter().filter(|(_, part)| is_unforeseen(part)).map(|&(index, _)| (row, index)),
+            );
+        }
+        found
+    }
+
     /// The recoded rows, unless that is what these are.
     pub fn recode<'a>(&self, rows: &'a Rows) -> Cow<'a, Rows> {
         let changes = self.outliers.is_some() || !self.parts.iter().all(|part| self.keeps(part));
@@ -229,7 +251,7 @@ impl Recoding {
             });
             let (mut units, mut as_outlier) = (0.0, 0.0);
             for &index in &others {
-                let Encoded { level, number, ln_units, is_ruled_out } =
+                let Encoded { level, number, ln_units, is_ruled_out, .. } =
                     self.parts[index].encode(&self.packings, &patterns[index], &levels, rows, row);
                 let outlets = self.outlets[index];
                 outlets.discrete.into_iter().for_each(|to| set(to, level));

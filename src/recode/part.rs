@@ -51,11 +51,14 @@ pub(super) struct Encoded {
     /// What turns the log-density of these into that of the user's cells.
     pub ln_units: f64,
     pub is_ruled_out: bool,
+    /// Whether the fitted rows had nothing like it. A cell that is ruled out is such.
+    pub is_unforeseen: bool,
 }
 
 impl Encoded {
-    pub const GAP: Self = Self { level: None, number: f64::NAN, ln_units: 0.0, is_ruled_out: false };
-    pub const RULED_OUT: Self = Self { is_ruled_out: true, ..Self::GAP };
+    pub const GAP: Self =
+        Self { level: None, number: f64::NAN, ln_units: 0.0, is_ruled_out: false, is_unforeseen: false };
+    pub const RULED_OUT: Self = Self { is_ruled_out: true, is_unforeseen: true, ..Self::GAP };
 
     pub fn level(level: usize) -> Self {
         Self { level: Some(level), ..Self::GAP }
@@ -145,7 +148,7 @@ impl Part {
                     (Some((one, _)), None) => Encoded::level(one + usize::from(has_reference)),
                     (None, _) if cells().any(|level| level.is_none()) => Encoded::GAP,
                     (None, _) if has_reference => Encoded::level(0),
-                    _ => Encoded { ln_units: LN_UNSEEN, ..Encoded::GAP },
+                    _ => Encoded { ln_units: LN_UNSEEN, is_unforeseen: true, ..Encoded::GAP },
                 }
             }
             _ if number.is_nan() => Encoded::GAP,
@@ -158,8 +161,10 @@ impl Part {
                 if distance > values[values.len() - 1] - values[0] {
                     return Encoded::RULED_OUT;
                 }
+                let is_unforeseen = distance > 0.5 * step;
                 Encoded {
-                    ln_units: f64::from(distance > 0.5 * step) * LN_UNSEEN - step.ln(),
+                    ln_units: f64::from(is_unforeseen) * LN_UNSEEN - step.ln(),
+                    is_unforeseen,
                     ..Encoded::level(nearest)
                 }
             }

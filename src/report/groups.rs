@@ -24,6 +24,7 @@ pub(super) fn overview(model: &Model) -> Value {
         "n_replicates": model.n_replicates(),
         "n_unstable": model.groups().filter(|group| group.is_stable() == Some(false)).count(),
         "is_given": model.has_given_groups(),
+        "is_refit": model.is_refit(),
         "is_baskets": model.is_baskets(),
         "n_parameters": model.n_parameters(),
         "log_likelihood": model.log_likelihood(),
@@ -38,6 +39,11 @@ pub(super) fn overview(model: &Model) -> Value {
         "error_words": model.error_method().to_string(),
         "has_sampling_weights": model.survey_design().is_some_and(|design| design.sampling_weights.is_some()),
     })
+}
+
+/// `None` if the groups go by their numbers.
+pub(super) fn names(model: &Model) -> Option<Vec<String>> {
+    model.has_names().then(|| model.group_names())
 }
 
 pub(super) fn cards(model: &Model) -> Value {

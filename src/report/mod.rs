@@ -109,6 +109,7 @@ impl<'a> Report<'a> {
             "table_rows": table.n_rows(),
             "fit": groups::overview(model),
             "groups": groups::cards(model),
+            "group_names": groups::names(model),
             "shape": shape::describe(model),
             "heat": heat::map(&items, model.n_groups()),
             "profile": profile::draw(model, &items),

@@ -27,6 +27,7 @@ pub(super) fn render(template: &str, context: &Value) -> Result<String> {
     let fill = || {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_global("group_names", minijinja::Value::from(Serde(&context["group_names"])));
         environment.add_filter("name", |name: &str, most: Option<usize>| {
             shorten(name, most.unwrap_or(LONGEST_NAME))
         });

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::scatter;
 use crate::{
-    Component, Model, Result, Table,
-    data::{Cell, Encoder, Rows},
+    Component, Evidence, Model, Result, Table,
+    data::{Cell, Encoder},
     math::random_stream,
     message::Note,
 };
@@ -18,8 +18,6 @@ const MOST_POINTS: usize = 2000;
 const MOST_OUTLIERS: usize = 30;
 const MOST_MISFITS: usize = 10;
 const MOST_SURPRISES: usize = 3;
-/// A cell is surprising if the likeliest value is this many nats likelier.
-const LEAST_SURPRISE: f64 = 1.0;
 const MOST_IDENTIFIERS: usize = 2;
 
 #[derive(Default)]
@@ -38,23 +36,18 @@ struct Misfit {
     component: usize,
     /// `None` for an outlier.
     group: Option<usize>,
-    /// The log-likelihood in standard units, less the average for as many answers, so that gaps
-    /// neither help nor harm a row.
-    score: f64,
+    unusual: f64,
 }
 
 impl Review {
     pub fn new(model: &Model, table: &Table) -> Result<Self> {
         let n_rows = table.n_rows();
-        let mut assignments = model.assign_as_fitted(table.frame())?;
+        let mut assignments = model.assign_as_fitted(table.frame())?.with_unusual();
         let notes = assignments.typed_notes().to_vec();
         let mut review = Self { notes, ..Self::default() };
         let random = &mut random_stream(model.search().seed, 0);
         let mut drawn = index::sample(random, n_rows, n_rows.min(MOST_POINTS)).into_vec();
         drawn.sort_unstable();
-        let ln_scales: Vec<f64> = model.layout.scales.iter().map(|scale| scale.ln()).collect();
-        let per_row = model.log_likelihood() / model.total_weight() + ln_scales.iter().sum::<f64>();
-        let per_answer = per_row / model.columns().len() as f64;
         while let Some((batch, rows)) = assignments.next_with_rows() {
             for (at, row) in batch.rows.enumerate() {
                 let weight = table.row_weights().map_or(1.0, |weights| weights[row]);
@@ -71,10 +64,8 @@ impl Review {
                 if is_drawn && reals.iter().any(|value| !value.is_nan()) {
                     review.points.push(([group, component], reals.to_vec()));
                 }
-                let present = ln_scales.iter().zip(reals).filter(|(_, value)| !value.is_nan());
-                let units: f64 = present.map(|(ln_scale, _)| ln_scale).sum();
-                let score = batch.log_likelihoods[at] + units - per_answer * batch.answered[at] as f64;
-                review.offer(Misfit { row, component, group: (!is_outlier).then_some(group), score });
+                let unusual = batch.unusual.as_ref().map_or(0.0, |unusual| unusual[at]);
+                review.offer(Misfit { row, component, group: (!is_outlier).then_some(group), unusual });
             }
         }
         Ok(review)
@@ -85,7 +76,7 @@ impl Review {
             Some(_) => (&mut self.misfits, MOST_MISFITS),
             None => (&mut self.outliers, MOST_OUTLIERS),
         };
-        list.insert(list.partition_point(|worse| worse.score <= misfit.score), misfit);
+        list.insert(list.partition_point(|worse| worse.unusual >= misfit.unusual), misfit);
         list.truncate(most);
     }
 
@@ -99,43 +90,40 @@ impl Review {
             .collect()
     }
 
-    /// The least typical rows, each with the values that are rarest in its component.
+    /// The least typical rows, each with the cells that make it odd.
     pub fn misfits(&self, model: &Model, table: &Table) -> Result<Value> {
         let encoder = Encoder::new(model.columns(), table.frame())?;
         let identifiers = table.identifiers().iter().filter_map(|name| table.frame().column(name));
-        let components: Vec<Component<'_>> = model.components().collect();
-        let describe = |&Misfit { row, component, group, .. }: &Misfit| {
+        let (components, misfits) =
+            (Vec::from_iter(model.components()), self.outliers.iter().chain(&self.misfits));
+        let rows: Vec<usize> = misfits.clone().map(|misfit| misfit.row).collect();
+        let describe = |(&Misfit { row, component, group, .. }, odd): (&Misfit, Vec<Evidence>)| {
             let names = identifiers.clone().take(MOST_IDENTIFIERS).map(|column| column.written(row));
+            let cells: Vec<_> = encoder.pack(row..row + 1).cells(0, model.columns()).collect();
+            let surprise =
+                |odd: &Evidence| surprise(model, components[component], odd.column, cells[odd.column]?);
             json!({
                 "row": row + 1,
                 "names": names.collect::<Vec<_>>(),
                 "group": group,
-                "surprises": surprises(model, components[component], &encoder.pack(row..row + 1)),
+                "surprises": odd.iter().filter_map(surprise).collect::<Value>(),
             })
         };
-        Ok(self.outliers.iter().chain(&self.misfits).map(describe).collect())
+        Ok(misfits.zip(model.odd_cells(&encoder, &rows, MOST_SURPRISES)).map(describe).collect())
     }
 }
 
-/// The cells of one row that are least likely beside the component's likeliest value.
-fn surprises(model: &Model, component: Component<'_>, row: &Rows) -> Vec<Value> {
-    let cells = row.cells(0, model.columns()).zip(model.columns()).enumerate();
-    let cells = cells.filter_map(|(position, (cell, column))| match cell? {
+/// A cell, beside what is usual in a component.
+fn surprise(model: &Model, component: Component<'_>, position: usize, cell: Cell) -> Option<Value> {
+    let column = &model.columns()[position];
+    Some(match cell {
         Cell::Number(number) => {
-            let (value, mean) = (column.unpack(number), component.averages_of(position).next()?);
-            let (mean, sd) = (mean.value, mean.spread?);
-            let cell = json!({ "column": column.name(), "value": value, "mean": mean, "sd": sd });
-            Some((0.5 * ((value - mean) / sd).powi(2), cell))
+            let mean = component.averages_of(position).next()?;
+            json!({ "column": column.name(), "value": column.unpack(number), "mean": mean.value, "sd": mean.spread? })
         }
         Cell::Level(level) => {
-            let rates: Vec<f64> = component.with_every_level(position).map(|rate| rate.value).collect();
-            let likeliest = rates.iter().copied().fold(0.0, f64::max);
-            let cell =
-                json!({ "column": column.name(), "level": column.levels()[level], "share": rates[level] });
-            Some(((likeliest / rates[level]).ln(), cell))
+            let share = component.with_every_level(position).nth(level)?.value;
+            json!({ "column": column.name(), "level": column.levels()[level], "share": share })
         }
-    });
-    let mut cells: Vec<(f64, Value)> = cells.filter(|(nats, _)| *nats > LEAST_SURPRISE).collect();
-    cells.sort_by(|a, b| b.0.total_cmp(&a.0));
-    cells.into_iter().take(MOST_SURPRISES).map(|(_, cell)| cell).collect()
+    })
 }

@@ -1,8 +1,8 @@
 //! The assignments table, which `fit` and `predict` write alike.
 
-use std::{fmt::Write as _, io::Write, ops::Range};
+use std::{fmt::Write as _, io::Write, num::NonZeroUsize, ops::Range};
 
-use fabmix::{Assignments, Batch, FrameColumn, spreadsheet_safe};
+use fabmix::{Assignments, Batch, Evidence, Frame, FrameColumn, Model, spreadsheet_safe};
 use rayon::prelude::*;
 
 use crate::{Failure, output};
@@ -10,17 +10,50 @@ use crate::{Failure, output};
 /// Rows that one thread formats at a time.
 const ROWS_PER_TASK: usize = 4096;
 
-/// Writes one line for each row: the `copied` columns, then the model's verdict.
+/// The cells that `--reasons` lists if it is given no number.
+pub const USUAL_REASONS: &str = "3";
+
+/// The words of a line.
+struct Words<'a> {
+    copied: &'a [FrameColumn<'a>],
+    /// The groups' names, safe for a spreadsheet.
+    names: Vec<String>,
+    has_names: bool,
+    /// The name and the cells of each of the model's columns. A sparse table may lack an item, which no row has.
+    fitted: Vec<(&'a str, Option<FrameColumn<'a>>)>,
+}
+
+impl Words<'_> {
+    fn cells(&self, row: usize, cells: &[Evidence]) -> String {
+        let words = |cell: &Evidence| {
+            let (name, column) = self.fitted[cell.column];
+            format!(
+                "{name}={} ({:.0}%)",
+                column.map_or("0".into(), |column| column.written(row)),
+                100.0 * cell.share
+            )
+        };
+        spreadsheet_safe(&cells.iter().map(words).collect::<Vec<_>>().join("; ")).into_owned()
+    }
+}
+
+/// Writes one line for each of the frame's rows: the `copied` columns, then the model's verdict.
 pub fn write(
     out: &mut impl Write,
+    model: &Model,
+    frame: &Frame,
     assignments: Assignments<'_>,
-    n_components: usize,
     copied: &[FrameColumn<'_>],
+    reasons: Option<NonZeroUsize>,
 ) -> Result<(), Failure> {
     let mut ours = vec!["component".to_owned()];
-    ours.extend((0..n_components).map(|component| format!("p{component}")));
-    ours.extend(["log_likelihood", "answered", "group", "group_probability", "outlier"].map(str::to_owned));
+    ours.extend((0..model.n_components()).map(|component| format!("p{component}")));
+    ours.extend(
+        ["log_likelihood", "answered", "group", "group_probability", "outlier", "unusual"].map(str::to_owned),
+    );
     ours.extend(assignments.has_trait().then(|| "trait".to_owned()));
+    ours.extend(model.has_names().then(|| "group_number".to_owned()));
+    ours.extend(reasons.iter().flat_map(|_| ["runner_up", "why", "odd_cells"].map(str::to_owned)));
     let mut header = Vec::new();
     for column in copied {
         // Scripts rely on our names, so it is the input's column that gives way.
@@ -42,9 +75,19 @@ pub fn write(
     writer.write_record(header.iter().chain(&ours))?;
     writer.flush()?;
     drop(writer);
+    let words = Words {
+        copied,
+        names: model.group_names().iter().map(|name| spreadsheet_safe(name).into_owned()).collect(),
+        has_names: model.has_names(),
+        fitted: model.columns().iter().map(|column| column.name()).zip(model.cells_in(frame)).collect(),
+    };
+    let assignments = match reasons {
+        Some(most) => assignments.with_reasons(most.get()),
+        None => assignments.with_unusual(),
+    };
     for batch in assignments {
         let starts: Vec<usize> = (0..batch.rows.len()).step_by(ROWS_PER_TASK).collect();
-        let format = |start: usize| lines(&batch, start..batch.rows.len().min(start + ROWS_PER_TASK), copied);
+        let format = |start: usize| lines(&batch, start..batch.rows.len().min(start + ROWS_PER_TASK), &words);
         for text in starts.into_par_iter().map(format).collect::<Result<Vec<_>, _>>()? {
             out.write_all(&text)?;
         }
@@ -52,7 +95,7 @@ pub fn write(
     Ok(())
 }
 
-fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> Result<Vec<u8>, Failure> {
+fn lines(batch: &Batch, positions: Range<usize>, words: &Words<'_>) -> Result<Vec<u8>, Failure> {
     let (mut writer, mut number) = (csv::Writer::from_writer(Vec::new()), String::new());
     let mut write_number = |writer: &mut csv::Writer<_>, value: std::fmt::Arguments<'_>| {
         number.clear();
@@ -60,7 +103,7 @@ fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> 
         writer.write_field(&number)
     };
     for at in positions {
-        for column in copied {
+        for column in words.copied {
             writer.write_field(&*spreadsheet_safe(&column.written(batch.rows.start + at)))?;
         }
         write_number(&mut writer, format_args!("{}", batch.components[at]))?;
@@ -71,11 +114,22 @@ fn lines(batch: &Batch, positions: Range<usize>, copied: &[FrameColumn<'_>]) -> 
         let (sign, size) = (if millionths < 0.0 { "-" } else { "" }, millionths.abs() as u128);
         write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
         write_number(&mut writer, format_args!("{}", batch.answered[at]))?;
-        write_number(&mut writer, format_args!("{}", batch.groups[at]))?;
+        writer.write_field(&words.names[batch.groups[at]])?;
         writer.write_field(six_decimals(batch.group_probabilities[[at, batch.groups[at]]]))?;
         writer.write_field(six_decimals(batch.outliers[at]))?;
+        if let Some(unusual) = &batch.unusual {
+            writer.write_field(six_decimals(unusual[at]))?;
+        }
         if let Some(scores) = &batch.trait_scores {
             write_number(&mut writer, format_args!("{:.4}", scores[at]))?;
+        }
+        if words.has_names {
+            write_number(&mut writer, format_args!("{}", batch.groups[at]))?;
+        }
+        if let Some(reasons) = batch.reasons.as_ref().map(|all| &all[at]) {
+            writer.write_field(reasons.runner_up.map_or("", |group| &words.names[group]))?;
+            writer.write_field(words.cells(batch.rows.start + at, &reasons.evidence))?;
+            writer.write_field(words.cells(batch.rows.start + at, &reasons.odd_cells))?;
         }
         writer.write_record(None::<&[u8]>)?;
     }

@@ -46,7 +46,7 @@ pub struct CompareArgs {
 
 pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(&[&args.learn.data], &[&args.csv, &args.explain.report])?;
-    let table = args.learn.table()?;
+    let table = args.learn.table(None)?;
     paper::prepare(args.explain.paper.as_deref())?;
     let mut comparison = args.learn.learn(|learner| {
         let learner = args.bootstrap.into_iter().fold(learner, Learner::bootstrap);
@@ -74,7 +74,7 @@ pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Resul
         screen::write_columns(out, &table)?;
         write_tables(out, &comparison)?;
         covariates::write(out, comparison.best_model())?;
-        explain::write_described(out, &described)?;
+        explain::write_described(out, comparison.best_model(), &described)?;
     }
     Ok(())
 }

@@ -33,9 +33,10 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
         intervals.map(|(low, high)| high - low).fold(COARSEST, f64::min)
     };
     let gaps: Vec<f64> = (0..by_group[0].len()).map(gap).collect();
+    let titles = layout::group_titles(model);
     let groups = by_group.iter().map(|terms| {
         column(
-            format!("group {}", terms[0].group),
+            titles[terms[0].group].clone(),
             terms.iter().zip(&gaps).map(|(term, &gap)| cell(term, gap)).collect(),
         )
     });
@@ -47,7 +48,8 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let rows = counted(covariates.n_rows, "row");
     writeln!(
         out,
-        "\nCovariates, fitted {how} the groups on {rows}: odds ratios against group 0, with 95% intervals"
+        "\nCovariates, fitted {how} the groups on {rows}: odds ratios against {}, with 95% intervals",
+        titles[0]
     )?;
     layout::in_blocks(&labels, groups).iter().try_for_each(|line| writeln!(out, "{line}"))
 }

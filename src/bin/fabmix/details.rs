@@ -39,6 +39,7 @@ pub fn write(out: &mut impl Write, model: &Model) -> Result<(), Failure> {
 fn headline(model: &Model) -> String {
     let (search, components) = (model.search(), counted(model.n_components(), "component"));
     let found = match (search.fixed_count, search.method) {
+        _ if model.is_refit() => format!("{components}, those of the old model"),
         (true, _) => format!("{components}, as asked"),
         (false, Method::Em) => format!("{components}, chosen by BIC from 1 to {}", search.initial_components),
         (false, _) => format!("{components}, from a start of {}", search.initial_components),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fabmix::{Dependence, Description, Statistic};
+use fabmix::{Dependence, Description, Model, Statistic};
 
 use crate::layout::{self, WIDTH, counted, figure, name, shortlist};
 
@@ -33,7 +33,7 @@ pub fn write_dependence(out: &mut impl Write, dependence: &Dependence) -> io::Re
 }
 
 /// A line for each level or mean and a column for each group, in as many blocks as the width needs.
-pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::Result<()> {
+pub fn write_described(out: &mut impl Write, model: &Model, described: &[Description]) -> io::Result<()> {
     let Some(first) = described.first() else { return Ok(()) };
     let variables = described.chunk_by(|a, b| a.column == b.column);
     let lines: Vec<&Description> = variables.flat_map(|levels| levels.iter().take(MOST_LEVELS)).collect();
@@ -44,8 +44,10 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
         Some(level) => format!("{}={}", name(&line.column), name(level)),
         None => format!("{}, mean", name(&line.column)),
     });
-    let groups =
-        (0..first.groups.len()).map(|at| column(format!("group {at}"), &|line| cell(line, line.groups[at])));
+    let groups = layout::group_titles(model)
+        .into_iter()
+        .enumerate()
+        .map(|(at, title)| column(title, &|line| cell(line, line.groups[at])));
     let is_first = |line: &Description| {
         described.iter().find(|one| one.column == line.column).is_some_and(|one| one.level == line.level)
     };
@@ -61,7 +63,7 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
     layout::in_blocks(&labels, std::iter::once(all).chain(groups))
         .iter()
         .try_for_each(|line| writeln!(out, "{line}"))?;
-    write_pairs(out, described)?;
+    write_pairs(out, &model.group_names(), described)?;
     if !first.allows_for_fit && first.components.len() > 1 {
         writeln!(out, "  The intervals and tests take the groups' own parameters as known.")?;
     }
@@ -74,7 +76,7 @@ pub fn write_described(out: &mut impl Write, described: &[Description]) -> io::R
 }
 
 /// For a number or a binary column in which the groups differ, which of them do.
-fn write_pairs(out: &mut impl Write, described: &[Description]) -> io::Result<()> {
+fn write_pairs(out: &mut impl Write, names: &[String], described: &[Description]) -> io::Result<()> {
     let simple = described
         .chunk_by(|a, b| a.column == b.column)
         .filter(|levels| levels.len() <= 2)
@@ -83,7 +85,12 @@ fn write_pairs(out: &mut impl Write, described: &[Description]) -> io::Result<()
         .filter(|line| line.pairs.len() > 1 && line.p_value.is_some_and(|p_value| p_value <= SIGNIFICANT))
     {
         let pairs = line.pairs.iter().map(|pair| {
-            format!("{} vs {} {}", pair.groups[0], pair.groups[1], layout::p_value(pair.p_value))
+            format!(
+                "{} vs {} {}",
+                name(&names[pair.groups[0]]),
+                name(&names[pair.groups[1]]),
+                layout::p_value(pair.p_value)
+            )
         });
         let title = format!("  {}, p by pair: ", name(&line.column));
         writeln!(out, "{title}{}", shortlist(pairs.collect(), WIDTH.saturating_sub(title.chars().count())))?;

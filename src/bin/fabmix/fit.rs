@@ -1,16 +1,17 @@
 //! `fabmix fit`: learn the groups and their number.
 
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Comparison, Learner, Model, Table};
+use fabmix::{Changes, Comparison, Learner, Model, Table};
 use serde_json::json;
 
 use crate::{
-    Failure, assignments, covariates, details, explain,
+    Failure, assignments, changes, covariates, details, explain,
     files::Files,
     options::LearnArgs,
     output, paper, profiles,
+    rename::Names,
     report::{self, ReportArgs},
     screen,
 };
@@ -31,6 +32,14 @@ pub struct FitArgs {
     #[arg(long, value_name = "K")]
     components: Option<usize>,
 
+    /// A name for each group, largest first. The model keeps them
+    #[arg(long, value_name = "A,B")]
+    names: Option<Names>,
+
+    /// Go on from a saved model, keeping its columns and its groups' numbers and names, and say what changed
+    #[arg(long, value_name = "OLD.json")]
+    from: Option<PathBuf>,
+
     /// Save the model, for `predict` and `sample`
     #[arg(long, value_name = "M.json")]
     model: Option<PathBuf>,
@@ -42,6 +51,10 @@ pub struct FitArgs {
     /// Copy every column of the input into the assignments, not just the identifiers
     #[arg(long, requires = "assignments")]
     keep_columns: bool,
+
+    /// Add to the assignments why each row is in its group and what makes it odd, in up to N cells each
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = assignments::USUAL_REASONS, requires = "assignments")]
+    reasons: Option<NonZeroUsize>,
 
     /// Save each group's size, stability, rates and means, one to a line
     #[arg(long, value_name = "G.csv")]
@@ -68,16 +81,14 @@ pub struct FitArgs {
 
 pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(
-        &[&args.learn.data],
+        &Vec::from_iter([&args.learn.data].into_iter().chain(&args.from).map(PathBuf::as_path)),
         &[&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
     )?;
-    let table = args.learn.table()?;
+    let start = args.from.as_ref().map(Model::load).transpose()?;
+    let table = args.learn.table(start.as_ref())?;
     paper::prepare(args.explain.paper.as_deref())?;
     let enumeration = args.explain.paper.as_ref().map(|_| compare(args, &table)).transpose()?;
-    let model = args.learn.learn(|learner| {
-        let learner = args.groups.into_iter().fold(learner, Learner::groups);
-        args.components.into_iter().fold(learner, Learner::components).fit(&table)
-    })?;
+    let (model, changes) = learn(args, start.as_ref(), &table)?;
     let group_ari = model.group_adjusted_rand_index(&table)?;
     let (described, dependence) = (model.describe(&table)?, model.dependence(&table, args.explain.scope())?);
 
@@ -85,7 +96,7 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
     files.write(&args.assignments, |file| {
         let is_copied = |name: &str| args.keep_columns || table.identifiers().iter().any(|id| id == name);
         let copied: Vec<_> = table.frame().columns().filter(|column| is_copied(column.name())).collect();
-        assignments::write(file, model.assign(table.frame())?, model.n_components(), &copied)
+        assignments::write(file, &model, table.frame(), model.assign(table.frame())?, &copied, args.reasons)
     })?;
     files.write(&args.group_profiles, |file| profiles::write_groups(file, &model, &described))?;
     files.write(&args.profiles, |file| profiles::write_components(file, &model, &described))?;
@@ -113,16 +124,30 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
         summary["classification"] = json!(model.classification(&table)?);
         summary["described"] = json!(described);
         summary["dependence"] = json!(dependence);
+        summary["changes"] = json!(changes);
         output::write_json(out, &summary)?;
     } else {
         screen::write_columns(out, &table)?;
         screen::write_answer(out, &model, table.truth().zip(group_ari), dependence.as_ref())?;
+        changes.iter().try_for_each(|changes| changes::write(out, &model, changes))?;
         covariates::write(out, &model)?;
-        explain::write_described(out, &described)?;
+        explain::write_described(out, &model, &described)?;
         details::write(out, &model)?;
         dependence.iter().try_for_each(|dependence| explain::write_dependence(out, dependence))?;
     }
     Ok(())
+}
+
+fn learn(args: &FitArgs, start: Option<&Model>, table: &Table) -> fabmix::Result<(Model, Option<Changes>)> {
+    let (model, changes) = args.learn.learn(|learner| {
+        let learner = args.groups.into_iter().fold(learner, Learner::groups);
+        let learner = args.components.into_iter().fold(learner, Learner::components);
+        let Some(start) = start else { return Ok((learner.fit(table)?, None)) };
+        let refit =
+            learner.method(args.learn.method().unwrap_or(start.search().method)).refit(start, table)?;
+        Ok((refit.model, Some(refit.changes)))
+    })?;
+    Ok((args.names.iter().try_fold(model, |model, names| model.with_names(&names.0))?, changes))
 }
 
 /// The comparison for a report. It only adds to the page, so its failure does not lose the fit.

@@ -1,6 +1,6 @@
 //! Numbers, names and tables for the terminal.
 
-use fabmix::{Column, ColumnType};
+use fabmix::{Column, ColumnType, Model};
 
 use crate::text::printable;
 
@@ -16,6 +16,12 @@ pub fn name(text: &str) -> String {
         Some((end, _)) => format!("{}…", printable(&text[..end])),
         None => printable(text).into_owned(),
     }
+}
+
+/// What heads each group's column: its name, or `group 2`.
+pub fn group_titles(model: &Model) -> Vec<String> {
+    let title = |group: &String| if model.has_names() { name(group) } else { format!("group {group}") };
+    model.group_names().iter().map(title).collect()
 }
 
 /// A column's name with one of its levels.

@@ -2,6 +2,7 @@
 
 mod assignments;
 mod beta;
+mod changes;
 mod compare;
 mod covariates;
 mod details;
@@ -16,6 +17,7 @@ mod output;
 mod paper;
 mod predict;
 mod profiles;
+mod rename;
 mod report;
 mod sample;
 mod screen;
@@ -42,6 +44,8 @@ enum Command {
     Compare(compare::CompareArgs),
     /// Assign rows to a saved model's groups
     Predict(predict::PredictArgs),
+    /// Name a saved model's groups, without refitting
+    Rename(rename::RenameArgs),
     /// Draw rows from a saved model
     Sample(sample::SampleArgs),
     /// Rates, credible intervals and losses for counts of successes and failures
@@ -82,6 +86,7 @@ fn run(command: &Command) -> Result<(), Failure> {
         Command::Fit(args) => fit::run(args, &mut files, out),
         Command::Compare(args) => compare::run(args, &mut files, out),
         Command::Predict(args) => predict::run(args, &mut files, &mut Terminal::new(&mut *out, is_terminal)),
+        Command::Rename(args) => rename::run(args, &mut files, out),
         Command::Sample(args) => sample::run(args, &mut Terminal::new(&mut *out, is_terminal)),
         Command::Beta(args) => beta::run(args, out),
     };

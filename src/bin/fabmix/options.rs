@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use fabmix::{Covariance, Distributions, Learner, Method, Result, Structure, Table};
+use fabmix::{Covariance, Distributions, Learner, Method, Model, Result, Structure, Table};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
@@ -39,9 +39,9 @@ pub struct LearnArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The model and the search")]
 struct ModelArgs {
-    /// fab: FAB with a search; paper: FAB as published; em: maximum likelihood
-    #[arg(long, default_value_t)]
-    method: Method,
+    /// fab: FAB with a search; paper: FAB as published; em: maximum likelihood [default: fab, or that of the model that a fit goes on from]
+    #[arg(long)]
+    method: Option<Method>,
 
     /// The most components to try [default: 20, or more where the rows clearly fall into more classes]
     #[arg(long, value_name = "K")]
@@ -93,15 +93,22 @@ struct ModelArgs {
 }
 
 impl LearnArgs {
-    pub fn table(&self) -> std::result::Result<Table, crate::Failure> {
+    /// With a `start`, the table has that model's columns.
+    pub fn table(&self, start: Option<&Model>) -> std::result::Result<Table, crate::Failure> {
         if let Some(threads) = self.model.threads {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads.into())
                 .build_global()
                 .map_err(std::io::Error::other)?;
         }
-        let roles = self.roles.roles()?;
-        Ok(Table::new(&self.read.read(&self.data)?, &roles)?)
+        let (roles, frame) = (self.roles.roles()?, self.read.read(&self.data)?);
+        Ok(start
+            .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?)
+    }
+
+    /// The one that was named.
+    pub fn method(&self) -> Option<Method> {
+        self.model.method
     }
 
     pub fn max_components(&self) -> Option<usize> {
@@ -112,7 +119,7 @@ impl LearnArgs {
     pub fn learn<T>(&self, work: impl FnOnce(Learner) -> Result<T>) -> Result<T> {
         let Self { model, prior, .. } = self;
         let mut learner = Learner::new()
-            .method(model.method)
+            .method(model.method.unwrap_or_default())
             .distributions(model.distributions)
             .covariance(model.covariance)
             .structure(model.structure)

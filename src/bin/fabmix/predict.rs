@@ -1,6 +1,6 @@
 //! `fabmix predict`: assign rows to a saved model's groups.
 
-use std::{collections::HashMap, io::Write, path::PathBuf};
+use std::{collections::HashMap, io::Write, num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
 use fabmix::{Frame, Model, spreadsheet_safe};
@@ -28,6 +28,10 @@ pub struct PredictArgs {
     #[arg(long, conflicts_with = "id")]
     keep_columns: bool,
 
+    /// Add why each row is in its group and what makes it odd, in up to N cells each
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = assignments::USUAL_REASONS)]
+    reasons: Option<NonZeroUsize>,
+
     /// Save the table with its gaps filled
     #[arg(long, value_name = "FILLED.csv")]
     impute: Option<PathBuf>,
@@ -48,11 +52,11 @@ pub fn run(args: &PredictArgs, files: &mut Files, out: &mut impl Write) -> Resul
         (false, []) => model.identifiers().iter().filter_map(|name| frame.column(name)).collect(),
         (false, names) => frame.select(names)?,
     };
-    let assignments = model.assign(&frame)?;
+    let assignments = model.assign(&frame)?.with_drift_note();
     output::tell_notes(frame.notes());
     output::tell_notes(assignments.notes());
     files.write(&args.impute, |file| write_filled(file, &model, &frame))?;
-    assignments::write(out, assignments, model.n_components(), &copied)
+    assignments::write(out, &model, &frame, assignments, &copied, args.reasons)
 }
 
 fn write_filled(out: &mut impl Write, model: &Model, frame: &Frame) -> Result<(), Failure> {

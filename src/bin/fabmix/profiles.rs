@@ -9,7 +9,7 @@ use crate::Failure;
 
 #[derive(Serialize)]
 struct OfGroup {
-    group: usize,
+    group: String,
     size: f64,
     weight: f64,
     n_assigned: Option<f64>,
@@ -26,7 +26,7 @@ struct OfComponent {
 
 #[derive(Serialize)]
 struct InGroup {
-    group: usize,
+    group: String,
 }
 
 /// What ends every line. `lower` and `upper` are a fitted rate's Beta posterior's, and these its confidence interval.
@@ -142,7 +142,7 @@ pub fn write_groups(out: &mut impl Write, model: &Model, described: &[Descriptio
     let mut writer = csv::Writer::from_writer(out);
     for group in model.groups() {
         let owner = OfGroup {
-            group: group.index(),
+            group: safe(&group.name()),
             size: group.size(),
             weight: group.weight(),
             n_assigned: group.n_assigned(),
@@ -177,7 +177,7 @@ pub fn write_components(
             writer.serialize((
                 &owner,
                 figures,
-                InGroup { group: component.group().index() },
+                InGroup { group: safe(&component.group().name()) },
                 errors,
                 &weight,
             ))?;

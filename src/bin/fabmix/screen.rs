@@ -83,6 +83,16 @@ pub fn write_answer(
             name(truth)
         )?;
     }
+    write_groups(out, model)?;
+    let cautions = cautions(model, dependence);
+    if !cautions.is_empty() {
+        writeln!(out, "\nBe careful")?;
+    }
+    cautions.iter().try_for_each(|caution| writeln!(out, "  {caution}"))
+}
+
+/// A line or two for each group, and what their figures mean.
+pub fn write_groups(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let (count, is_one_list) = (model.n_groups(), model.n_groups() == model.n_components());
     let stability = |group: &Group<'_>| {
         // Rounded down, so that no unstable group shows the figure of a stable one.
@@ -112,11 +122,7 @@ pub fn write_answer(
     if !model.error_method().has_errors() {
         writeln!(out, "  There are no confidence intervals: {}.", model.error_method())?;
     }
-    let cautions = cautions(model, dependence);
-    if !cautions.is_empty() {
-        writeln!(out, "\nBe careful")?;
-    }
-    cautions.iter().try_for_each(|caution| writeln!(out, "  {caution}"))
+    Ok(())
 }
 
 fn headline(model: &Model) -> String {
@@ -135,7 +141,13 @@ fn headline(model: &Model) -> String {
         _ => format!("{count} groups ({n_stable} stable, {} unstable)", count - n_stable),
     };
     let mut parts = vec![groups];
-    parts.extend(model.has_given_groups().then(|| "as asked".to_owned()));
+    parts.extend(
+        model
+            .is_refit()
+            .then_some("refitted")
+            .or(model.has_given_groups().then_some("as asked"))
+            .map(str::to_owned),
+    );
     parts.extend(
         (count < model.n_components()).then(|| format!("made of {} components", model.n_components())),
     );

@@ -14,6 +14,7 @@ mod weighted;
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 #[cfg(feature = "report")]
@@ -32,6 +33,7 @@ use self::{
 use super::{
     Coding, Given, Predictors, Sampling,
     frame::no_rows,
+    match_columns,
     roles::Role,
     sampling::to_effective_size,
     wording::{list, quote},
@@ -130,10 +132,35 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(frame: &Frame, options: &Roles) -> Result<Self> {
+        Self::guess(frame, options, true)
+    }
+
+    /// Fits a model's columns as they are, and guesses only those that have other uses.
+    pub fn around(frame: &Frame, options: &Roles, columns: &[Column]) -> Result<Self> {
+        let (roles, positions) = (options.resolve(frame)?, match_columns(columns, frame));
+        for (column, role) in
+            columns.iter().zip(&positions).filter_map(|(column, &at)| Some((column, roles[at?])))
+        {
+            if !role.is_fitted() || role.column_type().is_some_and(|asked| asked != column.column_type()) {
+                let fault = format!("the model fits {} as {}", quote(column.name()), column.column_type());
+                return Err(Error::degenerate(format!(
+                    "{fault}; to give it another type or use, start afresh"
+                )));
+            }
+        }
+        let mut plan = Self::guess(frame, options, false)?;
+        let fitted: HashSet<&str> =
+            positions.iter().flatten().map(|&at| frame.names()[at].as_str()).collect();
+        plan.set_aside.retain(|column| !fitted.contains(column.name()));
+        Ok(Self { columns: columns.to_vec(), given: vec![Given::default(); columns.len()], ..plan })
+    }
+
+    fn guess(frame: &Frame, options: &Roles, chooses_columns: bool) -> Result<Self> {
         if frame.n_rows() == 0 {
             return Err(no_rows());
         }
-        let roles = options.resolve(frame)?;
+        let mut roles = options.resolve(frame)?;
+        roles.iter_mut().for_each(|role| role.ignored |= !chooses_columns);
         let having = |test: fn(&Role) -> bool| {
             frame.columns().zip(&roles).filter(move |pair| test(pair.1)).map(|pair| pair.0)
         };
@@ -172,7 +199,7 @@ impl Plan {
             described.extend((roles[index].described && verdict.is_ok()).then_some(index));
             plan.place(frame.names()[index].clone(), roles[index], verdict);
         }
-        if plan.columns.is_empty() {
+        if plan.columns.is_empty() && chooses_columns {
             return Err(plan.nothing_to_fit(frame.n_rows()));
         }
         for (column, &index) in plan.columns.iter().zip(&positions) {

@@ -14,7 +14,7 @@ mod scores;
 mod tails;
 mod tangent;
 
-use std::{ops::Range, sync::Arc};
+use std::{f64::consts::TAU, ops::Range, sync::Arc};
 
 use estimator::NormalEstimator;
 pub(crate) use form::Form;
@@ -27,12 +27,13 @@ use rand_distr::{Gamma, StandardNormal};
 pub(crate) use resolution::lattice_variance;
 use scores::Workspace;
 use serde::{Deserialize, Serialize};
+use tails::Tails;
 
-use super::{Design, Family, Figure, HUGE, Joint, Members, Overhead, Sampler, Scores, Tangent};
+use super::{Design, Family, Figure, HUGE, Joint, Marginal, Members, Overhead, Sampler, Scores, Tangent};
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
-    math::{Precision, add_scaled},
+    math::{Cumulants, Precision, add_scaled},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -146,6 +147,30 @@ impl Family for Gaussian {
 
     fn expected(&self, normal: &Normal, column: usize, _: f64) -> Vec<f64> {
         vec![normal.mean[column]]
+    }
+
+    fn marginal(&self, normal: &Normal, column: usize, _: f64) -> Marginal {
+        let ((mean, variance), tails) =
+            (normal.margin(column), normal.freedom.map(|freedom| Tails::new(freedom, 1)));
+        let ln = move |value: f64| {
+            let half_square = 0.5 * (value - mean).powi(2) / variance;
+            tails.map_or(-half_square, |tails| tails.exponent(tails.stretch(half_square).ln()))
+                - 0.5 * (TAU * variance).ln()
+        };
+        Marginal::Real { ln: Box::new(ln) }
+    }
+
+    fn joint_surprise(&self, normal: &Normal, reals: &[f64]) -> Cumulants {
+        let mut conditional = Conditional::default();
+        conditional.load(reals);
+        let ln_volume = 0.5 * normal.factor().ln_determinant - conditional.solve(normal).1;
+        let present = self.scales.iter().zip(reals).filter(|(_, real)| !real.is_nan());
+        let ln_units: f64 = present.map(|(scale, _)| scale.ln() + 0.5 * TAU.ln()).sum();
+        let dimensions = self.order() - conditional.gaps().len();
+        let half = 0.5 * dimensions as f64;
+        let half_chi_squared = Cumulants { mean: half, variance: half, third: 2.0 * half };
+        Cumulants::constant(ln_volume + ln_units)
+            + normal.freedom.map_or(half_chi_squared, |freedom| Tails::new(freedom, dimensions).surprise())
     }
 
     fn adopt(&self, normal: &Normal) -> Normal {

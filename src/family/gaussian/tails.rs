@@ -2,11 +2,15 @@
 
 use statrs::function::gamma::{digamma, ln_gamma};
 
+use crate::math::{Cumulants, special::trigamma};
+
 /// Degrees of freedom. Under the first a variance would not exist, and the last is as good as normal.
 pub(super) const FREEDOMS: [f64; 2] = [2.1, 200.0];
 pub(super) const FIRST_FREEDOM: f64 = 5.0;
 /// Halvings that pin the degrees of freedom to 12 digits.
 const BISECTIONS: usize = 42;
+/// The relative step of a numerical derivative.
+const NUDGE: f64 = 1e-4;
 
 /// A t distribution in as many dimensions as a row has values.
 #[derive(Clone, Copy)]
@@ -33,6 +37,17 @@ impl Tails {
     /// What takes the place of `−δ²/2` in the normal log-density.
     pub fn exponent(self, ln_stretch: f64) -> f64 {
         self.constant - self.shape * ln_stretch
+    }
+
+    /// The cumulants of minus [`Self::exponent`]. The reciprocal of the stretch has a Beta distribution.
+    pub fn surprise(self) -> Cumulants {
+        let (half, shape) = (0.5 * self.freedom, self.shape);
+        let tetragamma = |x: f64| (trigamma(x + NUDGE * x) - trigamma(x - NUDGE * x)) / (2.0 * NUDGE * x);
+        Cumulants {
+            mean: shape * (digamma(shape) - digamma(half)) - self.constant,
+            variance: shape.powi(2) * (trigamma(half) - trigamma(shape)),
+            third: shape.powi(3) * (tetragamma(shape) - tetragamma(half)),
+        }
     }
 
     /// The row's expected precision `u`, and the expectation of `ln u − u`.

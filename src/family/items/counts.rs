@@ -8,9 +8,12 @@ use super::{
     Item, Law, Nodes, Scope, Slope,
     item::{LOCATION, REST, SLOPE},
 };
-use crate::math::{
-    Ordered, add_scaled,
-    special::{ln_rising, trigamma_drop},
+use crate::{
+    family::Marginal,
+    math::{
+        Ordered, add_scaled, dot,
+        special::{ln_rising, trigamma_drop},
+    },
 };
 
 /// A count's tallies: the sum of its values, its rows, its zeros, and the sums of the first two derivatives of
@@ -134,6 +137,17 @@ pub(super) fn coefficients(law: &Law, values: &[f64], points: &[f64]) -> Vec<f64
         [per_event, per_row, (extra + per_row.exp()).ln() - per_row, 0.0, 0.0]
     };
     cells(law, values, points).flat_map(of).collect()
+}
+
+pub(super) fn marginal(law: &Law, values: &[f64], point: f64) -> Marginal {
+    let (terms, coefficients, mean) =
+        (Terms::new(law, values), coefficients(law, values, &[point]), mean(values, point));
+    let ln = move |count: f64| {
+        let (constant, tallies) = terms.of(count);
+        constant + dot(&tallies, &coefficients)
+    };
+    let variance = mean + size(law, values).map_or(0.0, |size| mean * mean / size);
+    Marginal::Count { mean, sd: variance.sqrt(), ln: Box::new(ln) }
 }
 
 /// A row's Fisher information about the log-mean.

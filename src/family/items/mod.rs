@@ -24,7 +24,8 @@ use serde::{Deserialize, Serialize};
 pub(super) use tangent::ItemTangent;
 
 use super::{
-    Design, Family, Figure, Members, Merge, Overhead, Rates, Sampler, Scores, Span, Statistics, Tangent,
+    Design, Family, Figure, Marginal, Members, Merge, Overhead, Rates, Sampler, Scores, Span, Statistics,
+    Tangent,
 };
 use crate::{
     Column, ColumnType,
@@ -198,6 +199,13 @@ impl Family for Items {
 
     fn expected(&self, parameters: &Rates, column: usize, point: f64) -> Vec<f64> {
         self.items[column].expected(self.values(parameters, column), &[point])
+    }
+
+    fn marginal(&self, parameters: &Rates, column: usize, point: f64) -> Marginal {
+        match &self.items[column].law {
+            law if law.is_count() => counts::marginal(law, self.values(parameters, column), point),
+            _ => Marginal::Levels(self.expected(parameters, column, point)),
+        }
     }
 
     fn node_shares<'a>(&self, workspace: &'a Workspace) -> Option<&'a [Lane]> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FORMAT, check, damaged, groups, inference, notes, shape, v1, v2};
+use super::{FORMAT, baseline, check, damaged, groups, inference, notes, shape, v1, v2};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -13,7 +13,7 @@ use crate::{
     },
     fit::Trace,
     mixture::Mixture,
-    model::training::Training,
+    model::{names, training::Training},
 };
 
 twins!(v1 struct Column, Column: name, coding);
@@ -41,6 +41,8 @@ impl From<&Model> for v2::File {
             shape: shape::write(model),
             groups: model.training.grouping.as_ref().map(groups::write),
             inference: inference::write(&model.training.inference),
+            baseline: model.training.baseline.as_ref().map(baseline::write),
+            names: model.training.names.clone(),
         }
     }
 }
@@ -56,6 +58,8 @@ impl From<v1::File> for v2::File {
             shape: None,
             groups: None,
             inference: None,
+            baseline: None,
+            names: Vec::new(),
         }
     }
 }
@@ -74,10 +78,15 @@ pub(super) fn read(file: v2::File) -> Result<Model> {
     check::require(is_alike, "its two lists of weights differ")?;
     check::training(&training, &layout, &mixture)?;
     training.grouping = file.groups.map(|stored| groups::read(stored, &layout, mixture.len())).transpose()?;
+    let has_names = [0, mixture.len()].contains(&file.names.len())
+        && file.names.iter().all(|name| names::fault(name).is_none());
+    check::require(has_names, "its names do not match its components, or one is empty or too long")?;
+    training.names = file.names;
     let mut model = Model::assemble(columns, mixture, portrait, training);
     if let Some(stored) = file.inference {
         model.training.inference = inference::read(stored, &model)?;
     }
+    model.training.baseline = file.baseline.map(|stored| baseline::read(stored, &model)).transpose()?;
     Ok(model)
 }
 
@@ -206,6 +215,8 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         search: stored.search.into(),
         trace: stored.trace.into(),
         inference: Default::default(),
+        baseline: None,
+        names: Vec::new(),
         notes: stored.notes.iter().map(|text| notes::read(text)).collect(),
     })
 }

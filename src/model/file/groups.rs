@@ -18,16 +18,18 @@ pub(super) fn write(grouping: &Grouping) -> v2::Groups {
         n_replicates: grouping.n_replicates,
         cuts: grouping.cuts.iter().map(|cut| each_into(cut)).collect(),
         ogives: grouping.ogives.clone(),
+        precedence: grouping.precedence.clone(),
     }
 }
 
 pub(super) fn read(stored: v2::Groups, layout: &Layout, count: usize) -> Result<Grouping> {
-    let v2::Groups { joins, n_groups, is_asked, n_replicates, cuts, ogives } = stored;
+    let v2::Groups { joins, n_groups, is_asked, n_replicates, cuts, ogives, precedence } = stored;
     let tree = Tree::new(joins).filter(|tree| tree.joins().len() + 1 == count);
     let tree = tree.ok_or_else(|| damaged("its joins do not make a tree of its components"))?;
     let n_numeric = if count == 1 { 0 } else { layout.n_counts + layout.n_reals };
     let sized = (1..=count).contains(&n_groups)
         && cuts.iter().map(Vec::len).eq(1..=count)
+        && precedence.as_ref().is_none_or(|weights| weights.len() == count)
         && ogives.len() == n_numeric
         && ogives.iter().all(|column| column.len() == count);
     require(sized, "its groups do not match its components")?;
@@ -39,5 +41,5 @@ pub(super) fn read(stored: v2::Groups, layout: &Layout, count: usize) -> Result<
         cuts.iter().flatten().all(is_sound) && ogives.iter().flatten().flatten().all(|&share| share <= WHOLE);
     require(in_range, "a figure of its groups is out of range")?;
     let cuts = cuts.iter().map(|cut| each_into(cut)).collect();
-    Ok(Grouping { tree, n_groups, is_asked, n_replicates, cuts, ogives })
+    Ok(Grouping { tree, n_groups, is_asked, n_replicates, cuts, ogives, precedence })
 }

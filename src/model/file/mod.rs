@@ -3,6 +3,7 @@
 #[macro_use]
 mod twins;
 
+mod baseline;
 mod check;
 mod convert;
 mod groups;

@@ -1,4 +1,5 @@
-//! Format 2: format 1, the distributions that are not plain, the groups, the errors and the covariates.
+//! Format 2: format 1, the distributions that are not plain, the groups and their names, the errors, the covariates
+//! and what the fitted rows were like.
 //! Once released, nothing here may change.
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,25 @@ pub struct File {
     pub groups: Option<Groups>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inference: Option<Inference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
+    /// By component.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    pub discounts: Vec<f64>,
+    pub ranks: Vec<[f64; 2]>,
+    pub columns: ColumnMargins,
+    pub covariates: Option<ColumnMargins>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ColumnMargins {
+    pub cuts: Vec<Vec<f64>>,
+    pub tallies: Vec<Vec<Vec<f64>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +102,8 @@ pub struct Groups {
     pub n_replicates: usize,
     pub cuts: Vec<Vec<GroupRecord>>,
     pub ogives: Vec<Vec<Vec<u16>>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub precedence: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

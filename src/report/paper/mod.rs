@@ -5,7 +5,7 @@ mod tables;
 
 use serde_json::json;
 
-use super::{count, lines::Item, page, profile};
+use super::{count, groups, lines::Item, page, profile};
 use crate::{Comparison, Model, Result, Table};
 
 /// The tables of a paper as CSV, its figures as SVG, and a methods paragraph with references.
@@ -64,17 +64,17 @@ impl<'a> Paper<'a> {
         let criteria =
             comparison.and_then(count::criteria).map(|plot| json!({ "plot": plot, "profile": null }));
         let profiles = profile::draw(model, &Item::all(model))
-            .map(|profile| json!({ "plot": profile["plot"], "profile": profile }));
+            .map(|profile| json!({ "plot": profile["plot"], "profile": profile, "group_names": groups::names(model) }));
         let figure =
             |context: Option<_>| context.map(|context| page::render("figure.xml", &context)).transpose();
         let texts = [
             Some(methods::write(self, &described, &classification)?),
             comparison.map(|comparison| tables::enumeration(comparison, model)),
             Some(tables::profiles(model, table)),
-            Some(tables::classification(&classification)),
-            model.covariates().as_ref().map(tables::covariates),
-            tables::outcomes(&described),
-            tables::outcome_pairs(&described),
+            Some(tables::classification(model, &classification)),
+            model.covariates().map(|covariates| tables::covariates(model, &covariates)),
+            tables::outcomes(model, &described),
+            tables::outcome_pairs(model, &described),
             figure(criteria)?,
             figure(profiles)?,
         ];

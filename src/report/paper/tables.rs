@@ -71,8 +71,13 @@ fn csv(lines: impl IntoIterator<Item = Line>) -> String {
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
-fn group_title(group: usize) -> String {
-    format!("group_{group}")
+fn group_name(model: &Model, group: usize) -> String {
+    model.groups().nth(group).map_or(String::new(), |group| group.name())
+}
+
+/// The prefix keeps a name from meeting another title, or being run as a formula.
+fn group_title(model: &Model, group: usize) -> String {
+    format!("group_{}", group_name(model, group))
 }
 
 /// The maximum-likelihood fits, and then the model that the other tables are about.
@@ -154,33 +159,33 @@ pub(super) fn profiles(model: &Model, table: &Table) -> String {
         let mut earlier = std::mem::take(&mut lines).into_iter();
         for (column, level, statistic, value, error, interval) in figures {
             let line = earlier.next().unwrap_or_else(|| start(column, level, statistic));
-            lines.push(line.with_estimate(&group_title(group.index()), Some(value), error, interval));
+            lines.push(line.with_estimate(&group_title(model, group.index()), Some(value), error, interval));
         }
     }
     csv(lines)
 }
 
 /// For the rows assigned to each group, their mean probability of every group.
-pub(super) fn classification(classification: &Classification) -> String {
+pub(super) fn classification(model: &Model, classification: &Classification) -> String {
     let Classification { n_assigned, mean_probabilities, relative_entropy, .. } = classification;
     let line = |(group, shares): (usize, &Option<Vec<f64>>)| {
-        let start =
-            Line::default().with([("assigned_group", json!(group)), ("rows", json!(n_assigned[group]))]);
+        let start = Line::default()
+            .with([("assigned_group", json!(group_name(model, group))), ("rows", json!(n_assigned[group]))]);
         let cell = |line: Line, other: usize| {
-            line.with([(&group_title(other), json!(shares.as_ref().map(|shares| shares[other])))])
+            line.with([(&group_title(model, other), json!(shares.as_ref().map(|shares| shares[other])))])
         };
         (0..n_assigned.len()).fold(start, cell).with([("entropy", json!(relative_entropy))])
     };
     csv(mean_probabilities.iter().enumerate().map(line))
 }
 
-pub(super) fn covariates(covariates: &Covariates) -> String {
+pub(super) fn covariates(model: &Model, covariates: &Covariates) -> String {
     csv(covariates.coefficients.iter().map(|one| {
         let (lower, upper) = one.odds_ratio_interval.unzip();
         let test = covariates.tests.iter().find(|test| Some(&test.column) == one.column.as_ref());
         let cells = [
-            ("group", json!(one.group)),
-            ("against_group", json!(0)),
+            ("group", json!(group_name(model, one.group))),
+            ("against_group", json!(group_name(model, 0))),
             ("column", json!(one.column.as_deref().unwrap_or("(intercept)"))),
             ("level", json!(one.level)),
             ("reference", json!(one.reference)),
@@ -204,7 +209,7 @@ fn outcome_line(description: &Description) -> Line {
     ])
 }
 
-pub(super) fn outcomes(described: &[Description]) -> Option<String> {
+pub(super) fn outcomes(model: &Model, described: &[Description]) -> Option<String> {
     let with = |line: Line, title: &str, found: Option<Statistic>| {
         let (error, interval) =
             (found.and_then(|one| one.standard_error), found.and_then(|one| one.interval));
@@ -215,11 +220,11 @@ pub(super) fn outcomes(described: &[Description]) -> Option<String> {
         let line = groups
             .clone()
             .fold(with(outcome_line(description), "all", description.overall), |line, (group, &found)| {
-                with(line, &group_title(group), found)
+                with(line, &group_title(model, group), found)
             });
         groups.fold(line.with_test(description.test), |line, (group, found)| {
             line.with([(
-                &format!("{}_uncorrected", group_title(group)),
+                &format!("{}_uncorrected", group_title(model, group)),
                 json!(found.map(|one| one.uncorrected)),
             )])
         })
@@ -227,12 +232,12 @@ pub(super) fn outcomes(described: &[Description]) -> Option<String> {
     (!described.is_empty()).then(|| csv(described.iter().map(line)))
 }
 
-pub(super) fn outcome_pairs(described: &[Description]) -> Option<String> {
+pub(super) fn outcome_pairs(model: &Model, described: &[Description]) -> Option<String> {
     let lines = described.iter().flat_map(|description| {
         description.pairs.iter().map(move |pair| {
             outcome_line(description).with([
-                ("group", json!(pair.groups[1])),
-                ("against_group", json!(pair.groups[0])),
+                ("group", json!(group_name(model, pair.groups[1]))),
+                ("against_group", json!(group_name(model, pair.groups[0]))),
                 ("difference", json!(pair.difference)),
                 ("difference_se", json!(pair.standard_error)),
                 ("p", json!(pair.p_value)),

@@ -6,7 +6,8 @@
 {% set bottom = top + height + (25 + 5 * [plot.x_ticks|map("last")|map("length")|max, 32]|min if profile else 50) -%}
 {% macro x(percent) %}{{ (left + width * percent / 100)|round(1) }}{% endmacro -%}
 {% macro y(percent) %}{{ (top + height * (1 - percent / 100))|round(1) }}{% endmacro -%}
-<svg xmlns="http://www.w3.org/2000/svg" width="{{ left + width + 130 }}" height="{{ bottom }}" viewBox="0 0 {{ left + width + 130 }} {{ bottom }}" font-family="Helvetica, Arial, sans-serif" font-size="12">
+{% set right = left + width + (250 if group_names else 130) -%}
+<svg xmlns="http://www.w3.org/2000/svg" width="{{ right }}" height="{{ bottom }}" viewBox="0 0 {{ right }} {{ bottom }}" font-family="Helvetica, Arial, sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="#fff"/>
 <text x="{{ left }}" y="{{ top - 14 }}">
 {%- if not profile %}Information criteria of standard models (lower is better; a ring marks the choice)
@@ -36,6 +37,6 @@
 {%- endfor %}
 <line x1="{{ left + width + 10 }}" x2="{{ left + width + 36 }}" y1="{{ key }}" y2="{{ key }}" stroke-width="2" stroke-dasharray="{{ dash }}"/>
 </g>
-<text x="{{ left + width + 42 }}" y="{{ key + 4 }}">{% if profile %}Group {{ class }} ({{ profile.weights[class]|percent }}){% else %}{{ "−2 × FIC" if class == "fic" else "BIC" }}{% endif %}</text>
+<text x="{{ left + width + 42 }}" y="{{ key + 4 }}">{% if profile %}{{ group_names[class]|name(24) if group_names else "Group " ~ class }} ({{ profile.weights[class]|percent }}){% else %}{{ "−2 × FIC" if class == "fic" else "BIC" }}{% endif %}</text>
 {%- endfor %}
 </svg>

@@ -1,0 +1,108 @@
+"""What a fitted estimator says of its groups and components."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from fabmix import _core, _inference, _options, _plots, _results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Attributes:
+    """The part of `FABMixture` that needs no table."""
+
+    _model: _core.Model
+
+    def _fitted(self) -> _core.Model:
+        check_is_fitted(self)
+        return self._model
+
+    @property
+    def n_groups_(self) -> int:
+        """The number of groups."""
+        return self._fitted().n_groups()
+
+    @property
+    def group_names_(self) -> list[str]:
+        """What each group is called: its name, or its number as text."""
+        return list(self.groups_["name"])
+
+    @property
+    def groups_(self) -> pd.DataFrame:
+        """A row for each group: its `components`, `weight`, `size`, the rows assigned to it, and its
+        `stability` from 0 to 1. It is `stable` if that is at least 0.8. The errors are the weight's."""
+        return _results.groups(self._fitted())
+
+    @property
+    def marks_(self) -> pd.DataFrame:
+        """For each group, the columns that tell its rows from the rest, strongest first."""
+        return _results.marks(self._fitted())
+
+    @property
+    def group_profiles_(self) -> pd.DataFrame:
+        """`profiles_` for the rows of each group."""
+        return _results.profiles(self.group_estimates_)
+
+    @property
+    def group_estimates_(self) -> pd.DataFrame:
+        """`estimates_` for the rows of each group."""
+        return _results.estimates(self._fitted(), "group")
+
+    @property
+    def distributions_(self) -> dict[str, str]:
+        """The distribution of each column that was fitted."""
+        return dict(self._fitted().distributions())
+
+    @property
+    def trait_(self) -> pd.DataFrame | None:
+        """What the trait within components is made of, or None without one. For each column that moves with
+        it: a level's share or the mean at a `low` and a `high` trait, and a `loading` from -1 to 1."""
+        lines = self._fitted().loadings()
+        return (
+            None
+            if lines is None
+            else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
+        )
+
+    @property
+    def n_outliers_(self) -> float:
+        """The weight of the fitted rows that more likely than not belong to no component."""
+        return self._fitted().n_outliers()
+
+    @property
+    def profiles_(self) -> pd.DataFrame:
+        """A row for each component: the rate of each binary column, the mean of each Gaussian or count
+        column, and the share of each categorical level, as `column=level`. A rate that is not of 1, true
+        or yes names its level too."""
+        return _results.profiles(self.estimates_)
+
+    @property
+    def estimates_(self) -> pd.DataFrame:
+        """The profiles in long form. It adds which level a rate is of, whether an estimate is the
+        component's `own`, a Gaussian column's `sd`, and the further parameters of the columns' distributions,
+        such as an amount's `median`. Report `standard_error`, `ci_lower` and `ci_upper`: `lower` and
+        `upper` are of a rate's Beta posterior, which takes the memberships as known."""
+        return _results.estimates(self._fitted(), "component")
+
+    @property
+    def covariates_(self) -> pd.DataFrame | None:
+        """Each term's log-odds of a group against group 0, with its errors and its odds ratio. The intercept
+        has no `column`. None without covariates, or after `with_groups` has made other groups."""
+        coefficients = _inference.coefficients(self._fitted().covariates())
+        return None if coefficients is None else _results.named(coefficients, self._fitted())
+
+    @property
+    def covariate_tests_(self) -> pd.DataFrame | None:
+        """For each covariate, the Wald test that it says nothing about the groups."""
+        return _inference.covariate_tests(self._fitted().covariates())
+
+    def plot_profiles(self, ax: "Axes | None" = None, *, max_columns: int = 25) -> "Axes":
+        """Draw a line for each group through the rates and means that differ most, with 95% intervals.
+
+        It needs matplotlib, and returns the axes: `ax`, or those of a new figure.
+        """
+        most = _options.count(max_columns, "max_columns")
+        return _plots.profiles(self.group_estimates_, self.groups_["weight"], most, ax)

@@ -1,0 +1,60 @@
+"""What the engine says of single rows and of new tables, as data frames."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fabmix import _results
+from fabmix._core import Model
+from fabmix._tables import Table
+
+
+def reasons(model: Model, lines: list[Any], table: Table) -> pd.DataFrame:
+    """Each line has its row's label in `table`."""
+    columns = ["row", "kind", "group", "runner_up", "column", "value", "nats", "share"]
+    frame = pd.DataFrame(lines, columns=columns).astype({"row": int, "group": int, "runner_up": "Int64"})
+    positions = frame.pop("row").to_numpy()
+    index = table.index[positions] if isinstance(table, pd.DataFrame) else positions
+    return _results.named(frame, model).set_axis(index)
+
+
+def drift(text: str) -> pd.DataFrame:
+    if (lines := json.loads(text)) is None:
+        raise ValueError("this model was saved without a record of its fitted rows; fit it again")
+    return pd.DataFrame(lines, columns=["column", "cells", "share", "fitted_share", "psi"]).set_index(
+        "column"
+    )
+
+
+def filled(
+    model: Model, table: Table, names: list[str], fills: dict[int, tuple[str, list[int], list[float]]]
+) -> Any:
+    """A copy of `table`. By the model's column, `fills` has the table's name for it, rows and cells."""
+    # A sparse matrix has no gaps.
+    if not fills or isinstance(table, sparse.csr_array):
+        return table.copy()
+    frame, columns = pd.DataFrame(table, copy=True), model.columns()
+    for column, (name, rows, cells) in fills.items():
+        values = np.asarray(_results.decode(columns[column][2], np.array(cells)), dtype=object)
+        position = names.index(name)
+        frame.isetitem(position, _put(frame.iloc[:, position], rows, values).array)
+    return frame if isinstance(table, pd.DataFrame) else frame.to_numpy()
+
+
+def _put(cells: "pd.Series[Any]", rows: list[int], values: NDArray[np.object_]) -> "pd.Series[Any]":
+    """The column keeps its dtype if that can hold the values."""
+    loose = cells.to_numpy(object, copy=True)
+    loose[rows] = list(pd.to_timedelta(values.astype(float), unit="s")) if cells.dtype.kind == "m" else values
+    series = pd.Series(loose, dtype=object)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return series.astype(
+            cells.dtype if series.dropna().isin(cells.dtype.categories).all() else "category"
+        )
+    with suppress(TypeError, ValueError):
+        return series.astype(cells.dtype)
+    return series.infer_objects()

@@ -1,0 +1,190 @@
+//! How a refit differs from the model that it went on from.
+
+use serde::Serialize;
+
+use super::{AnotherGroup, Group, Model, another, baseline, members::pooled};
+use crate::{
+    ColumnType, Error, Result,
+    data::{Rows, quote},
+    fit::Problem,
+    math::{Precision, arg_max},
+    message::Note,
+    mixture::Mixture,
+    pass::Scorer,
+};
+
+/// The columns that are listed for a group.
+const MOST_SHIFTS: usize = 10;
+/// A group is the same one if it has this share of the rows that either model puts in it (Hennig 2007).
+const SAME: f64 = 0.5;
+/// Nor is it the same if it has moved this many standard deviations, and has rows enough to tell.
+const FAR: f64 = 1.0;
+const FEWEST_ROWS: f64 = 20.0;
+
+/// How a refit differs from the model that it went on from. Rows are the new ones, with their weights, as each model
+/// assigns them without covariates.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Changes {
+    /// The rows that the two models put in different groups.
+    pub n_changed: f64,
+    /// The rows by their group under the old model, and then under the new.
+    pub transitions: Vec<Vec<f64>>,
+    /// One for each group, in their order.
+    pub groups: Vec<GroupChange>,
+    /// Whether a fresh search looked for more groups. None does after a refit that has not converged.
+    pub is_searched: bool,
+    /// What that found, if the rows call for another group.
+    pub another_group: Option<AnotherGroup>,
+}
+
+/// What became of one group.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct GroupChange {
+    /// Its share in the old model.
+    pub weight_before: f64,
+    /// Its share now.
+    pub weight: f64,
+    /// The rows that only the old model puts in it.
+    pub n_left: f64,
+    /// The rows that only the new one does.
+    pub n_joined: f64,
+    /// The ten columns that moved most, furthest first. Empty for a group without rows.
+    pub moved: Vec<Shift>,
+}
+
+/// How a group's rate or mean has moved.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Shift {
+    /// The column's name.
+    pub column: String,
+    /// The level whose share moved most, or `None` for a mean.
+    pub level: Option<String>,
+    /// The figure in the old model.
+    pub before: f64,
+    /// The figure now.
+    pub after: f64,
+    /// How far apart they are, in standard deviations of the group's rows.
+    pub distance: f64,
+}
+
+/// A mixture, and each of its components' group.
+type Grouped<'a> = (&'a Mixture, &'a [usize]);
+
+/// The weight of the rows by their group under one mixture, and then under another.
+pub(super) fn cross(rows: &Rows, both: [Grouped<'_>; 2]) -> Vec<Vec<f64>> {
+    let sizes = both.map(|(_, group_of)| group_of.iter().max().map_or(0, |last| last + 1));
+    let [from, to] = [0, 1].map(|which| {
+        let (mixture, group_of) = both[which];
+        Scorer::new(rows, mixture, Precision::Double).collect(|groups, block| {
+            for shares in block.shares().outer_iter() {
+                let mut sums = vec![0.0; sizes[which]];
+                shares.iter().zip(group_of).for_each(|(share, &group)| sums[group] += share);
+                groups.push(arg_max(sums) as u32);
+            }
+        })
+    });
+    let mut cells = vec![vec![0.0; sizes[1]]; sizes[0]];
+    (0..rows.len).for_each(|row| cells[from[row] as usize][to[row] as usize] += rows.weight(row));
+    cells
+}
+
+pub(super) fn column_sum(cells: &[Vec<f64>], column: usize) -> f64 {
+    cells.iter().map(|line| line[column]).sum()
+}
+
+impl Model {
+    pub(super) fn grouped(&self) -> Grouped<'_> {
+        (&self.mixture, &self.cut.group_of)
+    }
+}
+
+impl Changes {
+    pub(super) fn new(old: &Model, new: &Model, plain: &Problem<'_>) -> Result<Self> {
+        let old = &old.with_training(super::Training {
+            grouping: new.training.grouping.clone(),
+            ..old.training.clone()
+        });
+        let sample = baseline::sample(plain)?;
+        let rows = plain.data.given.local().unwrap_or(&sample);
+        let mut transitions = cross(rows, [old.grouped(), new.grouped()]);
+        if plain.data.given.local().is_none() {
+            transitions
+                .iter_mut()
+                .flatten()
+                .for_each(|weight| *weight *= plain.data.n_rows / sample.total_weight());
+        }
+        let change = |(before, after): (Group<'_>, Group<'_>)| {
+            let (group, kept) = (after.index, transitions[after.index][after.index]);
+            GroupChange {
+                weight_before: before.weight(),
+                weight: after.weight(),
+                n_left: transitions[group].iter().sum::<f64>() - kept,
+                n_joined: column_sum(&transitions, group) - kept,
+                moved: if after.size() < 1.0 { Vec::new() } else { shifts(before, after) },
+            }
+        };
+        let groups: Vec<GroupChange> = old.groups().zip(new.groups()).map(change).collect();
+        let is_searched = new.search().converged;
+        let another_group = match is_searched.then(|| another::search(old, new, plain, &sample)) {
+            None | Some(Err(Error::Degenerate { .. })) => None,
+            Some(found) => found?,
+        };
+        Ok(Self {
+            n_changed: groups.iter().map(|group| group.n_left).sum(),
+            transitions,
+            groups,
+            is_searched,
+            another_group,
+        })
+    }
+
+    /// What could make a name or a number mean something else.
+    pub(super) fn notes(&self, model: &Model) -> Vec<Note> {
+        let lost = model.groups().zip(&self.groups).filter_map(|(group, change)| {
+            let kept = self.transitions[group.index][group.index];
+            let far = change.moved.first().filter(|shift| shift.distance >= FAR && group.size() >= FEWEST_ROWS);
+            let fault = if kept + change.n_joined == 0.0 {
+                "has none of these rows; it keeps its place, but the model has forgotten what it was like".to_owned()
+            } else if kept < SAME * (kept + change.n_left + change.n_joined) {
+                "shares under half of its rows with the old model's, so it may no longer mean the same".to_owned()
+            } else {
+                let (distance, column) = (far?.distance, quote(&far?.column));
+                format!("has moved {distance:.1} standard deviations in {column}, so it may no longer mean the same")
+            };
+            Some(note!(Refit, format!("group {} {fault}", group.title())))
+        });
+        let another = self.another_group.iter().map(|found| {
+            let (host, percent) = (Group { model, index: found.now_in }.title(), 100.0 * found.share);
+            note!(Refit, format!(
+                "these rows call for another group: a fresh search finds {} groups, and sets apart {percent:.1}% of the rows, most of them now in group {host}; to get it, fit afresh",
+                found.n_groups
+            ))
+        });
+        lost.chain(another).collect()
+    }
+}
+
+fn shifts(before: Group<'_>, after: Group<'_>) -> Vec<Shift> {
+    let shift = |(position, column): (usize, &crate::Column)| {
+        let [old, new] = [before, after].map(|group| pooled(group.components(), position));
+        let distance = |at: usize| {
+            let variances = [old[at].spread, new[at].spread].map(|spread| spread.unwrap_or(0.0).powi(2));
+            (new[at].value - old[at].value).abs()
+                / variances[0].midpoint(variances[1]).sqrt().max(f64::MIN_POSITIVE)
+        };
+        let at = if column.column_type() == ColumnType::Binary {
+            1
+        } else {
+            arg_max((0..old.len()).map(distance))
+        };
+        let (level, column) = (column.levels().get(at).cloned(), column.name().to_owned());
+        Shift { column, level, before: old[at].value, after: new[at].value, distance: distance(at) }
+    };
+    let mut shifts: Vec<Shift> = after.model.columns.iter().enumerate().map(shift).collect();
+    shifts.sort_by(|a, b| b.distance.total_cmp(&a.distance));
+    shifts.truncate(MOST_SHIFTS);
+    shifts
+}
