@@ -8,7 +8,8 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/dask.md", "docs/coming-from.md", "docs/paper.md"]
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ["python", "dask", "coming-from", "paper", "segments"])],
 )
 def test_a_page_runs_as_one_script(root, tmp_path, page):
     blocks = re.findall(r"^```python\n(.*?)^```", (root / page).read_text("utf-8"), re.M | re.S)
