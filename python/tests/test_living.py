@@ -42,7 +42,8 @@ def test_a_warm_start_keeps_the_labels_and_says_what_changed(penguins, kind):
     assert changes.n_changed == (model.labels_ != before).sum() < 6
     assert changes.groups["weight"].tolist() == model.groups_["weight"].tolist()
     assert changes.transitions.to_numpy().sum() == len(rest)
-    assert changes.another_group is None
+    # Left to itself, a fit divides the Gentoos by size.
+    assert (changes.another_group["n_groups"], changes.another_group["now_in"]) == (4, 1)
 
 
 def test_a_loaded_model_goes_on_with_its_names_and_hears_of_a_new_group(penguins, named, tmp_path):
