@@ -80,8 +80,11 @@ fn a_one_factor_covariance_obeys_it() {
             .indexed_iter_mut()
             .for_each(|(column, cell)| *cell += loading(column) * factor + 3.0 * (row % 2) as f64);
     }
-    let model =
-        crate::common::plain().components(2).fit(&crate::Table::from_array(cells.view()).unwrap()).unwrap();
+    let model = crate::Learner::new()
+        .distributions(crate::Distributions::Plain)
+        .components(2)
+        .fit(&crate::Table::from_array(cells.view()).unwrap())
+        .unwrap();
     assert!(model.components().all(|component| component.covariance_form().unwrap() == "one-factor"));
     assert_identity(&model, &model.sample(N_ROWS, 1).unwrap().0, "one-factor");
 }
