@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A trait in fewer columns than this cannot be told from their dependence on each other.
-const FEWEST_SLOPES: usize = 3;
+pub(super) const FEWEST_SLOPES: usize = 3;
 
 /// What is settled for a whole table before its columns are looked at.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,6 +81,10 @@ impl<'a> Census<'a> {
 
     pub fn has_numbers(&self) -> bool {
         !self.numbers.is_empty()
+    }
+
+    pub fn rules_out_trait(&self, strata: &Strata) -> bool {
+        self.levels.rule_out_trait(strata)
     }
 
     pub fn wild_rows(&self) -> impl Iterator<Item = usize> {

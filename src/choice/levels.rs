@@ -1,11 +1,16 @@
 //! The columns of levels in a sample: which are ordinal, and which belong together.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 use super::{
+    Strata,
+    census::FEWEST_SLOPES,
     dummies,
+    factor::factor_gains,
     pick::{Judge, Pick, free, ordinal},
 };
 use crate::{
@@ -13,6 +18,7 @@ use crate::{
     data::{Given, Rows},
     family::items::{Item, Law},
     math::descending,
+    mixture::choice_penalty,
     recode::{Packing, Part},
 };
 
@@ -21,7 +27,7 @@ const MOST_FEATURES: usize = 400;
 /// Joined columns have at most this many combinations of levels and gaps: four binary columns, or two of eight
 /// levels.
 const MOST_PATTERNS: usize = 81;
-/// A pair is tried if its correlations promise this share of what one more parameter in each component costs.
+/// A pair or a trait is tried if the correlations promise this share of what its parameters cost.
 const PROMISING: f64 = 0.5;
 /// Columns repeat each other if their squared correlation is this high.
 const REPEATING: f64 = 0.35;
@@ -124,17 +130,16 @@ impl<'a> LevelColumns<'a> {
         count as f64 * (self.columns.len() as f64).ln()
     }
 
-    /// Pairs whose levels go together within the strata, the strongest first.
-    fn pairs(&self, free_columns: &[usize], judge: Judge<'_>, joins: Joins) -> Vec<[usize; 2]> {
+    /// Those of some columns that vary most, each with its rows in a matrix that has a 1 where a row of the sample has a level.
+    fn indicators(&self, columns: &[usize]) -> (Vec<(usize, Range<usize>)>, DMatrix<f64>) {
         let variety = |&at: &usize| {
             let others: usize =
                 (1..self.n_levels(at)).map(|level| self.rows_with(at, Some(level)).len()).sum();
             others.min(self.rows.len - others) as f64
         };
         let (mut chosen, mut n_features) = (Vec::new(), 0);
-        for at in descending(&free_columns.iter().map(variety).collect::<Vec<_>>())
-            .into_iter()
-            .map(|at| free_columns[at])
+        for at in
+            descending(&columns.iter().map(variety).collect::<Vec<_>>()).into_iter().map(|at| columns[at])
         {
             if 3 * (self.n_levels(at) + 1) <= MOST_PATTERNS && n_features + self.n_levels(at) <= MOST_FEATURES
             {
@@ -152,7 +157,27 @@ impl<'a> LevelColumns<'a> {
                 gaps.iter().for_each(|&row| cells[(feature, row as usize)] = share);
             }
         }
+        (chosen, cells)
+    }
+
+    /// Whether all columns are binary, and no set of them varies together enough within the strata to pay for a trait.
+    pub fn rule_out_trait(&self, strata: &Strata) -> bool {
+        self.packings.iter().all(|packing| packing.n_levels() == 2) && {
+            let (_, cells) = self.indicators(&Vec::from_iter(0..self.columns.len()));
+            let correlations =
+                strata.correlations(&cells).component_div(&strata.noise_of_correlations(&cells));
+            let cost = |count: usize| strata.penalty(0, count) + choice_penalty(self.columns.len(), count);
+            let pays = |(count, gain): (usize, f64)| {
+                count >= FEWEST_SLOPES && strata.n_rows() * gain > PROMISING * cost(count)
+            };
+            !factor_gains(&correlations).any(pays)
+        }
+    }
+
+    /// Pairs whose levels go together within the strata, the strongest first.
+    fn pairs(&self, free_columns: &[usize], judge: Judge<'_>, joins: Joins) -> Vec<[usize; 2]> {
         let (strata, mut found) = (judge.strata, Vec::new());
+        let (chosen, cells) = self.indicators(free_columns);
         let (correlations, promising) = (strata.correlations(&cells), PROMISING * strata.penalty(1, 0));
         for (first, (one, ours)) in chosen.iter().enumerate() {
             for (other, theirs) in &chosen[..first] {

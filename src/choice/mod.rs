@@ -6,6 +6,7 @@
 
 mod census;
 mod dummies;
+mod factor;
 mod levels;
 mod numbers;
 mod pick;
@@ -154,7 +155,7 @@ fn named<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result
 
 /// The rows of the starts, and any others that have a wild cell.
 fn sample<'a>(plain: &'a Problem<'_>, packings: &[Packing], given: &[Given]) -> Result<Cow<'a, Rows>> {
-    let sample = &plain.data.sample;
+    let sample = &*plain.data.sample;
     if !plain.data.is_sampled || sample.layout.n_discrete() == packings.len() {
         return Ok(Cow::Borrowed(sample));
     }

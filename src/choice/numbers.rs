@@ -70,7 +70,8 @@ impl Numbers {
         let is_wild = |value: f64| judged(value).is_finite() && !(least..=most).contains(&judged(value));
         let wild_rows: Vec<usize> = (0..rows.len).filter(|&row| is_wild(cells[row])).collect();
         wild_rows.iter().for_each(|&row| cells[row] = f64::NAN);
-        let (values, step) = (all.filter(|value| !is_wild(value)), all.step().unwrap_or(1.0));
+        let (mut values, step) = (all.filter(|value| !is_wild(value)), all.step().unwrap_or(1.0));
+        values.0.shrink_to_fit();
         let mut numbers =
             Self { column, packing, named, cells, wild_rows, values, step, amounts: Default::default() };
         numbers.amounts = [false, true].map(|logarithm| numbers.amounts_on(logarithm));

@@ -77,14 +77,33 @@ impl Strata {
         sums
     }
 
-    /// The correlations within strata of a matrix that has a column for each row of the sample.
-    pub fn correlations(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
+    /// By stratum: the sums of a matrix that has a column for each row of the sample, and then the mass.
+    fn sums(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
         let order = cells.nrows();
         let sums = self.tally(order + 1, |sums, row, mass| {
             add_scaled(sums, mass, cells.column(row).as_slice());
             sums[order] += mass;
         });
-        let mut sums = DMatrix::from_vec(order + 1, self.len(), sums);
+        DMatrix::from_vec(order + 1, self.len(), sums)
+    }
+
+    /// For such a matrix of 0 and 1, the factor by which chance moves each correlation further than `1 / √N`, or 1. Two
+    /// columns that vary in only one stratum have only its rows to go by.
+    pub fn noise_of_correlations(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
+        let (order, sums, n_rows) = (cells.nrows(), self.sums(cells), self.n_rows());
+        let shares = sums.row(order).transpose() / n_rows;
+        let mut variances = DMatrix::from_fn(order, self.len(), |at, stratum| {
+            let rate = sums[(at, stratum)] / sums[(order, stratum)].max(f64::MIN_POSITIVE);
+            rate * (1.0 - rate)
+        });
+        variances.row_iter_mut().for_each(|mut own| own /= own.tr_dot(&shares).max(f64::EPSILON));
+        let squares = &variances * DMatrix::from_diagonal(&shares) * variances.transpose();
+        DMatrix::from_fn(order, order, |a, b| if a == b { 1.0 } else { squares[(a, b)].max(1.0).sqrt() })
+    }
+
+    /// The correlations within strata of such a matrix.
+    pub fn correlations(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
+        let (order, mut sums) = (cells.nrows(), self.sums(cells));
         sums.column_iter_mut().for_each(|mut sums| sums /= sums[order].max(f64::MIN_POSITIVE).sqrt());
         let (between, mut weighted) = (sums.rows(0, order), DMatrix::zeros(order, cells.ncols()));
         let mut masses = vec![0.0; cells.ncols()];

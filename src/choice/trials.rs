@@ -16,6 +16,7 @@ use crate::{
     Result,
     family::items::Slope,
     fit::{Fitted, Problem, trial},
+    math::sum,
     mixture::{Mixture, Outliers, Shape},
 };
 
@@ -24,6 +25,9 @@ const REVISIONS: usize = 3;
 /// A trial that is further behind the best than this many nats, and this many for each row, is given up.
 const REACH: f64 = 10.0;
 const REACH_PER_ROW: f64 = 0.02;
+
+/// Components are clear if this share of the rows is expected to be assigned to its own. Pieces of a continuum are not.
+const CLEAR: f64 = 0.99;
 
 /// How the pooled columns propose shapes. The first is new only where there are wild cells, which spoil the
 /// plain fit. The last joins too much, and its components then show which joins are needed.
@@ -77,7 +81,9 @@ impl Trials<'_> {
         // Many small components each look plain, so the pooled columns propose shapes too.
         let (pooled, mut openings, mut known) =
             (Strata::pooled(self.census.rows), vec![None], vec![first.shape.clone()]);
-        for (leaning, joins) in OPENINGS {
+        let differs =
+            |(leaning, _): &(Leaning, Joins)| self.census.has_numbers() || *leaning != Leaning::Even;
+        for (leaning, joins) in OPENINGS.into_iter().filter(differs) {
             let picks = self.census.picks(&pooled, Brief { leaning, joins, ..brief });
             let shape = self.census.shape(&picks, brief);
             if !known.iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {
@@ -136,10 +142,18 @@ impl Trials<'_> {
         Ok(replaces(&best.fitted, &holder.fitted).then_some(best))
     }
 
+    /// A trait gains by dependence within the components, or by joining up those that run into each other.
+    fn needs_no_trait(&self, fitted: &Fitted) -> bool {
+        let overlap = &fitted.totals.overlap;
+        sum(&overlap.certainty) >= CLEAR * sum(&overlap.assigned)
+            && self.census.rules_out_trait(&Strata::of(self.census.rows, fitted.mixture()))
+    }
+
     /// The briefs that differ from a trial's in one thing.
     fn switches(&self, trial: &Trial) -> Vec<Brief> {
         let brief = trial.held();
         let mut switches = match brief.slope {
+            Slope::None if self.needs_no_trait(&trial.fitted) => Vec::new(),
             Slope::None => {
                 vec![Brief { slope: Slope::Shared, joins: Joins::Plain, leaning: Leaning::Items, ..brief }]
             }

@@ -287,7 +287,7 @@ impl Learner {
                 ..self.clone()
             };
             let model = options.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
-            let finish = |model: Model| model.with_inference(self, table, monitor);
+            let finish = |model: Model| model.with_inference(self, table, monitor)?.with_margins_of(table);
             let (model, mut richer) = match answer.problem {
                 Some(_) => {
                     let richer = Richer::new(self.model(table, &problem, &answer)?, &model, table)?;

@@ -1,6 +1,7 @@
 //! Packed rows: all that a pass reads.
 
 use std::{
+    cmp::Ordering,
     hash::{BuildHasher, Hash, Hasher},
     sync::Arc,
 };
@@ -145,12 +146,17 @@ impl Rows {
     /// The given rows, with new weights.
     pub fn select(&self, picks: impl IntoIterator<Item = (usize, f64)>) -> Self {
         let (rows, weights): (Vec<usize>, Vec<f64>) = picks.into_iter().unzip();
+        let select = |cells: &[f64], width: usize| {
+            let mut selected = Vec::with_capacity(rows.len() * width);
+            rows.iter().for_each(|row| selected.extend_from_slice(&cells[row * width..][..width]));
+            selected
+        };
         Self {
             layout: self.layout.clone(),
             len: rows.len(),
             indicators: self.indicators.select(&rows),
-            counts: rows.iter().flat_map(|&row| self.counts(row)).copied().collect(),
-            reals: rows.iter().flat_map(|&row| self.reals(row)).copied().collect(),
+            counts: select(&self.counts, self.layout.n_counts),
+            reals: select(&self.reals, self.layout.n_reals),
             weights: Some(weights),
             terms: self.terms.as_ref().map(|terms| rows.iter().map(|&row| terms[row]).collect()),
         }
@@ -191,7 +197,8 @@ impl Rows {
         let Some(mut picks) = picks else { return self };
         if picks.len() <= MOST_SORTED {
             self.sort(&mut picks);
-        } else if picks.len() == self.len {
+        }
+        if picks.len() == self.len && picks.is_sorted_by_key(|pick| pick.0) {
             return self;
         }
         let are_unweighted = self.weights.is_none() && picks.len() == self.len;
@@ -199,11 +206,28 @@ impl Rows {
         Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }
     }
 
-    /// By value, in an order that neither the storage nor the standardising changes.
+    /// Rows that lack the same real numbers share most of a pass's work if they are neighbours.
+    fn order_by_gaps(&self, one: usize, other: usize) -> Ordering {
+        let gaps = |row| self.reals(row).iter().map(|real| real.is_nan());
+        gaps(one).cmp(gaps(other))
+    }
+
+    /// The same rows in that order.
+    pub fn sorted_by_gaps(self) -> Self {
+        if !self.reals.iter().any(|real| real.is_nan()) {
+            return self;
+        }
+        let mut rows: Vec<usize> = (0..self.len).collect();
+        rows.sort_by(|&one, &other| self.order_by_gaps(one, other));
+        self.select(rows.into_iter().map(|row| (row, self.weight(row))))
+    }
+
+    /// By gaps and then by value, in an order that neither the storage nor the standardising changes.
     fn sort(&self, picks: &mut [(usize, f64)]) {
         let numbers = |row| self.counts(row).iter().chain(self.reals(row));
         picks.sort_by(|&(one, _), &(other, _)| {
-            let mut orders = numbers(one).zip(numbers(other)).map(|(one, other)| one.total_cmp(other));
+            let by_value = numbers(one).zip(numbers(other)).map(|(one, other)| one.total_cmp(other));
+            let mut orders = std::iter::once(self.order_by_gaps(one, other)).chain(by_value);
             orders.find(|order| order.is_ne()).unwrap_or_else(|| self.indicators.order(one, other))
         });
     }

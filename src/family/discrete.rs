@@ -15,7 +15,10 @@ use super::{
 use crate::{
     Column, ColumnType,
     data::{Cell, Layout, Rows},
-    math::{FeatureWeights, Precision, add_feature_masses, arg_max, choose, ln_gamma_in_place, ln_in_place},
+    math::{
+        FeatureWeights, Precision, add_feature_masses, add_row_distances, arg_max, choose, ln_gamma_in_place,
+        ln_in_place,
+    },
 };
 
 /// A random pair of rows differs in about half the binary columns, so this makes their distance 2 in each.
@@ -216,9 +219,7 @@ pub(super) fn uniform_evidence(spans: &[Span], tallies: &[f64]) -> Vec<f64> {
 }
 
 pub(super) fn add_feature_distances(rows: &Rows, from: usize, distances: &mut [f64]) {
-    for (row, distance) in distances.iter_mut().enumerate() {
-        *distance += DISTANCE_PER_FEATURE * rows.indicators.distance(row, from) as f64;
-    }
+    add_row_distances(distances, DISTANCE_PER_FEATURE, &rows.indicators, from);
 }
 
 pub(super) fn feature_cost(sample: &Rows) -> f64 {

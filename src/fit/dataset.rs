@@ -1,6 +1,6 @@
 //! The rows of a problem: all of them, and the sample that starts run on.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{Learner, rules::Strategy};
 use crate::{
@@ -29,25 +29,31 @@ const WORTHWHILE: usize = 2;
 const FOLDED_FRACTION: usize = 4;
 
 pub(crate) struct Dataset<'a> {
-    /// The user's rows, and the same recoded if the shape calls for that and they are in this process.
+    /// The user's rows.
     pub given: &'a dyn Source,
-    recoded: Option<Rows>,
+    /// The same, if they are in this process and the shape recodes them.
+    recoded: Option<Arc<Rows>>,
     /// The total weight.
     pub n_rows: f64,
     /// The statistics of all rows as one component.
     pub whole: Statistics,
     /// The rows that starts run on.
-    pub sample: Rows,
+    pub sample: Arc<Rows>,
     /// Whether those are fewer than all.
     pub is_sampled: bool,
 }
 
 impl<'a> Dataset<'a> {
     pub(super) fn new(given: &'a dyn Source, neutral: &Mixture, options: &Learner) -> Result<Self> {
-        let recode =
-            |rows: &Rows| if let Cow::Owned(recoded) = neutral.recode(rows) { Some(recoded) } else { None };
+        let recode = |rows: &Rows| {
+            if let Cow::Owned(recoded) = neutral.recode(rows) {
+                Some(Arc::new(recoded.sorted_by_gaps()))
+            } else {
+                None
+            }
+        };
         let recoded = given.local().and_then(recode);
-        let source = recoded.as_ref().map_or(given, |rows| rows);
+        let source = recoded.as_deref().map_or(given, |rows| rows);
         let whole = source.pass(&Pass::new(neutral, Precision::Double, false))?.statistics;
         let (n_rows, stored) = (whole.sizes[0], source.n_stored());
         let most = options.components.unwrap_or(options.most_components());
@@ -63,12 +69,19 @@ impl<'a> Dataset<'a> {
             has_moves && stored > wanted / FOLDED_FRACTION && n_rows > (WORTHWHILE * wanted) as f64;
         let is_sampled = stored > WORTHWHILE * wanted || repeats_many;
         let share = if is_sampled { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 };
-        let sample = given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
-        Ok(Self { given, recoded, n_rows, whole, sample: recode(&sample).unwrap_or(sample), is_sampled })
+        let sample = match recoded.as_ref().filter(|_| !is_sampled) {
+            Some(all) => all.clone(),
+            None => {
+                let drawn =
+                    given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
+                recode(&drawn).unwrap_or_else(|| Arc::new(drawn))
+            }
+        };
+        Ok(Self { given, recoded, n_rows, whole, sample, is_sampled })
     }
 
     pub fn source(&self) -> &dyn Source {
-        self.recoded.as_ref().map_or(self.given, |rows| rows)
+        self.recoded.as_deref().map_or(self.given, |rows| rows)
     }
 
     /// Rounding to single precision is lost in the noise of a large table, and a small one is quick anyway.

@@ -134,7 +134,7 @@ impl<'a> Problem<'a> {
 
     /// The same on the rows of the starts.
     pub(super) fn on_sample(&self, count: Count) -> Optimiser<'_> {
-        let (source, n_rows) = (&self.data.sample, self.data.sample.total_weight());
+        let (source, n_rows) = (&*self.data.sample, self.data.sample.total_weight());
         let (floor, tolerance) =
             (self.in_rows(self.rules.floor, n_rows), SEARCH_TOLERANCE.max(self.options.tolerance));
         Optimiser { source, n_rows, floor, tolerance, ..self.on_all_rows(count) }

@@ -18,6 +18,9 @@ use crate::{
 const SPLIT_ROWS: f64 = 16_384.0;
 /// Iterations that show whether a split gains. The whole fit converges it afterwards.
 const SPLIT_ITERATIONS: usize = 12;
+/// Where only a split that gains is of use, it goes on from this many if it has earned this share of its penalty.
+const FIRST_LOOK: usize = 3;
+const EARNED_SHARE: f64 = 0.25;
 /// Iterations that turn two halves towards a direction worth splitting along, if one stands out.
 const POWER_ITERATIONS: usize = 6;
 /// How far apart two halves are held while they turn, in the component's standard deviations. That is
@@ -45,11 +48,12 @@ impl Split {
     }
 }
 
-/// The best split of each component from `attempts` starts, with the most promising first.
+/// The best split of each component from `breadth` starts, with the most promising first. At a breadth of 0 it has one
+/// start, which is given up early if it is far from a gain.
 pub(super) fn splits(
     optimiser: &Optimiser<'_>,
     fitted: &Fitted,
-    attempts: usize,
+    breadth: usize,
     seed: u64,
 ) -> Result<Vec<Split>> {
     let stored = optimiser.source.n_stored() as f64;
@@ -63,7 +67,7 @@ pub(super) fn splits(
         if rows.len < 2 || n_rows < 2.0 * optimiser.floor {
             return Ok(None);
         }
-        split_one(&local, rows, fitted.mixture(), parent, attempts, seed)
+        split_one(&local, rows, fitted.mixture(), parent, breadth, seed)
     };
     let found: Vec<Option<Split>> = members.par_iter().enumerate().map(split).collect::<Result<_>>()?;
     let mut found: Vec<Split> = found.into_iter().flatten().collect();
@@ -76,7 +80,7 @@ fn split_one(
     rows: &Rows,
     mixture: &Mixture,
     parent: usize,
-    attempts: usize,
+    breadth: usize,
     seed: u64,
 ) -> Result<Option<Split>> {
     let mut random = random_stream(seed, u64::MAX - parent as u64);
@@ -84,13 +88,26 @@ fn split_one(
     let Some(whole) = (Optimiser { max_iter: 1, ..*local }).fit(Trajectory::new(alone))? else {
         return Ok(None);
     };
+    let fit = |start: Mixture| {
+        if breadth > 0 {
+            return local.fit(Trajectory::new(start));
+        }
+        let has_earned = |pair: &Fitted| {
+            let earned = pair.fic.log_likelihood - whole.fic.log_likelihood;
+            earned > EARNED_SHARE * (earned - (pair.score - whole.score))
+        };
+        match (Optimiser { max_iter: FIRST_LOOK, ..*local }).fit(Trajectory::new(start))? {
+            Some(pair) if has_earned(&pair) => local.fit(pair.trajectory),
+            hopeless => Ok(hopeless),
+        }
+    };
     let mut best: Option<Fitted> = None;
-    for attempt in 0..attempts {
+    for attempt in 0..breadth.max(1) {
         let start = match attempt {
             0 => principal_halves(local, rows, whole.mixture(), random.random())?,
             _ => Some(seeded(rows, local.estimator, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
         };
-        let Some(pair) = start.map(|start| local.fit(Trajectory::new(start))).transpose()?.flatten() else {
+        let Some(pair) = start.map(fit).transpose()?.flatten() else {
             continue;
         };
         if best.as_ref().is_none_or(|best| pair.beats(best, 0.0)) {
@@ -125,7 +142,7 @@ fn principal_halves(
     let estimator = local.estimator;
     let Some(centre) = estimator.without_dependence(whole.select(&[0, 0])) else { return Ok(None) };
     let mut halves = centre.clone();
-    let mut statistics = random_statistics(rows, &centre, false, seed);
+    let mut statistics = random_statistics(rows, &centre, Precision::Single, false, seed);
     for iteration in 0..=POWER_ITERATIONS {
         if iteration > 0 {
             statistics = local.pass(&Pass::new(&halves, Precision::Single, false))?.statistics;

@@ -209,7 +209,7 @@ impl<'a> Search<'a> {
     /// Fits with one component more, from the most promising splits.
     pub fn grow(&mut self, fitted: &Fitted) -> Result<Vec<Fitted>> {
         let mut grown = Vec::new();
-        for split in self.splits(fitted)?.iter().take(self.breadth.max(1)) {
+        for split in self.splits(fitted, self.breadth.max(1))?.iter().take(self.breadth.max(1)) {
             let mut start = fitted.trajectory.clone();
             split.apply(&mut start);
             grown.extend(self.fit(start)?);
@@ -217,8 +217,8 @@ impl<'a> Search<'a> {
         Ok(grown)
     }
 
-    fn splits(&mut self, fitted: &Fitted) -> Result<Vec<proposal::Split>> {
-        proposal::splits(&self.optimiser, fitted, self.breadth.max(1), self.random.random())
+    fn splits(&mut self, fitted: &Fitted, breadth: usize) -> Result<Vec<proposal::Split>> {
+        proposal::splits(&self.optimiser, fitted, breadth, self.random.random())
     }
 
     fn try_splits(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
@@ -226,7 +226,7 @@ impl<'a> Search<'a> {
         if room == 0 && self.breadth == 0 {
             return Ok(None);
         }
-        let splits = self.splits(best)?;
+        let splits = self.splits(best, self.breadth)?;
         let promising = splits.iter().take_while(|split| split.gain > 0.0).count();
         let together = Some(&splits[..promising.min(room)]).filter(|together| together.len() > 1);
         let singly = splits.chunks(1).take(self.breadth.max(promising.min(1)));

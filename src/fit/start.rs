@@ -9,7 +9,7 @@ use super::{BestByCount, Fitted, Problem, Stage, Trajectory, effort, rules::Star
 use crate::{
     Result,
     data::Rows,
-    math::arg_max,
+    math::{Precision, arg_max},
     mixture::{Mixture, MixtureEstimator},
     pass::random_statistics,
 };
@@ -76,8 +76,13 @@ pub(super) fn draw(
         }
         Start::RandomMemberships => {
             let mixture = estimator.overall.select(&vec![0; count]);
-            let statistics =
-                random_statistics(rows, &mixture, estimator.demands.cross_products, random.random());
+            let statistics = random_statistics(
+                rows,
+                &mixture,
+                Precision::Double,
+                estimator.demands.cross_products,
+                random.random(),
+            );
             estimator.updated(mixture, &statistics)?
         }
     };

@@ -15,6 +15,13 @@ const WORD_BITS: usize = SPAN * SPANS_IN_WORD;
 const COMPONENTS: usize = 4;
 const VECTORS: usize = 4;
 
+/// The bound makes `work` a closure of that kind. Any other is called through a shim, which an incremental build does
+/// not inline, and every instruction then becomes a call.
+#[inline(always)]
+fn vectorize<Output>(simd: V4, work: impl FnOnce() -> Output) -> Output {
+    simd.vectorize(work)
+}
+
 /// For each component and each span of features, the sum of the weights of every subset.
 ///
 /// A permute looks up 16 rows at once in a table that is held in registers, where a table in memory
@@ -33,7 +40,8 @@ impl SubsetSums {
         let n_spans = n_features.div_ceil(SPAN);
         let zeros = [[simd.avx512f._mm512_setzero_ps(); 2]; COMPONENTS];
         let mut tables = vec![zeros; n_spans * weights.len().div_ceil(COMPONENTS)];
-        simd.vectorize(
+        vectorize(
+            simd,
             #[inline(always)]
             || {
                 for (component, weights) in weights.iter().enumerate() {
@@ -56,7 +64,8 @@ impl SubsetSums {
         offsets: Option<&[f64]>,
         scores: &mut [Lane],
     ) {
-        self.simd.vectorize(
+        vectorize(
+            self.simd,
             #[inline(always)]
             || {
                 let words = self.words(&bytes[rows.start * width..], width, rows.len());
@@ -140,7 +149,8 @@ fn subset_sums(simd: V4, weights: &[f64]) -> [__m512; 2] {
 /// Adds the members' masses to the sums of their features, two bytes of a row at a time. Returns how
 /// many bytes are done, which leaves out an odd one.
 pub(super) fn add_pairs(simd: V4, sums: &mut [f64], members: &Members<'_>) -> usize {
-    simd.vectorize(
+    vectorize(
+        simd,
         #[inline(always)]
         || {
             let done = add_masked::<8>(simd, sums, members, 0);

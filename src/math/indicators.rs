@@ -2,6 +2,7 @@
 
 use std::cmp::{Ordering, Reverse};
 
+use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,6 +65,7 @@ impl Indicators {
     }
 
     /// How many features one of two rows has and the other lacks.
+    #[inline(always)]
     pub fn distance(&self, first: usize, second: usize) -> usize {
         match self {
             Self::Dense { .. } => {
@@ -74,7 +76,7 @@ impl Indicators {
                     .zip(other_words)
                     .map(|(&a, &b)| u64::from_le_bytes(a) ^ u64::from_le_bytes(b));
                 let rest = rest.iter().zip(other_rest).map(|(a, b)| u64::from(a ^ b));
-                words.chain(rest).map(|word| word.count_ones() as usize).sum()
+                (words.map(u64::count_ones).sum::<u32>() + rest.map(u64::count_ones).sum::<u32>()) as usize
             }
             Self::Sparse { starts, features } => {
                 let [ours, theirs] = [first, second].map(|row| &features[starts[row]..starts[row + 1]]);
@@ -135,5 +137,20 @@ impl Indicators {
             }
         }
         Self::Dense { width, bytes }
+    }
+}
+
+/// Adds `factor` times each row's [`Indicators::distance`] from one of them.
+#[pulp::with_simd(add_row_distances = super::byte_wide())]
+#[inline(always)]
+pub(crate) fn distances_with<'a, S: Simd>(
+    _simd: S,
+    sums: &'a mut [f64],
+    factor: f64,
+    indicators: &'a Indicators,
+    from: usize,
+) {
+    for (row, sum) in sums.iter_mut().enumerate() {
+        *sum += factor * indicators.distance(row, from) as f64;
     }
 }

@@ -6,8 +6,10 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod conditioning;
 mod cumulants;
 pub(crate) mod dense;
+mod diagonal;
 mod elementary;
 mod factor;
 mod indicators;
@@ -23,13 +25,17 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use conditioning::{Patterns, Sweeper, fill_gaps, integrate_gaps};
 pub(crate) use cumulants::Cumulants;
+pub(crate) use diagonal::{add_row_moments, half_squares, sum_at_gaps};
 pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
-pub(crate) use factor::{Factor, cholesky_in_place, invert_lower_in_place};
-pub(crate) use indicators::Indicators;
+pub(crate) use factor::Factor;
+pub(crate) use indicators::{Indicators, add_row_distances};
 pub(crate) use lookup::FeatureWeights;
 pub(crate) use ordered::Ordered;
-pub(crate) use quadratic::{add_outer_products, subtract_half_distances, to_columns};
+pub(crate) use quadratic::{
+    add_lanes, add_outer_products, subtract_half_distances, to_columns, to_residuals,
+};
 pub(crate) use random::{choose, random_stream};
 pub(crate) use ranking::{Survivors, highest_scores, runners_up};
 pub(crate) use real::Precision;
@@ -50,8 +56,10 @@ pub(crate) type PerRow = [f64; BLOCK];
 pub(crate) struct Lane(PerRow, [f64; 8]);
 
 impl Lane {
+    pub const ZEROS: Self = Self([0.0; _], [0.0; _]);
+
     pub fn zeros(count: usize) -> Vec<Self> {
-        vec![Self([0.0; _], [0.0; _]); count]
+        vec![Self::ZEROS; count]
     }
 }
 
@@ -71,9 +79,23 @@ impl std::ops::DerefMut for Lane {
     }
 }
 
+/// In several chains, as [`sum`] is.
 #[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
+    let len = left.len().min(right.len());
+    let ((left, left_rest), (right, right_rest)) =
+        (left[..len].as_chunks::<8>(), right[..len].as_chunks::<8>());
+    let mut chains = [0.0; 8];
+    for (left, right) in left.iter().zip(right) {
+        chains = std::array::from_fn(|at| chains[at] + left[at] * right[at]);
+    }
+    join(chains) + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+#[inline]
+fn join(chains: [f64; 8]) -> f64 {
+    let [a, b, c, d] = std::array::from_fn(|at| chains[at] + chains[at + 4]);
+    (a + c) + (b + d)
 }
 
 /// A sum in several chains, which a processor adds side by side.
@@ -81,8 +103,7 @@ pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
 pub(crate) fn sum(values: &[f64]) -> f64 {
     let (mut chains, (eights, rest)) = ([0.0; 8], values.as_chunks::<8>());
     eights.iter().for_each(|eight| add_scaled(&mut chains, 1.0, eight));
-    let [a, b, c, d] = std::array::from_fn(|at| chains[at] + chains[at + 4]);
-    (a + c) + (b + d) + rest.iter().sum::<f64>()
+    join(chains) + rest.iter().sum::<f64>()
 }
 
 /// `target += factor * source`.

@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::{Factor, Lane, PerRow, Symmetric, dot};
+use super::{Factor, Lane, PerRow, Symmetric, add_scaled, dot};
 
 /// Vectors of rows in flight: enough independent sums to hide the latency of a fused multiply-add.
 const VECTORS: usize = 4;
@@ -22,6 +22,46 @@ pub(crate) fn columns_with<'a, S: Simd>(_simd: S, columns: &'a mut [Lane], rows:
         column.iter_mut().zip(rows.chunks_exact(order)).for_each(|(cell, row)| *cell = row[index]);
     }
     any_nan
+}
+
+/// Copies some ascending `rows` of each column, less its mean, to the start of its lane in `residuals`.
+#[pulp::with_simd(to_residuals = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn residuals_with<'a, S: Simd>(
+    _simd: S,
+    residuals: &'a mut [Lane],
+    columns: &'a [Lane],
+    mean: &'a [f64],
+    rows: &'a [u8],
+) {
+    let are_all = rows.last().is_some_and(|&last| usize::from(last) + 1 == rows.len());
+    for ((residuals, column), mean) in residuals.iter_mut().zip(columns).zip(mean) {
+        if are_all {
+            residuals
+                .iter_mut()
+                .zip(&column[..rows.len()])
+                .for_each(|(residual, cell)| *residual = cell - mean);
+        } else {
+            residuals
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(residual, &row)| *residual = column[usize::from(row)] - mean);
+        }
+    }
+}
+
+/// The sum of some lanes, each times its factor.
+#[pulp::with_simd(add_lanes = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn lanes_with<'a, S: Simd, Terms: Iterator<Item = (f64, &'a Lane)>>(
+    _simd: S,
+    terms: Terms,
+) -> PerRow {
+    let mut sums = [0.0; _];
+    for (factor, lane) in terms {
+        add_scaled(&mut sums, factor, &lane[..]);
+    }
+    sums
 }
 
 /// Subtracts `½ (x − mean)ᵀ Σ⁻¹ (x − mean) + constant` from the scores of the first `n_rows` rows.
@@ -77,6 +117,26 @@ pub(crate) fn distances_with<'a, S: Simd>(
             }
         }
         *scores = multiply_add(simd, [simd.splat_f64s(-0.5); VECTORS], squares, *scores);
+    }
+}
+
+/// Sets the first `n_rows` of `slopes` to `line · (x − mean)`. An empty mean stands for 0.
+#[inline(always)]
+pub(super) fn slopes_with<S: Simd>(
+    simd: S,
+    slopes: &mut Lane,
+    columns: &[Lane],
+    n_rows: usize,
+    mean: &[f64],
+    line: &[f64],
+) {
+    let (groups, offset) = (S::as_mut_simd_f64s(&mut slopes[..]).0.as_chunks_mut().0, -dot(line, mean));
+    for (group, slopes) in groups.iter_mut().enumerate().take(n_rows.div_ceil(VECTORS * S::F64_LANES)) {
+        let mut sums = [simd.splat_f64s(offset); VECTORS];
+        for (column, &entry) in columns.iter().zip(line) {
+            sums = multiply_add(simd, [simd.splat_f64s(entry); VECTORS], vectors::<S>(column, group), sums);
+        }
+        *slopes = sums;
     }
 }
 

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::{add_scaled, cholesky_in_place, dot};
+use super::{add_scaled, dot, factor::cholesky};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Symmetric {
@@ -33,6 +33,7 @@ impl Symmetric {
         self.order
     }
 
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.values.len() > self.order
     }
@@ -41,7 +42,7 @@ impl Symmetric {
         &self.values
     }
 
-    pub(super) fn values_mut(&mut self) -> &mut [f64] {
+    pub fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
     }
 
@@ -71,6 +72,18 @@ impl Symmetric {
         Self::from_diagonal(self.diagonal().collect())
     }
 
+    /// Some of its rows, and the same columns.
+    pub fn select(&self, indices: &[usize]) -> Self {
+        let values = match self.is_full() {
+            true => indices
+                .iter()
+                .flat_map(|&row| indices.iter().map(move |&column| self.get(row, column)))
+                .collect(),
+            false => indices.iter().map(|&at| self.values[at]).collect(),
+        };
+        Self { order: indices.len(), values }
+    }
+
     pub fn scaled(mut self, factor: f64) -> Self {
         self.values.iter_mut().for_each(|value| *value *= factor);
         self
@@ -78,7 +91,13 @@ impl Symmetric {
 
     /// `diag(factors) · self · diag(factors)`.
     pub fn stretched(mut self, factors: &[f64]) -> Self {
-        self.update(|row, column, value| value * (factors[row] * factors[column]));
+        self.update(factors, |value, product| value * product);
+        self
+    }
+
+    /// The product with another matrix of its kind, entry by entry.
+    pub fn times_entries(mut self, other: &Self) -> Self {
+        self.values.iter_mut().zip(&other.values).for_each(|(ours, theirs)| *ours *= theirs);
         self
     }
 
@@ -93,10 +112,11 @@ impl Symmetric {
 
     /// Adds `factor · vector · vectorᵀ`.
     pub fn add_outer(&mut self, factor: f64, vector: &[f64]) {
-        self.update(|row, column, value| value + factor * (vector[row] * vector[column]));
+        self.update(vector, |value, product| value + factor * product);
     }
 
     /// Adds to one stored entry, and not to its mirror image.
+    #[inline]
     pub fn add_at(&mut self, row: usize, column: usize, value: f64) {
         match self.is_full() {
             true => self.values[row * self.order + column] += value,
@@ -123,7 +143,7 @@ impl Symmetric {
         excess.diagonal_mut().zip(least).for_each(|(entry, least)| *entry -= least);
         if !self.is_full() {
             return self.diagonal_mut().zip(least).for_each(|(entry, least)| *entry = entry.max(*least));
-        } else if cholesky_in_place(&mut excess.values, self.order).is_some() {
+        } else if cholesky(&excess).is_some() {
             return;
         }
         let Some(factor) = DMatrix::from_row_slice(self.order, self.order, &self.values).cholesky() else {
@@ -140,17 +160,17 @@ impl Symmetric {
         }
     }
 
+    /// `self · vector`.
+    pub fn times(&self, vector: &[f64]) -> Vec<f64> {
+        match self.is_full() {
+            true => self.values.chunks_exact(self.order).map(|row| dot(row, vector)).collect(),
+            false => self.values.iter().zip(vector).map(|(value, entry)| value * entry).collect(),
+        }
+    }
+
     /// `vectorᵀ · self · vector`.
     pub fn quadratic_form(&self, vector: &[f64]) -> f64 {
-        if self.is_full() {
-            self.values
-                .chunks_exact(self.order)
-                .zip(vector)
-                .map(|(row, entry)| entry * dot(row, vector))
-                .sum()
-        } else {
-            self.values.iter().zip(vector).map(|(value, entry)| value * entry * entry).sum()
-        }
+        dot(vector, &self.times(vector))
     }
 
     /// The trace of `self · other`.
@@ -162,14 +182,15 @@ impl Symmetric {
         }
     }
 
+    /// Gives `new` each stored entry, and the one in its place in `vector · vectorᵀ`.
     #[inline]
-    fn update(&mut self, new: impl Fn(usize, usize, f64) -> f64) {
+    fn update(&mut self, vector: &[f64], new: impl Fn(f64, f64) -> f64) {
         if self.is_full() {
-            for (row, values) in self.values.chunks_exact_mut(self.order).enumerate() {
-                values.iter_mut().enumerate().for_each(|(column, value)| *value = new(row, column, *value));
+            for (values, left) in self.values.chunks_exact_mut(self.order).zip(vector) {
+                values.iter_mut().zip(vector).for_each(|(value, right)| *value = new(*value, left * right));
             }
         } else {
-            self.values.iter_mut().enumerate().for_each(|(row, value)| *value = new(row, row, *value));
+            self.values.iter_mut().zip(vector).for_each(|(value, entry)| *value = new(*value, entry * entry));
         }
     }
 }

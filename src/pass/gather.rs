@@ -103,18 +103,20 @@ impl<'a> Gatherer<'a> {
 pub(crate) fn random_statistics(
     rows: &Rows,
     mixture: &Mixture,
+    precision: Precision,
     cross_products: bool,
     seed: u64,
 ) -> Statistics {
-    let scorer = Scorer::new(rows, mixture, Precision::Double);
+    let scorer = Scorer::new(rows, mixture, precision);
     let everyone: [u8; BLOCK] = std::array::from_fn(|at| at as u8);
     let gather = |gatherer: &mut Gatherer<'_>, block: &mut RowBlock| {
         let mut random = random_stream(seed, block.rows.start as u64);
-        let mut masses = vec![Vec::new(); mixture.len()];
+        let (mut masses, mut shares) =
+            (vec![Vec::with_capacity(BLOCK); mixture.len()], vec![0.0; mixture.len()]);
         for row in block.rows.clone() {
-            let shares: Vec<f64> = (0..mixture.len()).map(|_| 1.0 - random.random::<f64>()).collect();
+            shares.fill_with(|| 1.0 - random.random::<f64>());
             let scale = rows.weight(row) / shares.iter().sum::<f64>();
-            masses.iter_mut().zip(shares).for_each(|(masses, share)| masses.push(share * scale));
+            masses.iter_mut().zip(&shares).for_each(|(masses, share)| masses.push(share * scale));
         }
         let positions = &everyone[..block.rows.len()];
         gatherer.add(block.rows.start, &mut block.workspaces, |component| (positions, &masses[component]));

@@ -241,7 +241,9 @@ impl Recoding {
         }
         let located: Vec<_> = (0..given.n_features()).map(|feature| given.locate(feature)).collect();
         let (mut starts, mut features, mut terms) = (vec![0], Vec::new(), Vec::with_capacity(rows.len));
-        let (mut counts, mut reals, mut levels) = (Vec::new(), Vec::new(), vec![Some(0); given.n_discrete()]);
+        let [mut counts, mut reals] =
+            [layout.n_counts, layout.n_reals].map(|width| Vec::with_capacity(rows.len * width));
+        let mut levels = vec![Some(0); given.n_discrete()];
         for row in 0..rows.len {
             let mut set = |column, level| features.extend(layout.feature(column, level).map(|at| at as u32));
             rows.indicators.for_each_feature(row, |feature| {

@@ -139,7 +139,11 @@ impl Part {
         let noise = 10.0 * packing.noise(number);
         match self {
             Self::Levels { .. } | Self::Crossed { .. } => {
-                let found = patterns.iter().position(|pattern| cells().eq(pattern.iter().copied()));
+                let digit = |so_far: usize, (level, &column): (Option<usize>, &usize)| {
+                    Some(so_far * packings[column].n_levels() + level?)
+                };
+                let with_gaps = || patterns.iter().position(|pattern| cells().eq(pattern.iter().copied()));
+                let found = cells().zip(self.columns()).try_fold(0, digit).or_else(with_gaps);
                 found.map_or(Encoded::GAP, Encoded::level)
             }
             &Self::Dummies { has_reference, .. } => {

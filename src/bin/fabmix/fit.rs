@@ -3,7 +3,7 @@
 use std::{io::Write, num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Changes, Comparison, Learner, Model, Table};
+use fabmix::{Changes, Comparison, Learner, Method, Model, Table};
 use serde_json::json;
 
 use crate::{
@@ -21,6 +21,8 @@ use crate::{
 const COMPARED_ROWS: usize = 50_000;
 const COMPARED_COMPONENTS: usize = 25;
 const COMPARED_SIZE: usize = 3_000_000;
+/// A table that is small enough at the usual limit on components is compared first, which finds its model too.
+const USUAL_LIMIT: usize = 20;
 
 #[derive(Debug, Args)]
 pub struct FitArgs {
@@ -87,8 +89,12 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
     let start = args.from.as_ref().map(Model::load).transpose()?;
     let table = args.learn.table(start.as_ref())?;
     paper::prepare(args.explain.paper.as_deref())?;
-    let enumeration = args.explain.paper.as_ref().map(|_| compare(args, &table)).transpose()?;
-    let (model, changes) = learn(args, start.as_ref(), &table)?;
+    let is_compared_first = args.explain.report.is_some() && is_small(args, &table, USUAL_LIMIT);
+    let comparison = match args.explain.paper {
+        Some(_) => Some(compare(args, &table)?),
+        None => is_compared_first.then(|| compare_for_report(args, &table)).flatten(),
+    };
+    let (model, changes) = learn(args, start.as_ref(), comparison.as_ref(), &table)?;
     let group_ari = model.group_adjusted_rand_index(&table)?;
     let (described, dependence) = (model.describe(&table)?, model.dependence(&table, args.explain.scope())?);
 
@@ -100,11 +106,13 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
     })?;
     files.write(&args.group_profiles, |file| profiles::write_groups(file, &model, &described))?;
     files.write(&args.profiles, |file| profiles::write_components(file, &model, &described))?;
-    if let Some((folder, enumeration)) = args.explain.paper.as_deref().zip(enumeration.as_ref()) {
+    if let Some((folder, enumeration)) = args.explain.paper.as_deref().zip(comparison.as_ref()) {
         paper::write(files, [folder, &args.learn.data], &model, &table, enumeration)?;
     }
     files.write(&args.explain.report, |file| {
-        let comparison = enumeration.or_else(|| compare_if_small(args, &model, &table));
+        let is_compared_last = !is_compared_first && is_small(args, &table, model.n_components());
+        let comparison =
+            comparison.or_else(|| is_compared_last.then(|| compare_for_report(args, &table)).flatten());
         report::write(file, &model, &table, comparison.as_ref(), dependence.as_ref())
     })?;
 
@@ -138,11 +146,27 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
     Ok(())
 }
 
-fn learn(args: &FitArgs, start: Option<&Model>, table: &Table) -> fabmix::Result<(Model, Option<Changes>)> {
+/// The model that a comparison came upon, if a fit would only find it again.
+fn found_by<'a>(args: &FitArgs, comparison: &'a Comparison) -> Option<&'a Model> {
+    let best = comparison.best_model();
+    let is_free = args.groups.or(args.components).is_none() && best.search().method == Method::Fab;
+    let is_full = [best, &comparison.model].iter().any(|model| model.search().reached_limit);
+    (is_free && !is_full).then_some(best)
+}
+
+fn learn(
+    args: &FitArgs,
+    start: Option<&Model>,
+    comparison: Option<&Comparison>,
+    table: &Table,
+) -> fabmix::Result<(Model, Option<Changes>)> {
     let (model, changes) = args.learn.learn(|learner| {
         let learner = args.groups.into_iter().fold(learner, Learner::groups);
         let learner = args.components.into_iter().fold(learner, Learner::components);
-        let Some(start) = start else { return Ok((learner.fit(table)?, None)) };
+        let Some(start) = start else {
+            let found = comparison.and_then(|comparison| found_by(args, comparison));
+            return Ok((found.cloned().map_or_else(|| learner.fit(table), Ok)?, None));
+        };
         let refit =
             learner.method(args.learn.method().unwrap_or(start.search().method)).refit(start, table)?;
         Ok((refit.model, Some(refit.changes)))
@@ -150,15 +174,16 @@ fn learn(args: &FitArgs, start: Option<&Model>, table: &Table) -> fabmix::Result
     Ok((args.names.iter().try_fold(model, |model, names| model.with_names(&names.0))?, changes))
 }
 
-/// The comparison for a report. It only adds to the page, so its failure does not lose the fit.
-fn compare_if_small(args: &FitArgs, model: &Model, table: &Table) -> Option<Comparison> {
-    let (rows, count) = (table.n_rows(), args.learn.max_components().unwrap_or(model.n_components()));
-    if rows > COMPARED_ROWS
-        || count > COMPARED_COMPONENTS
-        || rows * table.columns().len() * count > COMPARED_SIZE
-    {
-        return None;
-    }
+/// Whether a report compares the counts, if its model has this many components.
+fn is_small(args: &FitArgs, table: &Table, count: usize) -> bool {
+    let (rows, count) = (table.n_rows(), args.learn.max_components().unwrap_or(count));
+    rows <= COMPARED_ROWS
+        && count <= COMPARED_COMPONENTS
+        && rows * table.columns().len() * count <= COMPARED_SIZE
+}
+
+/// It only adds to the page, so its failure does not lose the fit.
+fn compare_for_report(args: &FitArgs, table: &Table) -> Option<Comparison> {
     let tell = |error: &_| output::tell("note", &format!("the report compares no other counts: {error}"));
     compare(args, table).inspect_err(tell).ok()
 }

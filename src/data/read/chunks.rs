@@ -10,6 +10,9 @@ use crate::{Error, Result, limits, message::Setting};
 
 /// Small enough to stay in a core's cache while it is parsed.
 const CHUNK_BYTES: usize = 1 << 20;
+/// A wide table's chunks grow until they have this many CRs and LFs. Two of them then show a column of measurements for
+/// what it is, where otherwise all columns would hold a dictionary of their first spellings at once.
+const FEWEST_BREAKS: usize = 132;
 /// A delimiter that no text holds, for formats that have none.
 pub(super) const NO_DELIMITER: u8 = b'\n';
 
@@ -69,7 +72,9 @@ impl<'a> Chunks<'a> {
             if self.exhausted {
                 return Ok(Some(std::mem::take(&mut self.pending)).filter(|rest| !rest.is_empty()));
             }
-            if let Some(end) = last_record_end(&self.pending, delimiter) {
+            let is_enough = self.pending.len() > limits::LINE_BYTES / 2
+                || memchr::memchr2_iter(b'\n', b'\r', &self.pending).nth(FEWEST_BREAKS).is_some();
+            if is_enough && let Some(end) = last_record_end(&self.pending, delimiter) {
                 let rest = self.pending.split_off(end);
                 return Ok(Some(std::mem::replace(&mut self.pending, rest)));
             }

@@ -3,7 +3,7 @@
 use super::{Form, Moments, Normal, NormalEstimator, one_factor};
 use crate::{
     family::Singular,
-    math::{Factor, Symmetric},
+    math::{Factor, Symmetric, dot},
 };
 
 /// The share of a pooled variance that is added to it, so that exactly collinear columns can be factored.
@@ -135,18 +135,23 @@ impl NormalEstimator {
         components: &mut [Normal],
         scatters: &[Scatter],
     ) -> Result<(), Singular> {
-        let mut covariances: Vec<Option<Symmetric>> = vec![None; components.len()];
+        let mut covariances: Vec<Option<(Symmetric, Factor)>> = vec![None; components.len()];
         for form in Form::CHOICES.into_iter().filter(|form| form.is_shared()) {
             let users: Vec<usize> = (0..components.len()).filter(|&c| components[c].form == form).collect();
             let Some(&first) = users.first() else { continue };
             let mut stretches: Vec<_> =
                 components.iter().map(|normal| stretch_of(form, normal.covariance())).collect();
             let shared = Shared::fit(form, &users, scatters, &mut stretches, 1).ok_or(Singular(first))?;
-            users.iter().for_each(|&c| covariances[c] = Some(shared.matrix.clone().stretched(&stretches[c])));
+            for &c in &users {
+                let stretch = &stretches[c];
+                covariances[c] =
+                    Some((shared.matrix.clone().stretched(stretch), shared.factor.stretched(stretch)));
+            }
         }
         for (index, (normal, covariance)) in components.iter_mut().zip(covariances).enumerate() {
             let fitted = match covariance {
-                Some(shared) => Normal::new(normal.mean.clone(), normal.form, shared),
+                Some((covariance, factor)) => (factor.ln_determinant.is_finite())
+                    .then(|| Normal::factored(normal.mean.clone(), normal.form, covariance, factor)),
                 None => self.with_own_covariance(normal, normal.form, &scatters[index]),
             };
             *normal = fitted.ok_or(Singular(index))?;
@@ -228,11 +233,10 @@ impl Shared {
             Form::TiedCorrelation => {
                 // In the reciprocal of one column's stretch, the optimum is the root of a quadratic.
                 let mut shrink: Vec<f64> = stretch.iter().map(|factor| factor.recip()).collect();
+                let products = inverse.clone().times_entries(&scatter.matrix);
                 for column in (0..order).chain(0..order) {
-                    let span = column * order..(column + 1) * order;
-                    let products = inverse.values()[span.clone()].iter().zip(&scatter.matrix.values()[span]);
-                    let all: f64 = products.zip(&shrink).map(|((a, b), shrink)| a * b * shrink).sum();
-                    let square = inverse.get(column, column) * scatter.matrix.get(column, column);
+                    let all = dot(&products.values()[column * order..], &shrink);
+                    let square = products.get(column, column);
                     let linear = all - square * shrink[column];
                     shrink[column] =
                         ((linear * linear + 4.0 * square * scatter.rows).sqrt() - linear) / (2.0 * square);

@@ -1,93 +1,155 @@
-//! The distribution of a row's Gaussian gaps, given its other values.
-//!
-//! With the precision matrix `P` and the gaps `M`, that distribution has precision `P[M, M]`. So a
-//! row costs a factorisation the size of its gaps, however many values it has.
+//! The Gaussian gaps of a block of rows, and of a single row.
+
+use std::ops::Range;
 
 use super::Normal;
-use crate::math::{Symmetric, add_scaled, cholesky_in_place, dot, invert_lower_in_place};
+use crate::math::{Factor, Lane, Patterns, PerRow, Sweeper, Symmetric, add_lanes, fill_gaps, integrate_gaps};
 
+/// Independent columns go by column, which is many times faster where most cells are on piles. A full covariance
+/// goes by pattern.
 #[derive(Default)]
-pub(crate) struct Conditional {
-    gaps: Vec<usize>,
-    /// The row, with 0 for a gap.
-    values: Vec<f64>,
-    /// `V` with `VᵀV` the conditional covariance: lower triangular if `coupled`, else its diagonal.
-    root: Vec<f64>,
-    coupled: bool,
-    residuals: Vec<f64>,
-    slopes: Vec<f64>,
-    means: Vec<f64>,
+pub(crate) struct Gaps {
+    /// The columns that have any, and a 1 for each of their gaps.
+    by_column: Vec<(usize, Lane)>,
+    /// Neighbouring rows that lack the same columns, and where `lacked` lists those.
+    runs: Vec<(Range<usize>, Range<usize>)>,
+    lacked: Vec<u32>,
+    /// Those of the block, or of the members that were last filled in.
+    patterns: Patterns,
+    sweeper: Sweeper,
 }
 
-impl Conditional {
-    pub fn load(&mut self, row: &[f64]) {
-        self.gaps.clear();
-        self.gaps.extend((0..row.len()).filter(|&column| row[column].is_nan()));
-        self.values.clear();
-        self.values.extend(row.iter().map(|&value| if value.is_nan() { 0.0 } else { value }));
+impl Gaps {
+    pub fn clear(&mut self) {
+        self.by_column.clear();
     }
 
-    pub fn gaps(&self) -> &[usize] {
-        &self.gaps
+    pub fn is_empty(&self) -> bool {
+        self.by_column.is_empty()
     }
 
-    /// Conditions `normal` on the loaded row. Returns what turns the log-density at the row with its
-    /// zeros into the log-density with the gaps integrated out, less `ln √(2π)` a gap: the part that
-    /// belongs to the exponent, and the rest.
-    pub fn solve(&mut self, normal: &Normal) -> (f64, f64) {
-        let (precision, count, order) = (&normal.factor().inverse, self.gaps.len(), self.values.len());
-        self.root.clear();
-        self.coupled = precision.is_full() && {
-            self.root
-                .extend(self.gaps.iter().flat_map(|&a| self.gaps.iter().map(move |&b| precision.get(a, b))));
-            cholesky_in_place(&mut self.root, count).is_some()
-        };
-        self.means.clear();
-        if !self.coupled {
-            self.root.clear();
-            self.root.extend(self.gaps.iter().map(|&gap| precision.get(gap, gap).sqrt().recip()));
-            self.means.extend(self.gaps.iter().map(|&gap| normal.mean[gap]));
-            let gaps = self.root.iter().zip(&self.means);
-            return gaps.fold((0.0, 0.0), |(exponent, rest), (spread, mean)| {
-                (exponent + 0.5 * (mean / spread).powi(2), rest + spread.ln())
+    /// Finds the gaps in a block's first `n_rows`, and puts 0 for them.
+    pub fn mark(&mut self, columns: &mut [Lane], n_rows: usize, has_full: bool) {
+        for (column, cells) in columns.iter_mut().enumerate() {
+            if cells[..n_rows].iter().any(|cell| cell.is_nan()) {
+                let mut marks = cells.clone();
+                for (cell, mark) in cells.iter_mut().zip(marks.iter_mut()) {
+                    (*cell, *mark) = if cell.is_nan() { (0.0, 1.0) } else { (*cell, 0.0) };
+                }
+                self.by_column.push((column, marks));
+            }
+        }
+        if has_full {
+            self.find_patterns(columns.len(), n_rows);
+        }
+    }
+
+    fn find_patterns(&mut self, order: usize, n_rows: usize) {
+        let Self { by_column, runs, lacked, patterns, .. } = self;
+        // How many marks change from each row to the next.
+        let mut changes: PerRow = [0.0; _];
+        for (_, marks) in &*by_column {
+            let neighbours = marks.iter().zip(&marks[1..]);
+            changes
+                .iter_mut()
+                .zip(neighbours)
+                .for_each(|(changes, (here, next))| *changes += (here - next).abs());
+        }
+        runs.clear();
+        lacked.resize(n_rows * by_column.len() + 1, 0);
+        let (mut first, mut listed) = (0, 0);
+        for last in (0..n_rows).filter(|&row| changes[row] > 0.0 || row + 1 == n_rows) {
+            let start = listed;
+            for (column, marks) in &*by_column {
+                lacked[listed] = *column as u32;
+                listed += usize::from(marks[last] > 0.0);
+            }
+            runs.push((first..last + 1, start..listed));
+            first = last + 1;
+        }
+        patterns.load(order, runs.iter().map(|(rows, gaps)| (rows.clone(), &lacked[gaps.clone()])));
+    }
+
+    /// For each row, the sum of some value of the columns that it lacks.
+    fn sum(&self, value: impl Fn(usize) -> f64) -> PerRow {
+        add_lanes(self.by_column.iter().map(|(column, marks)| (value(*column), marks)))
+    }
+
+    /// What turns each log-density at the rows with their zeros into that with the gaps integrated out, less
+    /// `ln √(2π)` a gap: the part that belongs to the exponent, and the rest.
+    pub fn integrate(&mut self, normal: &Normal, columns: &[Lane]) -> [PerRow; 2] {
+        let precision = &normal.factor().inverse;
+        if precision.is_full() {
+            return integrate_gaps(&mut self.sweeper, &self.patterns, columns, &normal.mean, precision);
+        }
+        let ln_deviations = normal.ln_deviations();
+        [
+            self.sum(|column| 0.5 * normal.mean[column].powi(2) * precision.get(column, column)),
+            self.sum(|column| ln_deviations[column]),
+        ]
+    }
+
+    /// Moves the gaps among some `members`' residuals to their conditional means, and adds their masses times the
+    /// conditional covariances to the lower triangle of `scatter`.
+    pub fn fill(
+        &mut self,
+        normal: &Normal,
+        members: &[u8],
+        masses: &[f64],
+        residuals: &mut [Lane],
+        scatter: &mut Symmetric,
+    ) {
+        let Self { by_column, runs, lacked, patterns, sweeper } = self;
+        if normal.covariance().is_full() {
+            let mut end = 0;
+            let among_members = runs.iter().map(|(rows, gaps)| {
+                let start = end;
+                end += members[start..].iter().take_while(|&&member| usize::from(member) < rows.end).count();
+                (start..end, &lacked[gaps.clone()])
             });
+            patterns.load(residuals.len(), among_members);
+            return fill_gaps(sweeper, patterns, residuals, masses, &normal.factor().inverse, scatter);
         }
-        invert_lower_in_place(&mut self.root, count);
-        self.residuals.clear();
-        self.residuals.extend(self.values.iter().zip(&normal.mean).map(|(value, mean)| value - mean));
-        self.slopes.clear();
-        self.slopes
-            .extend(self.gaps.iter().map(|gap| dot(&precision.values()[gap * order..], &self.residuals)));
-        self.means.resize(count, 0.0);
-        let mut correction = (0.0, 0.0);
-        for (index, row) in self.root.chunks_exact(count.max(1)).enumerate() {
-            let step = dot(row, &self.slopes);
-            add_scaled(&mut self.means, -step, row);
-            correction = (correction.0 + 0.5 * step * step, correction.1 + row[index].ln());
+        for (column, marks) in by_column {
+            let mut absent = 0.0;
+            for ((residual, &member), mass) in residuals[*column].iter_mut().zip(members).zip(masses) {
+                *residual *= 1.0 - marks[usize::from(member)];
+                absent += mass * marks[usize::from(member)];
+            }
+            scatter.add_at(*column, *column, absent * normal.covariance().get(*column, *column));
         }
-        correction
+    }
+}
+
+/// The distribution of one row's gaps, given its other values.
+pub(super) struct Conditional<'a> {
+    normal: &'a Normal,
+    row: &'a [f64],
+    pub gaps: Vec<usize>,
+    /// That of their precision.
+    factor: Factor,
+}
+
+impl<'a> Conditional<'a> {
+    pub fn new(normal: &'a Normal, row: &'a [f64]) -> Self {
+        let gaps: Vec<usize> = (0..row.len()).filter(|&column| row[column].is_nan()).collect();
+        let precision = normal.factor().inverse.select(&gaps);
+        let factor =
+            Factor::new(&precision).unwrap_or_else(|| Factor::of_variances(precision.to_diagonal().values()));
+        Self { normal, row, gaps, factor }
+    }
+
+    /// That of the covariance of the row's other values.
+    pub fn ln_determinant_of_rest(&self) -> f64 {
+        self.normal.factor().ln_determinant + self.factor.ln_determinant
     }
 
     /// Each gap's column and conditional mean.
     pub fn means(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.gaps.iter().copied().zip(self.means.iter().copied())
-    }
-
-    /// Adds a multiple of the conditional covariance to the lower triangle of `target`.
-    pub fn add_covariance(&self, target: &mut Symmetric, mass: f64) {
-        if !self.coupled {
-            self.gaps
-                .iter()
-                .zip(&self.root)
-                .for_each(|(&gap, spread)| target.add_at(gap, gap, mass * spread * spread));
-            return;
-        }
-        let count = self.gaps.len();
-        for a in 0..count {
-            for b in 0..=a {
-                let entry: f64 = self.root.chunks_exact(count).skip(a).map(|row| row[a] * row[b]).sum();
-                target.add_at(self.gaps[a], self.gaps[b], mass * entry);
-            }
-        }
+        let (mean, precision) = (&self.normal.mean, &self.normal.factor().inverse);
+        let residual = |(value, mean): (&f64, &f64)| if value.is_nan() { 0.0 } else { value - mean };
+        let slopes = precision.times(&self.row.iter().zip(mean).map(residual).collect::<Vec<_>>());
+        let steps = self.factor.inverse.times(&self.gaps.iter().map(|&gap| slopes[gap]).collect::<Vec<_>>());
+        self.gaps.iter().zip(steps).map(|(&gap, step)| (gap, mean[gap] - step))
     }
 }

@@ -161,12 +161,11 @@ impl Family for Gaussian {
     }
 
     fn joint_surprise(&self, normal: &Normal, reals: &[f64]) -> Cumulants {
-        let mut conditional = Conditional::default();
-        conditional.load(reals);
-        let ln_volume = 0.5 * normal.factor().ln_determinant - conditional.solve(normal).1;
+        let conditional = Conditional::new(normal, reals);
+        let ln_volume = 0.5 * conditional.ln_determinant_of_rest();
         let present = self.scales.iter().zip(reals).filter(|(_, real)| !real.is_nan());
         let ln_units: f64 = present.map(|(scale, _)| scale.ln() + 0.5 * TAU.ln()).sum();
-        let dimensions = self.order() - conditional.gaps().len();
+        let dimensions = self.order() - conditional.gaps.len();
         let half = 0.5 * dimensions as f64;
         let half_chi_squared = Cumulants { mean: half, variance: half, third: 2.0 * half };
         Cumulants::constant(ln_volume + ln_units)
@@ -203,11 +202,9 @@ impl Family for Gaussian {
     }
 
     fn impute(&self, components: &[(f64, &Normal)], rows: &Rows, row: usize) -> Vec<Option<Cell>> {
-        let (mut expected, mut conditional) = (vec![None; self.order()], Conditional::default());
-        conditional.load(rows.reals(row));
+        let mut expected = vec![None; self.order()];
         for &(share, normal) in components {
-            conditional.solve(normal);
-            conditional
+            Conditional::new(normal, rows.reals(row))
                 .means()
                 .for_each(|(column, mean)| *expected[column].get_or_insert(0.0) += share * mean);
         }

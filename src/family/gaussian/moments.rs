@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Normal, Workspace};
 use crate::{
     family::{Members, Merge, Statistics},
-    math::{PerRow, Symmetric, add_outer_products, add_scaled},
+    math::{BLOCK, PerRow, Symmetric, add_outer_products, add_row_moments, add_scaled, to_residuals},
 };
 
 /// The weighted mean of some rows and their scatter about it. Under heavy tails a row weighs its mass times
@@ -60,38 +60,35 @@ impl NormalSums {
     /// A gap adds its conditional mean and covariance under `normal`.
     pub fn gather(&mut self, normal: &Normal, workspace: &mut Workspace, members: Members<'_>) {
         let Members { rows, first, component, positions: members, masses, .. } = members;
-        let Workspace { columns, residuals, n_gaps, gaps, conditional, precisions, .. } = workspace;
-        for ((residuals, column), mean) in residuals.iter_mut().zip(&*columns).zip(&normal.mean) {
-            for (residual, &member) in residuals.iter_mut().zip(members) {
-                *residual = column[usize::from(member)] - mean;
+        let weighted = workspace.precisions.get(component).map(|[precisions, log_terms]| {
+            let mut weights: PerRow = [0.0; _];
+            for ((weight, &member), mass) in weights.iter_mut().zip(members).zip(masses) {
+                *weight = mass * precisions[usize::from(member)];
+                self.weight += *weight;
+                self.log_terms += mass * log_terms[usize::from(member)];
             }
+            weights
+        });
+        let weights = weighted.as_ref().map_or(masses, |weights| &weights[..masses.len()]);
+        if !workspace.is_turned && self.products.is_full() {
+            let values = &rows.reals[first * normal.mean.len()..];
+            workspace.turn(&values[..values.len().min(BLOCK * normal.mean.len())], false);
         }
-        let is_full = normal.covariance().is_full();
-        for (column, marks) in gaps.iter().filter(|_| !is_full) {
-            let mut absent = 0.0;
-            for ((residual, &member), mass) in residuals[*column].iter_mut().zip(members).zip(masses) {
-                *residual *= 1.0 - marks[usize::from(member)];
-                absent += mass * marks[usize::from(member)];
+        let Workspace { columns, residuals, gaps, is_turned, .. } = workspace;
+        if *is_turned {
+            to_residuals(residuals, columns, &normal.mean, members);
+            if !gaps.is_empty() {
+                gaps.fill(normal, members, masses, residuals, &mut self.products);
             }
-            self.products.add_at(*column, *column, absent * normal.covariance().get(*column, *column));
+            return add_outer_products(&mut self.residual, &mut self.products, residuals, weights);
         }
-        let is_coupled = |&(_, &member): &(usize, &_)| is_full && n_gaps[usize::from(member)] > 0;
-        for (at, &member) in members.iter().enumerate().filter(is_coupled) {
-            conditional.load(rows.reals(first + usize::from(member)));
-            conditional.solve(normal);
-            conditional.means().for_each(|(column, mean)| residuals[column][at] = mean - normal.mean[column]);
-            conditional.add_covariance(&mut self.products, masses[at]);
+        for ((&member, &weight), &mass) in members.iter().zip(weights).zip(masses) {
+            let (sums, row) = (
+                [&mut self.residual[..], self.products.values_mut()],
+                rows.reals(first + usize::from(member)),
+            );
+            add_row_moments(sums, row, &normal.mean, normal.covariance().values(), weight, mass);
         }
-        let Some([precisions, log_terms]) = precisions.get(component) else {
-            return add_outer_products(&mut self.residual, &mut self.products, residuals, masses);
-        };
-        let mut weights: PerRow = [0.0; _];
-        for ((weight, &member), mass) in weights.iter_mut().zip(members).zip(masses) {
-            *weight = mass * precisions[usize::from(member)];
-            self.weight += *weight;
-            self.log_terms += mass * log_terms[usize::from(member)];
-        }
-        add_outer_products(&mut self.residual, &mut self.products, residuals, &weights[..masses.len()]);
     }
 
     pub fn finish(mut self, normal: &Normal, size: f64) -> Moments {

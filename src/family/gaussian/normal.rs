@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Form;
 use crate::{
     family::Parameters,
-    math::{Factor, Symmetric},
+    math::{Factor, Symmetric, ln_in_place},
 };
 
 /// One component's parameters, in standardised units.
@@ -27,14 +27,12 @@ impl Parameters for Normal {}
 impl Normal {
     /// `None` unless the covariance is positive definite.
     pub fn new(mean: Vec<f64>, form: Form, covariance: Symmetric) -> Option<Self> {
-        Some(Self {
-            factor: Factor::new(&covariance)?,
-            freedom: None,
-            loadings: Vec::new(),
-            mean,
-            form,
-            covariance,
-        })
+        Factor::new(&covariance).map(|factor| Self::factored(mean, form, covariance, factor))
+    }
+
+    /// `factor` must be that of `covariance`.
+    pub fn factored(mean: Vec<f64>, form: Form, covariance: Symmetric, factor: Factor) -> Self {
+        Self { mean, form, freedom: None, loadings: Vec::new(), covariance, factor }
     }
 
     /// Takes a covariance as its diagonal or as every row in turn, and says what is wrong with it.
@@ -47,14 +45,8 @@ impl Normal {
     /// Independent columns of equal variance, which is raised if it is not positive.
     pub fn round(mean: Vec<f64>, form: Form, variance: f64) -> Self {
         let variances = vec![variance.max(f64::EPSILON); mean.len()];
-        Self {
-            factor: Factor::of_variances(&variances),
-            freedom: None,
-            loadings: Vec::new(),
-            covariance: Symmetric::from_diagonal(variances),
-            mean,
-            form,
-        }
+        let factor = Factor::of_variances(&variances);
+        Self::factored(mean, form, Symmetric::from_diagonal(variances), factor)
     }
 
     pub fn with_loadings(self, loadings: Vec<f64>) -> Self {
@@ -73,6 +65,13 @@ impl Normal {
     /// One column's mean and variance.
     pub fn margin(&self, column: usize) -> (f64, f64) {
         (self.mean[column], self.covariance.get(column, column))
+    }
+
+    /// The logarithm of each column's standard deviation.
+    pub fn ln_deviations(&self) -> Vec<f64> {
+        let mut deviations: Vec<f64> = self.covariance.diagonal().map(f64::sqrt).collect();
+        ln_in_place(&mut deviations);
+        deviations
     }
 
     pub fn covariance(&self) -> &Symmetric {

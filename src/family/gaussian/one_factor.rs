@@ -27,7 +27,7 @@ pub(super) fn fit(target: &Symmetric, current: &Normal) -> (Vec<f64>, Symmetric)
             loadings.iter().zip(&residuals).map(|(loading, residual)| loading / residual).collect();
         let uncertainty = (1.0 + dot(&slopes, &loadings)).recip();
         slopes.iter_mut().for_each(|slope| *slope *= uncertainty);
-        loadings = target.values().chunks_exact(target.order()).map(|row| dot(row, &slopes)).collect();
+        loadings = target.times(&slopes);
         let spread = (uncertainty + dot(&slopes, &loadings)).sqrt();
         loadings.iter_mut().for_each(|loading| *loading /= spread);
         residuals = residual_variances(target, &loadings);

@@ -2,23 +2,26 @@
 
 use std::{f64::consts::TAU, ops::Range};
 
-use super::{Conditional, Normal, tails::Tails};
+use super::{Normal, gaps::Gaps, tails::Tails};
 use crate::{
     data::Rows,
-    math::{BLOCK, Lane, PerRow, add_scaled, ln_in_place, subtract_half_distances, to_columns},
+    math::{
+        Lane, PerRow, add_scaled, half_squares, ln_in_place, subtract_half_distances, sum_at_gaps, to_columns,
+    },
 };
+
+/// From this many independent columns on, rows are read as they lie. Turning them costs more than it saves, and
+/// thousands of columns would take more memory than the table.
+const FEWEST_UNTURNED: usize = 32;
 
 /// Buffers for one block of rows.
 pub(crate) struct Workspace {
-    /// The block column by column, with 0 for a gap.
+    /// The block column by column, with 0 for a gap, if it `is_turned`.
     pub(super) columns: Vec<Lane>,
+    pub(super) is_turned: bool,
     /// One component's members less its mean, column by column.
     pub(super) residuals: Vec<Lane>,
-    /// How many gaps each row has.
-    pub(super) n_gaps: [usize; BLOCK],
-    /// The columns that have any, and a 1 for each of their gaps.
-    pub(super) gaps: Vec<(usize, Lane)>,
-    pub(super) conditional: Conditional,
+    pub(super) gaps: Gaps,
     /// Under heavy tails, by component: each row's [`Tails::precision`].
     pub(super) precisions: Vec<[Lane; 2]>,
     /// What each column takes from a log-density for its units and its `√(2π)`, and their sum.
@@ -28,34 +31,58 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     pub fn new(scales: &[f64]) -> Self {
-        let columns = Lane::zeros(scales.len());
         let ln_units: Vec<f64> = scales.iter().map(|scale| scale.ln() + 0.5 * TAU.ln()).collect();
         Self {
-            residuals: columns.clone(),
-            columns,
-            n_gaps: [0; BLOCK],
-            gaps: Vec::new(),
-            conditional: Conditional::default(),
+            columns: Vec::new(),
+            is_turned: false,
+            residuals: Vec::new(),
+            gaps: Gaps::default(),
             precisions: Vec::new(),
             ln_all_units: ln_units.iter().sum(),
             ln_units,
         }
     }
 
-    /// Adds each component's log-density, in the columns' own units, to its scores.
-    pub fn score(&mut self, rows: &Rows, block: Range<usize>, components: &[Normal], scores: &mut [Lane]) {
-        let values = &rows.reals[block.start * self.columns.len()..block.end * self.columns.len()];
-        self.n_gaps.fill(0);
+    /// Takes a block's `values`, which lie row by row. `has_full` says whether any covariance is full.
+    pub(super) fn turn(&mut self, values: &[f64], has_full: bool) {
+        let order = self.ln_units.len();
+        self.columns.resize(order, Lane::ZEROS);
+        self.residuals.resize(order, Lane::ZEROS);
         self.gaps.clear();
         if to_columns(&mut self.columns, values) {
-            self.mark_gaps(block.len());
+            self.gaps.mark(&mut self.columns, values.len() / order, has_full);
         }
-        let lane = || Lane::zeros(1).swap_remove(0);
+        self.is_turned = true;
+    }
+
+    /// Adds each component's log-density, in the columns' own units, to its scores.
+    pub fn score(&mut self, rows: &Rows, block: Range<usize>, components: &[Normal], scores: &mut [Lane]) {
+        let order = self.ln_units.len();
+        let values = &rows.reals[block.start * order..block.end * order];
+        let has_full = components.iter().any(|normal| normal.covariance().is_full());
+        self.is_turned = false;
+        if has_full || order < FEWEST_UNTURNED {
+            self.turn(values, has_full);
+        }
+        let has_gaps =
+            if self.is_turned { !self.gaps.is_empty() } else { values.iter().any(|value| value.is_nan()) };
+        let absent_units = has_gaps.then(|| sum_at_gaps(values, &self.ln_units));
         let n_heavy = components.iter().filter(|normal| normal.freedom.is_some()).count();
-        self.precisions.resize_with(n_heavy, || [lane(), lane()]);
+        self.precisions.resize(n_heavy, [Lane::ZEROS; 2]);
         // Heavy tails need the exponent apart from the rest, and keep it where the precision will go.
         for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
-            let mut constant = self.ln_all_units + 0.5 * normal.factor().ln_determinant;
+            let (factor, mut correction) = (normal.factor(), None);
+            if let Some(absent_units) = &absent_units {
+                let rest = if self.is_turned {
+                    let [exponents, rest] = self.gaps.integrate(normal, &self.columns);
+                    correction = Some(exponents);
+                    rest
+                } else {
+                    sum_at_gaps(values, &normal.ln_deviations())
+                };
+                [absent_units, &rest].into_iter().for_each(|terms| add_scaled(&mut lane[..], 1.0, terms));
+            }
+            let mut constant = self.ln_all_units + 0.5 * factor.ln_determinant;
             let target = match self.precisions.get_mut(c) {
                 Some([exponents, _]) => {
                     lane.iter_mut().for_each(|score| *score -= constant);
@@ -65,73 +92,25 @@ impl Workspace {
                 }
                 None => lane,
             };
-            subtract_half_distances(
-                target,
-                &self.columns,
-                block.len(),
-                &normal.mean,
-                normal.factor(),
-                constant,
-            );
-        }
-        if !self.gaps.is_empty() {
-            self.integrate_gaps(rows, block.clone(), components, scores);
+            if self.is_turned {
+                subtract_half_distances(target, &self.columns, block.len(), &normal.mean, factor, constant);
+                correction.iter().for_each(|exponents| add_scaled(&mut target[..], 1.0, exponents));
+            } else {
+                let squares = half_squares(values, &normal.mean, factor.inverse.values());
+                target.iter_mut().zip(squares).for_each(|(score, square)| *score -= square + constant);
+            }
         }
         if let Some(freedom) = components[0].freedom {
-            self.add_tails(freedom, block.len(), scores);
+            let n_gaps = if has_gaps { sum_at_gaps(values, &vec![1.0; order]) } else { [0.0; _] };
+            self.add_tails(freedom, &n_gaps[..block.len()], scores);
         }
     }
 
-    fn mark_gaps(&mut self, n_rows: usize) {
-        for (column, cells) in self.columns.iter_mut().enumerate() {
-            if cells[..n_rows].iter().any(|cell| cell.is_nan()) {
-                let mut marks = cells.clone();
-                for ((cell, mark), count) in cells.iter_mut().zip(marks.iter_mut()).zip(&mut self.n_gaps) {
-                    *count += usize::from(cell.is_nan());
-                    (*cell, *mark) = if cell.is_nan() { (0.0, 1.0) } else { (*cell, 0.0) };
-                }
-                self.gaps.push((column, marks));
-            }
-        }
-    }
-
-    /// Turns log-densities with 0 for each gap into those of the other cells. Independent columns go by column,
-    /// which is many times faster where most cells are on piles.
-    fn integrate_gaps(
-        &mut self,
-        rows: &Rows,
-        block: Range<usize>,
-        components: &[Normal],
-        scores: &mut [Lane],
-    ) {
-        let is_full = |normal: &Normal| normal.covariance().is_full();
-        for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
-            for (column, marks) in self.gaps.iter().filter(|_| !is_full(normal)) {
-                let (variance, marks) = (normal.covariance().get(*column, *column), &marks[..block.len()]);
-                add_scaled(&mut lane[..], self.ln_units[*column] + 0.5 * variance.ln(), marks);
-                let exponents = self.precisions.get_mut(c).map_or(&mut *lane, |[exponents, _]| exponents);
-                add_scaled(&mut exponents[..], 0.5 * normal.mean[*column].powi(2) / variance, marks);
-            }
-        }
-        let has_full = components.iter().any(is_full);
-        for (at, row) in block.enumerate().filter(|&(at, _)| has_full && self.n_gaps[at] > 0) {
-            self.conditional.load(rows.reals(row));
-            let absent_units: f64 = self.conditional.gaps().iter().map(|&column| self.ln_units[column]).sum();
-            for (c, (normal, lane)) in components.iter().zip(&mut *scores).enumerate() {
-                if is_full(normal) {
-                    let (exponent, rest) = self.conditional.solve(normal);
-                    lane[at] += rest + absent_units;
-                    self.precisions.get_mut(c).map_or(lane, |[exponents, _]| exponents)[at] += exponent;
-                }
-            }
-        }
-    }
-
-    fn add_tails(&mut self, freedom: f64, n_rows: usize, scores: &mut [Lane]) {
-        let order = self.columns.len();
+    fn add_tails(&mut self, freedom: f64, n_gaps: &[f64], scores: &mut [Lane]) {
+        let order = self.ln_units.len();
         let mut by_gaps = vec![None; order + 1];
-        let of = |&gaps: &usize| *by_gaps[gaps].get_or_insert_with(|| Tails::new(freedom, order - gaps));
-        let tails: Vec<Tails> = self.n_gaps[..n_rows].iter().map(of).collect();
+        let of = |gaps: usize| *by_gaps[gaps].get_or_insert_with(|| Tails::new(freedom, order - gaps));
+        let tails: Vec<Tails> = n_gaps.iter().map(|&gaps| gaps as usize).map(of).collect();
         for (scores, [precisions, log_terms]) in scores.iter_mut().zip(&mut self.precisions) {
             let mut stretches: PerRow = [1.0; _];
             for ((stretch, tails), exponent) in stretches.iter_mut().zip(&tails).zip(precisions.iter()) {

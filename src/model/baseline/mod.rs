@@ -92,7 +92,7 @@ fn split(rows: &Rows, fold: usize) -> [Rows; 2] {
 
 impl Model {
     /// Adds what only the table knows: its covariates, and its rows without their weights.
-    pub(super) fn with_margins_of(mut self, table: &Table) -> Result<Self> {
+    pub(crate) fn with_margins_of(mut self, table: &Table) -> Result<Self> {
         let covariates = self.covariate_columns().to_vec();
         let Some(baseline) = &mut self.training.baseline else { return Ok(self) };
         if !covariates.is_empty() {

@@ -3,7 +3,9 @@
 //! A row's *surprise* is minus the log-density of its cells together with its stratum, averaged over the strata that it
 //! may be in. Under the model that is a sum of independent terms, so its cumulants are known for any pattern of gaps.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
 
 use crate::{
     data::Rows,
@@ -14,6 +16,9 @@ use crate::{
     pass::{RowBlock, Scorer},
     recode::Part,
 };
+
+/// The patterns of gaps whose expectations are kept. The common ones come up early.
+const KEPT_PATTERNS: usize = 4096;
 
 /// A row's surprise, and what to expect of a row with its gaps.
 #[derive(Clone, Copy)]
@@ -49,6 +54,8 @@ pub(super) struct Yardstick<'a> {
     complete: Cumulants,
     /// By stratum, what a gap adds: for each feature, and then for each count column. Only gaps that occur are worked out.
     changes: Vec<OnceLock<Vec<Cumulants>>>,
+    /// What a row can expect, by its gaps: positions among `changes`, and real columns after those.
+    by_pattern: Mutex<HashMap<Vec<usize>, Cumulants>>,
     /// By feature: whether it stands for a gap, in a column or in some of those that were joined.
     is_gap: Vec<bool>,
 }
@@ -73,6 +80,7 @@ impl<'a> Yardstick<'a> {
             strata: Vec::new(),
             complete: Cumulants::default(),
             changes,
+            by_pattern: Mutex::default(),
             is_gap,
         };
         let weights = mixture
@@ -142,8 +150,20 @@ impl<'a> Yardstick<'a> {
         let counts = rows.counts(row).iter().zip(self.is_gap.len()..);
         let mut gaps: Vec<usize> = counts.filter(|(count, _)| count.is_nan()).map(|(_, gap)| gap).collect();
         rows.indicators.for_each_feature(row, |feature| gaps.extend(self.is_gap[feature].then_some(feature)));
-        let is_complete = gaps.is_empty() && !rows.reals(row).iter().any(|real| real.is_nan());
-        if is_complete { self.complete } else { self.expect(&gaps, rows.reals(row)) }
+        let (n_changes, reals) = (gaps.len(), rows.reals(row));
+        gaps.extend((0..reals.len()).filter(|&at| reals[at].is_nan()).map(|at| self.changes.len() + at));
+        if gaps.is_empty() {
+            return self.complete;
+        }
+        let known = || self.by_pattern.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&expected) = known().get(&gaps) {
+            return expected;
+        }
+        let (expected, mut known) = (self.expect(&gaps[..n_changes], reals), known());
+        if known.len() < KEPT_PATTERNS {
+            known.insert(gaps, expected);
+        }
+        expected
     }
 
     /// Scores rows by a mixture like its own, each of whose components loses its `discounts`.
