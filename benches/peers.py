@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.mixture import GaussianMixture
 from stepmix.bootstrap import blrt_sweep
@@ -85,6 +86,19 @@ def r_iteration(package: str, table: Path, count: int) -> float | None:
         return None
     command = ["Rscript", str(HERE / "peers.R"), package, str(table), str(count)]
     return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def mclust_seconds(table: pd.DataFrame, limit: float) -> float | None:
+    """The time of `Mclust()` with no options, without R's start. None if it takes longer than the limit."""
+    code = "library(mclust); rows <- read.csv('stdin'); cat(system.time(Mclust(rows, verbose = FALSE))[[3]])"
+    text = table.to_csv(index=False)
+    try:
+        run = subprocess.run(
+            ["Rscript", "-e", code], input=text, text=True, check=True, capture_output=True, timeout=limit + 2
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    return float(run.stdout)
 
 
 def linfa_iteration(table: Path, count: int) -> float:

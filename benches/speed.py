@@ -1,6 +1,6 @@
 """Times fabmix beside its peers, and prints the tables of docs/speed.md.
 
-    python benches/speed.py [PART ...]
+    python benches/speed.py [PART ...] [--real FOLDER]
 
 It needs a release build, GNU time, the packages in benches/requirements.txt and 5 GB of disk under
 target/. poLCA and mclust are timed if Rscript is on the path.
@@ -14,33 +14,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import peers
+import shapes
 from peers import per_iteration, seconds
+from program import FOLDER, PLAIN, PROGRAM, TARGET, fit, header, row, usage
 from tables import ANSWERS, BASKETS, BINARY, BOOLEANS, GAUSSIAN, PHRASES, SURVEY, Table
-
-TARGET = Path(__file__).parent.parent / "target"
-PROGRAM = TARGET / "release" / "fabmix"
-FOLDER = TARGET / "benches"
-PLAIN = ("--distributions", "plain", "--replicates", "0")
-
-
-def fit(table: Table, *flags: object) -> str:
-    command = [PROGRAM, "fit", table.csv(FOLDER), *flags]
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
-
-
-def summary(table: Table, *flags: object) -> Any:
-    return json.loads(fit(table, "--json", *flags))
 
 
 def iteration(table: Table, count: int, *flags: object, many: int = 105) -> float:
     """Maximum likelihood with full covariances: the work that the peers do."""
     fixed = ["--method", "em", "--components", count, "--restarts", 1, "--tol", 0, *flags]
-    table.csv(FOLDER)
-    return per_iteration(lambda n: fit(table, *fixed, "--max-iter", n), 5, many, repeats=4)
+    path = table.csv(FOLDER)
+    return per_iteration(lambda n: fit(path, *fixed, "--max-iter", n), 5, many, repeats=4)
 
 
 def reading(table: Table) -> tuple[float, float]:
@@ -54,16 +41,6 @@ def reading(table: Table) -> tuple[float, float]:
 
 def milliseconds(taken: float) -> str:
     return f"{taken * 1e3:.{0 if taken >= 0.1 else 1 if taken >= 0.001 else 2}f} ms"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*titles: str) -> None:
-    print()
-    row(*titles)
-    row(*["---"] * len(titles))
 
 
 def iterations() -> None:
@@ -103,10 +80,9 @@ def choosing() -> None:
         chosen = peers.bic_sweep(data, table.kind == "binary")
         theirs = time.perf_counter() - began
         for name, flags in ((table.kind, ()), (f"{table.kind}, plain", PLAIN)):
-            count, ours = (
-                summary(table, *flags)["n_components"],
-                seconds(partial(fit, table, *flags), repeats=3),
-            )
+            path = table.csv(FOLDER)
+            count = usage(path, *flags).summary["n_components"]
+            ours = seconds(partial(fit, path, *flags), repeats=5)
             row(name, table.groups, f"{ours:.2f} s", count, f"{theirs:.0f} s", chosen, f"{theirs / ours:.0f}")
 
 
@@ -129,8 +105,8 @@ def files() -> None:
     tables |= {", ".join(table.words): table for table in (ANSWERS, BOOLEANS, PHRASES)}
     for name, table in tables.items():
         theirs = seconds(partial(pd.read_csv, table.csv(FOLDER)), repeats=5)
-        (read, packed), whole = reading(table), seconds(partial(fit, table, *PLAIN), repeats=5)
-        counts = f"{summary(table, *PLAIN)['n_components']}, {table.groups}"
+        (read, packed), whole = reading(table), seconds(partial(fit, table.csv(FOLDER), *PLAIN), repeats=5)
+        counts = f"{usage(table.csv(FOLDER), *PLAIN).summary['n_components']}, {table.groups}"
         times = [milliseconds(taken) for taken in (theirs, read, packed, whole)]
         row(name, *times[:2], f"{theirs / read:.1f}", *times[2:], counts)
 
@@ -157,40 +133,33 @@ def scaling() -> None:
     }
     for name, table in tables.items():
         assignments = FOLDER / "assignments.csv"
-        command = [
-            "time",
-            "--format",
-            "%e %M",
-            PROGRAM,
-            "fit",
-            table.csv(FOLDER),
-            *PLAIN,
-            "--assignments",
-            assignments,
-        ]
-        timed = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
-        elapsed, kibibytes = timed.stderr.split()[-2:]
+        used = usage(table.csv(FOLDER), *PLAIN, "--assignments", assignments)
         assignments.unlink()
         # A pass over few distinct rows needs many repeats to stand out from the noise of reading.
         many = 2005 if table.columns == SURVEY.columns else 25 if table.rows > 1e6 else 205
         row(
             name,
             milliseconds(iteration(table, 12, many=many)),
-            f"{elapsed} s",
-            f"{int(kibibytes) * 1024 / 1e6:.0f} MB",
+            f"{used.seconds} s",
+            f"{used.megabytes:.0f} MB",
         )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (iterations, choosing, bootstrap, files, threads, scaling)}
+    own = (choosing, bootstrap, iterations, threads, files, scaling)
+    parts = {part.__name__: part for part in (*own, shapes.gaps, shapes.growth, shapes.interrupts)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
-    names = parser.parse_args().parts or list(parts)
+    parser.add_argument("--real", type=Path, metavar="FOLDER", help="time Mclust() on its labelled tables")
+    arguments = parser.parse_args()
+    names = arguments.parts or ([] if arguments.real else list(parts))
     if unknown := set(names) - set(parts):
         parser.error(f"there is no part named {unknown.pop()}")
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name in names:
         parts[name]()
+    if arguments.real:
+        shapes.real(arguments.real)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 ROWS_AT_ONCE = 50_000
+MOST_CORRELATED = 100
+
+
+def _skewed(values: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.float64]:
+    """Log-normal amounts, negative binomial counts and ratings from 1 to 5, in turn."""
+    cells = np.exp(3 + 0.5 * values)
+    means = np.exp(1.5 + 0.5 * values[:, 1::3])
+    cells[:, 1::3] = random.negative_binomial(4, 4 / (4 + means))
+    cells[:, 2::3] = 1 + random.binomial(4, 1 / (1 + np.exp(-0.5 * values[:, 2::3])))
+    return cells
 
 
 @dataclass(frozen=True)
 class Table:
-    kind: Literal["binary", "gaussian", "baskets"]
+    kind: Literal["binary", "gaussian", "baskets", "skewed"]
     rows: int
     columns: int
     groups: int
@@ -22,23 +32,34 @@ class Table:
     """For baskets: the ones that a row has apart from its group's eight favourites."""
     words: tuple[str, ...] = ()
     """How the file spells 0 and 1, if not as digits."""
+    gaps: float = 0.0
+    """For numbers: the share of cells that are empty."""
 
     def chunks(self) -> Iterator[NDArray[np.float64]]:
         random = np.random.default_rng(1)
         shape = (self.groups, self.columns)
         shares = random.dirichlet([8.0] * self.groups)
         centres = self._centres(random, shape)
-        roots = random.normal(size=(*shape, self.columns + 3)) if self.kind == "gaussian" else None
+        roots = random.normal(size=(*shape, self.columns + 3)) if self.is_correlated() else None
         for first in range(0, self.rows, ROWS_AT_ONCE):
             labels = random.choice(self.groups, min(ROWS_AT_ONCE, self.rows - first), p=shares)
-            if roots is None:
+            if not self.has_numbers():
                 yield (random.random((len(labels), self.columns)) < centres[labels]).astype(np.float64)
-            else:
+            elif roots is not None:
                 draws = random.normal(size=(len(labels), self.columns + 3)) / np.sqrt(self.columns + 3)
                 yield centres[labels] + np.einsum("nij,nj->ni", roots[labels], draws)
+            else:
+                values = random.normal(centres[labels])
+                yield _skewed(values, random) if self.kind == "skewed" else values
+
+    def has_numbers(self) -> bool:
+        return self.kind in ("gaussian", "skewed")
+
+    def is_correlated(self) -> bool:
+        return self.kind == "gaussian" and self.columns <= MOST_CORRELATED
 
     def _centres(self, random: np.random.Generator, shape: tuple[int, int]) -> NDArray[np.float64]:
-        if self.kind == "gaussian":
+        if self.has_numbers():
             return random.normal(0, 1.5, shape)
         if self.kind == "binary":
             return random.uniform(0.01, 0.99, shape)
@@ -55,15 +76,17 @@ class Table:
     def csv(self, folder: Path) -> Path:
         """The table as a file in `folder`, which is written unless it is there."""
         settings = self.kind, self.rows, self.columns, self.groups, f"{self.ones_per_row:g}", *self.words
-        path = folder / f"{'-'.join(map(str, settings))}.csv"
+        path = folder / f"{'-'.join(map(str, settings))}{f'-{self.gaps:g}' if self.gaps else ''}.csv"
         if path.exists():
             return path
-        unfinished = path.with_suffix(".part")
+        unfinished, blanks = path.with_suffix(".part"), np.random.default_rng(2)
         with unfinished.open("wb") as file:
             file.write(",".join(f"x{column}" for column in range(self.columns)).encode() + b"\n")
             for chunk in self.chunks():
-                if self.kind == "gaussian":
-                    np.savetxt(file, chunk, fmt="%.5f", delimiter=",")
+                if self.has_numbers():
+                    chunk[blanks.random(chunk.shape) < self.gaps] = np.nan
+                    text_of_rows = pd.DataFrame(chunk).to_csv(header=False, index=False, float_format="%.5f")
+                    file.write(text_of_rows.encode())
                 elif self.words:
                     np.savetxt(file, np.take(self.words, chunk.astype(int)), fmt="%s", delimiter=",")
                 else:
@@ -81,3 +104,6 @@ BASKETS = Table("baskets", 100_000, 2_000, 10)
 ANSWERS = Table("binary", 200_000, 32, 6, words=("no", "yes"))
 BOOLEANS = Table("binary", 200_000, 32, 6, words=("false", "true"))
 PHRASES = Table("binary", 200_000, 32, 6, words=("Strongly disagree", "Strongly agree"))
+NARROW = Table("gaussian", 6_000, 7, 4)
+WIDE = Table("gaussian", 200, 6_000, 3)
+SKEWED = Table("skewed", 20_000, 9, 3)

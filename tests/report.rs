@@ -97,6 +97,24 @@ fn fit_saves_profiles_that_match_its_json_and_a_page_with_its_command() {
 }
 
 #[test]
+fn a_report_leaves_the_fit_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let [model, page] = ["m.json", "r.html"].map(|name| folder.path().join(name).display().to_string());
+    let tables: [&[&str]; 3] = [
+        &["datasets/carcinoma.csv"],
+        &["datasets/faithful.csv", "--weights", "waiting"],
+        &["datasets/zoo.csv", "--truth", "type", "--restarts", "3"],
+    ];
+    for table in tables {
+        let fit = |more: &[&str]| {
+            let json = run(&[&["fit", "--json", "--model", &model], table, more].concat());
+            (json, fs::read_to_string(&model).unwrap())
+        };
+        assert!(fit(&[]) == fit(&["--report", &page]), "{table:?}");
+    }
+}
+
+#[test]
 fn compare_shows_splits_and_pairs_everywhere() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let screen =

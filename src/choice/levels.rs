@@ -164,8 +164,7 @@ impl<'a> LevelColumns<'a> {
     pub fn rule_out_trait(&self, strata: &Strata) -> bool {
         self.packings.iter().all(|packing| packing.n_levels() == 2) && {
             let (_, cells) = self.indicators(&Vec::from_iter(0..self.columns.len()));
-            let correlations =
-                strata.correlations(&cells).component_div(&strata.noise_of_correlations(&cells));
+            let correlations = strata.tempered_correlations(&cells);
             let cost = |count: usize| strata.penalty(0, count) + choice_penalty(self.columns.len(), count);
             let pays = |(count, gain): (usize, f64)| {
                 count >= FEWEST_SLOPES && strata.n_rows() * gain > PROMISING * cost(count)

@@ -13,6 +13,8 @@ use crate::{
 
 /// A smaller part of a row changes no choice.
 const FAINT: f64 = 1e-3;
+/// A count that is this near its mean is as good as normal.
+const LEAST_EXCESS: f64 = 1e-3;
 
 pub(super) struct Strata {
     /// A row, its stratum and its mass there. Strata run by component and then by node.
@@ -87,18 +89,30 @@ impl Strata {
         DMatrix::from_vec(order + 1, self.len(), sums)
     }
 
-    /// For such a matrix of 0 and 1, the factor by which chance moves each correlation further than `1 / √N`, or 1. Two
-    /// columns that vary in only one stratum have only its rows to go by.
-    pub fn noise_of_correlations(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
+    /// [`Self::correlations`] of a matrix of 0 and 1, each shrunk to that which normal columns would show as rarely. Two
+    /// columns that vary in one stratum have only its rows to go by, and two rare ones meet as a Poisson count does.
+    pub fn tempered_correlations(&self, cells: &DMatrix<f64>) -> DMatrix<f64> {
         let (order, sums, n_rows) = (cells.nrows(), self.sums(cells), self.n_rows());
         let shares = sums.row(order).transpose() / n_rows;
-        let mut variances = DMatrix::from_fn(order, self.len(), |at, stratum| {
-            let rate = sums[(at, stratum)] / sums[(order, stratum)].max(f64::MIN_POSITIVE);
-            rate * (1.0 - rate)
+        let rates = DMatrix::from_fn(order, self.len(), |at, stratum| {
+            sums[(at, stratum)] / sums[(order, stratum)].max(f64::MIN_POSITIVE)
         });
-        variances.row_iter_mut().for_each(|mut own| own /= own.tr_dot(&shares).max(f64::EPSILON));
-        let squares = &variances * DMatrix::from_diagonal(&shares) * variances.transpose();
-        DMatrix::from_fn(order, order, |a, b| if a == b { 1.0 } else { squares[(a, b)].max(1.0).sqrt() })
+        let variances = rates.map(|rate| rate * (1.0 - rate));
+        let spreads = (&variances * &shares).map(|variance| variance.max(f64::EPSILON).sqrt());
+        // The second and third cumulants of a product of two independent residuals.
+        let thirds = variances.zip_map(&rates, |variance, rate| variance * (1.0 - 2.0 * rate));
+        let [seconds, thirds] =
+            [variances, thirds].map(|own| &own * DMatrix::from_diagonal(&shares) * own.transpose());
+        self.correlations(cells).map_with_location(|a, b, correlation| {
+            if a == b {
+                return correlation;
+            }
+            let (scale, second) = (spreads[a] * spreads[b], seconds[(a, b)].max(f64::EPSILON));
+            // By this share of its mean, a count with the same skew would be in excess.
+            let excess = (correlation * scale * thirds[(a, b)] / second.powi(2)).max(LEAST_EXCESS);
+            let deviance = 2.0 * ((1.0 + excess) * excess.ln_1p() - excess);
+            correlation * (scale / second.sqrt()).min(1.0) * deviance.sqrt() / excess
+        })
     }
 
     /// The correlations within strata of such a matrix.

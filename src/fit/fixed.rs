@@ -10,16 +10,12 @@ use super::{
     solution::CLOSE,
     start,
 };
-use crate::{Covariance, Error, Result, criteria::bic, message::Setting};
+use crate::{Covariance, Error, Result, message::Setting};
 
 /// Two starts agree if their scores are within this many nats, the precision to which scores are printed.
 const AGREEMENT: f64 = 0.01;
 /// The same in nats per row, which single precision can lose on a large table.
 const AGREEMENT_PER_ROW: f64 = 1e-6;
-
-/// A fit whose BIC is this much worse than with a component fewer is converged only as far as the search is. It is no
-/// one's choice, and often creeps towards a spurious maximum for as long as it may.
-const HOPELESS: f64 = 500.0;
 
 /// The best fit with exactly `count` components that the starts find, or that a comparison of all counts would.
 pub(super) fn solve_thoroughly(problem: &Problem<'_>, count: usize) -> Result<Solution> {
@@ -82,25 +78,20 @@ pub(super) fn solve(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<O
     let mut others = Vec::new();
     if strategy != Strategy::SingleRun {
         let later = |optimiser| Search::new(problem, optimiser, count..=count, LATER_STREAM);
-        let bic = |fitted: &Fitted| bic(&fitted.fic, problem.data.n_rows);
-        let (leads, highest_bic) = match lead {
-            Lead::None => (Vec::new(), f64::INFINITY),
-            Lead::Below(below) => {
-                (later(problem.on_all_rows(Count::Fixed)).grow(&below)?, bic(&below) + HOPELESS)
-            }
-            Lead::Rival(rival) => (vec![rival], f64::INFINITY),
-        };
-        let is_hopeless = problem.options.components.is_none()
-            && !problem.data.is_sampled
-            && ends.iter().chain(&leads).all(|fitted| bic(fitted) > highest_bic);
-        let polish_leaders = |fits| if is_hopeless { Ok(fits) } else { polish_leaders(problem, fits) };
-        others = polish_leaders(leads)?;
+        others = polish_leaders(
+            problem,
+            match lead {
+                Lead::None => Vec::new(),
+                Lead::Below(below) => later(problem.on_all_rows(Count::Fixed)).grow(&below)?,
+                Lead::Rival(rival) => vec![rival],
+            },
+        )?;
         if strategy == Strategy::Restarts && problem.options.components.is_some() {
             let leaders = start::leaders(&ends, optimiser.margin()).into_par_iter();
             let improved = leaders.map(|leader| later(optimiser).improve(ends[leader].clone()));
-            others.extend(polish_leaders(improved.collect::<Result<_>>()?)?);
+            others.extend(polish_leaders(problem, improved.collect::<Result<_>>()?)?);
         }
-        ends = polish_leaders(ends)?;
+        ends = polish_leaders(problem, ends)?;
     }
     let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else { return Ok(None) };
     let margin = AGREEMENT.max(AGREEMENT_PER_ROW * problem.data.n_rows);
@@ -112,18 +103,33 @@ pub(super) fn solve(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<O
 
 /// Converges the fits that might still prove best, and drops the rest.
 fn polish_leaders(problem: &Problem<'_>, mut fits: Vec<Fitted>) -> Result<Vec<Fitted>> {
-    let (optimiser, mut polished) = (problem.to_convergence(Count::Fixed), Vec::new());
+    let optimiser =
+        |fitted: &Fitted| match problem.options.components.is_none() && is_unbounded(problem, fitted) {
+            true => problem.on_all_rows(Count::Fixed),
+            false => problem.to_convergence(Count::Fixed),
+        };
+    let mut polished = Vec::new();
     while polished.is_empty() && !fits.is_empty() {
         let positions = start::leaders(&fits, -CLOSE).into_iter().rev();
         let leaders: Vec<Fitted> = positions.map(|position| fits.remove(position)).collect();
         let ends: Vec<_> = leaders
             .into_par_iter()
             .rev()
-            .map(|fitted| optimiser.fit(fitted.trajectory))
+            .map(|fitted| optimiser(&fitted).fit(fitted.trajectory))
             .collect::<Result<_>>()?;
         polished.extend(ends.into_iter().flatten());
     }
     Ok(polished)
+}
+
+/// Whether a component has too few rows without gaps to keep its full covariance from turning singular. The likelihood
+/// then has no maximum, and a run to a tight tolerance creeps on for as long as it may.
+fn is_unbounded(problem: &Problem<'_>, fitted: &Fitted) -> bool {
+    let rows = &problem.data.sample;
+    let complete = (0..rows.len).filter(|&row| !rows.reals(row).iter().any(|real| real.is_nan()));
+    let share = complete.map(|row| rows.weight(row)).sum::<f64>() / rows.total_weight();
+    problem.rules.objective == Objective::Likelihood
+        && fitted.sizes().iter().any(|size| size * share < problem.estimator.demands.fewest_rows)
 }
 
 /// Why there is no fit with `count` components.

@@ -17,6 +17,8 @@ const ROOM: f64 = 2.0;
 const SAME_PARTITION: f64 = 0.95;
 /// The same for descents that have had no moves to mend them.
 const CLEAR_PARTITION: f64 = 0.9;
+/// Clear classes settle within this many iterations of each deletion. Components that are spent on misfit creep on.
+const CLEAR_ITERATIONS: usize = 20;
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
@@ -81,6 +83,7 @@ fn agreement(one: &Fitted, other: &Fitted, rows: &Rows) -> f64 {
 /// clear classes, and not where components are spent on misfit.
 pub(crate) fn clear_count(problem: &Problem<'_>) -> Result<Option<usize>> {
     let (optimiser, rows) = (problem.on_sample(Count::Free), &problem.data.sample);
+    let optimiser = Optimiser { max_iter: optimiser.max_iter.min(CLEAR_ITERATIONS), ..optimiser };
     let descend = |index: usize| {
         let mut search =
             Search::new(problem, optimiser, 1..=problem.options.most_components(), index).impatient();

@@ -1,5 +1,7 @@
 //! Every kernel against a naive loop, on every instruction set that this machine can run.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::*;
@@ -205,13 +207,20 @@ fn covariance(order: usize, full: bool) -> Symmetric {
 
 #[test]
 fn a_factor_inverts_its_matrix() {
-    for (order, full) in [(1, true), (2, true), (7, true), (40, true), (7, false)] {
+    for (order, full) in [(1, true), (2, true), (7, true), (16, true), (17, true), (40, true), (7, false)] {
         let matrix = covariance(order, full);
         let factor = Factor::new(&matrix).unwrap();
         for (a, b) in (0..order).flat_map(|a| (0..order).map(move |b| (a, b))) {
             let product = (0..order).map(|k| matrix.get(a, k) * factor.inverse.get(k, b)).sum();
             assert_near(product, f64::from(a == b), 1e-10);
         }
+    }
+    for full in [false, true] {
+        let (matrix, stretch) = (covariance(5, full), [0.5, 2.0, 1.0, 30.0, 0.1]);
+        let found = Factor::new(&matrix).unwrap().stretched(&stretch);
+        let expected = Factor::new(&matrix.stretched(&stretch)).unwrap();
+        let flat = |one: &Factor| [&one.whitener, one.inverse.values(), &[one.ln_determinant]].concat();
+        flat(&found).into_iter().zip(flat(&expected)).for_each(|(a, b)| assert_near(a, b, 1e-12));
     }
     let known = Symmetric::from_values(3, vec![4.0, 2.0, 0.0, 2.0, 5.0, 3.0, 0.0, 3.0, 6.0]).unwrap();
     assert_near(Factor::new(&known).unwrap().ln_determinant, 60f64.ln(), 1e-15);
@@ -248,6 +257,48 @@ fn quadratic_kernels_equal_their_definitions() {
                     assert_near(scatter.get(a, b), rows().zip(&masses).map(|(row, mass)| mass * row[a] * row[b]).sum(), 1e-13);
                 }
             }
+        });
+    }
+}
+
+#[test]
+fn conditioning_equals_inverting_the_covariance_of_each_row_s_values() {
+    for (order, n_rows, gap_share) in [(2, 9, 0.5), (7, 256, 0.35), (30, 70, 0.6)] {
+        let (matrix, mean) = (covariance(order, true), uniform(order, 90));
+        let (factor, mut random) = (Factor::new(&matrix).unwrap(), random_stream(order as u64, 0));
+        let (cells, masses) = (uniform(n_rows * order, 91), uniform(n_rows, 92));
+        let mut runs: Vec<(Range<usize>, Vec<u32>)> = Vec::new();
+        let mut start = 0;
+        while start < n_rows {
+            let end = n_rows.min(start + [1, 1, 3, 19][random.random_range(0..4)]);
+            runs.push((start..end, (0..order as u32).filter(|_| random.random_bool(gap_share)).collect()));
+            start = end;
+        }
+        let mut patterns = Patterns::default();
+        patterns.load(order, runs.iter().map(|(rows, gaps)| (rows.clone(), &gaps[..])));
+        on_each!([Scalar, Scalar512b], V3, V4; |simd| {
+            let (mut columns, mut residuals, sweeper) = (Lane::zeros(order), Lane::zeros(order), &mut Sweeper::default());
+            to_columns(&mut columns, &cells);
+            to_residuals(&mut residuals, &columns, &mean, &Vec::from_iter((0..n_rows).map(|row| row as u8)));
+            let [exponents, rest] = conditioning::integrate_with(simd, sweeper, &patterns, &columns, &mean, &factor.inverse);
+            let [mut scatter, mut expected] = [(); 2].map(|()| Symmetric::zeros(order, true));
+            conditioning::fill_with(simd, sweeper, &patterns, &mut residuals, &masses, &factor.inverse, &mut scatter);
+            for (row, gaps) in runs.iter().flat_map(|(rows, gaps)| rows.clone().map(move |row| (row, gaps))) {
+                let present: Vec<usize> = (0..order).filter(|&column| !gaps.contains(&(column as u32))).collect();
+                let of_present = |value: &dyn Fn(usize) -> f64| present.iter().map(|&at| value(at)).collect::<Vec<_>>();
+                let (part, residual) = (Factor::new(&matrix.select(&present)).unwrap(), |at: usize| cells[row * order + at] - mean[at]);
+                let whole = factor.inverse.quadratic_form(&Vec::from_iter((0..order).map(residual)));
+                assert_near(whole - 2.0 * exponents[row], part.inverse.quadratic_form(&of_present(&residual)), 1e-10);
+                assert_near(factor.ln_determinant - 2.0 * rest[row], part.ln_determinant, 1e-10);
+                for (a, residuals) in residuals.iter().enumerate() {
+                    let slopes = part.inverse.times(&of_present(&|at| matrix.get(a, at)));
+                    assert_near(residuals[row], dot(&slopes, &of_present(&residual)), 1e-10);
+                    for b in 0..=a {
+                        expected.add_at(a, b, masses[row] * (matrix.get(a, b) - dot(&slopes, &of_present(&|at| matrix.get(b, at)))));
+                    }
+                }
+            }
+            scatter.values().iter().zip(expected.values()).for_each(|(&a, &b)| assert_near(a, b, 1e-9));
         });
     }
 }

@@ -20,6 +20,10 @@ use crate::{
 
 /// Overlapping groups with gaps and uneven weights, and three components fitted to them.
 pub(crate) fn example(types: &[ColumnType], n_rows: usize) -> (Table, Mixture) {
+    example_under(Covariance::Full, types, n_rows)
+}
+
+fn example_under(covariance: Covariance, types: &[ColumnType], n_rows: usize) -> (Table, Mixture) {
     let mut random = random_stream(5, 0);
     let mut cells = Array2::from_shape_fn((n_rows, types.len() + 1), |(row, column)| {
         let level = ((row + column) % 3) as f64 * 0.2 + (row % 7) as f64 * 0.03 + random.random::<f64>();
@@ -37,8 +41,7 @@ pub(crate) fn example(types: &[ColumnType], n_rows: usize) -> (Table, Mixture) {
         .enumerate()
         .fold(roles, |roles, (column, &kind)| roles.column_type([format!("x{column}")], kind));
     let table = Table::new(&Frame::from_array(cells.view()).unwrap(), &roles).unwrap();
-    let learner =
-        Learner::new().components(3).covariance(Covariance::Full).restarts(1).max_iter(4).tolerance(0.0);
+    let learner = Learner::new().components(3).covariance(covariance).restarts(1).max_iter(4).tolerance(0.0);
     let mixture = learner.fit(&table).unwrap().mixture;
     (table, mixture)
 }
@@ -165,5 +168,26 @@ fn a_pass_equals_the_naive_one() {
                 tolerance,
             );
         }
+    }
+}
+
+#[test]
+fn independent_columns_give_the_naive_pass_whether_or_not_their_rows_are_turned() {
+    for order in [5, 35] {
+        let (table, mixture) = example_under(Covariance::Diagonal, &vec![ColumnType::Gaussian; order], 300);
+        let rows = table.rows();
+        let joints = Array2::from_shape_fn((rows.len, 3), |(row, c)| joint(rows, &mixture, row, c));
+        let memberships =
+            Array2::from_shape_fn(joints.dim(), |(row, c)| joints[[row, c]] / joints.row(row).sum());
+        let [diagonal, full] =
+            [false, true].map(|full| Pass::new(&mixture, Precision::Double, full).run(rows));
+        let expected: f64 = (0..rows.len).map(|row| rows.weight(row) * joints.row(row).sum().ln()).sum();
+        assert_all_near(&[diagonal.log_likelihood, full.log_likelihood], &[expected; 2], 1e-10);
+        let naive = naive_statistics(rows, &mixture, &memberships);
+        assert_all_near(&flatten(&full.statistics), &naive, 1e-10);
+        let without_products = naive
+            .chunks(naive.len() / 3)
+            .flat_map(|one| one[..=order].iter().chain(one[order + 1..].iter().step_by(order + 1)).copied());
+        assert_all_near(&flatten(&diagonal.statistics), &Vec::from_iter(without_products), 1e-10);
     }
 }

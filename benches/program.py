@@ -1,0 +1,58 @@
+"""Runs the release build, and prints Markdown tables."""
+
+import json
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+TARGET = Path(__file__).parent.parent / "target"
+PROGRAM = TARGET / "release" / "fabmix"
+FOLDER = TARGET / "benches"
+PLAIN = ("--distributions", "plain", "--replicates", "0")
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    processor_seconds: float
+    megabytes: float
+    summary: Any
+
+
+def fit(path: Path, *flags: object) -> str:
+    command = [PROGRAM, "fit", path, *flags]
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+
+
+def usage(path: Path, *flags: object, repeats: int = 1) -> Usage:
+    """That of the shortest of some runs of `fit`."""
+    command = ["time", "--format", "%e %U %S %M", PROGRAM, "fit", path, "--json", *flags]
+    runs = []
+    for _ in range(repeats):
+        run = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
+        elapsed, user, system, kibibytes = map(float, run.stderr.split()[-4:])
+        runs.append(Usage(elapsed, user + system, kibibytes * 1024 / 1e6, json.loads(run.stdout)))
+    return min(runs, key=lambda one: one.seconds)
+
+
+def seconds_to_stop(command: list[str], after: float) -> float:
+    """From Ctrl-C to the end of a command that has run for a while."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        time.sleep(after)
+        began = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        process.wait()
+        return time.perf_counter() - began
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
