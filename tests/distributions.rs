@@ -33,6 +33,22 @@ fn answers(group: usize, count: usize, random: &mut ChaCha8Rng) -> Vec<f64> {
     (0..count).map(|at| f64::from(random.random_bool([0.15, 0.5, 0.85][(group + at) % 3]))).collect()
 }
 
+/// Clear components are spared the trial of a trait only if nothing varies together within them.
+#[test]
+fn a_trait_in_a_few_of_many_columns_is_found_within_clear_groups() {
+    for (n_sloped, has_trait) in [(0, false), (6, true)] {
+        let cells = drawn(1500, |row, random| {
+            let severity = normal(random);
+            let mut cells = answers(row % 2, 60, random);
+            let chance = 1.0 / (1.0 + (-1.2 * severity).exp());
+            cells[..n_sloped].fill_with(|| f64::from(random.random_bool(chance)));
+            cells
+        });
+        let model = fit(&cells);
+        assert_eq!((model.n_components(), model.latent_trait().is_some()), (2, has_trait));
+    }
+}
+
 /// A log-normal density would overstate the chance of a 1 or a 2, and buy components with that.
 #[test]
 fn counts_from_one_population_are_one_component() {

@@ -27,7 +27,10 @@ pub fn print_table() -> Result<()> {
         let table = Table::new(&Frame::read(format!("datasets/{name}.csv"))?, &roles)?;
         let models = crate::METHODS.iter().map(|&(_, method)| crate::learner(method).fit(&table));
         let models: Vec<Model> = models.collect::<Result<_>>()?;
-        let counts: Vec<String> = models.iter().map(|model| model.n_components().to_string()).collect();
+        let count = |model: &Model| {
+            format!("{}{}", model.n_components(), if model.search().reached_limit { "+" } else { "" })
+        };
+        let counts: Vec<String> = models.iter().map(count).collect();
         let mut agreements = Vec::new();
         for model in &models {
             agreements.extend(model.adjusted_rand_index(&table)?.map(|index| format!("{index:.2}")));

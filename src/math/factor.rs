@@ -41,17 +41,6 @@ impl Factor {
         Some(Self { inverse: gram(&whitener), whitener: whitener.to_rows(), ln_determinant })
     }
 
-    /// The same for `diag(stretch) · Σ · diag(stretch)`.
-    pub fn stretched(&self, stretch: &[f64]) -> Self {
-        let (shrink, mut whitener): (Vec<f64>, _) =
-            (stretch.iter().map(|one| one.recip()).collect(), self.whitener.clone());
-        for row in whitener.chunks_exact_mut(shrink.len()) {
-            row.iter_mut().zip(&shrink).for_each(|(entry, shrink)| *entry *= shrink);
-        }
-        let ln_determinant = self.ln_determinant + 2.0 * stretch.iter().map(|one| one.ln()).sum::<f64>();
-        Self { whitener, inverse: self.inverse.clone().stretched(&shrink), ln_determinant }
-    }
-
     /// Each column's variance given the columns before it.
     pub fn pivots(&self) -> impl Iterator<Item = f64> {
         let step = if self.inverse.is_full() { self.inverse.order() + 1 } else { 1 };

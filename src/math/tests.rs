@@ -215,13 +215,6 @@ fn a_factor_inverts_its_matrix() {
             assert_near(product, f64::from(a == b), 1e-10);
         }
     }
-    for full in [false, true] {
-        let (matrix, stretch) = (covariance(5, full), [0.5, 2.0, 1.0, 30.0, 0.1]);
-        let found = Factor::new(&matrix).unwrap().stretched(&stretch);
-        let expected = Factor::new(&matrix.stretched(&stretch)).unwrap();
-        let flat = |one: &Factor| [&one.whitener, one.inverse.values(), &[one.ln_determinant]].concat();
-        flat(&found).into_iter().zip(flat(&expected)).for_each(|(a, b)| assert_near(a, b, 1e-12));
-    }
     let known = Symmetric::from_values(3, vec![4.0, 2.0, 0.0, 2.0, 5.0, 3.0, 0.0, 3.0, 6.0]).unwrap();
     assert_near(Factor::new(&known).unwrap().ln_determinant, 60f64.ln(), 1e-15);
     for singular in [vec![1.0, 2.0, 2.0, 4.0], vec![1.0, 2.0, 2.0, 1.0], vec![1.0, 0.0], vec![1.0, f64::NAN]]

@@ -135,23 +135,18 @@ impl NormalEstimator {
         components: &mut [Normal],
         scatters: &[Scatter],
     ) -> Result<(), Singular> {
-        let mut covariances: Vec<Option<(Symmetric, Factor)>> = vec![None; components.len()];
+        let mut covariances: Vec<Option<Symmetric>> = vec![None; components.len()];
         for form in Form::CHOICES.into_iter().filter(|form| form.is_shared()) {
             let users: Vec<usize> = (0..components.len()).filter(|&c| components[c].form == form).collect();
             let Some(&first) = users.first() else { continue };
             let mut stretches: Vec<_> =
                 components.iter().map(|normal| stretch_of(form, normal.covariance())).collect();
             let shared = Shared::fit(form, &users, scatters, &mut stretches, 1).ok_or(Singular(first))?;
-            for &c in &users {
-                let stretch = &stretches[c];
-                covariances[c] =
-                    Some((shared.matrix.clone().stretched(stretch), shared.factor.stretched(stretch)));
-            }
+            users.iter().for_each(|&c| covariances[c] = Some(shared.matrix.clone().stretched(&stretches[c])));
         }
         for (index, (normal, covariance)) in components.iter_mut().zip(covariances).enumerate() {
             let fitted = match covariance {
-                Some((covariance, factor)) => (factor.ln_determinant.is_finite())
-                    .then(|| Normal::factored(normal.mean.clone(), normal.form, covariance, factor)),
+                Some(shared) => Normal::new(normal.mean.clone(), normal.form, shared),
                 None => self.with_own_covariance(normal, normal.form, &scatters[index]),
             };
             *normal = fitted.ok_or(Singular(index))?;

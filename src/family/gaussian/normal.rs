@@ -30,8 +30,7 @@ impl Normal {
         Factor::new(&covariance).map(|factor| Self::factored(mean, form, covariance, factor))
     }
 
-    /// `factor` must be that of `covariance`.
-    pub fn factored(mean: Vec<f64>, form: Form, covariance: Symmetric, factor: Factor) -> Self {
+    fn factored(mean: Vec<f64>, form: Form, covariance: Symmetric, factor: Factor) -> Self {
         Self { mean, form, freedom: None, loadings: Vec::new(), covariance, factor }
     }
 
