@@ -27,15 +27,11 @@ def fit(path: Path, *flags: object) -> str:
     return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
 
 
-def usage(path: Path, *flags: object, repeats: int = 1) -> Usage:
-    """That of the shortest of some runs of `fit`."""
+def usage(path: Path, *flags: object) -> Usage:
     command = ["time", "--format", "%e %U %S %M", PROGRAM, "fit", path, "--json", *flags]
-    runs = []
-    for _ in range(repeats):
-        run = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
-        elapsed, user, system, kibibytes = map(float, run.stderr.split()[-4:])
-        runs.append(Usage(elapsed, user + system, kibibytes * 1024 / 1e6, json.loads(run.stdout)))
-    return min(runs, key=lambda one: one.seconds)
+    run = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
+    elapsed, user, system, kibibytes = map(float, run.stderr.split()[-4:])
+    return Usage(elapsed, user + system, kibibytes * 1024 / 1e6, json.loads(run.stdout))
 
 
 def seconds_to_stop(command: list[str], after: float) -> float:

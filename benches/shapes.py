@@ -12,17 +12,17 @@ import peers
 from program import FOLDER, PROGRAM, header, row, seconds_to_stop, usage
 from tables import BASKETS, BINARY, GAUSSIAN, NARROW, SKEWED, WIDE, Table
 
-# mclust is stopped once it has taken this many seconds, and twice fabmix's time.
-PATIENCE = 30.0
+# mclust is stopped once it has taken this many seconds, and half as long again as fabmix.
+PATIENCE = 20.0
 FIT_IN_PYTHON = "import sys, pandas, fabmix; fabmix.FABMixture().fit(pandas.read_csv(sys.argv[1]))"
 
 
 def gaps() -> None:
     header("Processor seconds of", "Its time", "Against", "Its time", "Ratio")
-    whole, holed = (
-        usage(replace(NARROW, gaps=share).csv(FOLDER), "--threads", 1, repeats=3).processor_seconds
-        for share in (0.0, 0.35)
-    )
+    paths = [replace(NARROW, gaps=share).csv(FOLDER) for share in (0.0, 0.35)]
+    # In turns, so that a slow spell of the machine falls on both.
+    turns = [[usage(path, "--threads", 1).processor_seconds for path in paths] for _ in range(7)]
+    whole, holed = map(min, zip(*turns, strict=True))
     row("6,000 x 7 with 35% gaps", f"{holed:.2f}", "No gaps", f"{whole:.2f}", f"{holed / whole:.1f}")
     for columns in (30, 50):
         path = Table("gaussian", 2_000, columns, 4, gaps=0.1).csv(FOLDER)
@@ -52,20 +52,20 @@ def growth() -> None:
 
 def real(folder: Path) -> None:
     """The tables in a folder that hold measurements, and a column `label`."""
-    header("Table", "Rows x columns", "fabmix", "On one thread", "Mclust()", "Ratio")
+    header("Table", "Rows x columns", "fabmix", "Processor time", "Mclust()", "Ratio")
     for path in sorted(folder.glob("*.csv")):
         table = pd.read_csv(path).drop(columns="label")
         if table.shape != table.select_dtypes("number").shape or table.nunique().median() <= 12:
             continue
-        ours, alone = (usage(path, "--truth", "label", *flags).seconds for flags in ((), ("--threads", 1)))
-        limit = max(PATIENCE, 2 * ours)
+        used = usage(path, "--truth", "label")
+        ours, busy, limit = used.seconds, used.processor_seconds, max(PATIENCE, 1.5 * used.seconds)
         theirs = peers.mclust_seconds(table.dropna(), limit)
         versus = (
             [f"over {limit:.0f} s", f"over {limit / ours:.1f}"]
             if theirs is None
             else [f"{theirs:.2f} s", f"{theirs / ours:.1f}"]
         )
-        row(path.stem, f"{len(table):,} x {table.shape[1]}", f"{ours:.2f} s", f"{alone:.2f} s", *versus)
+        row(path.stem, f"{len(table):,} x {table.shape[1]}", f"{ours:.2f} s", f"{busy:.2f} s", *versus)
 
 
 def interrupts() -> None:

@@ -13,12 +13,12 @@ ROWS_AT_ONCE = 50_000
 MOST_CORRELATED = 100
 
 
-def _skewed(values: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.float64]:
+def _skewed(centres: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.float64]:
     """Log-normal amounts, negative binomial counts and ratings from 1 to 5, in turn."""
-    cells = np.exp(3 + 0.5 * values)
-    means = np.exp(1.5 + 0.5 * values[:, 1::3])
+    cells = np.exp(3 + 0.5 * random.normal(centres))
+    means = np.exp(1.5 + 0.5 * centres[:, 1::3])
     cells[:, 1::3] = random.negative_binomial(4, 4 / (4 + means))
-    cells[:, 2::3] = 1 + random.binomial(4, 1 / (1 + np.exp(-0.5 * values[:, 2::3])))
+    cells[:, 2::3] = 1 + random.binomial(4, 1 / (1 + np.exp(-0.5 * centres[:, 2::3])))
     return cells
 
 
@@ -48,9 +48,10 @@ class Table:
             elif roots is not None:
                 draws = random.normal(size=(len(labels), self.columns + 3)) / np.sqrt(self.columns + 3)
                 yield centres[labels] + np.einsum("nij,nj->ni", roots[labels], draws)
+            elif self.kind == "skewed":
+                yield _skewed(centres[labels], random)
             else:
-                values = random.normal(centres[labels])
-                yield _skewed(values, random) if self.kind == "skewed" else values
+                yield random.normal(centres[labels])
 
     def has_numbers(self) -> bool:
         return self.kind in ("gaussian", "skewed")

@@ -63,7 +63,11 @@ fn follow_up(problem: &Problem<'_>, ends: &[End]) -> Result<Solution> {
     let mut search = Search::new(problem, problem.on_all_rows(Count::Free), counts, LATER_STREAM);
     let best = if problem.data.is_sampled {
         let on_all_rows = search.fit(leader.trajectory)?.ok_or_else(|| fixed::too_many(problem, 1))?;
-        search.improve(on_all_rows)?
+        // A large table that fills the usual limit has detail without end, so some move always gains a little.
+        match problem.options.max_components {
+            None => search.improve_up_to_limit(on_all_rows)?,
+            Some(_) => search.improve(on_all_rows)?,
+        }
     } else {
         ends.iter().flat_map(|(_, seen)| seen.0.values()).for_each(|fitted| search.seen.offer(fitted));
         look_ahead(problem, &mut search, leader)?

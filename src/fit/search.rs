@@ -46,7 +46,11 @@ pub(super) struct Search<'a> {
     pub seen: BestByCount,
 }
 
+type Move<'a> = fn(&mut Search<'a>, &Fitted) -> Result<Option<Fitted>>;
+
 impl<'a> Search<'a> {
+    const MOVES: [Move<'a>; 4] = [Self::try_fewer, Self::try_splits, Self::try_births, Self::try_structures];
+
     /// Each search of a problem needs a `stream` of its own. Stream 0 of the seed drew the sample.
     pub fn new(
         problem: &Problem<'_>,
@@ -145,10 +149,27 @@ impl<'a> Search<'a> {
     }
 
     /// Makes moves until none helps.
-    pub fn improve(&mut self, mut best: Fitted) -> Result<Fitted> {
-        let moves = [Self::try_fewer, Self::try_splits, Self::try_births, Self::try_structures];
+    pub fn improve(&mut self, best: Fitted) -> Result<Fitted> {
+        self.improve_while(best, |_| true)
+    }
+
+    /// The same, but with a turn for each kind of move at most once no component can be added.
+    pub fn improve_up_to_limit(&mut self, best: Fitted) -> Result<Fitted> {
+        let (limit, mut turns) = (*self.counts.end(), 0..Self::MOVES.len());
+        self.improve_while(best, |best| best.len() < limit || turns.next().is_some())
+    }
+
+    fn improve_while(
+        &mut self,
+        mut best: Fitted,
+        mut goes_on: impl FnMut(&Fitted) -> bool,
+    ) -> Result<Fitted> {
+        let moves = Self::MOVES;
         let (mut turn, mut failures) = (0, 0);
         for _ in 0..self.most_moves * moves.len() {
+            if !goes_on(&best) {
+                break;
+            }
             match moves[turn](self, &best)? {
                 Some(better) => (best, failures) = (better, 0),
                 None if failures + 1 == moves.len() => break,

@@ -24,16 +24,9 @@ pub(crate) fn columns_with<'a, S: Simd>(_simd: S, columns: &'a mut [Lane], rows:
     any_nan
 }
 
-/// Copies some ascending `rows` of each column, less its mean, to the start of its lane in `residuals`.
-#[pulp::with_simd(to_residuals = pulp::Arch::new())]
-#[inline(always)]
-pub(crate) fn residuals_with<'a, S: Simd>(
-    _simd: S,
-    residuals: &'a mut [Lane],
-    columns: &'a [Lane],
-    mean: &'a [f64],
-    rows: &'a [u8],
-) {
+/// Copies some ascending `rows` of each column, less its mean, to the start of its lane in `residuals`. Wide vectors
+/// would pick the rows with a gather instruction, which is no faster than single loads and often slower.
+pub(crate) fn to_residuals(residuals: &mut [Lane], columns: &[Lane], mean: &[f64], rows: &[u8]) {
     let are_all = rows.last().is_some_and(|&last| usize::from(last) + 1 == rows.len());
     for ((residuals, column), mean) in residuals.iter_mut().zip(columns).zip(mean) {
         if are_all {

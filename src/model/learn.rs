@@ -109,9 +109,11 @@ pub(crate) fn until_content(
 ) -> Result<Model> {
     let (mut model, options) = (fit(problem)?, &problem.options);
     let with_limit = |usual_limit| problem.with_options(&Learner { usual_limit, ..options.clone() });
-    // A trait can pass for the classes that the limit leaves no room for.
+    // A trait, or a few wide components, can pass for the classes that the limit leaves no room for.
+    let may_hide_classes = model.latent_trait().is_some() || 2 * model.n_components() > options.usual_limit;
     let is_full = model.search().reached_limit
-        || model.plain_fit().is_some_and(|plain| plain.n_components == options.usual_limit);
+        || (may_hide_classes
+            && model.plain_fit().is_some_and(|plain| plain.n_components == options.usual_limit));
     let is_free = options.max_components.or(options.components).is_none() && options.method == Method::Fab;
     if is_full
         && is_free
