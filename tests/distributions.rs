@@ -161,6 +161,31 @@ fn a_copy_and_a_follow_up_question_are_joined() {
     fills.iter().for_each(|fill| assert_eq!(fill.value, cells[[fill.row, 15]].to_string()));
 }
 
+/// Components that differ in many columns are spared the joins that the pooled columns propose.
+#[test]
+fn a_follow_up_question_is_joined_within_groups_that_are_far_apart() {
+    let cells = drawn(1500, |row, random| {
+        let mut answers = answers(row % 3, 60, random);
+        answers[4] *= answers[3];
+        answers
+    });
+    let model = fit(&cells);
+    let joined = model.distributions().filter(|column| !column.set.is_empty());
+    assert_eq!(joined.map(|column| column.column.name()).collect::<Vec<_>>(), ["x3", "x4"]);
+    assert_eq!(model.n_components(), 3);
+}
+
+#[test]
+fn a_question_asked_thrice_makes_no_groups_however_clear_its_components() {
+    let cells = drawn(1500, |row, random| {
+        let mut answers = answers(row % 2, 60, random);
+        answers.extend([f64::from(random.random_bool(0.5)); 3]);
+        answers
+    });
+    let model = fit(&cells);
+    assert_eq!((model.n_components(), model.plain_fit().unwrap().n_components), (2, 4));
+}
+
 #[test]
 fn an_order_comes_from_a_scale_or_a_declaration() {
     let fit = |words: [&str; 4], roles: Roles| {

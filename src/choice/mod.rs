@@ -4,6 +4,7 @@
 //! shape. [`Trials`] fit such shapes to a sample, and the best goes on to all rows. It stands only if it beats
 //! the plain model there.
 
+mod apart;
 mod census;
 mod dummies;
 mod factor;
@@ -94,7 +95,7 @@ fn choose<'a>(
     let sample = sample(plain, &packings, given)?;
     let census = Census::new(&sample, &packings, given, plain.data.n_rows);
     let holder = &first.solution.best;
-    let found = Trials { plain, census: &census }.run(holder.mixture(), first_brief(&census))?;
+    let found = Trials { plain, columns, census: &census }.run(holder.mixture(), first_brief(&census))?;
     let is_new = |shape: &_| holder.mixture().shape.as_ref().is_none_or(|held| !held.is_like(shape));
     let Some(found) = found.filter(|found| found.shape.as_deref().is_some_and(is_new)) else {
         return Ok(first);

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{
     Strata,
+    apart::outlast_joins,
     census::{Brief, Census},
     levels::Joins,
     numbers::Leaning,
@@ -13,7 +14,7 @@ use super::{
     replaces,
 };
 use crate::{
-    Result,
+    Column, Result,
     family::items::Slope,
     fit::{Fitted, Problem, trial},
     math::sum,
@@ -61,6 +62,7 @@ impl Trial {
 
 pub(super) struct Trials<'a> {
     pub plain: &'a Problem<'a>,
+    pub columns: &'a [Column],
     pub census: &'a Census<'a>,
 }
 
@@ -83,7 +85,10 @@ impl Trials<'_> {
             (Strata::pooled(self.census.rows), vec![None], vec![first.shape.clone()]);
         let differs =
             |(leaning, _): &(Leaning, Joins)| self.census.has_numbers() || *leaning != Leaning::Even;
+        let is_of_levels = first.shape.is_none() && !self.census.has_numbers();
+        let pools_joins = !(is_of_levels && outlast_joins(first, self.columns));
         for (leaning, joins) in OPENINGS.into_iter().filter(differs) {
+            let joins = if pools_joins { joins } else { Joins::None };
             let picks = self.census.picks(&pooled, Brief { leaning, joins, ..brief });
             let shape = self.census.shape(&picks, brief);
             if !known.iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {

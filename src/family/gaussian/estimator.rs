@@ -257,7 +257,7 @@ fn distance(rows: &Rows, one: usize, other: usize) -> f64 {
     squared_distance(rows.reals(one), rows.reals(other), |value| value)
 }
 
-/// Roughly the nanoseconds that conditioning a row's gaps takes under a full covariance.
+/// At most the nanoseconds that conditioning a row's gaps takes under a full covariance. Rows that share a pattern cost less.
 fn gap_cost(rows: &Rows) -> f64 {
     let order = rows.layout.n_reals as f64;
     let of = |row| {
