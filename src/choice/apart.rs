@@ -1,9 +1,8 @@
 //! Whether joined columns could stand in for a component.
 
+use super::levels::MOST_JOINED;
 use crate::{Column, mixture::Mixture};
 
-/// The most columns in a set of dependent ones.
-const MOST_JOINED: usize = 4;
 /// At this Bhattacharyya coefficient, at most a twentieth of two components' rows are taken for the other's.
 const APART: f64 = 0.1;
 
