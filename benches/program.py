@@ -36,6 +36,8 @@ def usage(path: Path, *flags: object) -> Usage:
 
 def seconds_to_stop(command: list[str], after: float) -> float:
     """From Ctrl-C to the end of a command that has run for a while."""
+    # A shell's background job ignores the signal, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         time.sleep(after)
         began = time.perf_counter()
