@@ -2,8 +2,11 @@
 
 mod common;
 
-use common::{bundled, plain};
-use fabmix::{Learner, Method, Model};
+use std::{ops::ControlFlow, sync::mpsc};
+
+use common::{bundled, normal, plain, random, table};
+use fabmix::{Learner, Method, Model, Roles, Stage};
+use ndarray::Array2;
 
 /// What the search maximises.
 fn score(model: &Model) -> f64 {
@@ -35,6 +38,22 @@ fn starts_that_share_only_their_count_do_not_agree() {
     assert_eq!((model.n_components(), model.search().starts_agreed), (20, 1));
     let clear = plain().restarts(4).replicates(0).fit(&bundled("faithful")).unwrap();
     assert_eq!(clear.search().starts_agreed, 4);
+}
+
+#[test]
+fn a_large_fit_at_the_limit_tries_births_once_and_keeps_one() {
+    let random = &mut random(0);
+    let skewed = Array2::from_shape_simple_fn((12_000, 6), || normal(random).exp());
+    let (sender, passes) = mpsc::channel();
+    let learner = plain().restarts(1).replicates(0).progress(move |progress| {
+        sender.send(*progress).unwrap();
+        ControlFlow::Continue(())
+    });
+    assert!(learner.fit(&table(&skewed, &Roles::new())).unwrap().search().reached_limit);
+    let crowded =
+        passes.try_iter().filter(|pass| pass.stage == Stage::Finishing && pass.n_components > 21).count();
+    // All the newborns are in three iterations and one score, and in no run to convergence.
+    assert_eq!(crowded, 4);
 }
 
 #[test]

@@ -42,6 +42,8 @@ pub(super) struct Search<'a> {
     /// `None` for a descent that goes all the way.
     patience: Option<usize>,
     most_moves: usize,
+    /// How far past the highest count births may go, to be deleted back one run at a time.
+    overshoot: usize,
     pub random: ChaCha8Rng,
     pub seen: BestByCount,
 }
@@ -68,6 +70,7 @@ impl<'a> Search<'a> {
             breadth,
             patience,
             most_moves: MOST_MOVES,
+            overshoot: usize::MAX,
             random,
             seen: BestByCount::default(),
         }
@@ -150,24 +153,29 @@ impl<'a> Search<'a> {
 
     /// Makes moves until none helps.
     pub fn improve(&mut self, best: Fitted) -> Result<Fitted> {
-        self.improve_while(best, |_| true)
+        self.improve_below(best, usize::MAX)
     }
 
-    /// The same, but with a turn for each kind of move at most once no component can be added.
-    pub fn improve_up_to_limit(&mut self, best: Fitted) -> Result<Fitted> {
-        let (limit, mut turns) = (*self.counts.end(), 0..Self::MOVES.len());
-        self.improve_while(best, |best| best.len() < limit || turns.next().is_some())
+    /// The same, but at the highest count each kind of move has one turn, and births have one newborn.
+    pub fn improve_up_to_limit(&mut self, mut best: Fitted) -> Result<Fitted> {
+        let limit = *self.counts.end();
+        self.overshoot = 1;
+        for last_turn in Self::MOVES {
+            best = self.improve_below(best, limit)?;
+            if best.len() < limit {
+                break;
+            }
+            best = last_turn(self, &best)?.unwrap_or(best);
+        }
+        Ok(best)
     }
 
-    fn improve_while(
-        &mut self,
-        mut best: Fitted,
-        mut goes_on: impl FnMut(&Fitted) -> bool,
-    ) -> Result<Fitted> {
+    /// Makes moves until none helps, or the fit has `count` components.
+    fn improve_below(&mut self, mut best: Fitted, count: usize) -> Result<Fitted> {
         let moves = Self::MOVES;
         let (mut turn, mut failures) = (0, 0);
         for _ in 0..self.most_moves * moves.len() {
-            if !goes_on(&best) {
+            if best.len() >= count {
                 break;
             }
             match moves[turn](self, &best)? {
@@ -270,19 +278,20 @@ impl<'a> Search<'a> {
             return Ok(None);
         };
         let gains = self.removal_gains(&grown);
-        let newborn = grown.trajectory.newer_than(&best.trajectory);
-        let useless: Vec<usize> =
-            newborn.iter().copied().filter(|c| gains[*c] > 0.0 || grown.undersized.contains(c)).collect();
+        let mut newborn = grown.trajectory.newer_than(&best.trajectory);
+        newborn.sort_by(|&a, &b| gains[a].total_cmp(&gains[b]));
+        let room = self.counts.end().saturating_sub(best.len()).saturating_add(self.overshoot);
+        let is_useless = |c: &usize| gains[*c] > 0.0 || grown.undersized.contains(c);
+        let mut kept: Vec<usize> = newborn.iter().copied().filter(|c| !is_useless(c)).take(room).collect();
         // Twins on one class each look expendable, so a clear rise overall spares the strongest.
-        let spared = (grown.score > best.score && useless.len() == newborn.len())
-            .then(|| newborn.iter().copied().min_by(|&a, &b| gains[a].total_cmp(&gains[b])))
-            .flatten();
-        let removed: Vec<usize> = useless.into_iter().filter(|&c| Some(c) != spared).collect();
-        if removed.len() == newborn.len() {
-            Ok(None)
-        } else {
-            self.challenge(grown.trajectory.without(&removed), best)
+        if kept.is_empty() && grown.score > best.score {
+            kept.extend(newborn.first());
         }
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        newborn.retain(|c| !kept.contains(c));
+        self.challenge(grown.trajectory.without(&newborn), best)
     }
 
     /// Memberships adapt to a structure and then favour it, so give every other one a fair trial.
