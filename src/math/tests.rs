@@ -80,6 +80,21 @@ fn survivors_are_the_scores_near_the_top() {
 }
 
 #[test]
+fn residuals_are_those_of_the_picked_rows() {
+    let (mut columns, mean, chances) = (Lane::zeros(3), uniform(3, 7), uniform(BLOCK, 8));
+    (0..).zip(&mut columns).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));
+    for (n_rows, bar) in [(BLOCK, 0.9), (BLOCK, 0.0), (BLOCK, -1.0), (150, -0.5), (20, -1.0)] {
+        let rows: Vec<u8> = (0..n_rows).filter(|&row| chances[row] >= bar).map(|row| row as u8).collect();
+        let mut residuals = Lane::zeros(3);
+        to_residuals(&mut residuals, &columns, &mean, &rows);
+        for ((found, column), mean) in residuals.iter().zip(&columns).zip(&mean) {
+            let expected: Vec<f64> = rows.iter().map(|&row| column[usize::from(row)] - mean).collect();
+            assert_eq!(found[..rows.len()], expected);
+        }
+    }
+}
+
+#[test]
 fn runners_up_are_the_two_best_and_the_sum_of_all_but_one() {
     let mut scores = Lane::zeros(5);
     (0..).zip(&mut scores).for_each(|(seed, lane)| lane.copy_from_slice(&uniform(BLOCK, seed)));
