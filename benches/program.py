@@ -34,16 +34,26 @@ def usage(path: Path, *flags: object) -> Usage:
     return Usage(elapsed, user + system, kibibytes * 1024 / 1e6, json.loads(run.stdout))
 
 
-def seconds_to_stop(command: list[str], after: float) -> float:
-    """From Ctrl-C to the end of a command that has run for a while."""
+def slowest_stop(command: list[str], has_prelude: bool = False) -> float:
+    """The most seconds from Ctrl-C to a command's end. A prelude is spared, and ends by printing a line."""
     # A shell's background job ignores the signal, and its children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        time.sleep(after)
-        began = time.perf_counter()
-        process.send_signal(signal.SIGINT)
-        process.wait()
-        return time.perf_counter() - began
+
+    def seconds_to_end(interrupt_after: float | None) -> float:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            if has_prelude and process.stdout:
+                process.stdout.readline()
+            if interrupt_after is not None:
+                time.sleep(interrupt_after)
+                process.send_signal(signal.SIGINT)
+            began = time.perf_counter()
+            process.communicate()
+            if interrupt_after is None and process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, command)
+            return time.perf_counter() - began
+
+    whole = seconds_to_end(None)
+    return max(seconds_to_end(whole * tenth / 10) for tenth in range(1, 10))
 
 
 def row(*cells: object) -> None:

@@ -1,20 +1,24 @@
 """The default fit on awkward tables: with gaps, wide, skewed and real."""
 
 import importlib.util
-import subprocess
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import peers
-from program import FOLDER, PROGRAM, header, row, seconds_to_stop, usage
+from program import FOLDER, PROGRAM, header, row, slowest_stop, usage
 from tables import BASKETS, BINARY, GAUSSIAN, NARROW, SKEWED, WIDE, Table
 
 # mclust is stopped once it has taken this many seconds, and half as long again as fabmix.
 PATIENCE = 20.0
-FIT_IN_PYTHON = "import sys, pandas, fabmix; fabmix.FABMixture().fit(pandas.read_csv(sys.argv[1]))"
+# Reading is the prelude: pandas can take seconds to answer Ctrl-C.
+FIT_IN_PYTHON = """
+import sys, pandas, fabmix
+table = pandas.read_csv(sys.argv[1])
+print(flush=True)
+fabmix.FABMixture().fit(table)
+"""
 
 
 def gaps() -> None:
@@ -72,11 +76,7 @@ def interrupts() -> None:
     header("Slowest answer to Ctrl-C", "Program", "Python")
     for name, table in {"binary": BINARY, "gaussian": GAUSSIAN, "wide": WIDE, "baskets": BASKETS}.items():
         path = str(table.csv(FOLDER))
-        commands = [[str(PROGRAM), "fit", path]]
+        slowest = [slowest_stop([str(PROGRAM), "fit", path])]
         if importlib.util.find_spec("fabmix"):
-            commands.append([sys.executable, "-c", FIT_IN_PYTHON, path])
-        slowest = []
-        for command in commands:
-            whole = peers.seconds(partial(subprocess.run, command, check=True, capture_output=True))
-            slowest.append(max(seconds_to_stop(command, whole * (1 - 0.7**step)) for step in range(1, 7)))
+            slowest.append(slowest_stop([sys.executable, "-c", FIT_IN_PYTHON, path], has_prelude=True))
         row(name, *(f"{taken:.2f} s" for taken in slowest))
