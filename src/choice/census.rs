@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{
     Strata,
     levels::{Joins, LevelColumns},
@@ -66,7 +68,7 @@ impl<'a> Census<'a> {
     /// `n_rows` is the weight of the whole table.
     pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], n_rows: f64) -> Self {
         let levels = LevelColumns::new(rows, packings, given);
-        let numbers = (0..packings.len()).filter(|&column| packings[column].n_levels() == 0);
+        let numbers = (0..packings.len()).into_par_iter().filter(|&column| packings[column].n_levels() == 0);
         let numbers =
             numbers.map(|column| Numbers::new(rows, column, packings[column], given[column].distribution));
         Self {

@@ -91,6 +91,8 @@ impl Trials<'_> {
             let joins = if pools_joins { joins } else { Joins::None };
             let picks = self.census.picks(&pooled, Brief { leaning, joins, ..brief });
             let shape = self.census.shape(&picks, brief);
+            // On a wide table this takes far longer than a pass of a fit, so the caller may stop here too.
+            self.plain.monitor.count_pass(pooled.len())?;
             if !known.iter().any(|known| are_alike(known.as_ref(), shape.as_ref())) {
                 openings.push(Some(picks));
                 known.push(shape);

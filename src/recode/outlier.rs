@@ -3,6 +3,7 @@
 
 use std::f64::consts::PI;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{data::Rows, math::Ordered};
@@ -59,9 +60,9 @@ impl OutlierDensity {
         Self {
             base,
             by_feature,
-            medians: (0..layout.n_counts).map(median).collect(),
-            largest: (0..layout.n_counts).map(largest).collect(),
-            ranges: (0..layout.n_reals).map(range).collect(),
+            medians: (0..layout.n_counts).into_par_iter().map(median).collect(),
+            largest: (0..layout.n_counts).into_par_iter().map(largest).collect(),
+            ranges: (0..layout.n_reals).into_par_iter().map(range).collect(),
             needs_wild_cell,
         }
     }

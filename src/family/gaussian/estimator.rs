@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{
     Form, Gaussian, Moments, Normal,
     covariance::{RIDGE, Smoothing, restore_sharing},
@@ -76,6 +78,7 @@ impl Estimator<Gaussian> for NormalEstimator {
         Ok(Self {
             family: family.clone(),
             resolutions: (0..order)
+                .into_par_iter()
                 .map(|column| Resolution::of(sample, column, family.steps.get(column).copied()))
                 .collect(),
             full: form.is_full()
