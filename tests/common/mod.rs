@@ -1,5 +1,5 @@
 //! Tables for the tests: the bundled ones, and simulated ones with a known answer.
-#![allow(dead_code, reason = "each test file uses a part")]
+#![allow(dead_code, reason = "the tests inside the crate use only a part")]
 
 use fabmix::{ColumnType, Distributions, Frame, Learner, Roles, Table};
 use ndarray::Array2;

@@ -1,13 +1,12 @@
 //! Why a row is in its group, how unusual it is, and whether a table has drifted.
 
-mod common;
-
 use std::fs;
 
-use common::{assert_near, frame, normal, random, table, three_groups, typed};
 use fabmix::{ColumnType::*, *};
 use ndarray::{Array2, Axis, array, concatenate, s};
 use rand::{RngExt, seq::SliceRandom};
+
+use crate::common::{self, assert_near, frame, normal, random, table, three_groups, typed};
 
 const MIXED: [ColumnType; 8] = [Binary, Binary, Categorical, Count, Gaussian, Gaussian, Gaussian, Binary];
 

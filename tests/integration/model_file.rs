@@ -1,8 +1,5 @@
 //! Model files reload bit for bit, stay readable, and are validated.
 
-mod common;
-
-use common::{assert_near, bundled, frame, migrated, table, three_groups, typed};
 use fabmix::{
     ColumnType::{self, *},
     Error, Frame, Learner, Model,
@@ -10,11 +7,13 @@ use fabmix::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
+use crate::common::{assert_near, bundled, frame, migrated, table, three_groups, typed};
+
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
-const VERSION_1: &str = include_str!("data/model-v1.json");
-const VERSION_2: &str = include_str!("data/model-v2.json");
-const WITH_GROUPS: &str = include_str!("data/model-v2-groups.json");
-const WITH_NAMES: &str = include_str!("data/model-v2-names.json");
+const VERSION_1: &str = include_str!("../data/model-v1.json");
+const VERSION_2: &str = include_str!("../data/model-v2.json");
+const WITH_GROUPS: &str = include_str!("../data/model-v2-groups.json");
+const WITH_NAMES: &str = include_str!("../data/model-v2-names.json");
 
 #[test]
 fn a_saved_model_reloads_bit_for_bit() {

@@ -2,13 +2,13 @@
 //!
 //! fabmix smooths by one pseudo-row for each component, so it agrees to about one row in a thousand.
 
-mod common;
-
-use common::assert_near;
 use fabmix::{Covariance, Distribution, Distributions, Frame, Learner, Model, Roles, Structure, Table};
 
+use crate::common::assert_near;
+
 fn stored(name: &str) -> Vec<f64> {
-    let all: serde_json::Value = serde_json::from_str(include_str!("data/independent/values.json")).unwrap();
+    let all: serde_json::Value =
+        serde_json::from_str(include_str!("../data/independent/values.json")).unwrap();
     serde_json::from_value(all[name].clone()).unwrap()
 }
 

@@ -1,13 +1,12 @@
 //! What Rust users expect of a model: arrays in and out, serde, and linfa's traits.
 
-mod common;
-
-use common::{assert_near, bundled, frame, table, three_groups, typed};
 use fabmix::{
     ColumnType::{self, *},
     Estimate, Frame, Learner, Model, Table,
 };
 use ndarray::{Array2, Axis, concatenate, s};
+
+use crate::common::{assert_near, bundled, frame, table, three_groups, typed};
 
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
 

@@ -1,12 +1,11 @@
 //! Tables that break mixture libraries. Each gets a sensible fit or a clear message.
 
-mod common;
-
-use common::{bundled, frame, normal, plain, random, table, three_groups, typed};
 use fabmix::{ColumnType::*, Covariance, Error, Frame, Learner, Method, Model, Roles, Structure, Table};
 use ndarray::{Array2, Axis, array, concatenate};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::RngExt;
+
+use crate::common::{bundled, frame, normal, plain, random, table, three_groups, typed};
 
 /// Finite figures, probabilities that sum to 1, distinct components, and a file that loads.
 fn assert_sound(model: &Model, frame: &Frame) {

@@ -1,11 +1,10 @@
 //! Outside variables, dependent pairs and splits, against values worked out with SciPy.
 
-mod common;
-
-use common::plain;
 use fabmix::{ColumnType, Dependence, Frame, Model, PairScope, Reader, Roles, Table};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+use crate::common::plain;
 
 fn read(text: &str, roles: &Roles) -> Table {
     Table::new(&Reader::new().read_from(text.as_bytes()).unwrap(), roles).unwrap()

@@ -1,12 +1,11 @@
-//! What the release at commit 399487a saved and printed still holds. `data/released/README.md` lists it.
-
-mod common;
+//! What the release at commit 399487a saved and printed still holds. `tests/data/released/README.md` lists it.
 
 use std::fs;
 
-use common::migrated;
 use fabmix::{Frame, Model};
 use serde_json::Value;
+
+use crate::common::migrated;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released");
 const FORMS: [&str; 8] =

@@ -1,15 +1,14 @@
 //! Errors, covariates and outcomes against other programs' values, and against refits.
 //!
-//! `data/inference/make.py` wrote the survey and the stored values.
+//! `tests/data/inference/make.py` wrote the survey and the stored values.
 
-mod common;
-
-use common::{assert_near, bundled};
 use fabmix::{ColumnType, ErrorMethod, Frame, Learner, Method, Model, Roles, Table};
 use serde_json::Value;
 
+use crate::common::{self, assert_near, bundled};
+
 fn stored() -> Value {
-    include_str!("data/inference/values.json").parse().unwrap()
+    include_str!("../data/inference/values.json").parse().unwrap()
 }
 
 fn numbers(value: &Value) -> Vec<f64> {

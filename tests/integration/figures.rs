@@ -1,7 +1,5 @@
 //! What a fit reports can be recomputed from its predictions, and depends only on what it should.
 
-mod common;
-
 use std::{
     ops::ControlFlow,
     sync::{
@@ -10,10 +8,11 @@ use std::{
     },
 };
 
-use common::{assert_near, bundled, frame, plain, table, three_groups, typed};
 use fabmix::{ColumnType::*, Covariance, Error, Estimate, Learner, Loss, Method, Prior, Roles, Structure};
 use ndarray::{Array2, Axis, concatenate};
 use statrs::function::factorial::ln_binomial;
+
+use crate::common::{assert_near, bundled, frame, plain, table, three_groups, typed};
 
 #[test]
 fn predictions_add_up_to_the_fits_figures() {

@@ -1,12 +1,11 @@
 //! What a user may rely on from the search, and from the advice on its results.
 
-mod common;
-
 use std::{ops::ControlFlow, sync::mpsc};
 
-use common::{bundled, normal, plain, random, table};
 use fabmix::{Learner, Method, Model, Roles, Stage};
 use ndarray::Array2;
+
+use crate::common::{bundled, normal, plain, random, table};
 
 /// What the search maximises.
 fn score(model: &Model) -> f64 {

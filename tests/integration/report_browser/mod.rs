@@ -1,4 +1,4 @@
-//! The report in headless Chromium: `cargo test --test report_browser -- --ignored`.
+//! The report in headless Chromium: `cargo test --test integration report_browser -- --ignored`.
 #![cfg(all(unix, feature = "report"))]
 
 mod chromium;

@@ -1,4 +1,4 @@
-//! SPSS, Stata and Excel files, as `data/formats/make.py` writes them. The Python tests write many more.
+//! SPSS, Stata and Excel files, as `tests/data/formats/make.py` writes them. The Python tests write many more.
 #![cfg(all(feature = "excel", feature = "report", feature = "spss", feature = "stata"))]
 
 use fabmix::{ColumnType, Distribution, Frame, Learner, Reader, Report, Roles, Table};

@@ -1,10 +1,9 @@
 //! Covariates and survey designs: what they change, what they leave alone, and what is refused.
 
-mod common;
-
-use common::{assert_near, random};
 use fabmix::{Frame, Learner, Method, Model, Roles, Table, message::NoteKind};
 use rand::RngExt;
+
+use crate::common::{self, assert_near, random};
 
 const N_ROWS: usize = 900;
 
@@ -239,7 +238,7 @@ fn a_damaged_record_of_errors_or_covariates_is_refused() {
 /// --sampling-weights w --cluster psu --strata stratum`. It must never be saved anew.
 #[test]
 fn a_saved_model_with_covariates_opens_whole() {
-    let text = include_str!("data/model-v2-covariates.json");
+    let text = include_str!("../data/model-v2-covariates.json");
     let model = Model::from_json(text).unwrap();
     assert_eq!(model.to_json(), text);
     assert_eq!(

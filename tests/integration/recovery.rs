@@ -1,11 +1,10 @@
 //! The search finds the groups that drew a table.
 
-mod common;
-
-use common::{bundled, normal, random, table};
 use fabmix::{Frame, Learner, Method, Model, Roles, Table};
 use ndarray::Array2;
 use rand::RngExt;
+
+use crate::common::{self, bundled, normal, random, table};
 
 /// Binary rows with each group's rates, and the group as the truth.
 fn binary_table(rates: &[Vec<f64>], n_rows: usize, group_of: impl Fn(usize) -> usize, seed: u64) -> Table {

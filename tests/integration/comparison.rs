@@ -1,10 +1,9 @@
 //! The criteria side by side.
 
-mod common;
-
-use common::{assert_near, bundled, plain, table, three_groups};
 use fabmix::{BetaBernoulli, ColumnType::Binary, Learner, Method, Roles};
 use statrs::function::gamma::ln_gamma;
+
+use crate::common::{assert_near, bundled, plain, table, three_groups};
 
 #[test]
 fn fic_chooses_the_model_that_fit_returns() {

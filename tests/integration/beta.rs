@@ -42,8 +42,8 @@ fn simulate(n_groups: usize, trials: u64) -> Vec<(f64, f64)> {
 /// The extremes are the closed forms evaluated by mpmath at 90 digits.
 #[test]
 fn losses_match_the_reference_values() {
-    for row in
-        rows(include_str!("data/beta-reference.csv")).chain(rows(include_str!("data/beta-extremes.csv")))
+    for row in rows(include_str!("../data/beta-reference.csv"))
+        .chain(rows(include_str!("../data/beta-extremes.csv")))
     {
         let found = values(posterior(row[0], row[1], row[2], row[3], row[4]).losses());
         assert!(found.iter().zip(&row[5..]).all(|(&x, &y)| close(x, y, 1e-12)), "{found:?} for {row:?}");
@@ -52,7 +52,7 @@ fn losses_match_the_reference_values() {
 
 #[test]
 fn intervals_match_scipy() {
-    for row in rows(include_str!("data/beta-intervals.csv")) {
+    for row in rows(include_str!("../data/beta-intervals.csv")) {
         let (low, high) = posterior(row[0], row[1], 0.0, 0.0, 1.0).interval(row[2]).unwrap();
         assert!(close(low, row[3], 1e-10) && close(high, row[4], 1e-10), "({low}, {high}) for {row:?}");
     }

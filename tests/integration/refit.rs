@@ -1,10 +1,9 @@
 //! Names, and fits that go on from an older model.
 
-mod common;
-
-use common::{frame, normal, random};
 use fabmix::{ColumnType, Frame, Learner, Method, Model, Refit, Roles, Table, message::NoteKind};
 use ndarray::Array2;
+
+use crate::common::{self, frame, normal, random};
 
 const CENTRES: [[f64; 3]; 4] = [[0.0, 0.0, 0.0], [8.0, 0.0, 4.0], [0.0, 8.0, 8.0], [-7.0, 7.0, -4.0]];
 

@@ -1,8 +1,5 @@
 //! The default fit explains a misfit by a distribution, and not by more components.
 
-mod common;
-
-use common::{assert_near, bundled, frame, normal, plain, random, table};
 use fabmix::{
     ColumnType, Covariance, Distribution, Frame, Learner, Method, Model, Reader, Roles, Table,
     message::NoteKind,
@@ -10,6 +7,8 @@ use fabmix::{
 use ndarray::{Array2, Axis};
 use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::{Gamma, Poisson};
+
+use crate::common::{assert_near, bundled, frame, normal, plain, random, table};
 
 fn drawn(n_rows: usize, mut row: impl FnMut(usize, &mut ChaCha8Rng) -> Vec<f64>) -> Array2<f64> {
     let random = &mut random(3);

@@ -1,8 +1,5 @@
 //! Groups of components: which there are, how stable they are, and what marks them.
 
-mod common;
-
-use common::{assert_near, bundled, frame, normal, plain, random, table, three_groups, typed};
 use fabmix::{
     ColumnType::{self, *},
     Error, Learner, Method, Model, Roles, Table,
@@ -10,6 +7,8 @@ use fabmix::{
 };
 use ndarray::Array2;
 use rand::RngExt;
+
+use crate::common::{assert_near, bundled, frame, normal, plain, random, table, three_groups, typed};
 
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
 

@@ -211,7 +211,7 @@ fn control_characters_never_reach_the_terminal() {
 
 #[test]
 fn a_continuum_is_called_one_and_each_row_gets_its_score() {
-    let (folder, items) = (TempDir::new().unwrap(), include_str!("data/independent/items.csv"));
+    let (folder, items) = (TempDir::new().unwrap(), include_str!("../data/independent/items.csv"));
     let out = succeed(&folder, "fit - --assignments a.csv --report r.html --model m.json", items);
     for words in ["a continuum, not groups", "ordered levels: o1, o2, o3", "b4 20% to 90%"] {
         assert!(out.contains(words), "{words} is missing from\n{out}");
@@ -233,7 +233,7 @@ fn a_continuum_is_called_one_and_each_row_gets_its_score() {
 
 #[test]
 fn amounts_and_counts_keep_their_own_units() {
-    let (folder, groups) = (TempDir::new().unwrap(), include_str!("data/independent/groups.csv"));
+    let (folder, groups) = (TempDir::new().unwrap(), include_str!("../data/independent/groups.csv"));
     let summary: Value =
         succeed(&folder, "fit - --json --model m.json --profiles p.csv", groups).parse().unwrap();
     assert_eq!(summary["columns"][4]["distribution"], "log-normal");

@@ -1,13 +1,13 @@
 //! Notes and errors carry their remedies as values.
 
-mod common;
-
 use std::{fs, path::Path};
 
 use fabmix::{
     Error, Learner, Model, Reader, Roles, Table,
     message::{Message, Note, NoteKind, Remedy, Setting, Step},
 };
+
+use crate::common;
 
 fn table(text: &str) -> fabmix::Result<Table> {
     Table::new(&Reader::new().read_from(text.as_bytes())?, &Roles::new())

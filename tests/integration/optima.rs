@@ -1,9 +1,8 @@
 //! Maximum likelihood reaches the optima that poLCA 1.6 and mclust 6.1 find.
 
-mod common;
-
-use common::{assert_near, bundled};
 use fabmix::{Covariance, Learner, Method};
+
+use crate::common::{assert_near, bundled};
 
 #[test]
 fn em_reaches_the_reference_optima() {
