@@ -31,6 +31,7 @@ mod reading_types;
 mod recovery;
 mod refit;
 mod released;
+mod released_format_2;
 mod report;
 mod report_browser;
 mod saving;

@@ -1,4 +1,4 @@
-//! What the release at commit 399487a saved and printed still holds. `tests/data/released/README.md` lists it.
+//! Models of format 1, and the last release's flags and outputs, still hold. `tests/data/released/README.md` lists it.
 
 use std::fs;
 
@@ -21,7 +21,7 @@ fn json(file: &str) -> Value {
 }
 
 /// Keys may be added, and numbers may differ by rounding.
-fn assert_holds(found: &Value, released: &Value, path: &str) {
+pub fn assert_holds(found: &Value, released: &Value, path: &str) {
     match (found, released) {
         (Value::Object(found), Value::Object(released)) => released.iter().for_each(|(key, value)| {
             let path = format!("{path}/{key}");
