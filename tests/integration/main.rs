@@ -12,6 +12,7 @@ mod command_line;
 mod comparison;
 mod covariates;
 mod distributions;
+mod docs;
 mod explain;
 mod figures;
 mod formats;
