@@ -3,7 +3,7 @@
 pub(crate) const ROWS: usize = 2_000_000_000;
 pub(crate) const COLUMNS: usize = 200_000;
 pub(crate) const LEVELS: usize = 1_000;
-pub(crate) const COMPONENTS: usize = 500;
+pub(crate) const COMPONENTS: usize = 1_000;
 /// Gaussian columns under a full or tied covariance.
 pub(crate) const FULL_COVARIANCE: usize = 1_000;
 pub(crate) const LINE_BYTES: usize = 16 << 20;

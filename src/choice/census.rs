@@ -163,6 +163,12 @@ impl<'a> Census<'a> {
             Part::Amount { amount, .. } => Some(numbers.standardised_step(amount)),
             _ => None,
         });
-        Design { items, n_nodes, has_heavy_tails: brief.has_heavy_tails && has_reals, steps: steps.collect() }
+        Design {
+            items,
+            n_nodes,
+            has_heavy_tails: brief.has_heavy_tails && has_reals,
+            steps: steps.collect(),
+            shrinks: false,
+        }
     }
 }

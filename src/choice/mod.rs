@@ -5,6 +5,7 @@
 //! the plain model there.
 
 mod apart;
+mod breadth;
 mod census;
 mod dummies;
 mod factor;
@@ -16,6 +17,7 @@ mod trials;
 
 use std::borrow::Cow;
 
+pub(crate) use breadth::{grown_if_wide, solve, solve_narrow};
 use census::{Brief, Census};
 use levels::Joins;
 use numbers::Leaning;
@@ -55,8 +57,8 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// `solved` is the plain problem's solution, if it is known already.
-pub(crate) fn solve<'a>(
+/// The answer among few components. `solved` is the plain problem's solution, if it is known already.
+fn solve_in_detail<'a>(
     plain: &Problem<'a>,
     columns: &[Column],
     given: &[Given],
@@ -80,7 +82,7 @@ pub(crate) fn solve<'a>(
     }
     // If the shape depended on the number of starts, more of them could lead to a worse one.
     let usual = plain.with_options(&Learner { restarts: None, ..options.clone() })?;
-    let Answer { problem, beaten, .. } = self::solve(&usual, columns, given, None)?;
+    let Answer { problem, beaten, .. } = solve_in_detail(&usual, columns, given, None)?;
     Ok(Answer { beaten, ..solve(problem.map(|problem| problem.with_options(options)).transpose()?)? })
 }
 

@@ -64,9 +64,8 @@ pub fn fit(
             })
         };
         let Some(start) = start else {
-            let fitted = until_content(&problem, |problem| {
-                model(problem, choice::solve(problem, columns, given, None)?)
-            })?;
+            let fitted =
+                until_content(&problem, |problem| model(problem, choice::solve(problem, columns, given)?))?;
             return Ok((fitted.with_errors(learner, distinct, monitor)?, None));
         };
         let fitted = model(&problem, start.resume(&problem)?)?.succeeding(start);

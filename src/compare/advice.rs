@@ -1,6 +1,6 @@
 //! A comparison in plain words.
 
-use super::{Chosen, CountFit, Richer, Sweep, Validation, highest};
+use super::{Chosen, CountFit, Richer, Sweep, Validation, highest, last_count};
 use crate::{
     Covariance, Method, Model,
     message::{Message, Note, Setting},
@@ -22,7 +22,7 @@ pub(super) fn notes(fits: &[CountFit], chosen: &Chosen, sweep: &Sweep, covarianc
     let at_edge = others(chosen)
         .into_iter()
         .chain([("BIC", chosen.bic)])
-        .filter(|&(_, count)| count == fits.len() && count > 1);
+        .filter(|&(_, count)| count == last_count(fits) && count > 1);
     let at_edge: Vec<&str> = at_edge.map(|(name, _)| name).collect();
     let unguarded = |fit: &CountFit| fit.fab.as_ref()?.unguarded_fic;
     let undefined = counts(fits, |fit| unguarded(fit).is_none()).map(|counts| {

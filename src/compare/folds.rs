@@ -1,6 +1,6 @@
 //! Held-out likelihood, the referee between criteria.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -10,11 +10,11 @@ use super::{CountFit, Richer, Sweep};
 use crate::{
     Error, Learner, Result, Stage, Table, choice,
     data::Rows,
-    fit::{Fitted, Monitor, Problem},
+    fit::{Fitted, Monitor, Problem, Solution},
     limits,
     math::{Precision, random_stream},
     message::Setting,
-    mixture::Mixture,
+    mixture::{Mixture, Shape},
     pass::Scorer,
 };
 
@@ -142,18 +142,20 @@ struct FoldScores {
     counts: [usize; 2],
 }
 
-/// Fills in the held-out scores of `fits` and of `richer`.
+/// Fills in the held-out scores of `fits` and of `richer`. `grown` is the shape of FIC's fits, if they grew.
 pub(super) fn validate(
     options: &Learner,
     table: &Table,
     Folds { rows, folds }: &Folds<'_>,
     fits: &mut [CountFit],
+    grown: Option<&Arc<Shape>>,
     richer: Option<&mut Richer>,
     monitor: &Monitor,
 ) -> Result<Validation> {
     monitor.begin(Stage::Validating, folds.len());
+    let counts: Vec<usize> = fits.iter().map(|fit| fit.n_components).collect();
     let score = |fold| {
-        score_fold(options, table, rows, fold, fits.len(), richer.is_some(), monitor)
+        score_fold(options, table, rows, fold, (&counts, grown), richer.is_some(), monitor)
             .inspect(|_| monitor.advance(Stage::Validating))
     };
     let scores: Vec<FoldScores> = folds.par_iter().map(score).collect::<Result<_>>()?;
@@ -191,7 +193,7 @@ fn score_fold(
     table: &Table,
     rows: &Rows,
     fold: &Fold,
-    last: usize,
+    (counts, grown): (&[usize], Option<&Arc<Shape>>),
     has_richer: bool,
     monitor: &Monitor,
 ) -> Result<FoldScores> {
@@ -200,7 +202,13 @@ fn score_fold(
     let training = rows.select(kept.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0));
     let held = rows.select(fold.iter().copied());
     let problem = Problem::new(options, &training, &rows.layout, monitor)?;
-    let sweep = Sweep::run(&problem, Some(last))?;
+    let sweep = match grown {
+        Some(shape) => {
+            let grown = problem.with_shape(Some(shape.clone()), &training)?;
+            Sweep::on_grid(&problem, &grown, Solution::find(&grown)?, counts.to_vec())?
+        }
+        None => Sweep::run(&problem, Sweep::free(&problem)?, Some(counts.len()))?,
+    };
 
     let scores = |mixture: &Mixture| Scorer::new(&held, mixture, Precision::Double).log_likelihoods();
     // Unsmoothed, a rate of 0 would make a new row impossible, and FIC would win by smoothing alone.
@@ -214,18 +222,20 @@ fn score_fold(
     };
 
     let (by_fic, by_bic) =
-        (factorised(&sweep.solution.best), smoothed(&sweep.likelihoods[sweep.by_bic - 1].best));
-    let richer =
-        has_richer.then(|| choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution)));
+        (factorised(&sweep.solution.best), smoothed(&sweep.likelihoods[&sweep.by_bic].best));
+    let richer = has_richer
+        .then(|| choice::solve_narrow(&problem, table.columns(), table.given(), Some(&sweep.solution)));
     let richer = richer.transpose()?.map_or(by_fic.clone(), |answer| scores(answer.solution.best.mixture()));
     let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one - other).collect();
     let (differences, gains) = (less(&by_fic, &by_bic), less(&richer, &by_fic));
     Ok(FoldScores {
-        likelihood: (1..=last)
-            .map(|count| Some(Average::of(&held, &smoothed(&sweep.likelihood(count)?.best))))
+        likelihood: counts
+            .iter()
+            .map(|&count| Some(Average::of(&held, &smoothed(&sweep.likelihood(count)?.best))))
             .collect(),
-        factorised: (1..=last)
-            .map(|count| Some(Average::of(&held, &factorised(sweep.factorised(count)?))))
+        factorised: counts
+            .iter()
+            .map(|&count| Some(Average::of(&held, &factorised(sweep.factorised(count)?))))
             .collect(),
         choices: [by_fic, by_bic, differences, richer, gains].map(|values| Average::of(&held, &values)),
         counts: [sweep.solution.best.len(), sweep.by_bic],

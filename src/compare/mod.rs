@@ -30,7 +30,8 @@ const SIGNIFICANT: f64 = 0.05;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// One entry for each count, from 1 up.
+    /// One entry for each count, from 1 up. For a model with [shrunk rates](Model::has_shrunk_rates) they are a grid
+    /// of counts: 1, 2, 3, 4, 6, 8, 12 and so on, with FIC's choice among them.
     pub fits: Vec<CountFit>,
     /// The count that each criterion prefers.
     pub chosen: Chosen,
@@ -42,7 +43,7 @@ pub struct Comparison {
     pub advice: String,
     /// What a reader should know about the table and the fits.
     pub notes: Vec<String>,
-    /// The plain model at FIC's choice.
+    /// The model at FIC's choice: the plain one, unless its rates are shrunk.
     #[serde(skip)]
     pub model: Model,
     #[serde(skip)]
@@ -68,7 +69,7 @@ pub struct CountFit {
     /// Higher is better, and `−2 · fic` is on BIC's scale. `None` if a component has too few rows, or if
     /// this count beats the chosen one only where the approximation fails.
     pub fic: Option<f64>,
-    /// For a binary table, the bound that `fic` approximates, with exact conjugate terms.
+    /// For a binary table or shrunk rates, the bound that `fic` approximates, with exact conjugate terms.
     pub exact_fic: Option<f64>,
     /// The Bayesian information criterion: `ln N` for each parameter.
     pub bic: Option<f64>,
@@ -184,6 +185,10 @@ impl Chosen {
     }
 }
 
+fn last_count(fits: &[CountFit]) -> usize {
+    fits.last().map_or(0, |fit| fit.n_components)
+}
+
 fn smallest(sizes: &[f64]) -> f64 {
     sizes.iter().copied().fold(f64::INFINITY, f64::min)
 }
@@ -266,7 +271,7 @@ impl Learner {
     /// model that [`Self::fit`] returns, unless there is a [`Comparison::richer`] one.
     ///
     /// It goes to [`Self::max_components`] if that was set, and otherwise to two past the choices of
-    /// FIC and BIC.
+    /// FIC and BIC. Where [`Self::fit`] would shrink the rates, FIC's fits do so too, on a grid of counts.
     pub fn compare(&self, table: &Table) -> Result<Comparison> {
         let given = self.components.map(|_| Setting::Components).or(self.groups.map(|_| Setting::Groups));
         if let Some(setting) = given {
@@ -279,31 +284,40 @@ impl Learner {
             self.bootstrap.iter().try_for_each(|&count| bootstrap::check(table, count))?;
             let folds = self.folds.map(|count| folds::Folds::new(table, count, self.seed)).transpose()?;
             let problem = Problem::new(&self.for_table(table), table.rows(), &table.rows().layout, monitor)?;
-            let sweep = Sweep::run(&problem, self.max_components)?;
-            let answer = choice::solve(&problem, table.columns(), table.given(), Some(&sweep.solution))?;
-            // A plain model that has lost needs no replicates.
-            let options = Self {
-                replicates: answer.problem.as_ref().map_or(self.replicates, |_| Some(0)),
-                ..self.clone()
-            };
-            let model = options.model(table, &problem, &Answer::new(None, sweep.solution.clone()))?;
+            let (sweep, answer) = self.sweep(&problem, table)?;
+            let grown = answer.problem.as_ref().filter(|problem| problem.grows());
             let finish = |model: Model| model.with_inference(self, table, monitor)?.with_margins_of(table);
+            let plain = Answer::new(None, sweep.solution.clone());
             let (model, mut richer) = match answer.problem {
+                Some(_) if grown.is_some() => (finish(self.model(table, &problem, &answer)?)?, None),
                 Some(_) => {
+                    // A plain model that has lost needs no replicates.
+                    let model = self.clone().replicates(0).model(table, &problem, &plain)?;
                     let richer = Richer::new(self.model(table, &problem, &answer)?, &model, table)?;
                     let richer = Richer { model: finish(richer.model)?, ..richer };
                     (finish(model)?, Some(richer))
                 }
-                None => (finish(model)?, None),
+                None => (finish(self.model(table, &problem, &plain)?)?, None),
             };
             let saturated =
                 cells::saturated_log_likelihood(table.rows()).filter(|_| table.survey_design().is_none());
-            let mut fits = (1..=sweep.len())
-                .map(|count| row(&sweep, &problem, table, &model, saturated, count))
+            let mut fits = sweep
+                .counts
+                .iter()
+                .map(|&count| row(&sweep, &problem, table, &model, saturated, count))
                 .collect::<Result<Vec<_>>>()?;
             let validation = folds
                 .map(|folds| {
-                    folds::validate(&problem.options, table, &folds, &mut fits, richer.as_mut(), monitor)
+                    let shape = grown.and_then(|grown| grown.estimator.overall.shape.as_ref());
+                    folds::validate(
+                        &problem.options,
+                        table,
+                        &folds,
+                        &mut fits,
+                        shape,
+                        richer.as_mut(),
+                        monitor,
+                    )
                 })
                 .transpose()?;
             self.bootstrap
@@ -314,7 +328,7 @@ impl Learner {
                 [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep, self.covariance)].concat();
             let best = richer.as_ref().map_or(&model, |richer| &richer.model);
             let typed_advice =
-                advice::advise(&chosen, fits.len(), validation.as_ref(), richer.as_ref(), best);
+                advice::advise(&chosen, last_count(&fits), validation.as_ref(), richer.as_ref(), best);
             trace_splits(&mut fits, table);
             let mut comparison = Comparison {
                 advice: typed_advice.to_string(),
@@ -331,10 +345,40 @@ impl Learner {
             Ok(comparison)
         })
     }
+
+    /// The fits by count, and the answer that [`Self::fit`] gives.
+    fn sweep<'a>(&self, plain: &Problem<'a>, table: &Table) -> Result<(Sweep, Answer<'a>)> {
+        let (columns, given) = (table.columns(), table.given());
+        let (free, answer) = match choice::grown_if_wide(plain, columns, given)? {
+            Some(grown) => (None, grown),
+            None => {
+                let free = Sweep::free(plain)?;
+                let Some(solved) = &free else {
+                    let sweep = Sweep::run(plain, None, self.max_components)?;
+                    let answer = choice::solve_narrow(plain, columns, given, Some(&sweep.solution))?;
+                    return Ok((sweep, answer));
+                };
+                let answer = choice::solve_narrow(plain, columns, given, Some(solved))?;
+                (free, answer)
+            }
+        };
+        let sweep = match answer.problem.as_ref().filter(|problem| problem.grows()) {
+            Some(_) if self.bootstrap.is_some() => {
+                let fault = "it tests neighbouring counts, and this table is compared on a grid of them; choose by FIC or BIC";
+                return Err(Error::option(Setting::Bootstrap, fault));
+            }
+            Some(grown) => {
+                let counts = sweep::grid(answer.solution.best.len(), self.max_components);
+                Sweep::on_grid(plain, grown, answer.solution.clone(), counts)?
+            }
+            None => Sweep::run(plain, free, self.max_components)?,
+        };
+        Ok((sweep, answer))
+    }
 }
 
 impl Comparison {
-    /// The model that [`Learner::fit`] returns, short of going past the usual limit on components: the richer one if there is one.
+    /// The model that [`Learner::fit`] returns: the richer one if there is one.
     pub fn best_model(&self) -> &Model {
         self.richer.as_ref().map_or(&self.model, |richer| &richer.model)
     }
@@ -362,7 +406,8 @@ impl Comparison {
 
 fn trace_splits(fits: &mut [CountFit], table: &Table) {
     let mut earlier: Option<Partition> = None;
-    for fit in fits {
+    // A grid skips counts, and no one split then leads from a fit to the next.
+    for (_, fit) in (1..).zip(fits).take_while(|(count, fit)| fit.n_components == *count) {
         let later = fit.fab.as_ref().map(|fab| Partition::new(table.rows(), &fab.mixture));
         fit.split = earlier
             .zip(later.as_ref())
@@ -392,9 +437,12 @@ fn row(
         let unguarded_fic = problem.has_fic(fitted).then_some(value);
         fit.fic = unguarded_fic.filter(|_| !flatters);
         let is_binary = table.columns().iter().all(|column| column.column_type() == ColumnType::Binary);
-        fit.exact_fic = is_binary.then(|| {
-            evidence::exact_bound(&table.rows().layout, fitted.mixture(), &fitted.totals, model.prior())
-        });
+        fit.exact_fic = match fitted.mixture().shrinks() {
+            true => problem.estimator.settings.guards.then(|| value - fitted.guard.total()),
+            false => is_binary.then(|| {
+                evidence::exact_bound(&table.rows().layout, fitted.mixture(), &fitted.totals, model.prior())
+            }),
+        };
         fit.fab = Some(FabFit {
             log_likelihood: fitted.fic.log_likelihood,
             n_parameters: fitted.fic.n_parameters,

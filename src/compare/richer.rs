@@ -44,6 +44,7 @@ impl Model {
             let new = name.into_iter().chain((!one.piles.is_empty()).then(|| "piles".to_owned()));
             features.extend(new.filter(|feature| !features.contains(feature)).collect::<Vec<_>>());
         }
+        features.extend(self.row_size().map(|_| "a size for each row".to_owned()));
         features.extend((self.outlier_share() > 0.0).then(|| "outliers".to_owned()));
         features
     }

@@ -1,31 +1,53 @@
 //! The two series of fits behind a comparison.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rayon::prelude::*;
 
 use crate::{
-    Learner, Method, Result,
+    Learner, Method, Result, Stage,
+    criteria::bic,
     fit::{
-        BestByCount, Count, Fitted, Problem, Solution, for_reporting, free, last_worth_trying, polish, series,
+        BestByCount, Count, Fitted, Problem, Solution, for_reporting, free, growth, last_worth_trying,
+        polish, refit, series, too_many,
     },
+    limits,
     math::arg_max,
 };
+
+/// In nats per row. Neighbouring counts of a grid differ by far more.
+const GRID_TOLERANCE: f64 = 0.01;
+
+/// 1, 2, 3, 4, 6, 8, 12 and so on, with the chosen count, up to `last` or else to one past that count.
+pub(super) fn grid(chosen: usize, last: Option<usize>) -> Vec<usize> {
+    let last = last.unwrap_or((chosen + chosen.div_ceil(2)).min(limits::COMPONENTS));
+    let steps = (0..).flat_map(|power| [2 << power, 3 << power]).take_while(|&count| count < last);
+    // A count within a tenth of the chosen one would add nothing.
+    let steps = steps.filter(|count| 10 * chosen.abs_diff(*count) >= chosen);
+    BTreeSet::from_iter(steps.chain([1, chosen, last])).into_iter().collect()
+}
 
 pub(super) struct Sweep {
     /// FIC's choice.
     pub solution: Solution,
     /// The fits behind FIC.
     factorised: BestByCount,
-    /// The maximum-likelihood fits, from one component up, until their starts all collapse.
-    pub likelihoods: Vec<Solution>,
+    /// The maximum-likelihood fits, at the counts where their starts do not all collapse.
+    pub likelihoods: BTreeMap<usize, Solution>,
     /// The count with the lowest BIC.
     pub by_bic: usize,
-    len: usize,
+    /// Those that are compared, ascending.
+    pub counts: Vec<usize>,
 }
 
 impl Sweep {
+    /// FIC's choice, if the method makes one.
+    pub fn free(problem: &Problem<'_>) -> Result<Option<Solution>> {
+        problem.rules.prunes().then(|| Solution::find(problem)).transpose()
+    }
+
     /// Goes to `last` if the rows allow, or else until both choices are clear.
-    pub fn run(problem: &Problem<'_>, last: Option<usize>) -> Result<Self> {
-        let free = problem.rules.prunes().then(|| Solution::find(problem)).transpose()?;
+    pub fn run(problem: &Problem<'_>, free: Option<Solution>, last: Option<usize>) -> Result<Self> {
         let options = Learner { method: Method::Em, least_size: 0.0, ..problem.options.clone() };
         let plain = problem.with_options(&options)?;
         let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
@@ -52,16 +74,39 @@ impl Sweep {
                 likelihoods[arg_max(likelihoods.iter().map(fic))].clone()
             }
         };
-        let len = len.max(solution.best.len());
-        Ok(Self { solution, factorised, likelihoods, by_bic, len })
+        let counts = (1..=len.max(solution.best.len())).collect();
+        Ok(Self { solution, factorised, likelihoods: (1..).zip(likelihoods).collect(), by_bic, counts })
     }
 
-    pub fn len(&self) -> usize {
-        self.len
+    /// The same at some counts, for a fit that grew. Each maximum-likelihood fit is plain, and starts from the
+    /// memberships of FIC's, since among so many columns no start on seeds comes near.
+    pub fn on_grid(
+        plain: &Problem<'_>,
+        grown: &Problem<'_>,
+        solution: Solution,
+        counts: Vec<usize>,
+    ) -> Result<Self> {
+        plain.monitor.begin(Stage::Comparing, counts.len());
+        let factorised = growth::at_counts(grown, &solution.best, &counts)?;
+        let tolerance = GRID_TOLERANCE.max(plain.options.tolerance);
+        let options = Learner { method: Method::Em, least_size: 0.0, tolerance, ..plain.options.clone() };
+        let (plain, mut likelihoods) = (plain.with_options(&options)?, BTreeMap::new());
+        for &count in &counts {
+            let from =
+                factorised.0.get(&count).map(|fitted| refit::from_memberships(&plain, fitted.mixture()));
+            likelihoods.extend(
+                from.transpose()?.flatten().map(|fitted| (count, Solution::at_one_count(fitted, 1, 1))),
+            );
+        }
+        let bic =
+            |(&count, solution): (&usize, &Solution)| (bic(&solution.best.fic, plain.data.n_rows), count);
+        let lowest = likelihoods.iter().map(bic).min_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, by_bic) = lowest.ok_or_else(|| too_many(&plain, 1))?;
+        Ok(Self { solution, factorised, likelihoods, by_bic, counts })
     }
 
     pub fn likelihood(&self, count: usize) -> Option<&Solution> {
-        self.likelihoods.get(count - 1)
+        self.likelihoods.get(&count)
     }
 
     pub fn factorised(&self, count: usize) -> Option<&Fitted> {

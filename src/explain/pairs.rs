@@ -84,10 +84,13 @@ pub(crate) struct PairSearch<'a> {
 }
 
 impl<'a> PairSearch<'a> {
-    /// `None` with fewer than two discrete columns.
+    /// `None` where [`Model::dependence`] is.
     pub fn new(model: &'a Model, table: &Table, scope: PairScope) -> Result<Option<Self>> {
         let discrete: Vec<_> = model.columns().iter().filter(|column| !column.levels().is_empty()).collect();
-        if discrete.len() < 2 {
+        // Some of the pairs would say little of a wide table, and the test takes no account of the rows' sizes.
+        let is_of_no_use =
+            model.mixture.size_sd().is_some() || (model.mixture.shrinks() && scope == PairScope::Bounded);
+        if discrete.len() < 2 || is_of_no_use {
             return Ok(None);
         }
         let rows = model.rows_of(table)?;
@@ -179,7 +182,8 @@ fn worst(mut found: Vec<Finding>) -> Vec<Finding> {
 
 impl Model {
     /// Looks in a table for pairs of columns that remain dependent inside the components. `None` if
-    /// the model has fewer than two binary or categorical columns.
+    /// the model has fewer than two binary or categorical columns, or has a [row size](Self::row_size). A model
+    /// that grew to many components is searched only under [`PairScope::All`].
     pub fn dependence(&self, table: &Table, scope: PairScope) -> Result<Option<Dependence>> {
         Ok(PairSearch::new(self, table, scope)?.map(|search| search.run(&self.mixture)))
     }

@@ -11,6 +11,8 @@ pub(crate) struct Design {
     pub items: Vec<Item>,
     /// The trait's, or 1 without one.
     pub n_nodes: usize,
+    /// Whether the rates shrink by a fitted prior, which lets the mixture grow to hundreds of components.
+    pub shrinks: bool,
     /// Whether the real columns follow Student's t.
     pub has_heavy_tails: bool,
     /// For each real column, the step of its rounding if the values do not show it, as logarithms do not.

@@ -33,6 +33,24 @@ pub(crate) struct Discrete {
     spans: Vec<Span>,
 }
 
+impl Discrete {
+    /// From a term for each level: their sum for a row with every column at level 0, and what each feature adds to it.
+    pub(super) fn by_feature(&self, terms: &[f64]) -> (f64, Vec<f64>) {
+        let layout = &self.layout;
+        let (mut base, mut by_feature) = (0.0, vec![0.0; layout.n_features()]);
+        let (by_level, by_gap) = by_feature.split_at_mut(layout.n_level_features());
+        for (column, gap) in by_gap.iter_mut().enumerate() {
+            let features = layout.level_features(column);
+            let first = terms[features.start + column];
+            base += first;
+            *gap = -first;
+            by_level[features.start] = terms[features.start + column + 1] - first;
+            features.skip(1).for_each(|feature| by_level[feature] = terms[feature + column + 1] - first);
+        }
+        (base, by_feature)
+    }
+}
+
 impl Family for Discrete {
     type Parameters = Rates;
     type Statistics = Vec<f64>;
@@ -45,7 +63,8 @@ impl Family for Discrete {
 
     fn new(layout: &Arc<Layout>, design: &Design) -> Option<Self> {
         let spans: Vec<Span> = layout.level_slots().map(Span::new).collect();
-        (!spans.is_empty() && design.items.is_empty()).then(|| Self { layout: layout.clone(), spans })
+        (!spans.is_empty() && design.items.is_empty() && !design.shrinks)
+            .then(|| Self { layout: layout.clone(), spans })
     }
 
     fn neutral(&self) -> Rates {
@@ -53,7 +72,6 @@ impl Family for Discrete {
         Rates::plain(&self.spans, self.spans.iter().flat_map(even).collect())
     }
 
-    /// The offsets take the score of a row with every column at level 0. A feature adds the difference.
     fn scorer(
         &self,
         components: &[Rates],
@@ -61,21 +79,9 @@ impl Family for Discrete {
         precision: Precision,
         offsets: &mut [f64],
     ) -> FeatureWeights {
-        let layout = &self.layout;
         let weigh = |(rates, offset): (&Rates, &mut f64)| {
-            let coefficients = self.coefficients(&rates.values);
-            let mut by_feature = vec![0.0; layout.n_features()];
-            let (by_level, by_gap) = by_feature.split_at_mut(layout.n_level_features());
-            for (column, gap) in by_gap.iter_mut().enumerate() {
-                let features = layout.level_features(column);
-                let first = coefficients[features.start + column];
-                *offset += first;
-                *gap = -first;
-                by_level[features.start] = coefficients[features.start + column + 1] - first;
-                features
-                    .skip(1)
-                    .for_each(|feature| by_level[feature] = coefficients[feature + column + 1] - first);
-            }
+            let (base, by_feature) = self.by_feature(&self.coefficients(&rates.values));
+            *offset += base;
             by_feature
         };
         let weights: Vec<Vec<f64>> = components.iter().zip(offsets).map(weigh).collect();

@@ -41,8 +41,15 @@ pub(crate) trait Estimator<F: Family>: Sized + Sync {
 
     /// What exact evidence charges a component beyond FIC's Laplace term. A [`Columnwise`] block is
     /// charged through that trait instead.
-    fn guard(&self, _: &F::Parameters, _size: f64) -> f64 {
+    fn guard(&self, _: &F::Parameters, _: &F::Statistics, _size: f64) -> f64 {
         0.0
+    }
+
+    /// The log-evidence of some rows as one component, or FIC's approximation to it, up to terms that no division of
+    /// the rows changes. `like` has the parameters that components share. Only the families of a mixture that
+    /// [shrinks](super::Design::shrinks) are asked.
+    fn evidence(&self, _like: &F::Parameters, _: &F::Statistics, _: &Self::Prior) -> f64 {
+        unreachable!("this family's components are merged by runs of the loop")
     }
 
     // Structure. A family may have backgrounds, several forms, or neither.

@@ -14,6 +14,7 @@ mod rates;
 #[macro_use]
 pub(crate) mod registry;
 mod settings;
+pub(crate) mod shrunk;
 mod tangent;
 mod values;
 
@@ -89,6 +90,12 @@ pub(crate) trait Family: Portable {
         scores: &mut Scores<'_>,
     );
 
+    /// What one of a component's own rows gains in its score by having been counted in the parameters, where that is
+    /// more than FAB's shrinkage allows for.
+    fn optimism(&self, _: &Self::Parameters, _: &Rows, _row: usize) -> f64 {
+        0.0
+    }
+
     /// Sums of no rows. Without `cross_products` they may leave out how the columns vary together.
     fn sums(&self, cross_products: bool) -> Self::Sums;
 
@@ -138,6 +145,11 @@ pub(crate) trait Family: Portable {
     /// With a trait: by component and node, each row's probability of the node given the component, in the
     /// block of rows that `workspace` last scored.
     fn node_shares<'a>(&self, _: &'a Self::Workspace) -> Option<&'a [Lane]> {
+        None
+    }
+
+    /// The standard deviation of the rows' sizes within a component, if they have any.
+    fn size_sd(&self, _: &Self::Parameters) -> Option<f64> {
         None
     }
 

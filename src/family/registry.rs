@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Design, Estimator, Family, Settings, counts::Counts, discrete::Discrete, gaussian::Gaussian, items::Items,
+    Design, Estimator, Family, Settings, counts::Counts, discrete::Discrete, gaussian::Gaussian,
+    items::Items, shrunk::Shrunk,
 };
 use crate::{
     ColumnType, Result,
@@ -103,5 +104,5 @@ macro_rules! register {
     };
 }
 
-// Add new families at the end. Blocks keep this order, and so do the tallies of a saved model.
-register!($ Discrete, Counts, Gaussian, Items);
+// Blocks keep this order, and so do the tallies of a saved model: levels, and then counts.
+register!($ Discrete, Shrunk, Counts, Gaussian, Items);

@@ -70,6 +70,8 @@ pub(crate) struct Settings {
     pub guards: bool,
     /// Whether rounding bounds a covariance from below in every direction, and not only along the columns.
     pub floors_every_direction: bool,
+    /// Whether shrunk rates may depend on a row's size.
+    pub allows_row_size: bool,
     pub covariance: Covariance,
     pub structure: Structure,
 }

@@ -80,6 +80,18 @@ impl<'a> Dataset<'a> {
         Ok(Self { given, recoded, n_rows, whole, sample, is_sampled })
     }
 
+    /// About `wanted` of the rows as `shaped` recodes them, or all if they are not many more.
+    pub(super) fn sample_of(&self, wanted: usize, shaped: &Mixture, seed: u64) -> Result<Arc<Rows>> {
+        if !self.is_sampled {
+            return Ok(self.sample.clone());
+        }
+        let stored = self.given.n_stored();
+        let share =
+            if stored > WORTHWHILE * wanted { wanted as f64 / self.n_rows.max(stored as f64) } else { 1.0 };
+        let drawn = self.given.draw(&Draw::Uniform { share, seed })?.swap_remove(0).distinct();
+        Ok(Arc::new(shaped.recode(&drawn).into_owned()))
+    }
+
     pub fn source(&self) -> &dyn Source {
         self.recoded.as_deref().map_or(self.given, |rows| rows)
     }

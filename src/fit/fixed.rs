@@ -133,7 +133,7 @@ fn is_unbounded(problem: &Problem<'_>, fitted: &Fitted) -> bool {
 }
 
 /// Why there is no fit with `count` components.
-pub(super) fn too_many(problem: &Problem<'_>, count: usize) -> Error {
+pub(crate) fn too_many(problem: &Problem<'_>, count: usize) -> Error {
     let remedy = message!["use ", Setting::Method.to(Method::Fab)];
     Error::degenerate(match problem.data.sample.len {
         distinct if distinct < count => {

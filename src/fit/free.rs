@@ -15,10 +15,6 @@ use crate::{Result, data::Rows, pass::Partition};
 const ROOM: f64 = 2.0;
 /// Two starts agree if they have one count, and their partitions of the rows have this adjusted Rand index.
 const SAME_PARTITION: f64 = 0.95;
-/// The same for descents that have had no moves to mend them.
-const CLEAR_PARTITION: f64 = 0.9;
-/// Clear classes settle within this many iterations of each deletion. Components that are spent on misfit creep on.
-const CLEAR_ITERATIONS: usize = 20;
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let (most, searches) = (problem.options.most_components(), problem.rules.strategy != Strategy::SingleRun);
@@ -52,7 +48,7 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
         }
     }
     let (best, rows) = (&ends[leader].0, &problem.data.sample);
-    let agrees = |(end, _): &&End| end.len() == best.len() && agreement(end, best, rows) >= SAME_PARTITION;
+    let agrees = |(end, _): &&End| agree(end, best, rows);
     let starts_agreed = ends.iter().filter(agrees).count();
     Ok(Solution { initial_components, starts, starts_agreed, ..solution })
 }
@@ -77,27 +73,13 @@ fn follow_up(problem: &Problem<'_>, ends: &[End]) -> Result<Solution> {
     Ok(Solution { by_count: search.seen, finalists, ..Solution::at_one_count(finished.swap_remove(0), 1, 1) })
 }
 
-/// The adjusted Rand index between two fits' partitions of the rows.
-fn agreement(one: &Fitted, other: &Fitted, rows: &Rows) -> f64 {
-    let [one, other] = [one, other].map(|fitted| Partition::new(rows, fitted.mixture()));
-    one.cross(&other, rows).adjusted_rand_index().unwrap_or(1.0)
-}
-
-/// The count at which two first descents end, if they divide the sample alike. They do where the rows fall into
-/// clear classes, and not where components are spent on misfit.
-pub(crate) fn clear_count(problem: &Problem<'_>) -> Result<Option<usize>> {
-    let (optimiser, rows) = (problem.on_sample(Count::Free), &problem.data.sample);
-    let optimiser = Optimiser { max_iter: optimiser.max_iter.min(CLEAR_ITERATIONS), ..optimiser };
-    let descend = |index: usize| {
-        let mut search =
-            Search::new(problem, optimiser, 1..=problem.options.most_components(), index).impatient();
-        let start = start::draw(problem, initial_components(problem, &optimiser), index, &mut search.random);
-        let fitted = start.map(|start| search.fit(start)).transpose()?.flatten();
-        fitted.map(|fitted| search.descend(fitted, 1)).transpose()
+/// Whether two fits divide the rows alike.
+pub(super) fn agree(one: &Fitted, other: &Fitted, rows: &Rows) -> bool {
+    let agreement = || {
+        let [one, other] = [one, other].map(|fitted| Partition::new(rows, fitted.mixture()));
+        one.cross(&other, rows).adjusted_rand_index().unwrap_or(1.0)
     };
-    let (one, other) = rayon::join(|| descend(0), || descend(2));
-    let alike = |(one, other): &(Fitted, Fitted)| agreement(one, other, rows) >= CLEAR_PARTITION;
-    Ok(one?.zip(other?).filter(alike).map(|(one, other)| one.len().max(other.len())))
+    one.len() == other.len() && agreement() >= SAME_PARTITION
 }
 
 pub(super) fn initial_components(problem: &Problem<'_>, optimiser: &Optimiser<'_>) -> usize {

@@ -26,6 +26,15 @@ pub(super) enum Stop {
     Error(Error),
 }
 
+impl Stop {
+    pub fn into_result<T>(self) -> Result<Option<T>> {
+        match self {
+            Self::Singular => Ok(None),
+            Self::Error(error) => Err(error),
+        }
+    }
+}
+
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Error(error)
@@ -115,6 +124,7 @@ impl Optimiser<'_> {
     /// lose rows. At a fixed count the last factor is left out, which makes this EM's E-step.
     pub(super) fn v_step(&self, mixture: &Mixture) -> Result<Expectation> {
         let mut pass = Pass::new(mixture, self.precision, self.estimator.demands.cross_products);
+        pass.leaves_out = self.leaves_out;
         let shrinking = if self.count == Count::Free { mixture.len() } else { 0 };
         let n_parameters: Vec<usize> = (0..shrinking).map(|c| mixture.n_own_parameters(c)).collect();
         let n_members = self.n_rows * (1.0 - mixture.outliers);

@@ -8,8 +8,8 @@ use crate::{
     math::descending, message::Setting,
 };
 
-/// More groups than an analyst can describe.
-const MAX_COMPONENTS: usize = 20;
+/// The most components of a search that tries each move by itself. Past them a fit [grows](super::growth).
+pub(crate) const FEW_COMPONENTS: usize = 20;
 /// Enough that one unlucky half changes little, and an even number for two threads.
 const REPLICATES: usize = 6;
 /// Far more than an extrapolated run usually needs, so that reaching it is worth a note.
@@ -42,8 +42,6 @@ pub struct Learner {
     pub(crate) method: Method,
     pub(crate) components: Option<usize>,
     pub(crate) max_components: Option<usize>,
-    /// What `max_components` means if it is not set.
-    pub(crate) usual_limit: usize,
     /// The least weight of a component, beside what the method asks.
     pub(crate) least_size: f64,
     pub(crate) groups: Option<usize>,
@@ -71,7 +69,6 @@ impl Default for Learner {
             method: Method::default(),
             components: None,
             max_components: None,
-            usual_limit: MAX_COMPONENTS,
             least_size: 0.0,
             groups: None,
             min_share: 0.0,
@@ -110,7 +107,8 @@ impl Learner {
         Self { components: Some(count), ..self }
     }
 
-    /// The most components to try. The default is 20, or more where the rows clearly fall into more classes.
+    /// The most components to try. By default there are as many as the table asks for, or at most 20 under
+    /// [`Method::Paper`] and [`Method::Em`].
     pub fn max_components(self, count: usize) -> Self {
         Self { max_components: Some(count), ..self }
     }
@@ -226,7 +224,7 @@ impl Learner {
     }
 
     pub(crate) fn most_components(&self) -> usize {
-        self.max_components.unwrap_or(self.usual_limit)
+        self.max_components.unwrap_or(FEW_COMPONENTS)
     }
 
     pub(crate) fn n_replicates(&self) -> usize {

@@ -38,6 +38,8 @@ pub(crate) struct Optimiser<'a> {
     pub count: Count,
     /// Whether components choose their structure on the way.
     pub restructures: bool,
+    /// Whether the V-step scores each row without its own counts. No objective then has to rise.
+    pub leaves_out: bool,
     /// The fewest rows that a component may hold.
     pub floor: f64,
     /// In nats per row.
@@ -64,9 +66,20 @@ impl Optimiser<'_> {
             Ok(converged) => {
                 Ok(Some(Fitted { iterations: run.iterations, converged, ..self.assess(run.trajectory)? }))
             }
-            Err(Stop::Singular) => Ok(None),
-            Err(Stop::Error(error)) => Err(error),
+            Err(stop) => stop.into_result(),
         }
+    }
+
+    /// Makes `max_iter` plain iterations, and lets components choose their structure in every `period`th.
+    pub fn iterate(&self, start: Trajectory, period: usize) -> Result<Option<Trajectory>> {
+        let mut run = Run::new(self, start);
+        for iteration in 1..=self.max_iter {
+            run.prior = None;
+            if let Err(stop) = run.iterate(iteration.is_multiple_of(period)) {
+                return stop.into_result();
+            }
+        }
+        Ok(Some(run.trajectory))
     }
 
     /// Says whether the run converged before its iterations ran out. A cycle is two iterations under one

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::{Count, Fitted, Learner, Monitor, Optimiser, Rules, dataset::Dataset, rules::Floor};
 use crate::{
     Result,
-    data::Layout,
+    data::{Layout, Rows},
     family::Settings,
+    limits,
     math::Precision,
     mixture::{Mixture, MixtureEstimator, Shape},
     pass::Source,
@@ -16,6 +17,8 @@ use crate::{
 /// the whole of a larger table, where the same share of a row is more nats.
 const SEARCH_TOLERANCE: f64 = 1e-4;
 const LARGE_TABLE_TOLERANCE: f64 = 1e-5;
+/// The same for a fit that grows, whose rows have hundreds of nats each. Past it rows only cling harder to where they are.
+const GROWTH_TOLERANCE: f64 = 0.05;
 
 pub(crate) struct Problem<'a> {
     pub options: Learner,
@@ -96,6 +99,17 @@ impl<'a> Problem<'a> {
         floor.rows(n_rows, self.estimator.demands.fewest_rows.max(self.options.least_size))
     }
 
+    /// Whether it is solved by [growth](super::growth).
+    pub fn grows(&self) -> bool {
+        self.estimator.overall.shrinks()
+    }
+
+    /// The most components that its search allows.
+    pub fn most_components(&self) -> usize {
+        let usual = if self.grows() { limits::COMPONENTS } else { self.options.most_components() };
+        self.options.max_components.unwrap_or(usual)
+    }
+
     /// The fewest rows for which a component's FIC is defined.
     pub fn fic_floor(&self) -> f64 {
         self.in_rows(self.rules.floor.for_fic(), self.data.n_rows)
@@ -114,9 +128,13 @@ impl<'a> Problem<'a> {
             monitor: self.monitor,
             rules: self.rules,
             count,
+            leaves_out: false,
             restructures: self.estimator.chooses_structure(),
             floor: self.in_rows(self.rules.floor, self.data.n_rows),
-            tolerance: self.options.tolerance,
+            tolerance: match self.options.tolerance {
+                given if given > 0.0 && self.grows() => given.max(GROWTH_TOLERANCE),
+                given => given,
+            },
             max_iter: self.options.max_iter,
             precision: self.data.final_precision(),
         }
@@ -134,7 +152,12 @@ impl<'a> Problem<'a> {
 
     /// The same on the rows of the starts.
     pub(super) fn on_sample(&self, count: Count) -> Optimiser<'_> {
-        let (source, n_rows) = (&*self.data.sample, self.data.sample.total_weight());
+        self.on_rows(&self.data.sample, count)
+    }
+
+    /// The same on any recoded rows.
+    pub fn on_rows<'b>(&'b self, source: &'b Rows, count: Count) -> Optimiser<'b> {
+        let n_rows = source.total_weight();
         let (floor, tolerance) =
             (self.in_rows(self.rules.floor, n_rows), SEARCH_TOLERANCE.max(self.options.tolerance));
         Optimiser { source, n_rows, floor, tolerance, ..self.on_all_rows(count) }

@@ -1,9 +1,11 @@
 //! Runs at a fixed count and structure, for the errors and tests that follow a fit.
 
+use std::borrow::Cow;
+
 use rand::rngs::ChaCha8Rng;
 
 use super::{Count, Fitted, Optimiser, Problem, Trajectory, start};
-use crate::{Result, data::Rows, mixture::Mixture};
+use crate::{Result, data::Rows, math::Precision, mixture::Mixture, pass::Pass};
 
 /// Iterations after which a fit has all but forgotten a few rows that were taken out.
 const FORGETTING: usize = 3;
@@ -11,6 +13,15 @@ const FORGETTING: usize = 3;
 /// The optimum nearest to a mixture. `None` if a component turns singular.
 pub(crate) fn settle(problem: &Problem<'_>, mixture: Mixture) -> Result<Option<Fitted>> {
     Optimiser { restructures: false, ..problem.to_convergence(Count::Fixed) }.fit(Trajectory::new(mixture))
+}
+
+/// The same from the memberships of a mixture in any shape.
+pub(crate) fn from_memberships(problem: &Problem<'_>, from: &Mixture) -> Result<Option<Fitted>> {
+    let (estimator, start) = (&problem.estimator, problem.estimator.overall.select(&vec![0; from.len()]));
+    let pass = Pass::new(from, Precision::Single, estimator.demands.cross_products);
+    let statistics =
+        problem.data.given.pass(&Pass { gathers_for: Some(Cow::Borrowed(&start)), ..pass })?.statistics;
+    estimator.updated(start, &statistics).map_or(Ok(None), |start| settle(problem, start))
 }
 
 /// The same from the random start with this index.

@@ -131,6 +131,7 @@ impl Rules {
             smooths: regularises,
             guards: regularises && guard,
             floors_every_direction: options.chooses_distributions(),
+            allows_row_size: options.chooses_distributions(),
             covariance: if covariance == Covariance::Auto && !regularises {
                 Covariance::Full
             } else {

@@ -1,7 +1,7 @@
 //! The answer to a problem, and the last steps that every way to it shares.
 
 use super::{
-    BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, fixed, free, search::Search, series,
+    BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, fixed, free, growth, search::Search, series,
 };
 use crate::{
     Result,
@@ -30,6 +30,7 @@ pub(crate) struct Solution {
 impl Solution {
     pub fn find(problem: &Problem<'_>) -> Result<Self> {
         match problem.options.components {
+            _ if problem.grows() => growth::solve(problem),
             Some(count) => fixed::solve_thoroughly(problem, count),
             None if problem.rules.prunes() => free::solve(problem),
             None => series::solve(problem),

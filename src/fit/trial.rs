@@ -3,12 +3,16 @@
 use std::borrow::Cow;
 
 use super::{
-    Count, Fitted, Optimiser, Problem, Trajectory, effort, free, rules::Strategy, search::Search, start,
+    Count, Fitted, Optimiser, Problem, Trajectory, effort, free,
+    growth::{self, Growth},
+    rules::Strategy,
+    search::Search,
+    start,
 };
 use crate::{
     Result,
     data::Rows,
-    math::Precision,
+    math::{Precision, random_stream},
     mixture::Mixture,
     pass::{Pass, Source},
 };
@@ -19,6 +23,8 @@ const CARRYING_UPDATES: usize = 6;
 const MOST_ITERATIONS: usize = 60;
 /// A replicate begins with half as many components again as it keeps, and at least this many more.
 const FEWEST_SPARE: usize = 3;
+/// A replicate of a fit that grew starts at its count, and most rows find their places in this many iterations.
+const REPLICATE_ITERATIONS: usize = 2;
 
 fn optimiser<'a>(problem: &'a Problem<'_>) -> Optimiser<'a> {
     let optimiser =
@@ -53,8 +59,13 @@ pub(crate) fn descend(problem: &Problem<'_>, rows: &Rows, from: Option<&Mixture>
 }
 
 /// One search from cold at the problem's fixed count.
-pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Fitted>> {
+pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Mixture>> {
     let count = problem.options.components.unwrap_or(1);
+    if problem.grows() {
+        let (rows, random) = (growth::sample(problem)?, &mut random_stream(problem.options.seed, 1));
+        let start = Growth::new(problem, &rows, random).start(count, REPLICATE_ITERATIONS, random)?;
+        return Ok(start.map(|start| start.mixture));
+    }
     let mut search = Search::new(
         problem,
         Optimiser { tolerance: problem.on_sample(Count::Fixed).tolerance, ..optimiser(problem) },
@@ -67,7 +78,8 @@ pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Fitted>> {
     let start = start::draw(problem, count + spare, 0, &mut search.random);
     let Some(fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else { return Ok(None) };
     let fitted = search.descend(fitted, count)?;
-    Ok(Some(if searches && effort::is_cheap(problem, count) { search.improve(fitted)? } else { fitted }))
+    let fitted = if searches && effort::is_cheap(problem, count) { search.improve(fitted)? } else { fitted };
+    Ok(Some(fitted.trajectory.mixture))
 }
 
 /// The search's other moves.

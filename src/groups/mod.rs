@@ -2,12 +2,15 @@
 //!
 //! On a real table FIC spends components on detail that another sample would cut differently. The fit is repeated
 //! on halves of the rows, and the components that those [`Replicates`] confuse are joined. Joining on, by overlap,
-//! makes a [`Tree`], and any cut of it is a set of groups.
+//! makes a [`Tree`], and any cut of it is a set of groups. A fit that grew to many components is summed up by the
+//! communities of a [`Graph`] instead, and its replicates only measure stability.
 
+mod communities;
 mod panel;
 mod replicates;
 mod tree;
 
+use communities::Graph;
 use panel::Panel;
 pub(crate) use panel::{Ogive, WHOLE};
 use replicates::Replicates;
@@ -70,13 +73,24 @@ impl Grouping {
         n_replicates: usize,
     ) -> Result<Self> {
         let (options, mixture) = (&problem.options, fitted.mixture());
-        let panel = Panel::draw(problem, fitted, n_replicates > 0)?;
+        let panel = Panel::draw(problem, fitted, n_replicates > 0 || problem.grows())?;
         let replicates = match &panel {
             Some(panel) => Replicates::fit(problem, panel, n_replicates)?,
             None => None,
         };
-        let (tree, n_groups) = tree
-            .map_or_else(|| grow(problem, fitted, replicates.as_ref()), |tree| (tree.clone(), fitted.len()));
+        let (tree, n_groups) = match (tree, panel.as_ref().filter(|_| problem.grows())) {
+            (Some(tree), _) => (tree.clone(), fitted.len()),
+            (None, Some(panel)) => {
+                let graph = Graph::new(problem, mixture, panel)?;
+                grow(problem, fitted, &graph.nearness(), |grower| graph.join_communities(grower))
+            }
+            (None, None) => {
+                let overlap = Affinity::of_runners_up(&fitted.totals.overlap.runner_up);
+                grow(problem, fitted, &overlap, |grower| {
+                    replicates.iter().for_each(|replicates| join_confused(grower, replicates));
+                })
+            }
+        };
         if options.groups.is_some_and(|asked| asked > n_groups) && n_groups < fitted.len() {
             let fault = format!("at most {n_groups} groups can each hold that share; lower it, or ");
             return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
@@ -138,14 +152,19 @@ impl Grouping {
     }
 }
 
-/// The tree, and the most groups that the options allow.
-fn grow(problem: &Problem<'_>, fitted: &Fitted, replicates: Option<&Replicates>) -> (Tree, usize) {
+/// The tree, and the most groups that the options allow. `join_alike` makes the default groups, and `overlap` orders
+/// the other joins.
+fn grow(
+    problem: &Problem<'_>,
+    fitted: &Fitted,
+    overlap: &Affinity,
+    join_alike: impl FnOnce(&mut Grower),
+) -> (Tree, usize) {
     let (options, weights) = (&problem.options, &fitted.mixture().weights);
-    let overlap = Affinity::of_runners_up(&fitted.totals.overlap.runner_up);
     let mut grower = Grower::new(fitted.len());
     let asked = options.groups.or(options.components);
     let join_small = |grower: &mut Grower| {
-        grower.join_while(&overlap, |groups| {
+        grower.join_while(overlap, |groups| {
             let share = |group: &Vec<usize>| group.iter().map(|&component| weights[component]).sum::<f64>();
             let is_small: Vec<bool> = groups.iter().map(|group| share(group) < options.min_share).collect();
             move |a, b, _| is_small[a] || is_small[b]
@@ -154,19 +173,17 @@ fn grow(problem: &Problem<'_>, fitted: &Fitted, replicates: Option<&Replicates>)
     };
     // A count that is asked for may lie anywhere in the tree, so small groups must be gone from its foot.
     let most = asked.map(|_| join_small(&mut grower));
-    // A lone pair is what two real classes look like when it takes all rows to tell them apart.
-    let joined = replicates.map(|replicates| join_confused(grower.clone(), replicates));
-    grower = joined.filter(|joined| joined.len() + 1 < grower.len()).unwrap_or(grower);
+    join_alike(&mut grower);
     let most = most.unwrap_or_else(|| join_small(&mut grower));
-    grower.join_while(&overlap, |_| |_, _, _| true);
+    grower.join_while(overlap, |_| |_, _, _| true);
     (grower.finish(), most)
 }
 
 /// If the replicates tell the components apart, each is a group, however uncertain its edges. Otherwise the table has
 /// more detail than groups, and groups are joined until they replicate.
-fn join_confused(mut grower: Grower, replicates: &Replicates) -> Grower {
-    let (likeness, before) = (replicates.likeness(), grower.len());
-    grower.join_while(&likeness, |groups| {
+fn join_confused(grower: &mut Grower, replicates: &Replicates) {
+    let (likeness, before, mut joined) = (replicates.likeness(), grower.len(), grower.clone());
+    joined.join_while(&likeness, |groups| {
         let enough = match groups.len() {
             count if count == before => 0.0,
             // One group is stable by definition, so the last join needs a stronger reason.
@@ -178,5 +195,8 @@ fn join_confused(mut grower: Grower, replicates: &Replicates) -> Grower {
             likeness > CONFUSED || (likeness > RELATED && stabilities[a].min(stabilities[b]) < enough)
         }
     });
-    grower
+    // A lone pair is what two real classes look like when it takes all rows to tell them apart.
+    if joined.len() + 1 < before {
+        *grower = joined;
+    }
 }

@@ -61,7 +61,7 @@ impl Replicates {
                 Some(fitted) => fitted?,
             };
             monitor.advance(Stage::Replicating);
-            Ok(fitted.map(|fitted| cross(panel, fitted.mixture())))
+            Ok(fitted.map(|mixture| cross(panel, &mixture)))
         };
         monitor.begin(Stage::Replicating, count);
         let tables: Vec<_> = (0..count)

@@ -65,10 +65,12 @@ impl Affinity {
         let leaning = |a: usize, b: usize| if a == b { n_rows[a] } else { runner_up[a][b].min(n_rows[b]) };
         let link = |a: usize, b: usize| leaning(a, b) + leaning(b, a);
         let all = 0..runner_up.len();
-        Self {
-            links: all.clone().map(|a| all.clone().map(|b| link(a, b)).collect()).collect(),
-            size: |links, _| links.iter().sum(),
-        }
+        Self::of_links(all.clone().map(|a| all.clone().map(|b| link(a, b)).collect()).collect())
+    }
+
+    /// The same for any symmetric links.
+    pub fn of_links(links: Vec<Vec<f64>>) -> Self {
+        Self { links, size: |links, _| links.iter().sum() }
     }
 
     /// Links are inner products, and the affinity is their cosine.

@@ -1,4 +1,4 @@
-//! The matrices behind standard errors, which may have a thousand rows.
+//! Dense algebra, for the matrices behind standard errors and starts.
 
 use nalgebra::DMatrix;
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
@@ -31,6 +31,17 @@ pub(crate) fn solve(matrix: ArrayView2<'_, f64>, right: ArrayView2<'_, f64>) -> 
 pub(crate) fn rank(matrix: ArrayView2<'_, f64>) -> usize {
     let eigenvalues = to_nalgebra(matrix).symmetric_eigen().eigenvalues;
     eigenvalues.iter().filter(|&&value| value > SINGULAR * eigenvalues.max()).count()
+}
+
+/// Orthonormal columns with the same span, the leading direction first. Past the rank they are 0.
+pub(crate) fn orthonormal(matrix: ArrayView2<'_, f64>) -> Array2<f64> {
+    let eigen = to_nalgebra(matrix.t().dot(&matrix).view()).symmetric_eigen();
+    let (values, order) = (&eigen.eigenvalues, super::descending(eigen.eigenvalues.as_slice()));
+    let entry = |(row, column): (usize, usize)| match values[order[column]] {
+        value if value > SINGULAR * values.max() => eigen.eigenvectors[(row, order[column])] / value.sqrt(),
+        _ => 0.0,
+    };
+    matrix.dot(&Array2::from_shape_fn((order.len(), order.len()), entry))
 }
 
 /// Each row of `matrix` times its factor.

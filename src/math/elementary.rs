@@ -61,7 +61,7 @@ pub(crate) fn ln_with<'a, S: Simd>(_simd: S, values: &'a mut [f64]) {
     }
 }
 
-/// `ln Γ` of values from 1 up, to 1e-9: Stirling's series at the value plus 4.
+/// `ln Γ` of positive values, to 1e-8: Stirling's series at the value plus 4.
 pub(crate) fn ln_gamma_in_place(values: &mut [f64]) {
     let mut ln_shifted: Vec<f64> = values.iter().map(|x| x + 4.0).collect();
     let mut ln_steps: Vec<f64> = values.iter().map(|x| (x * (x + 1.0)) * ((x + 2.0) * (x + 3.0))).collect();

@@ -13,8 +13,11 @@ mod diagonal;
 mod elementary;
 mod factor;
 mod indicators;
+mod kmeans;
 mod lookup;
+mod optimum;
 mod ordered;
+mod products;
 mod quadratic;
 mod random;
 mod ranking;
@@ -31,13 +34,16 @@ pub(crate) use diagonal::{add_row_moments, half_squares, sum_at_gaps};
 pub(crate) use elementary::{exp_in_place, ln_gamma_in_place, ln_in_place};
 pub(crate) use factor::Factor;
 pub(crate) use indicators::{Indicators, add_row_distances};
+pub(crate) use kmeans::k_means;
 pub(crate) use lookup::FeatureWeights;
+pub(crate) use optimum::golden_section;
 pub(crate) use ordered::Ordered;
+pub(crate) use products::add_ln_products;
 pub(crate) use quadratic::{
     add_lanes, add_outer_products, subtract_half_distances, to_columns, to_residuals,
 };
 pub(crate) use random::{choose, random_stream};
-pub(crate) use ranking::{Survivors, highest_scores, runners_up};
+pub(crate) use ranking::{Survivors, highest_scores, leaders, runners_up};
 pub(crate) use real::Precision;
 use real::{Real, byte_wide};
 pub(crate) use symmetric::Symmetric;
@@ -146,6 +152,16 @@ pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
     order
+}
+
+/// The same partition, with its parts numbered from 0 in the order in which they come.
+pub(crate) fn renumbered(labels: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let (mut numbers, mut unused) = (Vec::new(), 0..);
+    let number = |label: usize| {
+        numbers.resize(numbers.len().max(label + 1), None);
+        *numbers[label].get_or_insert_with(|| unused.next().unwrap_or_default())
+    };
+    labels.into_iter().map(number).collect()
 }
 
 /// The logarithm of the sum of some terms, from theirs.

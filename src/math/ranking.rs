@@ -23,6 +23,20 @@ pub(crate) fn highest_with<'a, S: Simd>(simd: S, tops: &'a mut PerRow, scores: &
     }
 }
 
+/// For each row, the lane of its highest score.
+#[pulp::with_simd(leaders = pulp::Arch::new())]
+#[inline(always)]
+pub(crate) fn leaders_with<'a, S: Simd>(simd: S, scores: &'a [Lane]) -> [usize; BLOCK] {
+    let (mut tops, mut best) = ([0.0; BLOCK], [0; BLOCK]);
+    highest_with(simd, &mut tops, scores);
+    for (index, lane) in scores.iter().enumerate().rev() {
+        for ((best, top), score) in best.iter_mut().zip(&tops).zip(&lane[..]) {
+            *best = if score == top { index } else { *best };
+        }
+    }
+    best
+}
+
 /// For each row: the lanes of its highest and next highest score, and the log-sum-exp of all its
 /// scores but the highest. There must be two lanes or more.
 #[pulp::with_simd(runners_up = pulp::Arch::new())]

@@ -1,5 +1,7 @@
 //! Fitting a whole mixture: each block's estimator in turn, and what spans the blocks.
 
+use rayon::prelude::*;
+
 use super::{Mixture, Statistics, ownership, shareable::Shareable};
 use crate::{
     Result, Structure,
@@ -121,21 +123,53 @@ impl MixtureEstimator {
             return Guard { own: vec![0.0; mixture.len()], background: 0.0 };
         }
         let sizes = charged_sizes(statistics);
-        let (mut own, background) =
-            self.shareable().guard(&mixture.ownership(), &statistics.tallies(), &sizes);
-        for (estimator, block) in self.with(&mixture.blocks) {
-            for (component, charge) in own.iter_mut().enumerate() {
-                *charge +=
-                    each!(|estimator, block| estimator.guard(&block.components[component], sizes[component]));
+        let (mut own, background) = match self.columnwise().next() {
+            Some(_) => {
+                self.shareable().guard(&mixture.ownership(), &self.shareable_tallies(statistics), &sizes)
             }
+            None => (vec![0.0; mixture.len()], 0.0),
+        };
+        for ((estimator, block), statistics) in self.with(&mixture.blocks).zip(&statistics.blocks) {
+            own.par_iter_mut().enumerate().for_each(|(c, charge)| {
+                *charge += each!(|estimator, block, statistics| {
+                    estimator.guard(&block.components[c], &statistics[c], sizes[c])
+                });
+            });
         }
         Guard { own, background }
+    }
+
+    pub fn evidence(
+        &self,
+        like: &Mixture,
+        statistics: &Statistics,
+        component: usize,
+        prior: &MixturePrior,
+    ) -> f64 {
+        let blocks = self.with(&like.blocks).zip(statistics.blocks.iter().zip(&prior.0));
+        blocks
+            .map(|((estimator, block), (statistics, prior))| {
+                each!(|estimator, block, statistics, prior| {
+                    estimator.evidence(&block.components[0], &statistics[component], prior)
+                })
+            })
+            .sum()
     }
 
     // Structure.
 
     fn columnwise(&self) -> impl Iterator<Item = &dyn Columnwise> {
         self.blocks.iter().filter_map(|estimator| each!(|estimator| estimator.columnwise()))
+    }
+
+    /// [`Statistics::tallies`] of those blocks alone.
+    fn shareable_tallies(&self, statistics: &Statistics) -> Vec<Vec<f64>> {
+        let blocks = self
+            .blocks
+            .iter()
+            .zip(&statistics.blocks)
+            .filter(|(estimator, _)| each!(|estimator| estimator.columnwise().is_some()));
+        statistics.tallies_of(blocks.map(|(_, block)| block))
     }
 
     pub(super) fn shareable(&self) -> Shareable<'_> {
@@ -163,7 +197,7 @@ impl MixtureEstimator {
         let mut changed = false;
         if self.chooses_columns() {
             let fewest = usize::from(stay_apart && self.columnwise().count() == self.blocks.len());
-            let (current, tallies) = (mixture.ownership(), statistics.tallies());
+            let (current, tallies) = (mixture.ownership(), self.shareable_tallies(statistics));
             let chosen =
                 ownership::choose(&self.shareable(), &current, &tallies, &charged_sizes(statistics), fewest);
             changed = chosen != current;

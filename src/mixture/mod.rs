@@ -72,6 +72,21 @@ impl Mixture {
         self.shape.as_ref().map_or(1, |shape| shape.design.n_nodes)
     }
 
+    /// See [`Design::shrinks`].
+    pub fn shrinks(&self) -> bool {
+        self.shape.as_ref().is_some_and(|shape| shape.design.shrinks)
+    }
+
+    /// See [`Family::size_sd`].
+    pub fn size_sd(&self) -> Option<f64> {
+        self.blocks.iter().find_map(|block| each!(|block| block.family.size_sd(&block.components[0])))
+    }
+
+    /// Whether its parameters are those of the user's columns, so that it needs no portrait.
+    pub fn is_own_portrait(&self) -> bool {
+        self.shape.as_ref().is_none_or(|shape| shape.only_shrinks())
+    }
+
     pub fn orient(&mut self) {
         self.blocks.iter_mut().for_each(|block| each!(|block| block.family.orient(&mut block.components)));
     }

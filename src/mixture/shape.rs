@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mixture, estimator::MOST_OUTLIERS};
 use crate::{
+    Column,
     family::{Design, items::Item},
-    recode::Recoding,
+    recode::{Packing, Recoding},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +36,16 @@ impl Mixture {
 }
 
 impl Shape {
+    /// Plain columns with shrunk rates.
+    pub fn shrunk(columns: &[Column]) -> Self {
+        let design = Design { n_nodes: 1, shrinks: true, ..Design::default() };
+        Self { recoding: Recoding::plain(Packing::of(columns)), design, charge: 0.0 }
+    }
+
+    pub fn only_shrinks(&self) -> bool {
+        self.design.shrinks && !self.design.has_heavy_tails && !self.recoding.changes_rows()
+    }
+
     pub fn outliers(&self) -> Outliers {
         match &self.recoding.outliers {
             None => Outliers::None,

@@ -7,8 +7,7 @@ use crate::family::{Columnwise, Span, background_tallies, laplace_penalty};
 /// A column with fewer rows than this has no users, since a component counts for one row at least.
 const UNUSED: f64 = 0.5;
 
-/// Its lists are in the order of [`Mixture::own`](super::Mixture::own) and of
-/// [`Statistics::tallies`](super::Statistics::tallies).
+/// Its lists are in the order of [`Mixture::own`](super::Mixture::own).
 pub(super) struct Shareable<'a> {
     /// Each block, with its slots in the whole list.
     blocks: Vec<(&'a dyn Columnwise, Range<usize>)>,
@@ -125,6 +124,7 @@ mod tests {
             smooths: true,
             guards: true,
             floors_every_direction: false,
+            allows_row_size: false,
             covariance: Covariance::Auto,
             structure: Structure::Auto,
         };

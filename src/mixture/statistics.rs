@@ -32,8 +32,15 @@ impl Statistics {
     /// Each component's tallies, block by block. Those of the discrete columns' levels come first, at
     /// [`Layout::slots_of`](crate::data::Layout::slots_of).
     pub fn tallies(&self) -> Vec<Vec<f64>> {
+        self.tallies_of(self.blocks.iter())
+    }
+
+    pub(super) fn tallies_of<'a>(
+        &self,
+        blocks: impl Iterator<Item = &'a BlockStatistics> + Clone,
+    ) -> Vec<Vec<f64>> {
         let of = |component: usize| {
-            let parts = self.blocks.iter().map(|block| each!(|block| block[component].tallies()));
+            let parts = blocks.clone().map(|block| each!(|block| block[component].tallies()));
             parts.collect::<Vec<_>>().concat()
         };
         (0..self.sizes.len()).map(of).collect()

@@ -12,6 +12,8 @@ use crate::{
 
 /// Groups of this stability come out alike from any start, whatever components they are made of.
 const SHARP: f64 = 0.95;
+/// A note names up to this many groups, and counts more.
+const MOST_NAMED: usize = 12;
 
 /// The groups that a model shows, largest first.
 #[derive(Debug, Clone)]
@@ -194,6 +196,9 @@ impl Model {
             0 => return self.seed_note(),
             1 => format!("group {} is unstable: it does", names[0]),
             count if count == self.n_groups() => "the groups are unstable: they do".to_owned(),
+            count if count > MOST_NAMED => {
+                format!("{count} of the {} groups are unstable: they do", self.n_groups())
+            }
             _ => format!("groups {} are unstable: they do", names.join(", ")),
         };
         let advice = match self.n_groups() {

@@ -72,6 +72,7 @@ impl Model {
                 && self.search().converged
                 && is_interior,
             obstacle: (self.unidentified().map(|_| ErrorMethod::NotIdentified))
+                .or(self.mixture.shrinks().then_some(ErrorMethod::TooManyParameters))
                 .or(is_untested.then_some(ErrorMethod::NotConverged)),
         }
     }

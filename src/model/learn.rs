@@ -4,18 +4,15 @@ use ndarray::Array2;
 
 use super::{Cut, Model, SearchRecord, training::Origin};
 use crate::{
-    Error, Learner, Method, Result, Table,
+    Error, Learner, Result, Table,
     choice::{self, Answer},
     data::Rows,
-    fit::{Fitted, Monitor, Problem, Solution, free, refit},
+    fit::{Fitted, Monitor, Problem, Solution, refit},
     groups::Grouping,
     inference::Joint,
     math::descending,
     message::Setting,
 };
-
-/// The components with which a table that has filled the usual limit is probed for more classes.
-const PROBED_COMPONENTS: usize = 100;
 
 impl Learner {
     /// Learns a mixture and its groups. A fit that runs out of iterations is returned, with a note.
@@ -23,7 +20,7 @@ impl Learner {
         self.run(|monitor| {
             let problem = Problem::new(&self.for_table(table), table.rows(), &table.rows().layout, monitor)?;
             let model = until_content(&problem, |problem| {
-                let answer = choice::solve(problem, table.columns(), table.given(), None)?;
+                let answer = choice::solve(problem, table.columns(), table.given())?;
                 problem.options.model(table, problem, &answer)
             })?;
             model.with_inference(self, table, monitor)?.with_margins_of(table)
@@ -101,28 +98,12 @@ impl Learner {
     }
 }
 
-/// Fits, and fits again with more components if more groups are asked for, or the table clearly holds more classes
-/// than the usual limit.
+/// Fits, and fits again with more components if more groups are asked for.
 pub(crate) fn until_content(
     problem: &Problem<'_>,
     fit: impl Fn(&Problem<'_>) -> Result<Model>,
 ) -> Result<Model> {
-    let (mut model, options) = (fit(problem)?, &problem.options);
-    let with_limit = |usual_limit| problem.with_options(&Learner { usual_limit, ..options.clone() });
-    // A trait, or a few wide components, can pass for the classes that the limit leaves no room for.
-    let may_hide_classes = model.latent_trait().is_some() || 2 * model.n_components() > options.usual_limit;
-    let is_full = model.search().reached_limit
-        || (may_hide_classes
-            && model.plain_fit().is_some_and(|plain| plain.n_components == options.usual_limit));
-    let is_free = options.max_components.or(options.components).is_none() && options.method == Method::Fab;
-    if is_full
-        && is_free
-        && options.n_replicates() > 0
-        && let Some(count) = free::clear_count(&with_limit(PROBED_COMPONENTS)?)?
-        && count > options.usual_limit
-    {
-        model = fit(&with_limit(count + count / 2)?)?;
-    }
+    let (model, options) = (fit(problem)?, &problem.options);
     match options.groups.filter(|&asked| asked > model.n_components()) {
         Some(asked) => fit(&problem.with_options(&Learner {
             components: Some(asked),

@@ -2,13 +2,19 @@
 
 use serde::Serialize;
 
-use super::{Component, Group, Model, ParameterEstimate, members::pooled};
-use crate::{Column, ColumnType, groups::WHOLE, math::arg_max};
+use super::{Component, Group, Model, ParameterEstimate};
+use crate::{
+    Column, ColumnType,
+    groups::WHOLE,
+    math::{arg_max, combine, sum},
+};
 
 /// A weaker difference is rounding error.
 const FAINTEST: f64 = 1e-9;
 /// A basket holds less than this share of the items.
 const SPARSE: f64 = 0.2;
+/// The share of the columns that are items, in a table of baskets.
+const MOSTLY: f64 = 0.9;
 
 /// A way in which a component or a group differs from all the others together.
 #[derive(Debug, Clone, Serialize)]
@@ -63,8 +69,12 @@ pub(super) fn by_name<S: serde::Serializer>(column: &&Column, serializer: S) -> 
 
 impl<'a> Component<'a> {
     /// The columns in which it differs from the other components, strongest first. If it has columns
-    /// of its own, only those are listed. Empty for a model of one component.
+    /// of its own, only those are listed. Empty for a model of one component. In a model that grew to
+    /// many components, or of a sparse table, they are judged as [a group's](Group::marks) are.
     pub fn marks(&self) -> Vec<Mark<'a>> {
+        if self.model.mixture.shrinks() || self.model.is_baskets() {
+            return self.model.marks_of(&[self.index]);
+        }
         let others = self.others();
         let owns_any = self.own_columns().next().is_some();
         let positions = (0..self.model.columns.len())
@@ -97,12 +107,107 @@ impl<'a> Component<'a> {
     }
 }
 
+/// [`Component::member_averages`] of every column in one list, which marks read many times over.
+#[derive(Debug, Clone)]
+pub(super) struct Averages {
+    /// Where each column starts, and where the last one ends.
+    starts: Vec<usize>,
+    by_component: Vec<Vec<f64>>,
+    overall: Vec<f64>,
+    is_baskets: bool,
+}
+
+impl Averages {
+    fn new(model: &Model) -> Self {
+        let ends = model
+            .columns
+            .iter()
+            .scan(0, |end, column| Some(*end + column.levels().len().max(1)).inspect(|next| *end = *next));
+        let starts: Vec<usize> = std::iter::once(0).chain(ends).collect();
+        let of = |one: Component<'_>| {
+            (0..model.columns.len())
+                .flat_map(|position| one.member_averages(position))
+                .map(|figure| figure.value)
+                .collect()
+        };
+        let by_component: Vec<Vec<f64>> = model.components().map(of).collect();
+        let overall =
+            combine(model.mixture.weights.iter().copied().zip(by_component.iter().map(Vec::as_slice)));
+        let binary = model
+            .columns
+            .iter()
+            .zip(&starts)
+            .filter(|(column, _)| column.column_type() == ColumnType::Binary);
+        let rates: Vec<f64> = binary.map(|(_, start)| overall[start + 1]).collect();
+        let n_binary = rates.len() as f64;
+        let is_baskets = n_binary >= MOSTLY * model.columns.len() as f64 && sum(&rates) < SPARSE * n_binary;
+        Self { starts, by_component, overall, is_baskets }
+    }
+}
+
 impl Model {
-    /// Whether every column is binary and a row has few of them, so that [`Mark::lift`] says more than a share does.
+    fn averages_for_marks(&self) -> &Averages {
+        self.averages.get_or_init(|| Averages::new(self))
+    }
+
+    /// Whether the table is sparse, as baskets and documents are: nine in ten columns are binary, and a row has under a
+    /// fifth of those. A binary column then marks only the groups that have it, and [`Mark::lift`] says more than a
+    /// share does.
     pub fn is_baskets(&self) -> bool {
-        let rate = |position: usize| pooled(self.components(), position)[1].value;
-        self.columns.iter().all(|column| column.column_type() == ColumnType::Binary)
-            && (0..self.columns.len()).map(rate).sum::<f64>() < SPARSE * self.columns.len() as f64
+        self.averages_for_marks().is_baskets
+    }
+
+    /// Those of some components together. See [`Group::marks`].
+    fn marks_of(&self, members: &[usize]) -> Vec<Mark<'_>> {
+        let (Averages { starts, by_component, overall, is_baskets }, weights) =
+            (self.averages_for_marks(), &self.mixture.weights);
+        let (ours, others): (Vec<_>, Vec<_>) =
+            self.components().partition(|one| members.contains(&one.index));
+        let [weight, rest] = [&ours, &others].map(|set| set.iter().map(Component::weight).sum::<f64>());
+        let here = combine(members.iter().map(|&one| (weights[one] / weight, &by_component[one][..])));
+        let elsewhere = combine([(rest.recip(), &overall[..]), (-weight / rest, &here[..])]);
+        let mark = |(position, column): (usize, &'_ Column)| {
+            let [here, elsewhere] =
+                [&here, &elsewhere].map(|all| &all[starts[position]..starts[position + 1]]);
+            let of_level = |level: usize| distance(here[level], elsewhere[level].max(0.0));
+            let level = match column.column_type() {
+                ColumnType::Binary if *is_baskets && here[1] <= elsewhere[1] => return None,
+                ColumnType::Binary => Some(1),
+                ColumnType::Categorical => Some(arg_max(
+                    (0..here.len()).map(|at| if here[at] > elsewhere[at] { of_level(at) } else { 0.0 }),
+                )),
+                ColumnType::Count | ColumnType::Gaussian => None,
+            };
+            let (column, values) =
+                (&self.columns[position], [here, elsewhere].map(|all| all[level.unwrap_or(0)]));
+            let strength = level.map_or_else(|| self.best_threshold(position, &ours, &others), of_level);
+            let name = level.map(|level| column.levels()[level].as_str());
+            let confidence_interval =
+                self.margin(members, position, level).map(|margin| margin.around(values[0]));
+            Some(Mark { confidence_interval, ..Mark::new(column, name, values, weight, strength) })
+        };
+        strongest_first(self.columns.iter().enumerate().filter(|_| !others.is_empty()).filter_map(mark))
+    }
+
+    /// The strength of a numeric column.
+    fn best_threshold(&self, position: usize, ours: &[Component<'_>], others: &[Component<'_>]) -> f64 {
+        let Some(grouping) = &self.training.grouping else {
+            // An older file has only the parameters, and each of its groups is one component.
+            return ours[0].mark(position, &ours[0].others()).strength;
+        };
+        let is_real = self.columns[position].column_type() == ColumnType::Gaussian;
+        let ogives =
+            &grouping.ogives[self.slots[position].index + if is_real { self.layout.n_counts } else { 0 }];
+        let share_under = |components: &[Component<'_>], at: usize| {
+            let known = components.iter().filter_map(|one| Some((one.weight(), *ogives[one.index].get(at)?)));
+            let (sum, total) = known.fold((0.0, 0.0), |(sum, total), (weight, share)| {
+                (sum + weight * f64::from(share), total + weight)
+            });
+            (total > 0.0).then(|| sum / (total * f64::from(WHOLE)))
+        };
+        (0..)
+            .map_while(|at| Some(distance(share_under(ours, at)?, share_under(others, at)?)))
+            .fold(0.0, f64::max)
     }
 }
 
@@ -112,54 +217,6 @@ impl<'a> Group<'a> {
     /// Each column is judged by one yes-or-no question, the best that it offers: whether a row has a level, or lies
     /// above a threshold. So neither many levels nor a few huge values make a column look telling.
     pub fn marks(&self) -> Vec<Mark<'a>> {
-        let others: Vec<_> =
-            self.model.components().filter(|other| other.group().index != self.index).collect();
-        let n_columns = if others.is_empty() { 0 } else { self.model.columns.len() };
-        strongest_first((0..n_columns).map(|position| self.mark(position, &others)))
-    }
-
-    fn mark(&self, position: usize, others: &[Component<'a>]) -> Mark<'a> {
-        let column = &self.model.columns[position];
-        let (here, elsewhere) =
-            (pooled(self.components(), position), pooled(others.iter().copied(), position));
-        let values = |at: usize| [here[at].value, elsewhere[at].value];
-        let of_level = |level: usize| distance(here[level].value, elsewhere[level].value);
-        let level = match column.column_type() {
-            ColumnType::Binary => Some(1),
-            ColumnType::Categorical => Some(arg_max(
-                (0..here.len())
-                    .map(|at| if here[at].value > elsewhere[at].value { of_level(at) } else { 0.0 }),
-            )),
-            ColumnType::Count | ColumnType::Gaussian => None,
-        };
-        let (values, name) = (values(level.unwrap_or(0)), level.map(|level| column.levels()[level].as_str()));
-        let strength = level.map_or_else(|| self.best_threshold(position, others), of_level);
-        let confidence_interval =
-            self.model.margin(self.members(), position, level).map(|margin| margin.around(values[0]));
-        Mark { confidence_interval, ..Mark::new(column, name, values, self.weight(), strength) }
-    }
-
-    /// The strength of a numeric column.
-    fn best_threshold(&self, position: usize, others: &[Component<'a>]) -> f64 {
-        let model = self.model;
-        let Some(grouping) = &model.training.grouping else {
-            // An older file has only the parameters, and each of its groups is one component.
-            let only = Component { model, index: self.index };
-            return only.mark(position, &only.others()).strength;
-        };
-        let is_real = model.columns[position].column_type() == ColumnType::Gaussian;
-        let ogives =
-            &grouping.ogives[model.slots[position].index + if is_real { model.layout.n_counts } else { 0 }];
-        let share_under = |components: &[Component<'_>], at: usize| {
-            let known = components.iter().filter_map(|one| Some((one.weight(), *ogives[one.index].get(at)?)));
-            let (sum, total) = known.fold((0.0, 0.0), |(sum, total), (weight, share)| {
-                (sum + weight * f64::from(share), total + weight)
-            });
-            (total > 0.0).then(|| sum / (total * f64::from(WHOLE)))
-        };
-        let ours: Vec<_> = self.components().collect();
-        (0..)
-            .map_while(|at| Some(distance(share_under(&ours, at)?, share_under(others, at)?)))
-            .fold(0.0, f64::max)
+        self.model.marks_of(self.members())
     }
 }

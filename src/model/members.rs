@@ -6,7 +6,7 @@ use crate::{ColumnType, family::Figure, math::add_scaled};
 
 impl Component<'_> {
     /// The rate of every level, or the mean.
-    fn member_averages(&self, position: usize) -> Vec<Figure> {
+    pub(super) fn member_averages(&self, position: usize) -> Vec<Figure> {
         let model = self.model;
         let mut figures =
             model.portrait().figures(self.index, model.slots[position], &model.columns[position]);
@@ -66,13 +66,15 @@ impl<'a> Group<'a> {
     /// The same, column by column.
     pub fn profiles(&self) -> impl ExactSizeIterator<Item = Profile<'a>> + use<'a> {
         let this = *self;
-        (0..self.model.columns.len()).map(move |position| {
-            Profile::new(
-                this.estimates_of(position).collect(),
-                this.model.margin(this.members(), position, None),
-                None,
-            )
-        })
+        (0..self.model.columns.len()).map(move |position| this.profile(position))
+    }
+
+    pub(super) fn profile(&self, position: usize) -> Profile<'a> {
+        Profile::new(
+            self.estimates_of(position).collect(),
+            self.model.margin(self.members(), position, None),
+            None,
+        )
     }
 
     pub(crate) fn estimates_of(

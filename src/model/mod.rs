@@ -10,11 +10,13 @@ mod distributions;
 mod errors;
 mod estimates;
 mod file;
+mod gain;
 mod group;
 mod impute;
 mod infer;
 mod latent;
 mod learn;
+mod losses;
 mod marks;
 mod members;
 mod names;
@@ -30,7 +32,7 @@ mod sample;
 mod summary;
 mod training;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use another::AnotherGroup;
 pub use baseline::Drift;
@@ -39,12 +41,15 @@ pub use component::Component;
 pub use covariates::{Coefficient, CovariateTest, Covariates};
 pub use distributions::{ColumnModel, PlainFit};
 pub use estimates::{ParameterEstimate, Share};
+use gain::Gains;
+pub use gain::RowSize;
 use group::Cut;
 pub use group::Group;
 pub use impute::Fill;
 pub use latent::{Loading, Trait};
 #[cfg(feature = "cluster")]
 pub(crate) use learn::until_content;
+use marks::Averages;
 pub use marks::Mark;
 use ndarray::Array1;
 pub(crate) use predict::agreement;
@@ -91,6 +96,9 @@ pub struct Model {
     pub(crate) cut: Cut,
     /// Those of the training, and those on the cut.
     notes: Notes,
+    /// These two are worked out when they are first asked for.
+    gains: OnceLock<Gains>,
+    averages: OnceLock<Averages>,
 }
 
 impl Model {
@@ -107,8 +115,21 @@ impl Model {
         let slots = portrait.as_ref().unwrap_or(&mixture).slots(columns.iter().map(Column::column_type));
         let reading = Reading::new(&columns, &mixture);
         let (cut, notes) = (Cut::new(training.grouping.as_ref(), &mixture.weights), training.notes.clone());
-        let mut model =
-            Self { slots, among_discrete, columns, layout, mixture, reading, portrait, training, cut, notes };
+        let (gains, averages) = Default::default();
+        let mut model = Self {
+            slots,
+            among_discrete,
+            columns,
+            layout,
+            mixture,
+            reading,
+            portrait,
+            training,
+            cut,
+            notes,
+            gains,
+            averages,
+        };
         model.notes.extend(model.stability_note());
         model
     }

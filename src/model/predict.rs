@@ -24,6 +24,8 @@ use crate::{
 
 /// Probabilities held at once, so that a table of any length is assigned in bounded memory.
 const BATCH_CELLS: usize = 1 << 19;
+/// Each batch arranges the parameters anew, which for hundreds of components takes as long as scoring many rows.
+const FEWEST_BATCH_ROWS: usize = 1 << 13;
 
 /// What a model makes of consecutive rows.
 #[derive(Debug, Clone)]
@@ -173,7 +175,8 @@ impl<'a> Assignments<'a> {
     pub(crate) fn next_with_rows(&mut self) -> Option<(Batch, Rows)> {
         let count = self.mixture.len();
         let first = self.remaining.start;
-        self.remaining.start = self.remaining.end.min(first + BATCH_CELLS / count.max(8));
+        self.remaining.start =
+            self.remaining.end.min(first + FEWEST_BATCH_ROWS.max(BATCH_CELLS / count.max(8)));
         let range = Some(first..self.remaining.start).filter(|range| !range.is_empty())?;
         let (rows, nodes) = (self.encoder.pack(range.clone()), Nodes::new(self.mixture.n_nodes()));
         let predicted = self.predicted(range.clone());

@@ -2,7 +2,7 @@
 
 use super::{Changes, Model};
 use crate::{
-    Error, Frame, Learner, Result, Roles, Table,
+    Error, Frame, Learner, Method, Result, Roles, Table,
     choice::Answer,
     fit::{Count, Fitted, Optimiser, Problem, Solution, Trajectory},
     groups::Grouping,
@@ -95,7 +95,8 @@ impl Model {
             return Err(Error::option(Setting::Groups, fault));
         }
         if options.components.is_some_and(|count| count != start.len())
-            || (shaped.is_some() && !options.chooses_distributions())
+            || (!start.is_own_portrait() && !options.chooses_distributions())
+            || (start.shrinks() && options.method != Method::Fab)
             || !problem.estimator.allows_structure(start)
         {
             return Err(Error::degenerate(message![

@@ -3,11 +3,15 @@
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::{ColumnModel, Component, Group, Model, ParameterEstimate, Profile, training::sum_of_defined};
+use super::{
+    ColumnModel, Component, Group, Mark, Model, ParameterEstimate, Profile, training::sum_of_defined,
+};
 use crate::{Column, ColumnType, Losses};
 
 /// Marks listed for each component and group.
 const MARKS: usize = 10;
+/// The most entries under `parameters`, for all groups or for all components. Past it, each lists only its marks.
+const MOST_PARAMETERS: usize = 100_000;
 
 fn names<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<&'a str> {
     columns.map(Column::name).collect()
@@ -66,6 +70,9 @@ impl Model {
             "columns": columns.collect::<Value>(),
             "background_columns": names(self.background_columns()),
         });
+        summary["loocv_gain"] = json!(self.loocv_gain());
+        summary["prior_strength"] = json!(self.prior_strength());
+        summary["row_size"] = json!(self.row_size());
         summary["trait"] = json!(self.latent_trait());
         summary["tail_freedom"] = json!(self.tail_freedom());
         summary["outliers"] = json!(self.n_outliers());
@@ -87,6 +94,13 @@ impl Model {
         summary["components"] = Value::Array(components.par_iter().map(Component::summary).collect());
         summary
     }
+
+    /// The positions of the columns whose parameters are listed, for one of `count` groups or components.
+    fn listed(&self, count: usize, marks: &[Mark<'_>]) -> Vec<usize> {
+        let is_whole = count * self.columns.len() <= MOST_PARAMETERS;
+        let is_marked = |column: &Column| marks.iter().any(|mark| std::ptr::eq(mark.column, column));
+        (0..self.columns.len()).filter(|&at| is_whole || is_marked(&self.columns[at])).collect()
+    }
 }
 
 /// A column's name and profile, in which every parameter that is not a level's has a key, whatever its name.
@@ -103,6 +117,7 @@ fn parameters<'a>(
 
 impl Group<'_> {
     fn summary(&self) -> Value {
+        let marks: Vec<_> = self.marks().into_iter().take(MARKS).collect();
         let mut summary = json!({
             "name": self.name(),
             "components": self.components().map(|component| component.index()).collect::<Vec<_>>(),
@@ -113,20 +128,24 @@ impl Group<'_> {
             "n_assigned": self.n_assigned(),
             "stability": self.stability(),
             "stable": self.is_stable(),
-            "marks": self.marks().iter().take(MARKS).collect::<Vec<_>>(),
+            "mean_ones": self.mean_ones(),
+            "loocv_gain": self.loocv_gain(),
+            "marks": marks,
         });
-        let columns = self.profiles().enumerate();
+        let listed = self.model.listed(self.model.n_groups(), &marks).into_iter();
         summary["parameters"] =
-            Value::Object(columns.map(|(at, profile)| parameters(&profile, self.estimates_of(at))).collect());
+            Value::Object(listed.map(|at| parameters(&self.profile(at), self.estimates_of(at))).collect());
         summary
     }
 }
 
 impl Component<'_> {
     fn summary(&self) -> Value {
-        let columns = self.profiles().enumerate();
+        let marks: Vec<_> = self.marks().into_iter().take(MARKS).collect();
+        let listed = self.model.listed(self.model.n_components(), &marks);
         let parameters: Map<String, Value> =
-            columns.map(|(at, profile)| parameters(&profile, self.estimates_of(at))).collect();
+            listed.iter().map(|&at| parameters(&self.profile(at), self.estimates_of(at))).collect();
+        let own = listed.iter().filter(|&&at| self.owns(at)).map(|&at| &self.model.columns[at]);
         let summed = |loss: fn(&Losses) -> f64| sum_of_defined(self.losses_of(ColumnType::Binary).map(loss));
         let losses = self.loocv().map(|loocv| Losses {
             free_energy: summed(|losses| losses.free_energy).unwrap_or_default(),
@@ -150,8 +169,10 @@ impl Component<'_> {
             "loocv": self.loocv(),
             "categorical_loocv": self.categorical_loocv(),
             "losses": losses,
-            "own_columns": names(self.own_columns()),
-            "marks": self.marks().iter().take(MARKS).collect::<Vec<_>>(),
+            "mean_ones": self.mean_ones(),
+            "loocv_gain": self.loocv_gain(),
+            "own_columns": names(own),
+            "marks": marks,
             "covariance_form": self.covariance_form(),
             "covariance": covariance,
         });

@@ -1,11 +1,8 @@
 //! What a model remembers of the rows that it was fitted to.
 
-use std::borrow::Cow;
-
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Model, PlainFit, baseline::Baseline, infer::Inference, portrait};
+use super::{Model, PlainFit, baseline::Baseline, infer::Inference, losses::Cells, portrait};
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
     choice::Answer,
@@ -13,8 +10,7 @@ use crate::{
     groups::Grouping,
     losses::fit_prior_to,
     message::{Note, NoteKind, Notes, Setting},
-    mixture::Mixture,
-    pass::{LeaveOut, Source},
+    pass::Source,
 };
 
 /// Iterations kept for drawing how the weights moved.
@@ -108,7 +104,8 @@ impl Model {
             true => rescored(problem, &solution.best, solution.best.trajectory.clone())?,
             false => for_reporting(problem, &solution.best)?,
         };
-        let painted = answer.problem.as_ref().map(|_| portrait::paint(plain, columns, fitted.mixture()));
+        let painted =
+            (!fitted.mixture().is_own_portrait()).then(|| portrait::paint(plain, columns, fitted.mixture()));
         let (portrait, statistics) = painted.transpose()?.unzip();
         let tallies = statistics.as_ref().unwrap_or(&fitted.totals.statistics).tallies();
         let (layout, overlap) = (&*plain.data.sample.layout, &fitted.totals.overlap);
@@ -124,15 +121,12 @@ impl Model {
             )));
         }
 
-        let tallies_under = |mixture: &Mixture, tallies: &[Vec<f64>]| -> Result<_> {
-            if layout.n_discrete() == 0 {
-                return Ok(vec![Vec::new(); mixture.len()]);
-            }
-            let query = LeaveOut { mixture: Cow::Borrowed(mixture), tallies: tallies.into() };
-            Ok(rows.leave_out(&query)?.into_tallies(layout))
+        let whole = plain.data.whole.tallies();
+        let cells = Cells::new(layout, fitted.mixture(), &tallies, rows)?;
+        let undivided = match cells {
+            Cells::Exact(_) => Cells::new(layout, &plain.estimator.overall, &whole, rows)?,
+            Cells::Whole(..) => Cells::Whole(layout, &whole),
         };
-        let cells = tallies_under(fitted.mixture(), &tallies)?;
-        let undivided = tallies_under(&plain.estimator.overall, &plain.data.whole.tallies())?;
         let beta = options.inverse_temperature;
         let (prior, prior_fit) = match options.prior {
             PriorChoice::Given(prior) => (prior, None),
@@ -141,14 +135,15 @@ impl Model {
                 (Prior::default(), None)
             }
             PriorChoice::Fit(loss) => {
-                let found = fit_prior_to(&cells.iter().flatten().collect::<Vec<_>>(), beta, loss)?;
+                let found = fit_prior_to(&cells.sample().iter().collect::<Vec<_>>(), beta, loss)?;
                 notes.extend(found.note().map(|why| note!(Prior, why, "; the losses use Beta(1, 1)")));
                 (found.prior().unwrap_or_default(), Some(found))
             }
         };
+        let (losses, undivided) = (cells.losses(prior, beta), undivided.losses(prior, beta));
         let discrete = columns.iter().filter(|column| !column.levels().is_empty()).zip(&undivided[0]);
         let binary = discrete.filter(|(column, _)| column.column_type() == ColumnType::Binary);
-        let undivided = binary.map(|(_, tally)| tally.losses(prior, beta).loocv);
+        let undivided = binary.map(|(_, losses)| losses.loocv);
 
         let training = Training {
             n_rows,
@@ -175,10 +170,7 @@ impl Model {
             prior,
             prior_fit,
             inverse_temperature: beta,
-            losses: cells
-                .par_iter()
-                .map(|cells| cells.iter().map(|cell| cell.losses(prior, beta)).collect())
-                .collect(),
+            losses,
             single_component_loocv: sum_of_defined(undivided),
             search: SearchRecord {
                 method: options.method,
@@ -207,7 +199,7 @@ pub(super) fn sum_of_defined(losses: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 fn reached_limit(problem: &Problem<'_>, fitted: &Fitted) -> bool {
-    problem.options.components.is_none() && fitted.len() == problem.options.most_components()
+    problem.options.components.is_none() && fitted.len() == problem.most_components()
 }
 
 fn fit_notes(problem: &Problem<'_>, fitted: &Fitted, grouping: &Grouping) -> Vec<Note> {

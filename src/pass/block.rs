@@ -10,7 +10,9 @@ use crate::{
         Family, Scores,
         registry::{Block, BlockScorer, BlockWorkspace},
     },
-    math::{BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, highest_scores, ln_in_place, sum},
+    math::{
+        BLOCK, Lane, PerRow, Precision, Survivors, exp_in_place, highest_scores, leaders, ln_in_place, sum,
+    },
     mixture::Mixture,
 };
 
@@ -19,7 +21,7 @@ use crate::{
 const MOST_TASKS: usize = 64;
 const FEWEST_BLOCKS: usize = 8;
 /// Each task clears and merges a sum for every feature, so it gets a block for every so many of them.
-const FEATURES_PER_BLOCK: usize = 128;
+const FEATURES_PER_BLOCK: usize = 512;
 
 /// A mixture, ready to score one table.
 pub(crate) struct Scorer<'a> {
@@ -32,6 +34,7 @@ pub(crate) struct Scorer<'a> {
     scorers: Vec<BlockScorer>,
     /// By row and component, what covariates add to those.
     tilts: Option<ArrayView2<'a, f64>>,
+    leaves_out: bool,
 }
 
 /// The rows of one block and their memberships. Those that round to 0 are not listed.
@@ -82,11 +85,17 @@ impl<'a> Scorer<'a> {
             map_each!(|block| block.family.scorer(&block.components, &rows, precision, &mut offsets))
         };
         let scorers = mixture.blocks.iter().map(scorer).collect();
-        Self { rows, mixture, precision, offsets, scorers, tilts: None }
+        Self { rows, mixture, precision, offsets, scorers, tilts: None, leaves_out: false }
     }
 
     pub fn tilted(self, tilts: Option<ArrayView2<'a, f64>>) -> Self {
         Self { tilts, ..self }
+    }
+
+    /// Scores each row as if the mixture had been fitted without it. The row was counted in the component that it
+    /// scores best in, since its own counts lift that one.
+    pub fn leaving_out(self, leaves_out: bool) -> Self {
+        Self { leaves_out, ..self }
     }
 
     /// Visits every block. Each task folds its blocks into a fresh state, and tasks merge in row order.
@@ -147,6 +156,17 @@ impl<'a> Scorer<'a> {
             lane.iter_mut().zip(tilts.slice(s![range.clone()])).for_each(|(score, tilt)| *score += tilt);
         }
         scored.rows = range;
+        if self.leaves_out && self.mixture.len() > 1 {
+            let homes = leaders(&scored.scores);
+            for (at, row) in scored.rows.clone().enumerate() {
+                let optimism = |block: &Block| {
+                    each!(|block| block.family.optimism(&block.components[homes[at]], &self.rows, row))
+                };
+                let removed = self.rows.weight(row).min(1.0);
+                scored.scores[homes[at]][at] -=
+                    removed * self.mixture.blocks.iter().map(optimism).sum::<f64>();
+            }
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! From memberships to statistics.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::{RowBlock, Scorer};
@@ -9,7 +11,7 @@ use crate::{
         Family, Members, Merge,
         registry::{Block, BlockSums, BlockWorkspace},
     },
-    math::{BLOCK, Precision, random_stream, sum},
+    math::{Precision, random_stream, sum},
     mixture::{Mixture, Statistics},
 };
 
@@ -107,19 +109,45 @@ pub(crate) fn random_statistics(
     cross_products: bool,
     seed: u64,
 ) -> Statistics {
-    let scorer = Scorer::new(rows, mixture, precision);
-    let everyone: [u8; BLOCK] = std::array::from_fn(|at| at as u8);
-    let gather = |gatherer: &mut Gatherer<'_>, block: &mut RowBlock| {
-        let mut random = random_stream(seed, block.rows.start as u64);
-        let (mut masses, mut shares) =
-            (vec![Vec::with_capacity(BLOCK); mixture.len()], vec![0.0; mixture.len()]);
-        for row in block.rows.clone() {
+    statistics_of(rows, mixture, precision, cross_products, |block, members| {
+        let (mut random, mut shares) = (random_stream(seed, block.start as u64), vec![0.0; members.len()]);
+        for (at, row) in block.enumerate() {
             shares.fill_with(|| 1.0 - random.random::<f64>());
             let scale = rows.weight(row) / shares.iter().sum::<f64>();
-            masses.iter_mut().zip(&shares).for_each(|(masses, share)| masses.push(share * scale));
+            members
+                .iter_mut()
+                .zip(&shares)
+                .for_each(|(members, share)| members.extend([(at as u8, share * scale)]));
         }
-        let positions = &everyone[..block.rows.len()];
-        gatherer.add(block.rows.start, &mut block.workspaces, |component| (positions, &masses[component]));
+    })
+}
+
+/// The same where each row belongs wholly to the component of its label.
+pub(crate) fn statistics_by_label(
+    rows: &Rows,
+    mixture: &Mixture,
+    precision: Precision,
+    cross_products: bool,
+    labels: &[usize],
+) -> Statistics {
+    statistics_of(rows, mixture, precision, cross_products, |block, members| {
+        block.enumerate().for_each(|(at, row)| members[labels[row]].extend([(at as u8, rows.weight(row))]));
+    })
+}
+
+/// `list` gives each component the positions and masses of its members in a block of rows.
+fn statistics_of(
+    rows: &Rows,
+    mixture: &Mixture,
+    precision: Precision,
+    cross_products: bool,
+    list: impl Fn(Range<usize>, &mut [(Vec<u8>, Vec<f64>)]) + Sync,
+) -> Statistics {
+    let scorer = Scorer::new(rows, mixture, precision);
+    let gather = |gatherer: &mut Gatherer<'_>, block: &mut RowBlock| {
+        let mut members = vec![Default::default(); mixture.len()];
+        list(block.rows.clone(), &mut members);
+        gatherer.add(block.rows.start, &mut block.workspaces, |c| (&members[c].0, &members[c].1));
     };
     scorer
         .fold(|| Gatherer::new(&scorer, cross_products), gather, |gatherer| gatherer, Gatherer::merge)

@@ -15,6 +15,16 @@ impl Partition {
         Self { n_components: mixture.len(), components }
     }
 
+    /// Each component's rows.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.n_components];
+        self.components
+            .iter()
+            .enumerate()
+            .for_each(|(row, &component)| members[usize::from(component)].push(row));
+        members
+    }
+
     /// The weight of the rows by their component here, and then in `other`.
     pub fn cross(&self, other: &Self, rows: &Rows) -> Contingency {
         let mut cells = vec![vec![0.0; other.n_components]; self.n_components];

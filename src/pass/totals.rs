@@ -21,6 +21,8 @@ pub(crate) struct Pass<'a> {
     /// Whether to gather the products of different columns.
     pub cross_products: bool,
     pub measures_overlap: bool,
+    /// See [`Scorer::leaving_out`].
+    pub leaves_out: bool,
     /// Those of a tree of groups, at whose cuts to count the rows.
     pub joins: Option<Vec<[usize; 2]>>,
     /// A mixture of as many components, for which to gather the statistics of these memberships. The rows must
@@ -46,6 +48,7 @@ impl<'a> Pass<'a> {
             precision,
             cross_products,
             measures_overlap: false,
+            leaves_out: false,
             joins: None,
             gathers_for: None,
         }
@@ -58,7 +61,7 @@ impl<'a> Pass<'a> {
     /// `tilts` has, by row and component, what is added to the logarithm of the component's weight.
     pub fn run_tilted(&self, rows: &Rows, tilts: Option<ArrayView2<'_, f64>>) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
-        let scorer = scorer.tilted(tilts.map(ArrayView2::reborrow));
+        let scorer = scorer.tilted(tilts.map(ArrayView2::reborrow)).leaving_out(self.leaves_out);
         let n_compared = if self.measures_overlap { self.mixture.len() } else { 0 };
         let other = self.gathers_for.as_ref().map(|other| Scorer::new(rows, other, self.precision));
         let gatherer = || Gatherer::new(other.as_ref().unwrap_or(&scorer), self.cross_products);

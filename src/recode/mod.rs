@@ -218,10 +218,17 @@ impl Recoding {
         found
     }
 
+    pub fn changes_rows(&self) -> bool {
+        self.outliers.is_some() || !self.parts.iter().all(|part| self.keeps(part))
+    }
+
     /// The recoded rows, unless that is what these are.
     pub fn recode<'a>(&self, rows: &'a Rows) -> Cow<'a, Rows> {
-        let changes = self.outliers.is_some() || !self.parts.iter().all(|part| self.keeps(part));
-        if changes && rows.terms.is_none() { Cow::Owned(self.apply(rows)) } else { Cow::Borrowed(rows) }
+        if self.changes_rows() && rows.terms.is_none() {
+            Cow::Owned(self.apply(rows))
+        } else {
+            Cow::Borrowed(rows)
+        }
     }
 
     /// Costs a step for each of a row's features and each part that is more than a column of levels, so a

@@ -6,6 +6,8 @@ use super::{MOST_GROUPS, plot::colour};
 use crate::{Component, Model};
 
 const MOST_MARKS: usize = 2;
+/// The components that are listed when there are too many for a tree.
+const LARGEST: usize = 12;
 
 /// The components that are shown: in the order of the tree's leaves, with its branches if all are.
 pub(super) fn draw(model: &Model) -> Value {
@@ -16,7 +18,8 @@ pub(super) fn draw(model: &Model) -> Value {
         .as_ref()
         .filter(|_| count <= MOST_GROUPS)
         .map_or(&[][..], |grouping| grouping.tree.joins());
-    let mut leaves: Vec<Vec<usize>> = (0..count.min(MOST_GROUPS)).map(|component| vec![component]).collect();
+    let mut leaves: Vec<Vec<usize>> =
+        (0..if count <= MOST_GROUPS { count } else { LARGEST }).map(|component| vec![component]).collect();
     for &[kept, joined] in joins {
         let moved = std::mem::take(&mut leaves[joined]);
         leaves[kept].extend(moved);
@@ -44,6 +47,8 @@ pub(super) fn draw(model: &Model) -> Value {
             "index": component.index(),
             "group": component.group().index(),
             "weight": component.weight(),
+            "mean_ones": component.mean_ones(),
+            "loocv_gain": component.loocv_gain(),
             "loocv": component.loocv(),
             "categorical_loocv": component.categorical_loocv(),
             "marks": alone.get(component.index()).map(|group| group.marks().into_iter().take(MOST_MARKS).collect::<Vec<_>>()),

@@ -137,6 +137,10 @@ fn write_tables(out: &mut impl Write, comparison: &Comparison) -> io::Result<()>
         column(fits, "starts", None, |fit| Some(format!("{}/{}", fit.starts_agreed?, fit.starts?))),
     ];
     write_table(out, criteria)?;
+    if comparison.model.has_shrunk_rates() {
+        let grid = "FIC's fits have shrunk rates, as `fabmix fit` gives them, and each plain maximum-likelihood fit starts from one of those.";
+        writeln!(out, "{}", layout::wrap(grid))?;
+    }
     let exact = if chosen.exact_fic.is_some() {
         ", and so has exact, which is FIC without its approximation"
     } else {

@@ -21,6 +21,19 @@ pub const LOSSES: [Fact<'static>; 2] = [
     ("cat. LOOCV", &|group| Some(format!("{:.2}", only(group)?.categorical_loocv()?))),
 ];
 
+/// A plain LOOCV follows a row's length in a wide table, so these lead there.
+pub const GAINS: [Fact<'static>; 2] = [
+    ("ones", &|group| Some(format!("{:.1}", group.mean_ones()?))),
+    ("gain", &|group| Some(format!("{:.1}", group.loocv_gain()?))),
+];
+/// More components than the first are not listed in full, and only the second are shown.
+const MOST_COMPONENTS: usize = 24;
+const LARGEST_COMPONENTS: usize = 5;
+
+pub fn leads_with_gains(model: &Model) -> bool {
+    model.loocv_gain().is_some() && (model.has_shrunk_rates() || model.is_baskets())
+}
+
 fn only<'a>(group: &Group<'a>) -> Option<Component<'a>> {
     group.components().next()
 }
@@ -55,13 +68,19 @@ fn write_components(out: &mut impl Write, model: &Model) -> Result<(), Failure> 
     let apart = model.with_groups(model.n_components())?;
     let homes: Vec<Group<'_>> = model.components().map(|component| component.group()).collect();
     let mut components: Vec<Group<'_>> = apart.groups().collect();
+    let is_cut_short = components.len() > MOST_COMPONENTS;
+    components.truncate(if is_cut_short { LARGEST_COMPONENTS } else { MOST_COMPONENTS });
     components.sort_by_key(|component| homes[component.index()].index());
     let facts: [Fact<'_>; 3] = [
         ("group", &|component| Some(name(&homes[component.index()].name()))),
         ("#", &|component| Some(component.index().to_string())),
         ("share", &|component| Some(layout::percent(component.weight()))),
     ];
-    marks::write_table(out, model, &components, &[&facts[..], &LOSSES].concat(), 1)?;
+    let gains: &[Fact<'_>] = if leads_with_gains(model) { &GAINS } else { &[] };
+    marks::write_table(out, model, &components, &[&facts[..], gains, &LOSSES].concat(), 1)?;
+    if is_cut_short {
+        writeln!(out, "  These are the largest {LARGEST_COMPONENTS}; --json and --profiles have them all.")?;
+    }
     Ok(write_losses_legend(out, model)?)
 }
 
@@ -85,6 +104,10 @@ fn write_structure(out: &mut impl Write, model: &Model) -> io::Result<()> {
     let has_reals = model.distributions().any(|column| is_real(column.distribution));
     let mut forms: Vec<String> =
         model.components().filter_map(|one| one.covariance_form().filter(|_| has_reals)).collect();
+    if forms.len() > MOST_COMPONENTS {
+        forms.sort_unstable();
+        forms.dedup();
+    }
     forms.truncate(if forms.iter().all(|form| *form == forms[0]) { 1 } else { usize::MAX });
     let own: Vec<usize> = model.components().map(|component| component.own_columns().count()).collect();
     let is_selective = own.iter().any(|&count| count < n_columns);
@@ -123,6 +146,13 @@ fn write_criteria(out: &mut impl Write, model: &Model) -> io::Result<()> {
                 "for shared parameters, and for choosing who shares them",
             )?;
             line("= FIC", fic.value(), "fit less complexity; higher is better")?;
+            if let Some(exact) = model.exact_fic() {
+                line(
+                    "  exact FIC",
+                    exact,
+                    "with the rates integrated out under their prior; this chose the count",
+                )?;
+            }
             format!(" (on this scale FIC is {:.2})", -2.0 * fic.value())
         }
         None => String::new(),

@@ -150,8 +150,7 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
 fn found_by<'a>(args: &FitArgs, comparison: &'a Comparison) -> Option<&'a Model> {
     let best = comparison.best_model();
     let is_free = args.groups.or(args.components).is_none() && best.search().method == Method::Fab;
-    let is_full = [best, &comparison.model].iter().any(|model| model.search().reached_limit);
-    (is_free && !is_full).then_some(best)
+    is_free.then_some(best)
 }
 
 fn learn(

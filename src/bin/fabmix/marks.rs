@@ -29,9 +29,12 @@ pub fn write_table(
     // A single line has room for the marks or for their intervals.
     let has_intervals = n_lines > 1 && model.error_method().has_errors();
     let (indent, is_baskets) = (lines[0].len(), model.is_baskets());
+    // A name says more than a figure of a word or a gene, and a group has many.
+    let is_terse = is_baskets && model.has_shrunk_rates();
     let interval = if has_intervals { " with 95% interval," } else { "" };
     let title = match (groups.len(), is_baskets) {
         (1, _) => String::new(),
+        (_, true) if is_terse => "what it has (share of its rows)".to_owned(),
         (_, true) => format!("what sets it apart (share here,{interval} and lift over all rows)"),
         (_, false) => format!("what sets it apart (here{interval} vs elsewhere)"),
     };
@@ -40,7 +43,7 @@ pub fn write_table(
         let marks = group.marks();
         let telling = marks.iter().take_while(|mark| mark.strength >= FAINT_MARK * marks[0].strength);
         let marks = fill(
-            telling.map(|mark| words(mark, is_baskets, has_intervals)),
+            telling.map(|mark| words(mark, [is_baskets, is_terse], has_intervals)),
             WIDTH.saturating_sub(indent + 2),
             n_lines,
         );
@@ -49,7 +52,7 @@ pub fn write_table(
     Ok(())
 }
 
-fn words(mark: &Mark<'_>, is_baskets: bool, has_intervals: bool) -> String {
+fn words(mark: &Mark<'_>, [is_baskets, is_terse]: [bool; 2], has_intervals: bool) -> String {
     let Mark { column, value, elsewhere, .. } = *mark;
     let interval = mark.confidence_interval.filter(|_| has_intervals);
     let Some(level) = mark.level else {
@@ -66,6 +69,7 @@ fn words(mark: &Mark<'_>, is_baskets: bool, has_intervals: bool) -> String {
     let interval = interval.map(|interval| format!(" {}", layout::percents(interval))).unwrap_or_default();
     let here = format!("{} {:.0}%{interval}", layout::level(column, level), 100.0 * value);
     match mark.lift.filter(|_| is_baskets) {
+        Some(_) if is_terse => here,
         Some(lift) => format!("{here} ×{lift:.1}"),
         None => format!("{here} vs {:.0}%", 100.0 * elsewhere),
     }

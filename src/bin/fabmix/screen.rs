@@ -14,6 +14,8 @@ use crate::{
 /// The lines that the groups' marks may take together, and that one group's may.
 const MARK_LINES: usize = 24;
 const MOST_LINES_EACH: usize = 2;
+/// The groups that get a line.
+const MOST_GROUPS: usize = 40;
 
 /// How the columns were read.
 pub fn write_columns(out: &mut impl Write, table: &Table) -> io::Result<()> {
@@ -84,6 +86,7 @@ pub fn write_answer(
         )?;
     }
     write_groups(out, model)?;
+    shape::write_row_size(out, model)?;
     let cautions = cautions(model, dependence);
     if !cautions.is_empty() {
         writeln!(out, "\nBe careful")?;
@@ -106,9 +109,22 @@ pub fn write_groups(out: &mut impl Write, model: &Model) -> io::Result<()> {
         ("95%", &|group| Some(layout::percents(group.weight_confidence_interval()?))),
         ("stability", &stability),
     ];
-    let facts = [&facts[..], if is_one_list { &details::LOSSES } else { &[] }].concat();
+    let has_gains = details::leads_with_gains(model);
+    let gains: &[Fact<'_>] = if has_gains { &details::GAINS } else { &[] };
+    let facts = [&facts[..], gains, if is_one_list { &details::LOSSES } else { &[] }].concat();
     let n_lines = (MARK_LINES / count).clamp(1, MOST_LINES_EACH);
-    marks::write_table(out, model, &model.groups().collect::<Vec<_>>(), &facts, n_lines)?;
+    marks::write_table(out, model, &model.groups().take(MOST_GROUPS).collect::<Vec<_>>(), &facts, n_lines)?;
+    if count > MOST_GROUPS {
+        let rest = layout::percent(model.groups().skip(MOST_GROUPS).map(|group| group.weight()).sum());
+        let more = counted(count - MOST_GROUPS, "more group");
+        writeln!(out, "  And {more}, with {rest} of the rows; --json and --group-profiles have them all.")?;
+    }
+    if has_gains {
+        writeln!(
+            out,
+            "  gain: how much better a left-out row is predicted than by the undivided table, in nats. ones: a row's mean."
+        )?;
+    }
     if count > 1 && model.n_replicates() > 0 {
         let halves = counted(model.n_replicates(), "refit");
         writeln!(
@@ -157,7 +173,9 @@ fn headline(model: &Model) -> String {
 
 fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
     let (search, n_components) = (model.search(), model.n_components());
-    let is_joined = model.n_groups() < n_components && model.n_replicates() > 0 && !model.has_given_groups();
+    let is_joined = model.n_groups() < n_components
+        && (model.n_replicates() > 0 || model.has_shrunk_rates())
+        && !model.has_given_groups();
     let is_unstable = model.groups().any(|group| group.is_stable() == Some(false));
     let n_dependent = dependence.map_or(0, |dependence| dependence.n_dependent);
     let cautions = [

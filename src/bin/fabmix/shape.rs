@@ -36,11 +36,35 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
     lines.extend(
         model.tail_freedom().map(|freedom| format!("  The tails have {freedom:.1} degrees of freedom.")),
     );
+    lines.extend(model.prior_strength().filter(|_| model.has_shrunk_rates()).map(|strength| {
+        format!(
+            "  Rates are shrunk towards the whole table's, by a fitted prior that is worth {} rows.",
+            figure(strength, strength)
+        )
+    }));
     lines.extend(model.plain_fit().map(|plain| {
         let needed = counted(plain.n_components, "component");
         format!("With plain distributions: {needed}, and FIC lower by {:.1}.", plain.fic_gain)
     }));
     lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+}
+
+/// What was made of the rows' sizes, if anything.
+pub fn write_row_size(out: &mut impl Write, model: &Model) -> io::Result<()> {
+    let Some(size) = model.row_size() else { return Ok(()) };
+    let within = format!(
+        "Rows differ in size, and the model allows for that: one SD multiplies the odds of a 1 by {:.1}",
+        size.sd.exp()
+    );
+    let between = match size.sd_between_groups {
+        _ if model.n_groups() == 1 => ".".to_owned(),
+        sd if sd > size.sd => format!(
+            " within components. The groups differ more, by {:.1}, so size helps to part them.",
+            sd.exp()
+        ),
+        sd => format!(" within components, against {:.1} between groups.", sd.exp()),
+    };
+    writeln!(out, "{}", layout::wrap(&(within + &between)))
 }
 
 /// The end of the headline.

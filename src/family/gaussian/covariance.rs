@@ -18,6 +18,15 @@ pub(super) struct Scatter {
     matrix: Symmetric,
 }
 
+impl Scatter {
+    /// That of rows that are no component yet, and so have no widening.
+    pub(super) fn pooled(moments: &Moments, smoothing: Option<&Smoothing>) -> Self {
+        let mut matrix = moments.scatter.clone();
+        smoothing.iter().for_each(|smoothing| matrix.add_scaled(1.0, &smoothing.pseudo_row));
+        Self { rows: moments.size + f64::from(smoothing.is_some()), matrix }
+    }
+}
+
 /// What is added to each component's scatter. It is held for a few iterations, which then raise one objective.
 pub(crate) struct Smoothing {
     /// The pooled covariance within components.

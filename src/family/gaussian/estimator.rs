@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{
     Form, Gaussian, Moments, Normal,
-    covariance::{RIDGE, Smoothing, restore_sharing},
+    covariance::{RIDGE, Scatter, Smoothing, log_likelihood, restore_sharing},
     guard, one_factor,
     resolution::Resolution,
     tails,
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, Result,
     data::Rows,
-    family::{Covariance, Demands, Estimator, Family, Settings, Singular},
+    family::{Covariance, Demands, Estimator, Family, HUGE, Settings, Singular, laplace_penalty},
     limits,
     math::{Symmetric, combine, squared_distance},
     message::Step,
@@ -139,8 +139,23 @@ impl Estimator<Gaussian> for NormalEstimator {
         smoothing.as_ref().map_or(0.0, |smoothing| smoothing.log_prior(components))
     }
 
-    fn guard(&self, normal: &Normal, size: f64) -> f64 {
+    fn guard(&self, normal: &Normal, _: &Moments, size: f64) -> f64 {
         guard::mean_charge(normal, size)
+    }
+
+    fn evidence(&self, like: &Normal, moments: &Moments, smoothing: &Option<Smoothing>) -> f64 {
+        let (order, size) = (self.family.order(), moments.size.max(1.0));
+        let scatter = Scatter::pooled(moments, smoothing.as_ref());
+        let mut like = like.clone();
+        like.mean.clone_from(&moments.mean);
+        let value = |form: Form| {
+            let normal = self.with_own_covariance(&like, form, &scatter)?;
+            let charge =
+                laplace_penalty(form.n_own_parameters(order), size) + guard::mean_charge(&normal, size);
+            Some(log_likelihood(normal.factor(), &moments.scatter, moments.size) - charge)
+        };
+        let full = (self.full && size > order as f64).then_some(Form::Full);
+        full.into_iter().chain([Form::Diag]).filter_map(value).fold(-HUGE, f64::max)
     }
 
     fn choose_forms(

@@ -105,6 +105,10 @@ impl<L: Law> Estimator<L> for RateEstimator<L> {
         total
     }
 
+    fn evidence(&self, _: &Rates, tallies: &Vec<f64>, (): &()) -> f64 {
+        self.log_evidence(tallies).iter().sum()
+    }
+
     fn columnwise(&self) -> Option<&dyn Columnwise> {
         Some(self)
     }

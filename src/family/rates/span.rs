@@ -32,6 +32,14 @@ impl Span {
         &mut all[self.slots.clone()]
     }
 
+    #[inline]
+    pub fn sum(&self, all: &[f64]) -> f64 {
+        match self.of(all) {
+            [first, second] => first + second,
+            values => values.iter().sum(),
+        }
+    }
+
     /// This column's part of the dot product of two lists of slots.
     #[inline]
     pub fn dot(&self, left: &[f64], right: &[f64]) -> f64 {

@@ -57,11 +57,14 @@ impl Baseline {
         let yardstick = Yardstick::new(mixture, &reading);
         let discounts = remote::discounts(&rows, mixture, &yardstick);
         let scores = |rows: &Rows, mixture: &Mixture| -> Vec<(f64, f64)> {
-            let surprises = yardstick.measure(rows, mixture, &discounts).into_iter().enumerate();
+            let surprises =
+                yardstick.measure(rows, mixture, &discounts, mixture.shrinks()).into_iter().enumerate();
             let informative = surprises.filter(|(_, surprise)| surprise.has_cells);
             informative.map(|(row, surprise)| (surprise.normal_score(), rows.weight(row))).collect()
         };
-        let is_flattered = problem.data.n_rows < ROWS_PER_PARAMETER * fitted.fic.n_parameters as f64;
+        // Shrunk rates need no refits, as they can leave a row out.
+        let is_flattered =
+            !mixture.shrinks() && problem.data.n_rows < ROWS_PER_PARAMETER * fitted.fic.n_parameters as f64;
         let scores = if is_flattered && problem.data.given.n_stored() <= MOST_ROWS && fitted.converged {
             let held_out = |fold: usize| {
                 let [held, rest] = split(&rows, fold);

@@ -46,7 +46,7 @@ impl<'a> Judge<'a> {
         unseen: &[(usize, usize)],
         discounts: &[f64],
     ) -> Vec<Surprise> {
-        let mut surprises = self.yardstick.measure(recoded, &self.model.mixture, discounts);
+        let mut surprises = self.yardstick.measure(recoded, &self.model.mixture, discounts, false);
         // The rarest level that was seen has one row of a component, which is smoothed by one row of the table.
         let penalty = 2.0 * self.model.total_weight().ln_1p();
         for &(row, _) in unseen.iter().chain(&self.model.reading.recoding.unforeseen(rows)) {

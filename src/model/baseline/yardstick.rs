@@ -167,10 +167,17 @@ impl<'a> Yardstick<'a> {
     }
 
     /// Scores rows by a mixture like its own, each of whose components loses its `discounts`.
-    pub fn measure(&self, rows: &Rows, mixture: &Mixture, discounts: &[f64]) -> Vec<Surprise> {
+    /// See [`Scorer::leaving_out`] for `leaves_out`.
+    pub fn measure(
+        &self,
+        rows: &Rows,
+        mixture: &Mixture,
+        discounts: &[f64],
+        leaves_out: bool,
+    ) -> Vec<Surprise> {
         // With outliers, the scores of a block would hold their share.
         let mixture = Mixture { outliers: 0.0, ..mixture.clone() };
-        let scorer = Scorer::shrinking(rows, &mixture, discounts, Precision::Double);
+        let scorer = Scorer::shrinking(rows, &mixture, discounts, Precision::Double).leaving_out(leaves_out);
         scorer.collect(|all, block| {
             let surprise = |(row, nats)| Surprise {
                 nats,

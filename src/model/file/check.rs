@@ -50,9 +50,9 @@ pub(super) fn mixture(mixture: &Mixture) -> Result<()> {
 
 pub(super) fn training(training: &Training, layout: &Layout, mixture: &Mixture) -> Result<()> {
     let (count, n_tallies) = (mixture.len(), layout.n_features() + 2 * layout.n_counts);
-    let lengths =
-        [training.sizes.len(), training.certainties.len(), training.tallies.len(), training.losses.len()];
-    let sized = lengths == [count; 4]
+    let lengths = [training.sizes.len(), training.certainties.len(), training.tallies.len()];
+    let sized = lengths == [count; 3]
+        && training.losses.len() == if mixture.shrinks() { 0 } else { count }
         && training.tallies.iter().all(|tallies| tallies.len() == n_tallies)
         && training.losses.iter().all(|losses| losses.len() == layout.n_discrete())
         && training.trace.weights.iter().all(|weights| weights.len() == training.trace.iterations.len());

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{FORMAT, baseline, check, damaged, groups, inference, notes, shape, v1, v2};
+use super::{FORMAT, baseline, check, damaged, groups, inference, notes, shape, v1, v3};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
     family::{
         Rates,
         gaussian::{Form, Normal},
-        registry::Block,
+        registry::{Block, BlockOf},
+        shrunk::ShrunkRates,
     },
     fit::Trace,
-    mixture::Mixture,
-    model::{names, training::Training},
+    mixture::{Mixture, Shape},
+    model::{losses::Cells, names, training::Training},
 };
 
 twins!(v1 struct Column, Column: name, coding);
@@ -30,28 +31,29 @@ pub(super) fn each_into<T: Clone + Into<U>, U>(items: &[T]) -> Vec<U> {
     items.iter().cloned().map(Into::into).collect()
 }
 
-impl From<&Model> for v2::File {
+impl From<&Model> for v3::File {
     fn from(model: &Model) -> Self {
         Self {
             format: FORMAT.into(),
-            version: v2::VERSION,
+            version: v3::VERSION,
             columns: each_into(&model.columns),
             parameters: write_parameters(model.portrait()),
-            training: write_training(&model.training),
+            training: write_training(&model.training, model.mixture.shrinks()),
             shape: shape::write(model),
             groups: model.training.grouping.as_ref().map(groups::write),
             inference: inference::write(&model.training.inference),
             baseline: model.training.baseline.as_ref().map(baseline::write),
             names: model.training.names.clone(),
+            shrinkage: write_shrinkage(&model.mixture),
         }
     }
 }
 
-impl From<v1::File> for v2::File {
+impl From<v1::File> for v3::File {
     fn from(v1::File { format, columns, parameters, training, .. }: v1::File) -> Self {
         Self {
             format,
-            version: v2::VERSION,
+            version: v3::VERSION,
             columns,
             parameters,
             training,
@@ -60,23 +62,34 @@ impl From<v1::File> for v2::File {
             inference: None,
             baseline: None,
             names: Vec::new(),
+            shrinkage: None,
         }
     }
 }
 
-pub(super) fn read(file: v2::File) -> Result<Model> {
+pub(super) fn read(file: v3::File) -> Result<Model> {
     let columns: Vec<Column> = file.columns.into_iter().map(Into::into).collect();
     check::columns(&columns)?;
     let layout = Arc::new(Layout::of(&columns));
-    let plain = read_parameters(file.parameters, Mixture::neutral(&layout), None)?;
-    let mut training = read_training(file.training)?;
+    let (mut training, shrinkage) = (read_training(file.training)?, file.shrinkage.as_ref());
     let (mixture, portrait) = match file.shape {
-        Some(shape) => (shape::read(shape, &columns, &mut training)?, Some(plain)),
-        None => (plain, None),
+        Some(shape) => (
+            shape::read(shape, shrinkage, &columns, &mut training)?,
+            Some(read_parameters(file.parameters, Mixture::neutral(&layout), None, None)?),
+        ),
+        None => {
+            let shrunk = shrinkage.map(|_| Mixture::shaped(Arc::new(Shape::shrunk(&columns))));
+            let neutral = shrunk.unwrap_or_else(|| Mixture::neutral(&layout));
+            (read_parameters(file.parameters, neutral, None, shrinkage)?, None)
+        }
     };
     let is_alike = portrait.as_ref().is_none_or(|portrait| portrait.weights == mixture.weights);
     check::require(is_alike, "its two lists of weights differ")?;
     check::training(&training, &layout, &mixture)?;
+    if mixture.shrinks() {
+        training.losses =
+            Cells::Whole(&layout, &training.tallies).losses(training.prior, training.inverse_temperature);
+    }
     training.grouping = file.groups.map(|stored| groups::read(stored, &layout, mixture.len())).transpose()?;
     let has_names = [0, mixture.len()].contains(&file.names.len())
         && file.names.iter().all(|name| names::fault(name).is_none());
@@ -102,6 +115,9 @@ pub(super) fn write_parameters(mixture: &Mixture) -> v1::Parameters {
     for block in &mixture.blocks {
         match block {
             Block::Discrete(block) => append(&block.components),
+            Block::Shrunk(block) => {
+                append(&Vec::from_iter(block.components.iter().map(|one| one.rates.clone())))
+            }
             Block::Counts(block) => append(&block.components),
             Block::Items(block) => append(&block.components),
             Block::Gaussian(block) => normals = block.components.iter().map(write_normal).collect(),
@@ -115,6 +131,7 @@ pub(super) fn read_parameters(
     stored: v1::Parameters,
     neutral: Mixture,
     freedom: Option<f64>,
+    shrinkage: Option<&v3::Shrinkage>,
 ) -> Result<Mixture> {
     let v1::Parameters { weights, mut rates, normals } = stored;
     let same_length = rates.len() == weights.len() && normals.len() == weights.len();
@@ -134,12 +151,15 @@ pub(super) fn read_parameters(
             values: all.values.drain(..like.values.len()).collect(),
             own: all.own.drain(..like.own.len()).collect(),
         };
-        rates.iter_mut().map(front).collect()
+        rates.iter_mut().map(front).collect::<Vec<_>>()
     };
     let mut mixture = Mixture { weights, ..neutral };
     for block in &mut mixture.blocks {
         match block {
             Block::Discrete(block) => block.components = take(&block.components[0]),
+            Block::Shrunk(block) => {
+                block.components = read_shrunk(take(&block.components[0].rates), shrinkage)?
+            }
             Block::Counts(block) => block.components = take(&block.components[0]),
             Block::Items(block) => block.components = take(&block.components[0]),
             Block::Gaussian(block) => block.components = std::mem::take(&mut normals),
@@ -147,6 +167,26 @@ pub(super) fn read_parameters(
     }
     check::mixture(&mixture)?;
     Ok(mixture)
+}
+
+fn write_shrinkage(mixture: &Mixture) -> Option<v3::Shrinkage> {
+    let of_block = |block: &Block| match block {
+        Block::Shrunk(BlockOf { components, .. }) => Some(v3::Shrinkage {
+            strength: components[0].strength,
+            size_sd: components[0].size_sd,
+            n_parameters: components.iter().map(|one| one.n_parameters).collect(),
+        }),
+        _ => None,
+    };
+    mixture.shrinks().then(|| mixture.blocks.iter().find_map(of_block).unwrap_or_default())
+}
+
+fn read_shrunk(rates: Vec<Rates>, shrinkage: Option<&v3::Shrinkage>) -> Result<Vec<ShrunkRates>> {
+    let shrinkage = shrinkage.filter(|shrinkage| shrinkage.n_parameters.len() == rates.len());
+    let v3::Shrinkage { strength, size_sd, n_parameters } =
+        shrinkage.ok_or_else(|| damaged("its shrinkage does not match its components"))?;
+    let shrunk = |(rates, &count)| ShrunkRates::new(rates, count, *strength, *size_sd);
+    Ok(rates.into_iter().zip(n_parameters).map(shrunk).collect())
 }
 
 fn write_normal(normal: &Normal) -> v1::Normal {
@@ -157,7 +197,7 @@ fn write_normal(normal: &Normal) -> v1::Normal {
     }
 }
 
-fn write_training(training: &Training) -> v1::Training {
+fn write_training(training: &Training, shrinks: bool) -> v1::Training {
     let prior = |prior: Prior| [prior.a(), prior.b()];
     v1::Training {
         n_rows: training.n_rows,
@@ -177,7 +217,7 @@ fn write_training(training: &Training) -> v1::Training {
             PriorFit::Vanishing { a, b } => v1::PriorFit::Vanishing { a, b },
         }),
         inverse_temperature: training.inverse_temperature,
-        losses: training.losses.iter().map(|losses| each_into(losses)).collect(),
+        losses: training.losses.iter().filter(|_| !shrinks).map(|losses| each_into(losses)).collect(),
         single_component_loocv: training.single_component_loocv,
         search: training.search.clone().into(),
         trace: training.trace.clone().into(),

@@ -12,6 +12,7 @@ mod notes;
 mod shape;
 mod v1;
 mod v2;
+mod v3;
 
 use std::{io::Write, path::Path};
 
@@ -35,7 +36,7 @@ fn damaged(fault: impl std::fmt::Display) -> Error {
 impl Model {
     /// The text of the model's file, from which [`Self::from_json`] restores every bit.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&v2::File::from(self)).expect("the file holds only lists, numbers and text")
+        serde_json::to_string(&v3::File::from(self)).expect("the file holds only lists, numbers and text")
             + "\n"
     }
 
@@ -49,15 +50,15 @@ impl Model {
                 "` writes a model"
             ]));
         }
-        if let Some(version) = header.version.filter(|&version| version > v2::VERSION) {
+        if let Some(version) = header.version.filter(|&version| version > v3::VERSION) {
             return Err(Error::model_file(format!(
                 "it has format version {version}, and this release reads up to {}; upgrade fabmix",
-                v2::VERSION
+                v3::VERSION
             )));
         }
         convert::read(match header.version {
             Some(v1::VERSION) => serde_json::from_str::<v1::File>(text).map_err(damaged)?.into(),
-            Some(v2::VERSION) => serde_json::from_str(text).map_err(damaged)?,
+            Some(v2::VERSION | v3::VERSION) => serde_json::from_str(text).map_err(damaged)?,
             _ => return Err(damaged("its format version never existed")),
         })
     }
@@ -86,7 +87,7 @@ impl Model {
 impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            v2::File::from(self).serialize(serializer)
+            v3::File::from(self).serialize(serializer)
         } else {
             self.to_json().serialize(serializer)
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     check::require,
     convert::{each_into, read_parameters, write_parameters},
-    v2,
+    v2, v3,
 };
 use crate::{
     Column, Model, PlainFit, Result,
@@ -30,7 +30,8 @@ twins!(v2 enum Part:
     Scores { column, values, step }, Amount { column, amount });
 
 pub(super) fn write(model: &Model) -> Option<v2::Shape> {
-    let (mixture, Shape { recoding, design, charge }) = (&model.mixture, model.mixture.shape.as_deref()?);
+    let mixture = Some(&model.mixture).filter(|mixture| !mixture.is_own_portrait())?;
+    let Shape { recoding, design, charge } = mixture.shape.as_deref()?;
     let outliers = |density: &OutlierDensity| v2::Outliers {
         share: mixture.outliers,
         n_rows: model.n_outliers(),
@@ -50,13 +51,24 @@ pub(super) fn write(model: &Model) -> Option<v2::Shape> {
 }
 
 /// Also completes the training record.
-pub(super) fn read(stored: v2::Shape, columns: &[Column], training: &mut Training) -> Result<Mixture> {
+pub(super) fn read(
+    stored: v2::Shape,
+    shrinkage: Option<&v3::Shrinkage>,
+    columns: &[Column],
+    training: &mut Training,
+) -> Result<Mixture> {
     let v2::Shape { parts, items, n_nodes, steps, tail_freedom, outliers, charge, parameters, plain_fit } =
         stored;
     let (packings, parts) = (Packing::of(columns), each_into(&parts));
     check_parts(&parts, &packings)?;
     let mut recoding = Recoding::new(packings, parts);
-    let design = Design { items: each_into(&items), n_nodes, has_heavy_tails: tail_freedom.is_some(), steps };
+    let design = Design {
+        items: each_into(&items),
+        n_nodes,
+        has_heavy_tails: tail_freedom.is_some(),
+        steps,
+        shrinks: shrinkage.is_some(),
+    };
     check_design(&design, &recoding)?;
     let share = outliers.as_ref().map_or(0.0, |outliers| outliers.share);
     training.n_outliers = outliers.as_ref().map_or(0.0, |outliers| outliers.n_rows);
@@ -68,7 +80,7 @@ pub(super) fn read(stored: v2::Shape, columns: &[Column], training: &mut Trainin
     )?;
     check_outliers(&recoding)?;
     let neutral = Mixture::shaped(Arc::new(Shape { recoding, design, charge }));
-    Ok(Mixture { outliers: share, ..read_parameters(parameters, neutral, tail_freedom)? })
+    Ok(Mixture { outliers: share, ..read_parameters(parameters, neutral, tail_freedom, shrinkage)? })
 }
 
 fn is_sound(values: &[f64]) -> bool {
@@ -115,7 +127,8 @@ fn check_parts(parts: &[Part], packings: &[Packing]) -> Result<()> {
 
 fn check_design(design: &Design, recoding: &Recoding) -> Result<()> {
     let (layout, is_plain) = (&recoding.layout, design.items.is_empty());
-    let sized = (is_plain || design.items.len() == layout.n_discrete() + layout.n_counts)
+    let sized = (is_plain
+        || (design.items.len() == layout.n_discrete() + layout.n_counts && !design.shrinks))
         && (1..=if is_plain { 1 } else { MOST_NODES }).contains(&design.n_nodes)
         && design.steps.len() == layout.n_reals;
     require(sized, "its distributions do not match its columns")?;

@@ -1,4 +1,4 @@
-//! Format 2: format 1, the distributions that are not plain, the groups and their names, the errors, the covariates
+//! What format 2 added to format 1: the distributions that are not plain, the groups and their names, the errors, the covariates
 //! and what the fitted rows were like.
 //! Once released, nothing here may change.
 
@@ -7,27 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::v1;
 
 pub const VERSION: u64 = 2;
-
-#[derive(Serialize, Deserialize)]
-pub struct File {
-    pub format: String,
-    pub version: u64,
-    pub columns: Vec<v1::Column>,
-    /// With a `shape`, these describe the components and no longer define them.
-    pub parameters: v1::Parameters,
-    pub training: v1::Training,
-    pub shape: Option<Shape>,
-    /// Without them, each component is a group.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub groups: Option<Groups>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub inference: Option<Inference>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Baseline>,
-    /// By component.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub names: Vec<String>,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Baseline {

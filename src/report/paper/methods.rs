@@ -78,7 +78,7 @@ pub(super) fn write(
     });
     let enumeration = comparison.map(|comparison| {
         let replicates = comparison.fits.iter().filter_map(|fit| fit.bootstrap_replicates);
-        json!({ "last": comparison.fits.len(), "chosen": comparison.chosen, "replicates": replicates.clone().min().zip(replicates.max()) })
+        json!({ "last": comparison.fits.last().map(|fit| fit.n_components), "chosen": comparison.chosen, "replicates": replicates.clone().min().zip(replicates.max()) })
     });
     let covariate =
         |column: &crate::Column| json!({ "name": column.name(), "reference": column.levels().first() });
@@ -102,7 +102,7 @@ pub(super) fn write(
         "design": model.survey_design(),
         "features": model.richer_features(),
         "has_backgrounds": model.mixture.has_backgrounds(),
-        "is_guarded": model.training.guard_charge > 0.0,
+        "is_guarded": model.training.guard_charge != 0.0,
         "forms": forms,
         "stabilities": stabilities.collect::<Vec<_>>(),
         "enumeration": enumeration,

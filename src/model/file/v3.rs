@@ -1,0 +1,41 @@
+//! Format 3: format 2, and rates that shrink by a fitted prior. A file of format 2 is one that lacks the new keys.
+//! Once released, nothing here may change.
+
+use serde::{Deserialize, Serialize};
+
+use super::{v1, v2};
+
+pub const VERSION: u64 = 3;
+
+#[derive(Serialize, Deserialize)]
+pub struct File {
+    pub format: String,
+    pub version: u64,
+    pub columns: Vec<v1::Column>,
+    /// With a `shape`, these describe the components and no longer define them.
+    pub parameters: v1::Parameters,
+    pub training: v1::Training,
+    pub shape: Option<v2::Shape>,
+    /// Without them, each component is a group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<v2::Groups>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inference: Option<v2::Inference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<v2::Baseline>,
+    /// By component.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// With it, the training record has no losses, which follow from its tallies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrinkage: Option<Shrinkage>,
+}
+
+/// A table of numbers alone has the default.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Shrinkage {
+    pub strength: f64,
+    pub size_sd: f64,
+    /// By component, the effective number of its rates.
+    pub n_parameters: Vec<usize>,
+}

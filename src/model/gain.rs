@@ -1,0 +1,141 @@
+//! What a component's rows gain by being told apart from the rest, and how large they are.
+//!
+//! Among many sparse columns a plain LOOCV follows a row's number of ones. A gain over the undivided table on the
+//! same rows does not.
+
+use serde::Serialize;
+
+use super::{Component, Group, Model};
+use crate::{
+    ColumnType,
+    family::shrunk::RatePrior,
+    math::{add_scaled, dot},
+};
+
+/// How far rows' sizes vary, where the model allows for that. A row's size multiplies the odds of a 1 in all of its
+/// binary columns, and within a component says nothing of which component that is.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RowSize {
+    /// The standard deviation of the size's logarithm, within a component.
+    pub sd: f64,
+    /// The same among the groups' mean sizes. Size helps to part the groups as far as this exceeds `sd`.
+    pub sd_between_groups: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Gains {
+    prior: RatePrior,
+    strength: f64,
+    /// By component, in nats over all its rows.
+    totals: Vec<f64>,
+}
+
+impl Model {
+    /// A component's count of each level of each binary or categorical column.
+    fn level_tallies(&self, component: usize) -> &[f64] {
+        &self.training.tallies[component][..self.layout.n_features()]
+    }
+
+    fn pooled_tallies(&self, components: impl IntoIterator<Item = usize>) -> Vec<f64> {
+        let mut pooled = vec![0.0; self.layout.n_features()];
+        components.into_iter().for_each(|one| add_scaled(&mut pooled, 1.0, self.level_tallies(one)));
+        pooled
+    }
+
+    /// `None` without binary or categorical columns. It is worked out from the tallies, so older files have it too.
+    fn gains(&self) -> Option<&Gains> {
+        let all = 0..self.n_components();
+        let work_out = || {
+            let prior = RatePrior::of_tallies(&self.layout, &self.pooled_tallies(all.clone()));
+            let tallies: Vec<&[f64]> = all.clone().map(|one| self.level_tallies(one)).collect();
+            let strength = prior.fitted_strength(&tallies);
+            let total = |tallies: &&[f64]| {
+                let own_size = prior.pseudo_counts(strength, prior.odds_ratio(tallies));
+                let undivided = if self.mixture.size_sd().is_some() { &own_size } else { &prior.overall };
+                dot(tallies, &prior.ln_left_out_rates(tallies, &own_size))
+                    - prior.log_likelihood(tallies, undivided)
+            };
+            Gains { totals: tallies.iter().map(total).collect(), prior, strength }
+        };
+        (self.layout.n_discrete() > 0).then(|| self.gains.get_or_init(work_out))
+    }
+
+    /// Whether its rates shrink by the fitted prior. A fit does that where the table is wide or holds more than 20
+    /// components. Those are then summed up in groups by the rows that they could share.
+    pub fn has_shrunk_rates(&self) -> bool {
+        self.mixture.shrinks()
+    }
+
+    /// With [shrunk rates](Self::has_shrunk_rates), what the search maximised: FIC with the exact free energy of the
+    /// rates in place of their Laplace term. `None` without [the guard](crate::Learner::guard).
+    pub fn exact_fic(&self) -> Option<f64> {
+        let charge =
+            Some(self.training.guard_charge).filter(|&charge| charge != 0.0 && self.has_shrunk_rates())?;
+        Some(self.fic()?.value() - charge)
+    }
+
+    /// The rows that the fitted prior is worth. It shrinks a component's rates towards the whole table's, and is the one
+    /// behind [`Component::loocv_gain`]. `None` without binary or categorical columns, or with one component.
+    pub fn prior_strength(&self) -> Option<f64> {
+        Some(self.gains().filter(|_| self.n_components() > 1)?.strength)
+    }
+
+    /// The size-weighted mean of [`Component::loocv_gain`].
+    pub fn loocv_gain(&self) -> Option<f64> {
+        self.gain_of(&Vec::from_iter(0..self.n_components()))
+    }
+
+    /// `None` unless the model allows for the rows' sizes.
+    pub fn row_size(&self) -> Option<RowSize> {
+        let (sd, prior) = (self.mixture.size_sd()?, &self.gains()?.prior);
+        let size = |group: Group<'_>| prior.odds_ratio(&self.pooled_tallies(group.members().to_vec())).ln();
+        let (weights, sizes): (Vec<f64>, Vec<f64>) =
+            self.groups().map(|group| (group.weight(), size(group))).unzip();
+        let mean = dot(&weights, &sizes);
+        let squares: Vec<f64> = sizes.iter().map(|size| (size - mean).powi(2)).collect();
+        Some(RowSize { sd, sd_between_groups: dot(&weights, &squares).sqrt() })
+    }
+
+    fn per_row(&self, components: &[usize], total: impl Fn(usize) -> f64) -> Option<f64> {
+        let size: f64 = components.iter().map(|&one| self.training.sizes[one]).sum();
+        (size > 0.0).then(|| components.iter().map(|&one| total(one)).sum::<f64>() / size)
+    }
+
+    fn gain_of(&self, components: &[usize]) -> Option<f64> {
+        let gains = self.gains()?;
+        self.per_row(components, |one| if self.n_components() > 1 { gains.totals[one] } else { 0.0 })
+    }
+
+    fn mean_ones_of(&self, components: &[usize]) -> Option<f64> {
+        let has_binary = self.columns.iter().any(|column| column.column_type() == ColumnType::Binary);
+        let prior = &self.gains().filter(|_| has_binary)?.prior;
+        self.per_row(components, |one| prior.ones(self.level_tallies(one)))
+    }
+}
+
+impl Component<'_> {
+    /// How much better it predicts one of its rows that is left out than the undivided table does, in nats, over the
+    /// binary and categorical columns and under the [fitted prior](Model::prior_strength). Higher is more distinct.
+    /// Where the model has a [row size](Model::row_size), the table is given the size of the same rows.
+    pub fn loocv_gain(&self) -> Option<f64> {
+        self.model.gain_of(&[self.index])
+    }
+
+    /// The ones that its rows have on average. `None` without binary columns.
+    pub fn mean_ones(&self) -> Option<f64> {
+        self.model.mean_ones_of(&[self.index])
+    }
+}
+
+impl Group<'_> {
+    /// The size-weighted mean of [`Component::loocv_gain`].
+    pub fn loocv_gain(&self) -> Option<f64> {
+        self.model.gain_of(self.members())
+    }
+
+    /// See [`Component::mean_ones`].
+    pub fn mean_ones(&self) -> Option<f64> {
+        self.model.mean_ones_of(self.members())
+    }
+}
