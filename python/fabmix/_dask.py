@@ -40,20 +40,26 @@ class Survey(NamedTuple):
 
 
 def fit(
-    X: TableLike, names: list[str], weights: Weights, plan: Roles | _core.Model, options: Options
+    X: TableLike,
+    names: list[str],
+    weights: Weights,
+    plan: Roles | _core.Model,
+    options: Options,
+    binarise: bool,
 ) -> tuple[_core.Model, str | None]:
     """`X` is in whole rows. `plan` is the roles for guessing the columns, or the model to start from."""
     client = _client()
     parts = list(enumerate(_weighted_partitions(X, weights)))
     if isinstance(plan, Roles):
         tasks = [
-            delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts)) for index, part in parts
+            delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts), binarise)
+            for index, part in parts
         ]
-        schema, start = _agree(client.gather(client.compute(tasks)), names, weights, plan), None
+        schema, start = _agree(client.gather(client.compute(tasks)), names, weights, plan, binarise), None
     else:
         schema, start = _core.schema_of(plan), plan
     # The scheduler keeps the graph behind these futures, so it can pack a lost partition again.
-    shared = _whole(names), _whole(plan), schema
+    shared = _whole(names), _whole(plan), schema, binarise
     packed = client.compute([delayed(_pack)(index, *part, *shared) for index, part in parts])
     try:
         return _core.fit_partitions(schema, options, start, lambda question: ask(client, packed, question))
@@ -171,29 +177,37 @@ def _naming_partition(index: int) -> Iterator[None]:
         raise ValueError(f"partition {index}: {error}") from None
 
 
-def _survey(index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int) -> Survey:
+def _survey(
+    index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int, binarise: bool
+) -> Survey:
     with _naming_partition(index):
         part = _tables.as_table(part)
-        picks, message = _core.survey(_tables.to_frame(part, names, roles, weights), roles, count)
+        frame = _tables.to_frame(part, names, roles, weights, binarise=binarise)
+        picks, message = _core.survey(frame, roles, count)
     is_listed = weights is not None and not isinstance(weights, str)
     picked_weights = np.asarray(weights, np.float64)[picks] if is_listed else None
     return Survey(_take(part, picks), picked_weights, message)
 
 
-def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles) -> bytes:
+def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles, binarise: bool) -> bytes:
     digest = _stack([survey.rows for survey in surveys])
     if listed := [survey.weights for survey in surveys if survey.weights is not None]:
         weights = np.concatenate(listed)
-    return _core.agree(
-        _tables.to_frame(digest, names, roles, weights), roles, [survey.message for survey in surveys]
-    )
+    frame = _tables.to_frame(digest, names, roles, weights, binarise=binarise)
+    return _core.agree(frame, roles, [survey.message for survey in surveys])
 
 
 def _pack(
-    index: int, part: Any, weights: Weights, names: list[str], plan: Roles | _core.Model, schema: bytes
+    index: int,
+    part: Any,
+    weights: Weights,
+    names: list[str],
+    plan: Roles | _core.Model,
+    schema: bytes,
+    binarise: bool,
 ) -> _core.Partition:
     with _naming_partition(index):
-        frame = _tables.to_frame(_tables.as_table(part), names, plan, weights)
+        frame = _tables.to_frame(_tables.as_table(part), names, plan, weights, binarise=binarise)
         return _core.Partition.pack(frame, schema, _tables.weights_name(names, weights), index)
 
 

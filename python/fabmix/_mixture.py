@@ -68,6 +68,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         English scales need none.
     gaps_as_level : bool
         Whether a gap in a binary or categorical column is a level of its own.
+    binarise : bool
+        Whether any number but 0 is a 1, in the columns that are fitted and in every column of a sparse
+        matrix. A model file does not keep this.
     covariates : list of str or int, optional
         Columns that predict membership. They are fitted after the groups, and predictions use them where a
         row has them. A column of levels is compared with its first, or with the first in `level_orders`.
@@ -145,6 +148,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     cluster: str | int | None = None
     strata: str | int | None = None
     group_names: Iterable[str] | None = None
+    binarise: bool = False
 
     # What `predict` and `predict_proba` are about.
     _labels_by, _shares_by = "predict", "predict_proba"
@@ -184,6 +188,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         column_types: ColumnType | Mapping[Any, ColumnType] | None = None,
         level_orders: Mapping[Any, Iterable[object]] | None = None,
         gaps_as_level: bool = False,
+        binarise: bool = False,
         covariates: Columns | None = None,
         one_step: bool = False,
         sampling_weights: str | int | None = None,
@@ -215,6 +220,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.column_types = column_types
         self.level_orders = level_orders
         self.gaps_as_level = gaps_as_level
+        self.binarise = binarise
         self.covariates = covariates
         self.one_step = one_step
         self.sampling_weights = sampling_weights
@@ -254,10 +260,11 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             if start is None
             else _options.roles_beside(start, self, table, names, weights)
         )
-        frame = None if _tables.is_dask(table) else _tables.to_frame(table, names, roles, sample_weight)
-        if frame is None:
-            model, changes = _dask.fit(table, names, sample_weight, start or roles, options)
+        frame = None
+        if _tables.is_dask(table):
+            model, changes = _dask.fit(table, names, sample_weight, start or roles, options, self.binarise)
         else:
+            frame = _tables.to_frame(table, names, roles, sample_weight, binarise=self.binarise)
             model, changes = (
                 _core.refit(start, frame, roles, options)
                 if start
@@ -512,7 +519,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _read(self, X: TableLike) -> tuple[_tables.Table, _core.Frame]:
         model, table = self._fitted(), _tables.as_table(X)
-        return table, _tables.to_frame(table, self._match(table), model)
+        return table, _tables.to_frame(table, self._match(table), model, binarise=self.binarise)
 
     def _with_roles(
         self, X: TableLike, sample_weight: Weights, truth: Truth = None, describe: Columns | None = None
@@ -522,7 +529,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         names = self._match(table)
         weights, labels = _tables.weights_name(names, sample_weight), _tables.truth_name(names, truth)
         roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
-        return _tables.to_frame(table, names, roles, sample_weight, truth), roles
+        return _tables.to_frame(table, names, roles, sample_weight, truth, binarise=self.binarise), roles
 
     def _options_to_compare(self) -> _options.Options:
         return _options.options_of(self)._replace(n_components=None, n_groups=None)
@@ -551,14 +558,14 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         if not _tables.is_dask(X):
             # Scores are for comparing models, on rows that may well differ from the fitted ones.
             table, checks_drift = _tables.as_table(X), method != "score_samples"
-            return _assign(
-                self._model, method, self._match(table), _options.threads_of(self), checks_drift, table
-            )
+            names, threads = self._match(table), _options.threads_of(self)
+            return _assign(self._model, method, names, threads, checks_drift, self.binarise, table)
         from fabmix import _dask
 
         X = _dask.in_whole_rows(X)
         # One partition need not look like the whole table.
-        return _dask.map_rows(X, partial(_assign, self._model, method, self._match(X), 1, False), method)
+        assign = partial(_assign, self._model, method, self._match(X), 1, False, self.binarise)
+        return _dask.map_rows(X, assign, method)
 
     def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
         """The log-likelihood of all rows, and their weight."""
@@ -591,9 +598,10 @@ def _assign(
     names: list[str],
     threads: int | None,
     checks_drift: bool,
+    binarise: bool,
     X: _tables.Table,
 ) -> Any:
-    frame = _tables.to_frame(_tables.as_table(X), names, model)
+    frame = _tables.to_frame(_tables.as_table(X), names, model, binarise=binarise)
     result, notes = _answer(model, method, frame, threads, checks_drift)
     _warnings.warn(notes, stacklevel=4)
     return result

@@ -101,14 +101,20 @@ def truth_name(names: Sequence[str], truth: Truth) -> str | int | None:
 
 
 def to_frame(
-    table: Table, names: Sequence[str], plan: Roles | Model, weights: Weights = None, truth: Truth = None
+    table: Table,
+    names: Sequence[str],
+    plan: Roles | Model,
+    weights: Weights = None,
+    truth: Truth = None,
+    *,
+    binarise: bool,
 ) -> Frame:
     """`plan` says which columns are used. Weights and labels that are given apart join the frame."""
     n_rows = table.shape[0]
     if isinstance(table, sparse.csr_array):
-        frame = _from_sparse(table, names)
+        frame = _from_sparse(table, names, binarise)
     elif (matrix := _sparse_indicators(table)) is not None:
-        frame = _from_sparse(matrix, names)
+        frame = _from_sparse(matrix, names, binarise)
     else:
         frame = _from_columns(table, names, plan, weights_name(names, weights))
     if weights is not None and not isinstance(weights, str):
@@ -118,6 +124,8 @@ def to_frame(
         if labels.shape != (n_rows,):
             raise ValueError(f"truth has the shape {labels.shape}; give one label for each of {n_rows} rows")
         _push(frame, name, _convert(name, labels))
+    if binarise:
+        frame.binarise()
     return frame
 
 
@@ -198,15 +206,17 @@ def _sparse_indicators(table: Table) -> "sparse.csr_array | None":
     return matrix if np.isin(matrix.data, (0, 1)).all() else None
 
 
-def _from_sparse(matrix: "sparse.csr_array", names: Sequence[str]) -> Frame:
+def _from_sparse(matrix: "sparse.csr_array", names: Sequence[str], binarise: bool) -> Frame:
     if not (matrix.has_canonical_format and matrix.data.all()):
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    others = matrix.data[matrix.data != 1]
+    others = matrix.data[~np.isfinite(matrix.data) if binarise else matrix.data != 1]
+    if others.size and binarise:
+        raise ValueError(f"a sparse matrix has no gaps, and this one holds {others[0]}; pass X.toarray()")
     if others.size:
         raise ValueError(
-            f"a sparse matrix may hold only 0 and 1, and this one holds {others[0]}; pass X != 0 to model "
-            "presence, or X.toarray() to model the values, which are stored densely"
+            f"a sparse matrix may hold only 0 and 1, and this one holds {others[0]}; pass X != 0 or "
+            "binarise=True to model presence, or X.toarray() to model the values, which are stored densely"
         )
     return Frame.from_sparse(names, matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uint32))

@@ -38,6 +38,11 @@ impl Frame {
         py.detach(|| fabmix::Frame::from_sparse(names, row_starts, column_indices)).map(Self).or_raise()
     }
 
+    /// Makes any number but 0 count as 1, in the columns that are fitted.
+    fn binarise(&mut self) {
+        self.0 = std::mem::take(&mut self.0).binarise(true);
+    }
+
     fn push_numbers(
         &mut self,
         py: Python<'_>,

@@ -77,6 +77,7 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::Strata => "strata",
         Setting::Bootstrap => "bootstrap",
         Setting::Names => "group_names",
+        Setting::Binarise => "binarise",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter
@@ -86,6 +87,10 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         | Setting::Skip
         | Setting::Missing
         | Setting::Sheet
+        | Setting::Transpose
+        | Setting::Long
+        | Setting::ColumnNames
+        | Setting::Beside
         | Setting::KeepEmptyRows => return None,
     })
 }

@@ -92,6 +92,15 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
     assert peak_kilobytes < 1_000_000
 
 
+@pytest.mark.parametrize("container", [sparse.csr_array, np.asarray])
+def test_binarised_counts_give_the_model_of_their_presence(people, container):
+    bits = people.filter(like="q").to_numpy(float)
+    counts = container(bits * np.random.default_rng(0).integers(1, 9, bits.shape))
+    model, expected = FABMixture(2, binarise=True).fit(counts), FABMixture(2).fit(bits)
+    assert model.log_likelihood_ == pytest.approx(expected.log_likelihood_)
+    assert model.score_samples(counts) == pytest.approx(expected.score_samples(bits))
+
+
 def test_a_sparse_matrix_of_other_values_is_refused():
     with pytest.raises(ValueError, match="only 0 and 1, and this one holds 3; pass X != 0"):
         FABMixture().fit(sparse.csr_array([[0, 3], [1, 0]]))

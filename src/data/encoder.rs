@@ -9,13 +9,13 @@ use super::{
     Coding, Layout, Rows,
     features::{self, Source},
     frame::{Cells, Coded, Word},
-    guess::{abridge, code_note, is_code, not_a_number},
+    guess::{GAP_LEVEL, abridge, code_note, is_code, not_a_number},
     lexicon::{Key, Lexicon, Value, answer, fold, normalise, widen},
     wording::{count, list, quote},
 };
 use crate::{
     Column, Error, Frame, FrameColumn, Place, Result,
-    message::{Note, Notes, Step},
+    message::{Note, Notes, Setting, Step},
 };
 
 /// The square of a packed number must stay finite.
@@ -137,6 +137,11 @@ fn find_columns<'a>(
         return Err(Error::data(Place::default(), problem));
     } else if !absent.is_empty() && absent.len() == columns.len() {
         note = Some(note!(Unseen, "No row has any of the model's items, which are ", list(&absent), "."));
+    } else if let Some((column, _)) =
+        columns.iter().zip(&positions).find(|pair| pair.1.is_none() && !is_zero_and_one(pair.0.levels()))
+    {
+        let fault = format!("The table lacks {}, which is read as 0 in every row; ", quote(column.name()));
+        note = Some(note!(Unseen, fault, "if another file has it, pass that to ", Setting::Beside, "."));
     }
     Ok((positions.into_iter().map(|position| position.map(|index| frame.column_at(index))).collect(), note))
 }
@@ -153,6 +158,11 @@ impl Column {
 
 fn is_no_and_yes(levels: &[String]) -> bool {
     matches!(levels, [no, yes] if (answer(no), answer(yes)) == (Some(false), Some(true)))
+}
+
+/// Whether these are the levels that a binarised column gets.
+pub(super) fn is_zero_and_one(levels: &[String]) -> bool {
+    levels.iter().all(|level| ["0", "1", GAP_LEVEL].contains(&level.as_str())) && !levels.is_empty()
 }
 
 /// Which of a column's words are not among its levels, and a note on them.
@@ -209,15 +219,17 @@ impl<'m> Matcher<'m> {
     fn source<'a>(&self, column: Option<FrameColumn<'a>>, frame: &Frame) -> (Source<'a>, Option<Novelty>) {
         let bits = Word::zero_and_one();
         let ones = match column.map(|column| column.cells()) {
-            Some(Cells::Ones(rows)) => Some(&rows[..]),
+            Some(Cells::Ones(rows)) => Some(Cow::Borrowed(rows)),
             Some(_) => None,
-            None => Some(&[][..]),
+            None => Some(Cow::default()),
         };
         if let (Some(rows), Some(0), Some(level @ 1..)) = (ones, self.level(&bits[0]), self.level(&bits[1])) {
             return (Source::Ones { rows, feature: self.first_feature + level - 1 }, None);
         }
         let zeros = || Cow::Owned(Coded { words: bits[..1].to_vec(), ..Coded::default() });
-        let coded = column.map_or_else(zeros, |column| column.coded(usize::MAX));
+        let binarised = column.filter(|_| is_zero_and_one(self.levels)).and_then(|column| column.binarised());
+        let as_read = || column.map_or_else(zeros, |column| column.coded(usize::MAX));
+        let coded = binarised.map_or_else(as_read, Cow::Owned);
         let features = coded.words.iter().map(|word| self.feature(word)).collect();
         let novelty = column.and_then(|column| self.novelty(column, &coded, frame.n_rows()));
         (Source::Coded { coded, features }, novelty)
@@ -236,7 +248,13 @@ impl<'m> Matcher<'m> {
         let fault = format!(
             "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
         );
-        Some((is_unseen, note!(Unseen, fault)))
+        let is_count = is_zero_and_one(self.levels) && column.number(first).is_some();
+        let note = if is_count {
+            note!(Unseen, fault, " If any number but 0 is a 1, pass ", Setting::Binarise.on(), ".")
+        } else {
+            note!(Unseen, fault)
+        };
+        Some((is_unseen, note))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use rayon::prelude::*;
+use roaring::RoaringBitmap;
 
 use super::frame::Coded;
 use crate::math::Indicators;
@@ -21,7 +22,7 @@ pub(super) enum Source<'a> {
         features: Vec<Option<usize>>,
     },
     Ones {
-        rows: &'a [u32],
+        rows: Cow<'a, RoaringBitmap>,
         feature: usize,
     },
 }
@@ -35,10 +36,8 @@ impl Source<'_> {
             |feature, row: usize| visit(feature, (row - rows.start) / 64, 1 << ((row - rows.start) % 64));
         match self {
             Self::Ones { rows: ones, feature } => {
-                let ones = ones[ones.partition_point(|&row| (row as usize) < rows.start)..].iter();
-                ones.map(|&row| row as usize)
-                    .take_while(|&row| row < rows.end)
-                    .for_each(|row| visit_row(*feature, row));
+                ones.range(rows.start as u32..rows.end as u32)
+                    .for_each(|row| visit_row(*feature, row as usize));
             }
             Self::Coded { coded, features } if features.len() > MOST_MATCHED => {
                 for row in rows.clone() {
@@ -135,7 +134,11 @@ fn sparse(sources: &[Source<'_>], rows: Range<usize>, n_ones: usize) -> Indicato
         lists.iter_mut().for_each(|list| list.sort_unstable());
         (lists.iter().map(|list| list.len() as u32).collect::<Vec<_>>(), lists.concat())
     };
-    let pieces: Vec<_> = (0..rows.len().div_ceil(ROWS_PER_TASK)).into_par_iter().map(list).collect();
+    // A few pieces are listed at a time, so that the features are never held twice.
+    let tasks: Vec<usize> = (0..rows.len().div_ceil(ROWS_PER_TASK)).collect();
+    let pieces = tasks
+        .chunks(4 * rayon::current_num_threads())
+        .flat_map(|tasks| tasks.par_iter().map(|&task| list(task)).collect::<Vec<_>>());
     let (mut starts, mut features) = (Vec::with_capacity(rows.len() + 1), Vec::with_capacity(n_ones));
     starts.push(0);
     for (lengths, piece) in pieces {

@@ -1,5 +1,6 @@
 //! From a file to packed rows.
 
+mod bit_strings;
 pub(crate) mod covariates;
 mod distribution;
 mod encoder;

@@ -196,8 +196,8 @@ impl Roles {
                 find_all(frame, name).map(|found| found.into_iter().for_each(|index| set(&mut roles[index])))
             })
         };
-        mark(&self.columns, &|role| role.ignored = false)?;
-        mark(&self.ignore, &|role| role.ignored = true)?;
+        mark(&self.columns, &|role| (role.ignored, role.is_chosen) = (false, true))?;
+        mark(&self.ignore, &|role| (role.ignored, role.is_refused) = (true, true))?;
         mark(&self.id, &|role| role.id = true)?;
         mark(&self.describe, &|role| role.described = true)?;
         mark(&self.covariates, &|role| role.covariate = true)?;
@@ -242,6 +242,14 @@ impl Roles {
             let fault = "frequencies do not go with a survey's design; give its weights to ";
             return Err(Error::option(Setting::Weights, message![fault, Setting::SamplingWeights, " alone"]));
         }
+        for (index, column) in frame.columns().enumerate() {
+            // The parts of a column are fitted in its place, and so only if it has no use of its own.
+            let whole = roles[index];
+            let is_used_whole = whole.is_refused || whole.has_other_use() || whole.distribution.is_some();
+            for part in &mut roles[index + 1..][..column.declared().n_parts] {
+                part.ignored = part.is_refused || (!part.is_chosen && (is_used_whole || whole.ignored));
+            }
+        }
         Ok(roles)
     }
 }
@@ -250,6 +258,10 @@ impl Roles {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Role {
     pub ignored: bool,
+    /// It was named among the columns to fit.
+    pub is_chosen: bool,
+    /// It was named among the columns to leave out.
+    is_refused: bool,
     pub id: bool,
     pub described: bool,
     pub truth: bool,

@@ -75,6 +75,11 @@ impl Setting {
             Self::Strata => "--strata",
             Self::Bootstrap => "--bootstrap",
             Self::Names => "--names",
+            Self::Transpose => "--transpose",
+            Self::Long => "--long",
+            Self::Binarise => "--binarise",
+            Self::ColumnNames => "--column-names",
+            Self::Beside => "--beside",
         }
     }
 }

@@ -71,6 +71,8 @@ pub enum NoteKind {
     Drift,
     /// In a refit, a group has lost its rows, or the rows call for another.
     Refit,
+    /// What the rows and columns of a file were taken for, or may be instead.
+    Layout,
 }
 
 impl Note {

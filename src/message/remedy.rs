@@ -75,6 +75,11 @@ pub enum Setting {
     Strata,
     Bootstrap,
     Names,
+    Transpose,
+    Long,
+    Binarise,
+    ColumnNames,
+    Beside,
 }
 
 impl Setting {

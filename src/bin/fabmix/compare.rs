@@ -45,7 +45,7 @@ pub struct CompareArgs {
 }
 
 pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
-    files.open(&[&args.learn.data], &[&args.csv, &args.explain.report])?;
+    files.open(&args.learn.inputs(), &[&args.csv, &args.explain.report])?;
     let table = args.learn.table(None)?;
     paper::prepare(args.explain.paper.as_deref())?;
     let mut comparison = args.learn.learn(|learner| {

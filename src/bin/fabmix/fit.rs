@@ -83,7 +83,7 @@ pub struct FitArgs {
 
 pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(
-        &Vec::from_iter([&args.learn.data].into_iter().chain(&args.from).map(PathBuf::as_path)),
+        &Vec::from_iter(args.learn.inputs().into_iter().chain(args.from.as_deref())),
         &[&args.model, &args.assignments, &args.group_profiles, &args.profiles, &args.explain.report],
     )?;
     let start = args.from.as_ref().map(Model::load).transpose()?;

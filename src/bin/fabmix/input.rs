@@ -1,6 +1,9 @@
 //! The options that say how a table is read, and what its columns are for.
 
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use clap::Args;
 use fabmix::{Distribution, Format, Frame, FrameColumn, Reader, Result, Roles};
@@ -8,7 +11,7 @@ use fabmix::{Distribution, Format, Frame, FrameColumn, Reader, Result, Roles};
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading the file")]
 pub struct ReadArgs {
-    /// The kind of file: csv, tsv, parquet, excel, spss, stata, mtx or baskets [default: found from the file]
+    /// The kind of file: csv, tsv, parquet, excel, spss, stata, mtx, baskets, fps, npy or packbits [default: found from the file]
     #[arg(long)]
     format: Option<Format>,
 
@@ -47,7 +50,30 @@ pub struct ReadArgs {
     /// Read a line of nothing but delimiters as a row of gaps, instead of skipping it
     #[arg(long)]
     keep_empty_rows: bool,
+
+    /// The file's columns are the rows
+    #[arg(long, conflicts_with = "long")]
+    transpose: bool,
+
+    /// Make a row for each ID and a column for each KEY, which without VALUE is 0 or 1
+    #[arg(long, value_name = "ID,KEY[,VALUE]", value_parser = long)]
+    long: Option<Long>,
+
+    /// Any number but 0 is a 1, in the columns that are fitted
+    #[arg(long, alias = "binarize")]
+    binarise: bool,
+
+    /// One name to a line, for a table whose columns have none
+    #[arg(long, value_name = "FILE")]
+    column_names: Option<PathBuf>,
+
+    /// A table with a line for each row, whose columns can be --id, --truth, --describe and so on
+    #[arg(long, value_name = "FILE")]
+    beside: Option<PathBuf>,
 }
+
+/// The columns ID, KEY and VALUE.
+type Long = (String, String, Option<String>);
 
 impl ReadArgs {
     /// Reads a file, or standard input for `-`.
@@ -64,12 +90,22 @@ impl ReadArgs {
         reader = self.encoding.iter().fold(reader, Reader::encoding);
         reader = self.sheet.iter().fold(reader, Reader::sheet);
         reader = self.skip.into_iter().fold(reader, Reader::skip);
+        reader = reader.transpose(self.transpose).binarise(self.binarise);
+        reader =
+            self.long.iter().fold(reader, |reader, (id, key, value)| reader.long(id, key, value.as_deref()));
+        reader = self.column_names.iter().fold(reader, Reader::column_names);
+        reader = self.beside.iter().fold(reader, Reader::beside);
         if self.header || self.no_header {
             reader = reader.header(self.header);
         }
         let frame =
             if data == Path::new("-") { reader.read_from(io::stdin().lock()) } else { reader.read(data) };
         named.iter().try_fold(frame?, |frame, setting| with_missing(frame, setting))
+    }
+
+    /// Every file that [`Self::read`] opens, none of which an output may replace.
+    pub fn inputs<'a>(&'a self, data: &'a Path) -> Vec<&'a Path> {
+        [Some(data), self.column_names.as_deref(), self.beside.as_deref()].into_iter().flatten().collect()
     }
 
     /// Like [`Self::read`], but a row with nothing in it is always kept, so that it gets its answer.
@@ -208,13 +244,24 @@ impl RoleArgs {
     }
 }
 
-/// The levels are a line of CSV, so that quotes can keep a comma inside one.
 fn order(setting: &str) -> Result<(String, Vec<String>), &'static str> {
     const HINT: &str = "give columns and then their levels, as in size=small,medium,large";
     let (names, levels) = setting.split_once('=').ok_or(HINT)?;
+    Ok((names.into(), cells(levels).ok_or(HINT)?))
+}
+
+fn long(setting: &str) -> Result<Long, &'static str> {
+    match &cells(setting).unwrap_or_default()[..] {
+        [id, key, value @ ..] if value.len() < 2 => Ok((id.clone(), key.clone(), value.first().cloned())),
+        _ => Err("name two or three columns, as in document,word or person,item,answer"),
+    }
+}
+
+/// Reads a line of CSV, so that quotes can keep a comma inside a cell.
+fn cells(line: &str) -> Option<Vec<String>> {
     let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).trim(csv::Trim::All).from_reader(levels.as_bytes());
-    Ok((names.into(), reader.deserialize().next().and_then(Result::ok).ok_or(HINT)?))
+        csv::ReaderBuilder::new().has_headers(false).trim(csv::Trim::All).from_reader(line.as_bytes());
+    reader.deserialize().next()?.ok()
 }
 
 /// Applies `gaussian`, `A,B=count`, or several of them with commas between.

@@ -106,6 +106,11 @@ impl LearnArgs {
             .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?)
     }
 
+    /// The table and its side files.
+    pub fn inputs(&self) -> Vec<&std::path::Path> {
+        self.read.inputs(&self.data)
+    }
+
     /// The one that was named.
     pub fn method(&self) -> Option<Method> {
         self.model.method

@@ -41,7 +41,7 @@ pub struct PredictArgs {
 }
 
 pub fn run(args: &PredictArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
-    files.open(&[&args.model, &args.data], &[&args.impute])?;
+    files.open(&[args.read.inputs(&args.data), vec![&args.model]].concat(), &[&args.impute])?;
     let model = args
         .groups
         .into_iter()

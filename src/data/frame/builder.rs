@@ -69,6 +69,19 @@ impl<'a> ColumnBuilder<'a> {
         }
     }
 
+    /// Takes a cell of another column, whose file may have had another decimal mark, and codes for gaps.
+    pub fn push_cell(&mut self, cells: &Cells, row: usize) {
+        match cells.value(row) {
+            Value::Gap => self.push_number(f64::NAN),
+            Value::Number(number) if number.fract() != 0.0 => self.push_number(number),
+            // The spelling of a whole number may matter, as in the key `007`.
+            value => match (cells.written(row), value.number()) {
+                (text, Some(number)) if self.lexicon.value(&text) != value => self.push_number(number),
+                (text, _) => self.push(&text),
+            },
+        }
+    }
+
     pub fn push_strip(&mut self, tags: &[u8], strip: &Strip<'_>) {
         let mut unread = strip.unread();
         for block in tags.chunks(64) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use roaring::RoaringBitmap;
 
 use super::{
     Codes,
@@ -14,17 +15,26 @@ use crate::data::lexicon::{Lexicon, Value};
 pub(crate) enum Cells {
     Coded(Coded),
     Listed(Listed),
-    /// The ascending rows that hold 1. The others hold 0.
-    Ones(Vec<u32>),
+    /// The rows that hold 1, at two bytes each or a bit for every row, whichever is less. The others hold 0.
+    Ones(RoaringBitmap),
 }
 
 impl Cells {
+    /// A column of 0 and 1, which is kept as its ones unless it has gaps.
+    pub fn bits(ones: RoaringBitmap, gaps: &RoaringBitmap, n_rows: usize) -> Self {
+        if gaps.is_empty() {
+            return Self::Ones(ones);
+        }
+        let code = |row| if gaps.contains(row) { GAP_CODE } else { ones.contains(row).into() };
+        Self::Coded(Coded { words: Word::zero_one_and_gap(), codes: (0..n_rows as u32).map(code).collect() })
+    }
+
     #[inline(always)]
     pub fn value(&self, row: usize) -> Value {
         match self {
             Self::Coded(coded) => coded.word(row).value,
             Self::Listed(listed) => listed.value(row),
-            Self::Ones(rows) => Value::Number(rows.binary_search(&(row as u32)).is_ok().into()),
+            Self::Ones(rows) => Value::Number(rows.contains(row as u32).into()),
         }
     }
 
@@ -59,7 +69,7 @@ impl Cells {
                 coded.words = Word::zero_and_one();
                 let mut ones = ones.iter().peekable();
                 for row in 0..n_rows {
-                    coded.codes.push(ones.next_if_eq(&&(row as u32)).is_some().into());
+                    coded.codes.push(ones.next_if_eq(&(row as u32)).is_some().into());
                 }
             }
             Self::Listed(_) => {
@@ -119,6 +129,23 @@ impl Cells {
         }
     }
 
+    /// The first `n_rows` cells with 1 for every number but 0. `None` if that changes nothing, or some are text.
+    pub fn binarised(&self, n_rows: usize) -> Option<Coded> {
+        let code = |value: Value| value.number().map_or(GAP_CODE, |number| usize::from(number != 0.0));
+        let bits = Word::zero_one_and_gap();
+        match self {
+            Self::Ones(_) => None,
+            _ if self.text_rows(n_rows).next().is_some() => None,
+            Self::Coded(Coded { words, codes }) => Some(Coded {
+                words: words.iter().map(|word| bits[code(word.value)].clone()).collect(),
+                codes: codes.clone(),
+            }),
+            Self::Listed(listed) => {
+                Some(Coded { words: bits, codes: (0..n_rows).map(|row| code(listed.value(row))).collect() })
+            }
+        }
+    }
+
     pub fn written(&self, row: usize) -> Cow<'_, str> {
         match self {
             Self::Coded(coded) => Cow::Borrowed(&coded.word(row).text),
@@ -127,6 +154,8 @@ impl Cells {
         }
     }
 }
+
+const GAP_CODE: usize = 2;
 
 /// One spelling, and what it means.
 #[derive(Debug, Clone)]
@@ -138,6 +167,11 @@ pub(crate) struct Word {
 impl Word {
     pub fn zero_and_one() -> Vec<Self> {
         [0u8, 1].map(|bit| Self { text: bit.to_string().into(), value: Value::Number(bit.into()) }).into()
+    }
+
+    /// The gap has the code [`GAP_CODE`].
+    fn zero_one_and_gap() -> Vec<Self> {
+        [Self::zero_and_one(), vec![Self { text: "".into(), value: Value::Gap }]].concat()
     }
 }
 
@@ -152,6 +186,11 @@ impl Coded {
     #[inline]
     pub fn word(&self, row: usize) -> &Word {
         &self.words[self.codes.get(row)]
+    }
+
+    /// These rows, in this order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { words: self.words.clone(), codes: rows.iter().map(|&row| self.codes.get(row)).collect() }
     }
 }
 

@@ -76,3 +76,11 @@ impl Codes {
         plane[index + 1] |= (shifted >> 64) as u64;
     }
 }
+
+impl FromIterator<usize> for Codes {
+    fn from_iter<I: IntoIterator<Item = usize>>(codes: I) -> Self {
+        let mut all = Self::default();
+        codes.into_iter().for_each(|code| all.push(code));
+        all
+    }
+}

@@ -68,8 +68,20 @@ impl<'a> FrameColumn<'a> {
         self.cells.coded(self.n_rows(), most)
     }
 
+    /// Whether any cell is neither a number nor a gap.
+    pub(crate) fn has_text(&self) -> bool {
+        self.cells.text_rows(self.n_rows()).next().is_some()
+    }
+
+    /// The column as 0 and 1, if its frame asks for that and it holds other numbers.
+    pub(crate) fn binarised(&self) -> Option<Coded> {
+        (self.frame.binarises && !self.declared.is_beside).then(|| self.cells.binarised(self.n_rows()))?
+    }
+
     pub(crate) fn place(&self, row: usize) -> Place {
-        Place { column: Some(self.name.to_owned()), ..self.frame.place(row) }
+        // The frame's lines are not those of a file beside it.
+        let frame = if self.declared.is_beside { &Frame::default() } else { self.frame };
+        Place { column: Some(self.name.to_owned()), ..frame.place(row) }
     }
 
     /// An error that quotes a cell and goes on with `problem`.

@@ -25,6 +25,16 @@ pub(crate) struct Declared {
     pub is_labelled: bool,
     /// It names the rows.
     pub is_index: bool,
+    /// It came with the table to say something about the rows, and is fitted only on request.
+    pub is_beside: bool,
+    /// How many of the columns after it are its parts, which are fitted in its place.
+    pub n_parts: usize,
+}
+
+impl Declared {
+    pub fn index() -> Self {
+        Self { is_index: true, ..Self::default() }
+    }
 }
 
 impl Frame {
@@ -48,6 +58,12 @@ impl Frame {
         }
         let codes: Vec<String> = codes.into_iter().map(Into::into).collect();
         Ok(self.with_gaps(&Lexicon::new(None, &codes), |index| is_named[index]))
+    }
+
+    /// Whether any number but 0 counts as 1 in the columns that are fitted. The cells stay as they were read, because
+    /// only the roles tell those columns from labels, weights and identifiers, which keep their numbers.
+    pub fn binarise(self, binarise: bool) -> Self {
+        Self { binarises: binarise, ..self }
     }
 
     /// Makes the lexicon's missing codes gaps, in the columns at some positions.

@@ -19,6 +19,7 @@ pub(crate) use declared::Declared;
 use foldhash::HashMap;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
+use roaring::RoaringBitmap;
 pub(crate) use strip::Strip;
 
 use super::{
@@ -53,6 +54,7 @@ pub struct Frame {
     notes: Notes,
     /// Only the ones were listed, so a column that is absent holds zeros.
     sparse: bool,
+    binarises: bool,
 }
 
 impl Frame {
@@ -93,16 +95,14 @@ impl Frame {
         let names: Vec<_> = names.into_iter().take(limits::COLUMNS + 1).collect();
         let n_rows = row_starts.len().saturating_sub(1);
         check_size(n_rows, names.len())?;
-        let mut columns = vec![Vec::new(); names.len()];
+        let mut columns = vec![RoaringBitmap::new(); names.len()];
         for (row, span) in (0u32..).zip(row_starts.windows(2)) {
             let fault = |problem| Error::data(Self::default().place(row as usize), problem);
             let indices = column_indices.get(span[0]..span[1]);
             for &index in indices.ok_or_else(|| fault("row starts must ascend within the column indices"))? {
                 let ones =
                     columns.get_mut(index as usize).ok_or_else(|| fault("a column index has no name"))?;
-                if ones.last() != Some(&row) {
-                    ones.push(row);
-                }
+                add_one(ones, row);
             }
         }
         Self::from_ones(n_rows, names.into_iter().zip(columns))
@@ -167,12 +167,36 @@ impl Frame {
 
     pub(crate) fn from_ones(
         n_rows: usize,
-        columns: impl IntoIterator<Item = (impl AsRef<str>, Vec<u32>)>,
+        columns: impl IntoIterator<Item = (impl AsRef<str>, RoaringBitmap)>,
     ) -> Result<Self> {
-        let frame = Self { sparse: true, ..Self::new(n_rows) };
+        let frame = Self::new(n_rows).with_sparse(true);
         columns
             .into_iter()
             .try_fold(frame, |frame, (name, ones)| frame.push(name.as_ref(), Cells::Ones(ones)))
+    }
+
+    /// Adds columns that no other frame holds.
+    pub(crate) fn push_all(self, columns: impl IntoIterator<Item = Variable>) -> Result<Self> {
+        columns
+            .into_iter()
+            .try_fold(self, |frame, one| frame.push_declared(&one.name, one.cells, one.declared))
+    }
+
+    /// The frame without any columns, and its columns.
+    pub(crate) fn take_columns(mut self) -> (Self, Vec<Variable>) {
+        self.positions.clear();
+        let columns = self.names.drain(..).zip(self.cells.drain(..)).zip(self.declared.drain(..));
+        let variable = |((name, cells), declared)| Variable {
+            name,
+            cells: Arc::unwrap_or_clone(cells),
+            declared: Arc::unwrap_or_clone(declared),
+        };
+        let columns = columns.map(variable).collect();
+        (self, columns)
+    }
+
+    pub(crate) fn with_sparse(self, sparse: bool) -> Self {
+        Self { sparse, ..self }
     }
 
     pub(crate) fn push(self, name: &str, cells: Cells) -> Result<Self> {
@@ -283,6 +307,40 @@ impl Frame {
             Some(_) => Err(fault(self.n_rows, "the column is longer than the frame")),
             None => Ok(column.finish()),
         }
+    }
+}
+
+/// A column outside a frame.
+pub(crate) struct Variable {
+    pub name: String,
+    pub cells: Cells,
+    pub declared: Declared,
+}
+
+impl Variable {
+    pub fn new(name: impl Into<String>, cells: Cells) -> Self {
+        Self { name: name.into(), cells, declared: Declared::default() }
+    }
+
+    /// A column that identifies the rows.
+    pub fn index(name: &str, ids: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let lexicon = Lexicon::default();
+        let mut column = ColumnBuilder::new(&lexicon);
+        ids.into_iter().for_each(|id| column.push(id.as_ref()));
+        Self { declared: Declared::index(), ..Self::new(name, column.finish()) }
+    }
+
+    /// Columns that have no names of their own: `x0`, `x1`, …
+    pub fn numbered(columns: impl IntoIterator<Item = Cells>) -> impl Iterator<Item = Self> {
+        columns.into_iter().enumerate().map(|(index, cells)| Self::new(format!("x{index}"), cells))
+    }
+}
+
+/// Rows mostly come in order, and then need no search.
+#[inline]
+pub(crate) fn add_one(ones: &mut RoaringBitmap, row: u32) {
+    if ones.try_push(row).is_err() {
+        ones.insert(row);
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     ColumnType, Error, FrameColumn, Place, Result,
     data::{
-        Coding,
+        Coding, bit_strings,
         lexicon::{ANSWERS, fold},
         ticks,
         wording::{list, quote},
@@ -17,7 +17,7 @@ use crate::{
     message::{Note, Remedy, Setting, Step},
 };
 
-const GAP_LEVEL: &str = "(missing)";
+pub(crate) const GAP_LEVEL: &str = "(missing)";
 
 /// A column's coding, or why it has none.
 pub(super) type Verdict = std::result::Result<Coding, Reason>;
@@ -49,6 +49,9 @@ impl Guesser<'_> {
 
     fn guess(&mut self) -> Result<Verdict> {
         let cells = self.cells;
+        if bit_strings::check_unsplit(cells.column)? {
+            return Ok(Err(Reason::BitStrings));
+        }
         let is_list = cells.text_rows().next().is_some()
             && (ticks::could_be_lists(cells.column.cells().spellings()) || ticks::holds_lists(cells.column));
         if is_list || cells.column.declared().is_labelled {

@@ -9,6 +9,7 @@ use crate::{
     Column, ColumnType, FrameColumn,
     data::{
         Coding,
+        encoder::is_zero_and_one,
         lexicon::fold,
         wording::{list, quote},
     },
@@ -19,6 +20,8 @@ const FREQUENCIES: [&str; 9] =
     ["freq", "frequency", "count", "counts", "n", "weight", "weights", "wt", "wgt"];
 const LABELS: [&str; 9] =
     ["class", "target", "label", "labels", "truth", "cluster", "species", "group", "component"];
+/// This many columns may be a vocabulary.
+const FEWEST_WORDS: usize = 100;
 /// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
 const FEWEST_RISING: usize = 50;
 
@@ -39,6 +42,10 @@ pub(super) struct Fitted<'a> {
 impl Fitted<'_> {
     fn is_named(&self, names: &[&str]) -> bool {
         names.contains(&fold(self.column.name()).as_str())
+    }
+
+    fn is_bit(&self) -> bool {
+        is_zero_and_one(self.column.levels())
     }
 
     fn could_weigh(&self) -> bool {
@@ -82,7 +89,9 @@ pub(super) fn sampling(weights: FrameColumn<'_>, fitted: &[Fitted<'_>]) -> Optio
 }
 
 pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<Note> {
-    let by_name = fitted.iter().find(|one| one.is_guessed && one.is_named(&FREQUENCIES) && one.could_weigh());
+    let by_name = fitted
+        .iter()
+        .find(|one| one.is_guessed && one.is_named(&FREQUENCIES) && !one.is_bit() && one.could_weigh());
     let name = by_name.or_else(|| beside_distinct_rows(fitted))?.column.name();
     Some(note!(
         ColumnRole,
@@ -109,7 +118,14 @@ fn beside_distinct_rows<'a>(fitted: &'a [Fitted<'a>]) -> Option<&'a Fitted<'a>> 
 }
 
 pub(super) fn label(fitted: &[Fitted<'_>]) -> Option<Note> {
-    let name = fitted.iter().find(|one| one.is_named(&LABELS))?.column.name();
+    // In the midst of a wide table, a 0/1 column called `class` is a word like the others.
+    let is_word = |index: usize| {
+        fitted.len() >= FEWEST_WORDS
+            && (1..fitted.len() - 1).contains(&index)
+            && fitted[index - 1..=index + 1].iter().all(Fitted::is_bit)
+    };
+    let index = (0..fitted.len()).find(|&index| fitted[index].is_named(&LABELS) && !is_word(index))?;
+    let name = fitted[index].column.name();
     Some(note!(
         ColumnRole,
         quote(name),

@@ -22,7 +22,7 @@ const MONTHS: &str = "january february march april may june july august septembe
 const LONG_KEY: f64 = 1e17;
 
 /// The lower-case words of a name such as `customer_id` or `CustomerID`.
-fn words_of(name: &str) -> Vec<String> {
+pub(crate) fn words_of(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
     let joined = |one: &char, next: &char| {
         one.is_alphabetic() && next.is_alphabetic() && !(one.is_lowercase() && next.is_uppercase())
@@ -71,6 +71,12 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
         all_within(LONG_KEY..1e20) || (is_counter(column) && names_its_rows(cells))
     };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)
+}
+
+/// Whether the column numbers the rows, from any start.
+pub(super) fn counts_rows(column: FrameColumn<'_>) -> bool {
+    let follows = |row| column.number(row).is_some_and(|number| column.number(row - 1) == Some(number - 1.0));
+    column.n_rows() > MOST_CATEGORIES && (1..column.n_rows()).all(follows)
 }
 
 /// Whether the values count up by one where they first appear, or are a shuffled run of whole numbers.

@@ -12,7 +12,7 @@ mod strays;
 pub(crate) mod survey;
 mod weighted;
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -21,6 +21,8 @@ use rayon::prelude::*;
 pub(crate) use self::order::natural_order;
 pub(crate) use self::{
     codes::{code_note, is_code},
+    column::GAP_LEVEL,
+    labels::words_of,
     order::evened,
     strays::not_a_number,
 };
@@ -32,15 +34,15 @@ use self::{
 };
 use super::{
     Coding, Given, Predictors, Sampling,
-    frame::no_rows,
+    frame::{Cells, no_rows},
     match_columns,
     roles::Role,
     sampling::to_effective_size,
     wording::{list, quote},
 };
 use crate::{
-    Column, Distribution, Error, Frame, FrameColumn, Place, Result, Roles,
-    message::{Note, Notes, Setting, Step},
+    Column, ColumnType, Distribution, Error, Frame, FrameColumn, Place, Result, Roles,
+    message::{Note, NoteKind, Notes, Setting, Step},
 };
 
 /// Whole numbers with at most this many values are categorical.
@@ -77,6 +79,9 @@ enum Reason {
     Dates,
     FreeText,
     Determined,
+    Beside,
+    BitStrings,
+    Split,
 }
 
 impl Reason {
@@ -90,6 +95,9 @@ impl Reason {
             Self::Dates => "dates",
             Self::FreeText => "free text",
             Self::Determined => "determined by others",
+            Self::Beside => "beside the table",
+            Self::BitStrings => "bit strings",
+            Self::Split => "fitted as bits",
         }
     }
 
@@ -107,7 +115,15 @@ impl Reason {
             Self::FreeText => {
                 message![" To fit text with many values, make it categorical with ", Setting::ColumnType, "."]
             }
-            Self::Ignored | Self::Constant | Self::Empty | Self::Determined => message![""],
+            Self::Beside => message![
+                " Such a column can be given a role such as ",
+                Setting::Truth,
+                ", or be fitted by naming it in ",
+                Setting::ColumnType,
+                "."
+            ],
+            Self::BitStrings => message![" To fit them, give each bit a 0/1 column."],
+            Self::Ignored | Self::Constant | Self::Empty | Self::Determined | Self::Split => message![""],
         };
         note!(SetAside, format!("Set aside ({}): {}.", self.words(), list(names)), remedy)
     }
@@ -161,6 +177,7 @@ impl Plan {
         }
         let mut roles = options.resolve(frame)?;
         roles.iter_mut().for_each(|role| role.ignored |= !chooses_columns);
+        let frame = &*binarised(frame, &roles, options);
         let having = |test: fn(&Role) -> bool| {
             frame.columns().zip(&roles).filter(move |pair| test(pair.1)).map(|pair| pair.0)
         };
@@ -269,7 +286,7 @@ impl Plan {
         let mut notes = Vec::new();
         for (reason, mut names) in self.set_aside_by_reason() {
             names.retain(|name| !named_identifiers.contains(name));
-            if !(names.is_empty() || matches!(reason, Reason::Ignored | Reason::Determined)) {
+            if !(names.is_empty() || matches!(reason, Reason::Ignored | Reason::Determined | Reason::Split)) {
                 notes.push(reason.note(&names));
             }
         }
@@ -295,8 +312,31 @@ impl Plan {
             let fault = format!("no column is left to fit ({})", reasons.join("; "));
             message![fault, "; name a column's type with ", Setting::ColumnType, other]
         };
-        Error::data(Place::default(), problem)
+        // A fit that fails shows no notes, and one on the layout may have the cause.
+        let layout = self.notes.typed().iter().filter(|note| note.kind() == NoteKind::Layout);
+        Error::data(
+            Place::default(),
+            layout.fold(problem, |all, note| message![all, ". ", note.message().clone()]),
+        )
     }
+}
+
+/// The frame with 0 and 1 in the columns that it asks that for. Those that are not fitted keep their numbers.
+fn binarised<'a>(frame: &'a Frame, roles: &[Role], options: &Roles) -> Cow<'a, Frame> {
+    let binarise = |(index, role): (usize, &Role)| {
+        let column = frame.column_at(index);
+        let column_type = role.column_type().or(options.general_type());
+        let is_wanted = role.is_fitted() && column_type.is_none_or(|named| named == ColumnType::Binary);
+        let coded = is_wanted.then(|| column.binarised())??;
+        let cells = Weighted { column, weights: None, total_weight: 0.0, peers: &[], is_needed: false };
+        let is_label = labels::is_named_as_id(cells) || labels::counts_rows(column);
+        (role.distribution.is_some() || !is_label).then_some((index, coded))
+    };
+    let mut frame = Cow::Borrowed(frame);
+    for (index, coded) in roles.par_iter().enumerate().filter_map(binarise).collect::<Vec<_>>() {
+        frame.to_mut().replace(index, Cells::Coded(coded));
+    }
+    frame
 }
 
 /// Each covariate, with its position in the frame and its reference level. One that cannot be used is an error.
@@ -361,11 +401,24 @@ fn decide_all<'a>(
         if !(role.is_fitted() || role.described || role.covariate) {
             return Ok((Err(Reason::Ignored), Vec::new()));
         }
-        if cells(index).column.declared().is_index && role.is_fitted() && role.distribution.is_none() {
-            return Ok((Err(Reason::Identifier), Vec::new()));
-        }
         let mut guesser =
             Guesser { cells: cells(index), gaps_as_level: options.gaps_as_level, notes: Vec::new() };
+        if role.is_fitted() && role.distribution.is_none() {
+            let declared = cells(index).column.declared();
+            let reason = if declared.is_index {
+                Some(Reason::Identifier)
+            } else if declared.n_parts > 0 {
+                Some(Reason::Split)
+            } else if declared.is_beside && !role.is_chosen {
+                let identifies = matches!(guesser.decide(None, None), Ok(Err(Reason::Identifier)));
+                Some(if identifies { Reason::Identifier } else { Reason::Beside })
+            } else {
+                None
+            };
+            if let Some(reason) = reason {
+                return Ok((Err(reason), Vec::new()));
+            }
+        }
         let verdict =
             guesser.decide(role.column_type(), options.general_type().filter(|_| role.is_fitted()))?;
         Ok((verdict, guesser.notes))

@@ -14,7 +14,7 @@ const CHUNK_BYTES: usize = 1 << 20;
 /// what it is, where otherwise all columns would hold a dictionary of their first spellings at once.
 const FEWEST_BREAKS: usize = 132;
 /// A delimiter that no text holds, for formats that have none.
-pub(super) const NO_DELIMITER: u8 = b'\n';
+const NO_DELIMITER: u8 = b'\n';
 
 pub(super) struct Chunks<'a> {
     source: Box<dyn Read + 'a>,
@@ -83,6 +83,25 @@ impl<'a> Chunks<'a> {
             }
             wanted = (2 * self.pending.len()).min(limits::LINE_BYTES + 1);
         }
+    }
+
+    /// Visits each line that is left, with its number after `n_skipped` and without its end.
+    pub fn for_each_line(
+        mut self,
+        n_skipped: usize,
+        mut visit: impl FnMut(u64, &str) -> Result<()>,
+    ) -> Result<()> {
+        let mut line = n_skipped as u64;
+        while let Some(chunk) = self.next(NO_DELIMITER)? {
+            let text = as_text(&chunk).map_err(|fault| fault.after(line))?;
+            for text in
+                text.lines().flat_map(|text| text.split_terminator('\r').chain(text.is_empty().then_some("")))
+            {
+                line += 1;
+                visit(line, text)?;
+            }
+        }
+        Ok(())
     }
 
     fn fill(&mut self, length: usize) -> Result<()> {

@@ -123,12 +123,8 @@ impl Preamble {
             None => (None, None),
         };
         let lexicon = Lexicon::new(decimal_mark, &[]);
-        let Header { mut names, last_record, mut notes } = Header::find(
-            &records,
-            &lexicon.with_codes(&options.missing),
-            options.header,
-            options.skip.is_none(),
-        );
+        let Header { mut names, last_record, mut notes } =
+            Header::find(&records, &lexicon.with_codes(&options.missing), options);
         check_size(0, names.len())?;
         notes.extend(delimiter_note.into_iter().chain(decimal_note));
 

@@ -6,8 +6,9 @@ use crate::{Error, Place, Result, data::wording::quote, message::Setting};
 
 pub(super) const GZIP: &[u8] = b"\x1f\x8b";
 pub(super) const PARQUET: &[u8] = b"PAR1\x15";
+pub(super) const NPY: &[u8] = b"\x93NUMPY";
 /// Tables that fabmix does not read, and that `infer` does not know.
-const FOREIGN: [(&[u8], &str); 15] = [
+const FOREIGN: [(&[u8], &str); 14] = [
     (b"ARROW1\0", "a Feather (Arrow) file"),
     (b"FEA1\0", "a Feather file"),
     (b"\xff\xff\xff\xff", "an Arrow stream"),
@@ -16,7 +17,6 @@ const FOREIGN: [(&[u8], &str); 15] = [
     (b"RDX3\n", "an RData file of R"),
     (b"\0\0\0\0\0\0\0\0\0\0\0\0\xc2\xea\x81\x60", "a SAS dataset"),
     (b"HEADER RECORD*******LIB", "a SAS transport file"),
-    (b"\x93NUMPY", "a NumPy array"),
     (b"\x89HDF", "an HDF5 file"),
     (b"MATLAB 5.0 MAT", "a MATLAB file"),
     (b"\x80\x04\x95", "a Python pickle"),
@@ -62,6 +62,12 @@ pub enum Format {
     Stata,
     /// A workbook: `.xlsx`, `.xlsm`, `.xlsb`, `.xls` or `.ods`. It needs the feature `excel`.
     Excel,
+    /// A NumPy array of numbers or booleans, `.npy`.
+    Npy,
+    /// The same, with eight columns in each byte, as `numpy.packbits` leaves them.
+    PackedBits,
+    /// Fingerprints in chemfp's text format.
+    Fps,
 }
 
 keywords!(
@@ -74,7 +80,10 @@ keywords!(
     Baskets = "baskets",
     Spss = "spss",
     Stata = "stata",
-    Excel = "excel"
+    Excel = "excel",
+    Npy = "npy",
+    PackedBits = "packbits",
+    Fps = "fps"
 );
 
 /// The format of a binary file, `None` for text, and an error for a binary file that is not read.
@@ -82,6 +91,7 @@ pub(super) fn binary_format(head: &[u8], encoding: Option<&'static Encoding>) ->
     match head {
         _ if head.starts_with(PARQUET) => return Ok(Some(Format::Parquet)),
         [b'$', b'F', b'L', b'2' | b'3', b'@', ..] => return Ok(Some(Format::Spss)),
+        _ if head.starts_with(NPY) => return Ok(Some(Format::Npy)),
         _ if head.starts_with(b"<stata_dta>") => return Ok(Some(Format::Stata)),
         // Before Stata 13: the release, the byte order, and a 1.
         [102..=115, 1 | 2, 1, ..] => return Ok(Some(Format::Stata)),

@@ -2,9 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::dialect::{Record, usual_width};
+use super::{
+    Reader,
+    dialect::{Record, usual_width},
+};
 use crate::{
     data::{
+        bit_strings,
         frame::INDEX_NAME,
         lexicon::{Lexicon, Value, answer, normalise},
         wording::{list, quote},
@@ -31,15 +35,11 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// `records` is not empty. With `find_start`, titles may come first.
-    pub fn find(
-        records: &[Record<'_>],
-        lexicon: &Lexicon,
-        has_header: Option<bool>,
-        find_start: bool,
-    ) -> Self {
+    /// `records` is not empty.
+    pub fn find(records: &[Record<'_>], lexicon: &Lexicon, options: &Reader) -> Self {
+        let has_header = options.header;
         let top = Top { records, lexicon, width: usual_width(records).0 };
-        let start = if find_start { top.start() } else { 0 };
+        let start = if options.skip.is_none() { top.start() } else { 0 };
         let first = &records[start];
         let mut notes = Vec::new();
         if start > 0 {
@@ -52,7 +52,7 @@ impl Header {
             ));
         }
         if !has_header.unwrap_or_else(|| !top.is_data(start)) {
-            if has_header.is_none() {
+            if has_header.is_none() && options.column_names.is_none() {
                 notes.push(note!(
                     Header,
                     format!("Line {} looks like data, so the columns are named x0, x1, …; pass ", first.line),
@@ -78,7 +78,8 @@ impl Header {
         }
         let mut last = start;
         let marked = (start + 1..=start + MOST_SUBHEADINGS).rfind(|&index| top.is_marked(index));
-        while last - start < MOST_SUBHEADINGS {
+        // A transposed table has its columns of words in lines, where they look like units.
+        while !options.transpose && last - start < MOST_SUBHEADINGS {
             let is_sure = Some(last) < marked || top.is_subheading(last + 1);
             if !(is_sure || (has_header.is_none() && top.is_questions(last + 1))) {
                 break;
@@ -292,6 +293,7 @@ impl Top<'_> {
             let is_answer = |cell: &str| answer(cell).is_some();
             match self.lexicon.value(cell) {
                 Value::Gap => {}
+                _ if bit_strings::is_long(cell) => evidence.repeats += 1,
                 Value::Number(number) => {
                     evidence.numbers.push(number);
                     evidence.lone_numbers += usize::from(!below.contains(&cell));

@@ -1,41 +1,57 @@
 //! Reads a 0/1 matrix in MatrixMarket's coordinate format.
 
-use super::{
-    chunks::{Chunks, NO_DELIMITER, as_text},
-    records::Fault,
-};
+use roaring::RoaringBitmap;
+
+use super::{Reader, chunks::Chunks, records::Fault};
 use crate::{
     Error, Frame, Place, Result,
-    data::{frame::check_size, wording::quote},
+    data::{
+        frame::{add_one, check_size},
+        wording::quote,
+    },
+    message::{Message, Setting},
 };
 
 pub(super) const BANNER: &str = "%%matrixmarket";
+/// Cell Ranger writes this comment, and has a column for each cell.
+const TENX_COMMENT: &str = "%metadata_json";
 /// A size line may promise this many rows beyond a hundred for each entry. More is taken for damage,
 /// since rows cost memory even when they are empty.
 const SPARE_ROWS: usize = 1 << 20;
 
-pub(super) fn read(mut chunks: Chunks<'_>) -> Result<Frame> {
-    let (mut symmetric, mut matrix, mut line) = (None, None::<Matrix>, 0);
-    while let Some(chunk) = chunks.next(NO_DELIMITER)? {
-        let text = as_text(&chunk).map_err(|fault| fault.after(line))?;
-        for text in text.lines().flat_map(|text| text.split('\r')).map(str::trim) {
-            line += 1;
-            let fault = |problem: &str| Fault { line, problem: message![quote(text), " ", problem] }.after(0);
-            match (symmetric, &mut matrix) {
-                _ if text.is_empty() => {}
-                (None, _) => symmetric = Some(is_symmetric(text).map_err(fault)?),
-                _ if text.starts_with('%') => {}
-                (Some(symmetric), None) => {
-                    let size =
-                        size(text).ok_or_else(|| fault("is not the numbers of rows, columns and entries"))?;
-                    check_size(size[0], size[1])?;
-                    matrix = Some(Matrix::new(size, symmetric).map_err(fault)?);
+pub(super) fn read(chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
+    let (mut symmetric, mut matrix, mut is_tenx) = (None, None::<Matrix<'_>>, false);
+    chunks.for_each_line(options.skip.unwrap_or(0), |line, text| {
+        let text = text.trim();
+        let fault = |problem: Message| Fault { line, problem: message![quote(text), " ", problem] }.after(0);
+        match (symmetric, &mut matrix) {
+            _ if text.is_empty() => {}
+            (None, _) => symmetric = Some(is_symmetric(text).map_err(|problem| fault(problem.into()))?),
+            _ if text.starts_with('%') => is_tenx |= text.starts_with(TENX_COMMENT),
+            (Some(symmetric), None) => {
+                let mut size = size(text)
+                    .ok_or_else(|| fault("is not the numbers of rows, columns and entries".into()))?;
+                if options.transpose {
+                    size.swap(0, 1);
                 }
-                (_, Some(matrix)) => matrix.add(text).map_err(fault)?,
+                check_size(size[0], size[1])?;
+                matrix =
+                    Some(Matrix::new(size, symmetric, options).map_err(|problem| fault(problem.into()))?);
             }
+            (_, Some(matrix)) => matrix.add(text).map_err(fault)?,
         }
-    }
-    matrix.ok_or_else(super::no_rows)?.finish()
+        Ok(())
+    })?;
+    let note = note!(
+        Layout,
+        "The rows of a 10x matrix are genes; to group its cells, name its folder instead, or pass ",
+        Setting::Transpose.on(),
+        "."
+    );
+    Ok(matrix
+        .ok_or_else(super::no_rows)?
+        .finish()?
+        .with_notes((is_tenx && !options.transpose).then_some(note)))
 }
 
 fn is_symmetric(banner: &str) -> Result<bool, &'static str> {
@@ -56,62 +72,64 @@ fn size(line: &str) -> Option<[usize; 3]> {
     line.split_whitespace().map(|number| number.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-struct Matrix {
+struct Matrix<'a> {
     n_rows: usize,
-    columns: Vec<Vec<u32>>,
+    columns: Vec<RoaringBitmap>,
     symmetric: bool,
     n_promised: usize,
     n_entries: usize,
+    options: &'a Reader,
 }
 
-impl Matrix {
-    fn new([n_rows, n_columns, n_promised]: [usize; 3], symmetric: bool) -> Result<Self, &'static str> {
+impl<'a> Matrix<'a> {
+    fn new(
+        [n_rows, n_columns, n_promised]: [usize; 3],
+        symmetric: bool,
+        options: &'a Reader,
+    ) -> Result<Self, &'static str> {
         if symmetric && n_rows != n_columns {
             return Err("is not square, as a symmetric matrix must be");
         }
         if n_rows > n_promised.saturating_mul(100).saturating_add(SPARE_ROWS) {
             return Err("promises far more rows than entries; leave out the empty rows");
         }
-        Ok(Self { n_rows, columns: vec![Vec::new(); n_columns], symmetric, n_promised, n_entries: 0 })
+        let columns = vec![RoaringBitmap::new(); n_columns];
+        Ok(Self { n_rows, columns, symmetric, n_promised, n_entries: 0, options })
     }
 
-    fn add(&mut self, entry: &str) -> Result<(), &'static str> {
+    fn add(&mut self, entry: &str) -> Result<(), Message> {
         let mut fields = entry.split_ascii_whitespace();
-        let mut index = |size: usize| {
-            let index = fields.next().and_then(|field| field.parse::<usize>().ok()?.checked_sub(1));
-            index
-                .filter(|&index| index < size)
-                .ok_or("is not a row and a column of the matrix, counted from 1")
-        };
-        let (row, column) = (index(self.n_rows)?, index(self.columns.len())?);
+        let mut index = || fields.next()?.parse::<usize>().ok()?.checked_sub(1);
+        let (row, column) = (index().zip(index()))
+            .map(|(row, column)| if self.options.transpose { (column, row) } else { (row, column) })
+            .filter(|&(row, column)| row < self.n_rows && column < self.columns.len())
+            .ok_or("is not a row and a column of the matrix, counted from 1")?;
         self.n_entries += 1;
-        match (fields.next().map_or(Ok(1.0), str::parse::<f64>), fields.next()) {
-            (Ok(0.0), None) => {}
-            (Ok(1.0), None) => {
-                self.columns[column].push(row as u32);
-                if self.symmetric {
-                    self.columns[row].push(column as u32);
-                }
-            }
-            _ => {
-                return Err(
-                    "holds a value other than 0 or 1; save counts and measurements as CSV or Parquet",
-                );
+        let value = (fields.next().map_or(Ok(1.0), str::parse::<f64>).ok())
+            .filter(|value| value.is_finite() && fields.next().is_none())
+            .ok_or("is not a row, a column and a number")?;
+        if value != 0.0 && value != 1.0 && !self.options.binarise {
+            return Err(message![
+                "holds a value other than 0 or 1; pass ",
+                Setting::Binarise.on(),
+                " to count any number but 0 as 1, or save counts and measurements as CSV or Parquet"
+            ]);
+        }
+        if value != 0.0 {
+            add_one(&mut self.columns[column], row as u32);
+            if self.symmetric {
+                add_one(&mut self.columns[row], column as u32);
             }
         }
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Frame> {
+    fn finish(self) -> Result<Frame> {
         let Self { n_promised, n_entries, .. } = self;
         if n_entries != n_promised {
             let problem =
                 format!("the file promises {n_promised} entries and holds {n_entries}; write it again");
             return Err(Error::data(Place::default(), problem));
-        }
-        for rows in &mut self.columns {
-            rows.sort_unstable();
-            rows.dedup();
         }
         Frame::from_ones(self.n_rows, (0..).map(|index| format!("x{index}")).zip(self.columns))
     }

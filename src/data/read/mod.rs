@@ -3,17 +3,23 @@
 #[cfg(any(feature = "parquet", feature = "spss"))]
 mod arrow;
 mod baskets;
+mod beside;
 mod chunks;
 mod delimited;
 mod dialect;
 #[cfg(feature = "excel")]
 mod excel;
 mod formats;
+mod fps;
 mod grid;
 #[cfg(any(feature = "excel", feature = "parquet", feature = "spss", feature = "stata"))]
 mod guard;
 mod header;
+mod layout;
+mod long;
 mod market;
+mod names;
+mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
@@ -21,7 +27,9 @@ mod records;
 mod spss;
 #[cfg(feature = "stata")]
 mod stata;
+mod tenx;
 mod totals;
+mod transpose;
 #[cfg(any(feature = "parquet", feature = "spss", feature = "stata"))]
 #[cfg_attr(
     not(any(feature = "parquet", feature = "stata")),
@@ -32,7 +40,7 @@ mod typed;
 use std::{
     fs::File,
     io::{self, Cursor, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use encoding_rs::{Encoding, UTF_8};
@@ -43,8 +51,9 @@ pub use self::formats::Format;
 use self::{
     chunks::Chunks,
     formats::{GZIP, binary_format, encoding_named},
+    long::Long,
 };
-use super::{frame::no_rows, lexicon::Lexicon};
+use super::{bit_strings, frame::no_rows, lexicon::Lexicon};
 use crate::{Error, Frame, Place, Result, message::Setting};
 
 /// A file's kind is told from this many bytes.
@@ -72,6 +81,11 @@ pub struct Reader {
     skip: Option<usize>,
     sheet: Option<String>,
     keep_empty_rows: bool,
+    transpose: bool,
+    long: Option<Long>,
+    binarise: bool,
+    column_names: Option<PathBuf>,
+    beside: Option<PathBuf>,
 }
 
 impl Reader {
@@ -127,48 +141,132 @@ impl Reader {
         Self { keep_empty_rows: keep, ..self }
     }
 
-    /// Reads a file, or a folder of Parquet files.
+    /// Whether the file's columns are the rows. Its header then identifies them, and its first column names the
+    /// columns unless it holds data.
+    pub fn transpose(self, transpose: bool) -> Self {
+        Self { transpose, ..self }
+    }
+
+    /// Reads a line for each pair as a row for each `id` and a column for each `key`. Without `value`, a cell is 1
+    /// if its pair is listed and otherwise 0. With it, a pair that is not listed is a gap, or 0 under [`Self::binarise`].
+    ///
+    /// ```
+    /// let text = "doc,word\na,cat\na,dog\nb,dog\n";
+    /// let frame = fabmix::Reader::new().long("doc", "word", None).read_from(text.as_bytes())?;
+    /// assert_eq!(frame.names(), ["doc", "cat", "dog"]);
+    /// assert_eq!(frame.column("cat").unwrap().number(1), Some(0.0));
+    /// # Ok::<(), fabmix::Error>(())
+    /// ```
+    pub fn long(self, id: &str, key: &str, value: Option<&str>) -> Self {
+        Self { long: Some(Long { id: id.into(), key: key.into(), value: value.map(Into::into) }), ..self }
+    }
+
+    /// Whether any number but 0 counts as 1 in the columns that are fitted. See [`Frame::binarise`].
+    pub fn binarise(self, binarise: bool) -> Self {
+        Self { binarise, ..self }
+    }
+
+    /// A file with one name to a line, for a table whose columns have none.
+    pub fn column_names(self, path: impl Into<PathBuf>) -> Self {
+        Self { column_names: Some(path.into()), ..self }
+    }
+
+    /// A table with a line for each row. Its columns can be given [`Roles`](crate::Roles), and are not fitted unasked.
+    pub fn beside(self, path: impl Into<PathBuf>) -> Self {
+        Self { beside: Some(path.into()), ..self }
+    }
+
+    /// Reads a file, a 10x folder, or a folder of Parquet files.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Frame> {
-        let path = path.as_ref();
-        #[cfg(feature = "parquet")]
-        if path.is_dir() {
-            self.check(Some(Format::Parquet))?;
-            return with_rows(self.with_gaps(parquet::read_folder(path)?));
-        }
-        self.read_source(File::open(path).map_err(|source| Error::io(path, source))?, path)
+        self.arrange(self.read_path(path.as_ref())?)
     }
 
     /// Reads a stream, such as standard input.
     pub fn read_from(&self, source: impl Read) -> Result<Frame> {
-        self.read_source(source, Path::new("the input"))
+        self.arrange(self.read_source(source, Path::new("the input"))?)
+    }
+
+    /// Brings a file's table, whatever its format, to a row for each observation, and adds the side files.
+    fn arrange(&self, mut frame: Frame) -> Result<Frame> {
+        if frame.n_rows() == 0 {
+            return Err(no_rows());
+        }
+        frame = match &self.long {
+            Some(long) => long.widen(&frame, self.binarise)?,
+            None if self.transpose => frame,
+            None => layout::with_advice(frame),
+        };
+        frame = bit_strings::split(frame)?;
+        if let Some(path) = &self.column_names {
+            frame = names::rename(frame, self.read_lines(path)?, path)?;
+        }
+        if let Some(path) = &self.beside {
+            frame = beside::join(frame, path, self)?;
+        }
+        Ok(frame.binarise(self.binarise))
+    }
+
+    fn read_path(&self, path: &Path) -> Result<Frame> {
+        if path.is_dir()
+            && let Some(matrix) = tenx::matrix_in(path)?
+        {
+            self.check(None)?;
+            return self.turn(tenx::read(&matrix, self)?);
+        }
+        #[cfg(feature = "parquet")]
+        if path.is_dir() {
+            self.check(Some(Format::Parquet))?;
+            return self.turn(self.with_gaps(parquet::read_folder(path)?));
+        }
+        self.read_source(open(path)?, path)
+    }
+
+    /// Transposes a frame, if that was asked for. The readers of matrices do so as they go.
+    fn turn(&self, frame: Frame) -> Result<Frame> {
+        if self.transpose && frame.n_rows() > 0 { transpose::transpose(&frame) } else { Ok(frame) }
     }
 
     fn read_source(&self, source: impl Read, path: &Path) -> Result<Frame> {
-        let named = self.encoding.as_deref().map(encoding_named).transpose()?;
-        let io_error = |source| Error::io(path, source);
-        let (mut head, mut source) = peek(Box::new(source)).map_err(io_error)?;
-        if head.starts_with(GZIP) {
-            (head, source) = peek(Box::new(MultiGzDecoder::new(source))).map_err(io_error)?;
-        }
-        let encoding = Encoding::for_bom(&head).map(|(marked, _)| marked).or(named);
+        let mut stream = Stream::new(source, path, self)?;
         let is_binary = |format: &Format| {
-            matches!(format, Format::Parquet | Format::Spss | Format::Stata | Format::Excel)
+            !matches!(
+                format,
+                Format::Csv | Format::Tsv | Format::MatrixMarket | Format::Baskets | Format::Fps
+            )
         };
         let binary = match self.format.filter(is_binary) {
             Some(format) => Some(format),
-            None => binary_format(&head, encoding)?,
+            None => binary_format(&stream.head, stream.encoding)?,
         };
         self.check(binary)?;
-        if let Some(format) = binary {
-            // These are not read from front to back, and a stream cannot go back.
-            let mut bytes = Vec::new();
-            source.read_to_end(&mut bytes).map_err(io_error)?;
-            return with_rows(self.read_binary(format, bytes, named, path)?);
+        match binary {
+            None => self.read_text(stream.into_text(path), path),
+            Some(Format::Npy | Format::PackedBits) => {
+                Ok(self.with_gaps(npy::read(stream.bytes, self, path)?))
+            }
+            Some(format) => {
+                // These are not read from front to back, and a stream cannot go back.
+                let mut bytes = Vec::new();
+                stream.bytes.read_to_end(&mut bytes).map_err(|source| Error::io(path, source))?;
+                self.turn(self.read_binary(format, bytes, stream.encoding, path)?)
+            }
         }
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        // UTF-8 is validated, instead of being decoded with replacements.
-        decoder.encoding(encoding.filter(|&encoding| encoding != UTF_8)).utf8_passthru(true).strip_bom(true);
-        with_rows(self.read_text(Chunks::new(decoder.build(source), path), path)?)
+    }
+
+    fn open_text<'a>(&self, path: &'a Path) -> Result<Chunks<'a>> {
+        Ok(Stream::new(open(path)?, path, self)?.into_text(path))
+    }
+
+    /// The lines of a side file, without any blank ones at its end.
+    fn read_lines(&self, path: &Path) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        let keep = |_, text: &str| {
+            lines.push(text.to_owned());
+            Ok(())
+        };
+        self.open_text(path)?.for_each_line(0, keep).map_err(|error| in_file(path, error))?;
+        lines.truncate(lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1));
+        Ok(lines)
     }
 
     fn read_text(&self, mut chunks: Chunks<'_>, path: &Path) -> Result<Frame> {
@@ -181,18 +279,24 @@ impl Reader {
             ];
             return Err(Error::data(Place::default(), problem));
         }
-        let start = head.trim_ascii_start().get(..market::BANNER.len()).unwrap_or_default();
-        let is_market = start.eq_ignore_ascii_case(market::BANNER.as_bytes());
+        let starts_with = |banner: &str| {
+            let start = head.trim_ascii_start().get(..banner.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(banner.as_bytes()))
+        };
         let name = path.to_string_lossy().to_lowercase();
-        let is_baskets =
-            [".basket", ".baskets"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
-        let found =
-            if is_market { Some(Format::MatrixMarket) } else { is_baskets.then_some(Format::Baskets) };
+        let found = match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
+            _ if starts_with(market::BANNER) => Some(Format::MatrixMarket),
+            _ if fps::BANNERS.into_iter().any(starts_with) => Some(Format::Fps),
+            Some("fps") => Some(Format::Fps),
+            Some("basket" | "baskets") => Some(Format::Baskets),
+            _ => None,
+        };
         chunks.skip_lines(self.skip.unwrap_or(0))?;
         match self.format.or(found) {
-            Some(Format::MatrixMarket) => market::read(chunks),
-            Some(Format::Baskets) => baskets::read(chunks, self),
-            _ => delimited::read(chunks, self, true),
+            Some(Format::MatrixMarket) => market::read(chunks, self),
+            Some(Format::Fps) => self.turn(fps::read(chunks, self)?),
+            Some(Format::Baskets) => self.turn(baskets::read(chunks, self)?),
+            _ => self.turn(delimited::read(chunks, self, true)?),
         }
     }
 
@@ -237,6 +341,10 @@ impl Reader {
                 "give a tab, a space, or a punctuation mark such as ;",
             ));
         }
+        if self.transpose && self.long.is_some() {
+            let problem = message!["a long table is not transposed; swap ID and KEY in ", Setting::Long];
+            return Err(Error::option(Setting::Transpose, problem));
+        }
         if self.decimal.is_some_and(|mark| !matches!(mark, '.' | ',')) {
             return Err(Error::option(Setting::Decimal, "give . or ,"));
         }
@@ -257,8 +365,49 @@ impl Frame {
     }
 }
 
-fn with_rows(frame: Frame) -> Result<Frame> {
-    if frame.n_rows() == 0 { Err(no_rows()) } else { Ok(frame) }
+fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|source| Error::io(path, source))
+}
+
+/// Says which of several files has a fault.
+fn in_file(path: &Path, error: Error) -> Error {
+    match error {
+        Error::Data { .. } => {
+            Error::data(Place::default(), message![format!("{}: ", path.display()), error.message()])
+        }
+        other => other,
+    }
+}
+
+/// A file's bytes, with any gzip undone.
+struct Stream<'a> {
+    bytes: Box<dyn Read + 'a>,
+    /// The first of them, which are still to be read.
+    head: Vec<u8>,
+    encoding: Option<&'static Encoding>,
+}
+
+impl<'a> Stream<'a> {
+    fn new(source: impl Read + 'a, path: &Path, options: &Reader) -> Result<Self> {
+        let named = options.encoding.as_deref().map(encoding_named).transpose()?;
+        let io_error = |source| Error::io(path, source);
+        let (mut head, mut bytes) = peek(Box::new(source)).map_err(io_error)?;
+        if head.starts_with(GZIP) {
+            (head, bytes) = peek(Box::new(MultiGzDecoder::new(bytes))).map_err(io_error)?;
+        }
+        let encoding = Encoding::for_bom(&head).map(|(marked, _)| marked).or(named);
+        Ok(Self { bytes, head, encoding })
+    }
+
+    fn into_text(self, path: &'a Path) -> Chunks<'a> {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        // UTF-8 is validated, instead of being decoded with replacements.
+        decoder
+            .encoding(self.encoding.filter(|&encoding| encoding != UTF_8))
+            .utf8_passthru(true)
+            .strip_bom(true);
+        Chunks::new(decoder.build(self.bytes), path)
+    }
 }
 
 /// A stream's first bytes, and the whole stream.

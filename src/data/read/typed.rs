@@ -4,10 +4,11 @@ use chrono::DateTime;
 use foldhash::HashMap;
 
 use super::header::make_unique;
+pub(super) use crate::data::frame::Variable;
 use crate::{
     Frame, Result,
     data::{
-        frame::{Cells, Coded, ColumnBuilder, Declared, MOST_WORDS},
+        frame::{Cells, Coded, ColumnBuilder, MOST_WORDS},
         guess::MOST_CATEGORIES,
         lexicon::{Lexicon, Value, fold, normalise},
     },
@@ -16,12 +17,6 @@ use crate::{
 /// As pandas writes a moment.
 pub(super) const MOMENT: &str = "%F %T%.f";
 pub(super) const DAY: i64 = 86_400;
-
-pub(super) struct Variable {
-    pub name: String,
-    pub cells: Cells,
-    pub declared: Declared,
-}
 
 pub(super) fn assemble(n_rows: usize, variables: Vec<Variable>) -> Result<Frame> {
     let mut names: Vec<String> = variables.iter().map(|variable| normalise(&variable.name)).collect();

@@ -1,0 +1,150 @@
+//! Joins a table of facts about the rows, such as their labels, to the table that is fitted.
+
+use std::{borrow::Cow, path::Path};
+
+use foldhash::HashMap;
+
+use super::{Reader, in_file};
+use crate::{
+    Error, Frame, FrameColumn, Result,
+    data::{
+        frame::{Cells, INDEX_NAME},
+        wording::{count, quote},
+    },
+    message::{Message, Note, NoteKind, Setting},
+};
+
+pub(super) fn join(frame: Frame, path: &Path, options: &Reader) -> Result<Frame> {
+    let side = read(path, options, frame.n_rows()).map_err(|error| in_file(path, error))?;
+    let fault =
+        |problem: Message| Error::option(Setting::Beside, message![format!("{} ", path.display()), problem]);
+    let has_header = side.array_width() < side.names().len();
+    if side.n_rows() != frame.n_rows() {
+        return Err(fault(wrong_length(&frame, side.n_rows(), has_header)));
+    }
+    // The reader's flags are not for this file, so its notes come without their remedies.
+    let reworded = |note: &Note| {
+        let text = note.to_string();
+        let found = text.split("; ").next().unwrap_or(&text).trim_end_matches('.');
+        Note::new(note.kind(), format!("{}: {found}.", path.display()).into())
+    };
+    let is_kept = |note: &&Note| has_header || note.kind() != NoteKind::Header;
+    let mut notes: Vec<Note> = side.typed_notes().iter().filter(is_kept).map(reworded).collect();
+
+    let mut order = None;
+    let keys = shared_key(&frame, &side);
+    if let Some([ours, theirs]) = keys {
+        order = Some(match_rows(ours, theirs).map_err(|problem| fault(problem.into()))?)
+            .filter(|order| !order.is_sorted());
+        let found = format!(
+            "The rows of {} are in another order, and are matched by {}.",
+            path.display(),
+            quote(theirs.name())
+        );
+        notes.extend(order.is_some().then(|| note!(Layout, found)));
+    }
+    // A key that both tables have is needed once, and pandas numbers the rows of whatever it saves.
+    let repeated =
+        keys.filter(|[ours, theirs]| ours.name() == theirs.name()).map(|keys| keys[0].name().to_owned());
+    let (_, mut columns) = side.take_columns();
+    columns.retain(|column| {
+        Some(&column.name) != repeated.as_ref()
+            && (column.name != INDEX_NAME || frame.exact_position(INDEX_NAME).is_none())
+    });
+    let (stem, is_alone) = (path.file_name().unwrap_or_default().to_string_lossy(), columns.len() == 1);
+    let stem = stem.split('.').next().unwrap_or(&stem);
+    for (index, column) in columns.iter_mut().enumerate() {
+        if !has_header {
+            column.name = if is_alone { stem.to_owned() } else { format!("{stem}_{index}") };
+        }
+        if frame.exact_position(&column.name).is_some() {
+            return Err(fault(
+                format!("and the table both have a column named {}; rename one", quote(&column.name)).into(),
+            ));
+        }
+        if let Some(order) = &order {
+            column.cells = Cells::Coded(column.cells.coded(frame.n_rows(), usize::MAX).select(order));
+        }
+        column.declared.is_beside = true;
+    }
+    notes.extend(columns.first().filter(|_| !has_header).map(|first| {
+        note!(
+            Header,
+            format!(
+                "The first line of {} looks like data, so its first column is called {}.",
+                path.display(),
+                quote(&first.name)
+            )
+        )
+    }));
+    frame.with_notes(notes).push_all(columns)
+}
+
+/// A blank line is a row of gaps, unless it comes after the last of `n_rows`.
+fn read(path: &Path, options: &Reader, n_rows: usize) -> Result<Frame> {
+    let reader = Reader { encoding: options.encoding.clone(), ..Reader::new() };
+    let reader = reader.missing(&options.missing);
+    let side = reader.read_path(path)?;
+    if side.n_rows() >= n_rows || !side.typed_notes().iter().any(|note| note.kind() == NoteKind::EmptyRows) {
+        return Ok(side);
+    }
+    let mut side = reader.keep_empty_rows(true).read_path(path)?;
+    while side.n_rows() > n_rows && side.columns().all(|column| column.written(side.n_rows() - 1).is_empty())
+    {
+        side = side.without_last_row();
+    }
+    Ok(side)
+}
+
+fn wrong_length(frame: &Frame, found: usize, has_header: bool) -> Message {
+    let n_columns = frame.columns().filter(|column| !column.declared().is_index).count();
+    let remedy = if found == n_columns {
+        message!["the table has as many columns, so see ", Setting::Transpose]
+    } else if frame.typed_notes().iter().any(|note| note.kind() == NoteKind::EmptyRows) {
+        message!["the table's empty rows count only with ", Setting::KeepEmptyRows.on()]
+    } else if has_header && found + 1 == frame.n_rows() {
+        "its first line is taken for a header, so add one if it has none".into()
+    } else {
+        "give it a header, and then a line for each row".into()
+    };
+    message![format!("has {}, and the table has {}; ", count(found, "row"), frame.n_rows()), remedy]
+}
+
+/// The row of each cell, if no two are alike.
+fn rows_by_cell(column: FrameColumn<'_>) -> Option<HashMap<Cow<'_, str>, usize>> {
+    let mut rows = HashMap::default();
+    (0..column.n_rows()).all(|row| rows.insert(column.written(row), row).is_none()).then_some(rows)
+}
+
+/// A column of each table that names the same rows. Numbers may agree by chance, so their columns' names must agree too.
+fn shared_key<'a>(frame: &'a Frame, side: &'a Frame) -> Option<[FrameColumn<'a>; 2]> {
+    let is_candidate =
+        |(index, ours): &(usize, FrameColumn<'_>)| *index == 0 || side.exact_position(ours.name()).is_some();
+    frame.columns().enumerate().filter(is_candidate).find_map(|(_, ours)| {
+        let rows = rows_by_cell(ours)?;
+        let is_text = ours.has_text();
+        let namesake = side.column(ours.name()).filter(|_| ours.name() != INDEX_NAME);
+        let has_our_keys = |theirs: &FrameColumn<'a>| {
+            let n_shared = |keys: HashMap<_, _>| keys.keys().filter(|key| rows.contains_key(*key)).count();
+            is_text && 2 * rows_by_cell(*theirs).map_or(0, n_shared) > side.n_rows()
+        };
+        Some([ours, namesake.or_else(|| side.columns().find(has_our_keys))?])
+    })
+}
+
+/// For each of our rows, theirs that has the same key.
+fn match_rows(ours: FrameColumn<'_>, theirs: FrameColumn<'_>) -> Result<Vec<usize>, String> {
+    let rows: HashMap<_, _> = (0..theirs.n_rows()).map(|row| (theirs.written(row), row)).collect();
+    let find = |row| {
+        let (key, name) = (ours.written(row), theirs.name());
+        let absent = || {
+            format!(
+                "has no row whose {} is {}; give it a line for each of the table's rows",
+                quote(name),
+                quote(&key)
+            )
+        };
+        rows.get(&key).copied().ok_or_else(absent)
+    };
+    (0..ours.n_rows()).map(find).collect()
+}
