@@ -29,6 +29,7 @@ mod paper;
 mod reading;
 mod reading_malformed;
 mod reading_types;
+mod reading_wide;
 mod recovery;
 mod refit;
 mod released;

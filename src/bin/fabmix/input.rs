@@ -110,7 +110,9 @@ impl ReadArgs {
 
     /// Like [`Self::read`], but a row with nothing in it is always kept, so that it gets its answer.
     pub fn read_every_row(&self, data: &Path) -> Result<Frame> {
-        Self { keep_empty_rows: true, ..self.clone() }.read(data)
+        // The lines of a long or transposed file are not its rows.
+        let keep_empty_rows = self.keep_empty_rows || !(self.transpose || self.long.is_some());
+        Self { keep_empty_rows, ..self.clone() }.read(data)
     }
 }
 

@@ -49,7 +49,7 @@ impl Guesser<'_> {
 
     fn guess(&mut self) -> Result<Verdict> {
         let cells = self.cells;
-        if bit_strings::check_unsplit(cells.column)? {
+        if bit_strings::check_unsplit(cells.column)? && Levels::of(cells, false).len() > MOST_CATEGORIES {
             return Ok(Err(Reason::BitStrings));
         }
         let is_list = cells.text_rows().next().is_some()

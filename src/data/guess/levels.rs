@@ -112,8 +112,7 @@ impl Levels {
 fn weigh_words(cells: Weighted<'_>) -> (Cow<'_, [Word]>, Vec<f64>, bool) {
     let n_rows = cells.column.n_rows();
     if let Cells::Ones(rows) = cells.column.cells() {
-        let weights = rows.iter().map(|row| cells.weight(row as usize));
-        let ones = if cells.weights.is_some() { weights.sum() } else { rows.len() as f64 };
+        let ones = cells.weight_of(rows);
         return (Word::zero_and_one().into(), vec![cells.total_weight - ones, ones], true);
     }
     let coded = cells.column.coded(MOST_WORDS);

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use super::weighted::read_each_weight;
-use super::{MOST_CATEGORIES, Plan, Reason, Weighted};
+use super::{MOST_CATEGORIES, Plan, Reason, Weighted, binarised};
 use crate::{
     ColumnType, Frame, Result, Roles,
     data::{
@@ -37,19 +37,16 @@ pub(crate) struct Survey {
 impl Survey {
     pub fn new(frame: &Frame, options: &Roles, n_partitions: usize) -> Result<Self> {
         let (n_rows, roles) = (frame.n_rows(), options.resolve(frame)?);
+        let frame = &*binarised(frame, &roles, options);
         let weights = frame.columns().zip(&roles).find(|(_, role)| role.weights);
         let weights = weights.map(|(column, _)| read_each_weight(column)).transpose()?;
+        let total_weight = weights.as_ref().map_or(n_rows as f64, |weights| weights.iter().sum());
         let quota = DIGEST_ROWS.min(DIGEST_CELLS / roles.len().max(1)).div_ceil(n_partitions.max(1));
         let mut picks: Vec<usize> = (0..n_rows).step_by(n_rows.div_ceil(quota).max(1)).collect();
         let mut spreads = vec![Spread::default(); roles.len()];
         for ((column, role), spread) in frame.columns().zip(&roles).zip(&mut spreads) {
-            let cells = Weighted {
-                column,
-                weights: weights.as_deref(),
-                total_weight: 0.0,
-                peers: &[],
-                is_needed: false,
-            };
+            let cells =
+                Weighted { column, weights: weights.as_deref(), total_weight, peers: &[], is_needed: false };
             if role.is_fitted() {
                 let has_levels =
                     role.column_type().or(options.general_type()) == Some(ColumnType::Categorical);
@@ -68,6 +65,10 @@ impl Survey {
 /// The first row with each value. Numbers and words are followed only until there are too many for
 /// levels, but the first fraction is always among them.
 fn witnesses(cells: Weighted<'_>, most_numbers: usize) -> Vec<usize> {
+    if let Cells::Ones(ones) = cells.column.cells() {
+        let one = ones.iter().map(|row| row as usize).find(|&row| cells.weight(row) > 0.0);
+        return cells.rows().find(|&row| !ones.contains(row as u32)).into_iter().chain(one).collect();
+    }
     if let Cells::Coded(coded) = cells.column.cells() {
         let mut seen = vec![false; coded.words.len()];
         let is_new = |&row: &usize| !std::mem::replace(&mut seen[coded.codes.get(row)], true);
@@ -96,6 +97,14 @@ struct Spread {
 
 impl Spread {
     fn of(cells: Weighted<'_>) -> Self {
+        if let Cells::Ones(rows) = cells.column.cells() {
+            let ones = cells.weight_of(rows);
+            let parts = [(cells.total_weight - ones, 0.0), (ones, 1.0)];
+            return parts
+                .map(|(weight, mean)| Self { weight, mean, scatter: 0.0 })
+                .into_iter()
+                .fold(Self::default(), Self::merge);
+        }
         cells
             .numbers()
             .map(|(mean, weight)| Self { weight, mean, scatter: 0.0 })

@@ -1,5 +1,7 @@
 //! A column as the guess sees it: with row weights, and without the rows that weigh nothing.
 
+use roaring::RoaringBitmap;
+
 use super::MOST_CATEGORIES;
 use crate::{Error, FrameColumn, Place, Result, data::frame::Cells};
 
@@ -18,6 +20,10 @@ impl Weighted<'_> {
     #[inline]
     pub fn weight(self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn weight_of(self, rows: &RoaringBitmap) -> f64 {
+        self.weights.map_or(rows.len() as f64, |weights| rows.iter().map(|row| weights[row as usize]).sum())
     }
 
     pub fn rows(self) -> impl Iterator<Item = usize> {

@@ -6,7 +6,7 @@ use super::header::make_unique;
 use crate::{
     Error, Frame, Result,
     data::{
-        frame::{Variable, array_position},
+        frame::{INDEX_NAME, Variable, array_position},
         lexicon::normalise,
         wording::{count, quote},
     },
@@ -60,13 +60,16 @@ pub(super) fn rename(frame: Frame, lines: Vec<String>, path: &Path) -> Result<Fr
     push_unique(frame, columns)
 }
 
-/// The positions of the bits of any bit strings, or else of the columns `x0`, `x1`, … if there are no others.
+/// The positions of the bits of any bit strings, or else of all the data if its columns are only numbered.
 fn unnamed(columns: &[Variable]) -> Vec<usize> {
     let bits =
         columns.iter().enumerate().flat_map(|(index, whole)| index + 1..=index + whole.declared.n_parts);
     let bits: Vec<usize> = bits.collect();
-    let data: Vec<usize> = (0..columns.len()).filter(|&index| !columns[index].declared.is_index).collect();
+    let is_data = |column: &Variable| !column.declared.is_index && column.name != INDEX_NAME;
+    let data: Vec<usize> = (0..columns.len()).filter(|&index| is_data(&columns[index])).collect();
+    // pandas saves its unnamed columns as 0, 1, …
+    let number = |name: &str| array_position(name).or(name.parse().ok());
     let is_numbered =
-        data.iter().enumerate().all(|(place, &index)| array_position(&columns[index].name) == Some(place));
+        data.iter().enumerate().all(|(place, &index)| number(&columns[index].name) == Some(place));
     if bits.is_empty() && is_numbered { data } else { bits }
 }
