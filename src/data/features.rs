@@ -9,6 +9,8 @@ use super::frame::Coded;
 use crate::math::Indicators;
 
 const ROWS_PER_TASK: usize = 4096;
+/// Each task seeks its rows in every sparse column, so it takes enough of them to find about this many ones there.
+const ONES_PER_VISIT: usize = 16;
 /// The bytes of dense rows that are transposed at once, to stay in cache.
 const TILE_BYTES: usize = 1 << 18;
 /// With more spellings, looking at each row is quicker than matching each spelling.
@@ -118,9 +120,11 @@ fn transpose(square: &mut [u64; 64]) {
 }
 
 fn sparse(sources: &[Source<'_>], rows: Range<usize>, n_ones: usize) -> Indicators {
+    let ones_per_row = n_ones.div_ceil(rows.len()).max(1);
+    let task_rows = (ONES_PER_VISIT * sources.len() / ones_per_row).clamp(ROWS_PER_TASK, 16 * ROWS_PER_TASK);
     let list = |task: usize| {
-        let start = rows.start + task * ROWS_PER_TASK;
-        let rows = start..rows.end.min(start + ROWS_PER_TASK);
+        let start = rows.start + task * task_rows;
+        let rows = start..rows.end.min(start + task_rows);
         let mut lists = vec![Vec::new(); rows.len()];
         for source in sources {
             source.for_each_mask(&rows, |feature, block, mut mask| {
@@ -135,7 +139,7 @@ fn sparse(sources: &[Source<'_>], rows: Range<usize>, n_ones: usize) -> Indicato
         (lists.iter().map(|list| list.len() as u32).collect::<Vec<_>>(), lists.concat())
     };
     // A few pieces are listed at a time, so that the features are never held twice.
-    let tasks: Vec<usize> = (0..rows.len().div_ceil(ROWS_PER_TASK)).collect();
+    let tasks: Vec<usize> = (0..rows.len().div_ceil(task_rows)).collect();
     let pieces = tasks
         .chunks(4 * rayon::current_num_threads())
         .flat_map(|tasks| tasks.par_iter().map(|&task| list(task)).collect::<Vec<_>>());

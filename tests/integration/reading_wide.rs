@@ -67,6 +67,8 @@ fn a_transposed_table_takes_its_names_from_the_first_column() {
     let numbered = turned("entrez,a,b\n7157,1,0\n672,0,0\n1956,1,1\n");
     assert_eq!(cells(&numbered), "row_id,7157,672,1956 a,1,0,1 b,0,0,1");
     assert_noted(numbered.notes(), "taken for the columns' names");
+    let annotated = "gene,product,a,b\ng1,kinase,1,0\ng2,porin,0,1\n";
+    assert_refused(read(Reader::new().transpose(true), annotated), &["the words in `product`"]);
 }
 
 #[test]

@@ -46,6 +46,10 @@ impl Decimal {
     }
 
     pub fn text(self, decimal_mark: u8) -> String {
+        // A stated precision takes a far slower way to the same digits.
+        if self.decimals == 0 {
+            return self.number.to_string();
+        }
         with_mark(format!("{:.*}", self.decimals.into(), self.number), decimal_mark)
     }
 }

@@ -95,14 +95,14 @@ impl Frame {
         let names: Vec<_> = names.into_iter().take(limits::COLUMNS + 1).collect();
         let n_rows = row_starts.len().saturating_sub(1);
         check_size(n_rows, names.len())?;
-        let mut columns = vec![RoaringBitmap::new(); names.len()];
+        let mut columns = vec![Vec::new(); names.len()];
         for (row, span) in (0u32..).zip(row_starts.windows(2)) {
             let fault = |problem| Error::data(Self::default().place(row as usize), problem);
             let indices = column_indices.get(span[0]..span[1]);
             for &index in indices.ok_or_else(|| fault("row starts must ascend within the column indices"))? {
                 let ones =
                     columns.get_mut(index as usize).ok_or_else(|| fault("a column index has no name"))?;
-                add_one(ones, row);
+                ones.push(row);
             }
         }
         Self::from_ones(n_rows, names.into_iter().zip(columns))
@@ -165,14 +165,17 @@ impl Frame {
         (0..self.names.len()).map(|index| self.column_at(index))
     }
 
+    /// Takes each column's rows in any order. Lists are quicker than bitmaps to fill across very many columns.
     pub(crate) fn from_ones(
         n_rows: usize,
-        columns: impl IntoIterator<Item = (impl AsRef<str>, RoaringBitmap)>,
+        columns: impl IntoIterator<Item = (impl AsRef<str>, Vec<u32>)>,
     ) -> Result<Self> {
-        let frame = Self::new(n_rows).with_sparse(true);
-        columns
-            .into_iter()
-            .try_fold(frame, |frame, (name, ones)| frame.push(name.as_ref(), Cells::Ones(ones)))
+        columns.into_iter().try_fold(Self::new(n_rows).with_sparse(true), |frame, (name, mut rows)| {
+            rows.sort_unstable();
+            let mut ones = RoaringBitmap::new();
+            rows.into_iter().for_each(|row| add_one(&mut ones, row));
+            frame.push(name.as_ref(), Cells::Ones(ones))
+        })
     }
 
     /// Adds columns that no other frame holds.

@@ -1,7 +1,6 @@
 //! Reads one basket of item names per line.
 
 use foldhash::HashMap;
-use roaring::RoaringBitmap;
 
 use super::{
     Reader,
@@ -12,7 +11,7 @@ use super::{
 use crate::{
     Frame, Result,
     data::{
-        frame::{Lines, add_one, check_size},
+        frame::{Lines, check_size},
         lexicon::{Lexicon, Value, fold, natural_order, tidy},
         wording::count,
     },
@@ -76,7 +75,7 @@ fn find_delimiter(text: &str) -> u8 {
 struct Items {
     lexicon: Lexicon,
     /// Each item's name, and the rows that hold it.
-    columns: Vec<(String, RoaringBitmap)>,
+    columns: Vec<(String, Vec<u32>)>,
     /// `None` for padding such as `NA`.
     by_spelling: HashMap<String, Option<usize>>,
     by_folded: HashMap<String, usize>,
@@ -85,15 +84,17 @@ struct Items {
 impl Items {
     fn add(&mut self, item: &str, row: u32) {
         let column = self.by_spelling.get(item).copied().unwrap_or_else(|| self.learn(item));
-        if let Some(column) = column {
-            add_one(&mut self.columns[column].1, row);
+        if let Some((_, rows)) = column.map(|column| &mut self.columns[column])
+            && rows.last() != Some(&row)
+        {
+            rows.push(row);
         }
     }
 
     fn learn(&mut self, item: &str) -> Option<usize> {
         let column = (self.lexicon.value(item) != Value::Gap).then(|| {
             *self.by_folded.entry(fold(item)).or_insert_with(|| {
-                self.columns.push((item.to_owned(), RoaringBitmap::new()));
+                self.columns.push((item.to_owned(), Vec::new()));
                 self.columns.len() - 1
             })
         });

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Reader, in_file};
 use crate::{
-    Error, Frame, FrameColumn, Result,
+    Error, Frame, FrameColumn, Place, Result,
     data::{
         frame::{Cells, INDEX_NAME},
         wording::{count, quote},
@@ -16,8 +16,9 @@ use crate::{
 
 pub(super) fn join(frame: Frame, path: &Path, options: &Reader) -> Result<Frame> {
     let side = read(path, options, frame.n_rows()).map_err(|error| in_file(path, error))?;
-    let fault =
-        |problem: Message| Error::option(Setting::Beside, message![format!("{} ", path.display()), problem]);
+    let fault = |problem: Message| {
+        Error::data(Place::default(), message![Setting::Beside, format!(": {} ", path.display()), problem])
+    };
     let has_header = side.array_width() < side.names().len();
     if side.n_rows() != frame.n_rows() {
         return Err(fault(wrong_length(&frame, side.n_rows(), has_header)));

@@ -1,14 +1,9 @@
 //! Reads a 0/1 matrix in MatrixMarket's coordinate format.
 
-use roaring::RoaringBitmap;
-
 use super::{Reader, chunks::Chunks, records::Fault};
 use crate::{
     Error, Frame, Place, Result,
-    data::{
-        frame::{add_one, check_size},
-        wording::quote,
-    },
+    data::{frame::check_size, wording::quote},
     message::{Message, Setting},
 };
 
@@ -74,7 +69,7 @@ fn size(line: &str) -> Option<[usize; 3]> {
 
 struct Matrix<'a> {
     n_rows: usize,
-    columns: Vec<RoaringBitmap>,
+    columns: Vec<Vec<u32>>,
     symmetric: bool,
     n_promised: usize,
     n_entries: usize,
@@ -93,7 +88,7 @@ impl<'a> Matrix<'a> {
         if n_rows > n_promised.saturating_mul(100).saturating_add(SPARE_ROWS) {
             return Err("promises far more rows than entries; leave out the empty rows");
         }
-        let columns = vec![RoaringBitmap::new(); n_columns];
+        let columns = vec![Vec::new(); n_columns];
         Ok(Self { n_rows, columns, symmetric, n_promised, n_entries: 0, options })
     }
 
@@ -116,9 +111,9 @@ impl<'a> Matrix<'a> {
             ]);
         }
         if value != 0.0 {
-            add_one(&mut self.columns[column], row as u32);
+            self.columns[column].push(row as u32);
             if self.symmetric {
-                add_one(&mut self.columns[row], column as u32);
+                self.columns[row].push(column as u32);
             }
         }
         Ok(())

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::header::make_unique;
 use crate::{
-    Error, Frame, Result,
+    Error, Frame, Place, Result,
     data::{
         frame::{INDEX_NAME, Variable, array_position},
         lexicon::normalise,
         wording::{count, quote},
     },
-    message::Setting,
+    message::{Message, Setting},
 };
 
 /// Adds columns whose names came from data, where they may repeat or be empty.
@@ -25,7 +25,8 @@ pub(super) fn push_unique(frame: Frame, mut columns: Vec<Variable>) -> Result<Fr
 
 /// Gives the lines of the file at `path` to the columns that have no names of their own.
 pub(super) fn rename(frame: Frame, lines: Vec<String>, path: &Path) -> Result<Frame> {
-    let fault = |problem| Err(Error::option(Setting::ColumnNames, problem));
+    let fault =
+        |problem: Message| Err(Error::data(Place::default(), message![Setting::ColumnNames, ": ", problem]));
     if let Some(index) = lines.iter().position(|line| line.trim().contains('\t')) {
         let (path, line) = (path.display(), index + 1);
         return fault(

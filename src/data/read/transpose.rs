@@ -6,11 +6,11 @@ use roaring::RoaringBitmap;
 
 use super::names::push_unique;
 use crate::{
-    Frame, FrameColumn, Result,
+    Error, Frame, FrameColumn, Place, Result,
     data::{
         frame::{Cells, ColumnBuilder, INDEX_NAME, Variable, add_one, check_size},
         lexicon::{Lexicon, Value},
-        wording::quote,
+        wording::{list, quote},
     },
 };
 
@@ -24,6 +24,7 @@ pub(super) fn transpose(frame: &Frame) -> Result<Frame> {
     let index = index.or_else(|| columns.first().filter(|&&first| holds_names(first, has_header)).map(|_| 0));
     let data: Vec<_> = (0..columns.len()).filter(|&at| Some(at) != index).map(|at| columns[at]).collect();
     check_size(data.len(), frame.n_rows())?;
+    check_no_annotations(&data)?;
 
     let mut turned: Vec<Variable> = Variable::numbered(turn(&data, frame.n_rows())).collect();
     let mut notes = frame.typed_notes().to_vec();
@@ -42,6 +43,18 @@ pub(super) fn transpose(frame: &Frame) -> Result<Frame> {
         turned.insert(0, Variable::index(INDEX_NAME, data.iter().map(FrameColumn::name)));
     }
     push_unique(Frame::new(data.len()).with_notes(notes), turned)
+}
+
+/// Tables of genes often have a few columns of words about each, which would become rows among the numbers.
+fn check_no_annotations(columns: &[FrameColumn<'_>]) -> Result<()> {
+    let is_words =
+        |column: &&FrameColumn<'_>| 2 * column.cells().text_rows(column.n_rows()).count() > column.n_rows();
+    let names: Vec<&str> = columns.iter().filter(is_words).map(FrameColumn::name).collect();
+    if names.is_empty() || 2 * columns.iter().filter(|column| column.has_text()).count() > columns.len() {
+        return Ok(());
+    }
+    let fault = format!("the words in {} would become rows among numbers; ", list(&names));
+    Err(Error::data(Place::default(), fault + "keep only a first column of names beside the data"))
 }
 
 /// Whether the first column names the rows, as gene symbols or their numbers do. Answers would mostly repeat.
