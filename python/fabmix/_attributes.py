@@ -33,7 +33,9 @@ class Attributes:
     @property
     def groups_(self) -> pd.DataFrame:
         """A row for each group: its `components`, `weight`, `size`, the rows assigned to it, and its
-        `stability` from 0 to 1. It is `stable` if that is at least 0.8. The errors are the weight's."""
+        `stability` from 0 to 1. It is `stable` if that is at least 0.8. The errors are the weight's.
+        `loocv_gain` is how much better than the undivided table it predicts a row that is left out, in nats,
+        and `mean_ones` is the ones that such a row has."""
         return _results.groups(self._fitted())
 
     @property
@@ -66,6 +68,13 @@ class Attributes:
             if lines is None
             else pd.DataFrame(lines, columns=["column", "level", "low", "high", "loading"])
         )
+
+    @property
+    def row_size_(self) -> dict[str, float] | None:
+        """How far the logarithm of the rows' sizes varies: `sd` within a component, and `sd_between_groups`.
+        None unless the model allows for row size."""
+        spreads = self._fitted().row_size()
+        return None if spreads is None else dict(zip(("sd", "sd_between_groups"), spreads, strict=True))
 
     @property
     def n_outliers_(self) -> float:

@@ -83,7 +83,8 @@ def groups(model: Model) -> pd.DataFrame:
     columns = ["name", "components", "weight", "size", "n_assigned", "stability", "stable", *_ERRORS]
     types = {"n_assigned": "float64", "stability": "float64", "stable": "boolean"}
     lines = [(*line, *errors) for *line, errors in model.groups()]
-    return named(pd.DataFrame(lines, columns=columns).astype(types).rename_axis("group"), model)
+    gains = pd.DataFrame(model.gains(), columns=["mean_ones", "loocv_gain"], dtype=float)
+    return named(pd.DataFrame(lines, columns=columns).astype(types).join(gains).rename_axis("group"), model)
 
 
 def marks(model: Model) -> pd.DataFrame:

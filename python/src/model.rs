@@ -146,6 +146,16 @@ impl Model {
         self.0.groups().map(line).collect()
     }
 
+    /// Each group's mean number of ones, and its gain over the undivided table.
+    fn gains(&self) -> Vec<(Option<f64>, Option<f64>)> {
+        self.0.groups().map(|group| (group.mean_ones(), group.loocv_gain())).collect()
+    }
+
+    /// The standard deviation of the rows' sizes, within components and between groups.
+    fn row_size(&self) -> Option<(f64, f64)> {
+        self.0.row_size().map(|size| (size.sd, size.sd_between_groups))
+    }
+
     /// Each mark's group, column, level, value, value elsewhere, strength and lift.
     #[allow(clippy::type_complexity, reason = "it is plain data on its way to pandas")]
     fn marks(&self) -> Vec<(usize, &str, Option<&str>, f64, f64, f64, Option<f64>)> {

@@ -202,8 +202,17 @@ impl Rows {
             return self;
         }
         let are_unweighted = self.weights.is_none() && picks.len() == self.len;
-        let distinct = self.select(picks);
+        let distinct =
+            if picks.is_sorted_by_key(|pick| pick.0) { self.retained(picks) } else { self.select(picks) };
         Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }
+    }
+
+    /// [`Self::select`] for ascending rows, with no copy of the features, which are most of a wide table's memory.
+    fn retained(mut self, picks: Vec<(usize, f64)>) -> Self {
+        let mut indicators =
+            std::mem::replace(&mut self.indicators, Indicators::Dense { width: 0, bytes: Vec::new() });
+        indicators.retain(picks.iter().map(|pick| pick.0));
+        Self { indicators, ..self.select(picks) }
     }
 
     /// Rows that lack the same real numbers share most of a pass's work if they are neighbours.

@@ -45,6 +45,11 @@ pub(crate) trait Estimator<F: Family>: Sized + Sync {
         0.0
     }
 
+    /// The same for the parameters that components of these sizes share.
+    fn shared_guard(&self, _: &[F::Parameters], _sizes: &[f64]) -> f64 {
+        0.0
+    }
+
     /// The log-evidence of some rows as one component, or FIC's approximation to it, up to terms that no division of
     /// the rows changes. `like` has the parameters that components share. Only the families of a mixture that
     /// [shrinks](super::Design::shrinks) are asked.

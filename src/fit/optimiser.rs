@@ -38,7 +38,7 @@ pub(crate) struct Optimiser<'a> {
     pub count: Count,
     /// Whether components choose their structure on the way.
     pub restructures: bool,
-    /// Whether the V-step scores each row without its own counts. No objective then has to rise.
+    /// Whether the V-step gives each row to the component that predicts it best without its own counts. No objective then has to rise.
     pub leaves_out: bool,
     /// The fewest rows that a component may hold.
     pub floor: f64,

@@ -14,6 +14,8 @@ use crate::{
 const RESOLUTION: f64 = 0.7;
 /// Links between components with less modularity than this are chance: the components are classes in their own right.
 const LEAST_MODULARITY: f64 = 0.2;
+/// The nats that one standard deviation among a row's scores counts for, in its links to all components.
+const SHARPNESS: f64 = 2.0;
 /// Iterations that fit one component to all rows.
 const UNDIVIDED_ITERATIONS: usize = 3;
 /// A bound on the sweeps that move components between communities. Each raises the modularity.
@@ -83,7 +85,7 @@ impl Graph {
         }
         let mean = sum(&gains) / gains.len() as f64;
         let variance = gains.iter().map(|gain| (gain - mean).powi(2)).sum::<f64>() / gains.len() as f64;
-        let scale = variance.sqrt().max(f64::MIN_POSITIVE).recip();
+        let scale = SHARPNESS / variance.sqrt().max(f64::MIN_POSITIVE);
         gains.iter_mut().for_each(|gain| *gain = (*gain - mean) * scale);
         exp_in_place(&mut gains);
         gains[home] = 0.0;
@@ -98,14 +100,14 @@ impl Graph {
             return;
         }
         let community = communities(&self.shared, RESOLUTION);
-        grower.join_while(&Affinity::of_links(self.shared.clone()), |groups| {
+        grower.join_while(&Affinity::of_links(self.shared.clone()).favouring_small(), |groups| {
             let of_group: Vec<usize> = groups.iter().map(|group| community[group[0]]).collect();
             move |a, b, _| of_group[a] == of_group[b]
         });
     }
 
     pub fn nearness(&self) -> Affinity {
-        Affinity::of_links(self.near.clone())
+        Affinity::of_links(self.near.clone()).favouring_small()
     }
 }
 

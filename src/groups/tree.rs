@@ -54,6 +54,7 @@ pub(super) struct Affinity {
     links: Vec<Vec<f64>>,
     /// A group's size, from its links to all groups and its place among them.
     size: fn(&[f64], usize) -> f64,
+    favours_small: bool,
 }
 
 impl Affinity {
@@ -70,12 +71,17 @@ impl Affinity {
 
     /// The same for any symmetric links.
     pub fn of_links(links: Vec<Vec<f64>>) -> Self {
-        Self { links, size: |links, _| links.iter().sum() }
+        Self { links, size: |links, _| links.iter().sum(), favours_small: false }
+    }
+
+    /// Makes small groups join sooner still, so that a few odd rows do not stand as one of the groups of a coarse cut.
+    pub fn favouring_small(self) -> Self {
+        Self { favours_small: true, ..self }
     }
 
     /// Links are inner products, and the affinity is their cosine.
     pub fn of_products(links: Vec<Vec<f64>>) -> Self {
-        Self { links, size: |links, own| links[own].sqrt() }
+        Self { links, size: |links, own| links[own].sqrt(), favours_small: false }
     }
 
     fn between(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
@@ -88,8 +94,11 @@ impl Affinity {
         let sizes: Vec<f64> = links.iter().enumerate().map(|(own, links)| (self.size)(links, own)).collect();
         for (links, size) in links.iter_mut().zip(&sizes) {
             // A component that no row likes best is no group, and joins first.
-            let affinity =
-                |link: f64, other: f64| if size * other > 0.0 { link / (size * other) } else { f64::MAX };
+            let favour =
+                |other: f64| if self.favours_small { (size.recip() + other.recip()).sqrt() } else { 1.0 };
+            let affinity = |link: f64, other: f64| {
+                if size * other > 0.0 { favour(other) * link / (size * other) } else { f64::MAX }
+            };
             links.iter_mut().zip(&sizes).for_each(|(link, &other)| *link = affinity(*link, other));
         }
         links

@@ -123,6 +123,32 @@ impl Indicators {
         }
     }
 
+    /// Keeps some rows, which must ascend.
+    pub fn retain(&mut self, rows: impl Iterator<Item = usize>) {
+        match self {
+            Self::Dense { width, bytes } => {
+                let mut end = 0;
+                for row in rows {
+                    bytes.copy_within(row * *width..(row + 1) * *width, end);
+                    end += *width;
+                }
+                bytes.truncate(end);
+                bytes.shrink_to_fit();
+            }
+            Self::Sparse { starts, features } => {
+                let (mut kept, mut end) = (vec![0], 0);
+                for row in rows {
+                    features.copy_within(starts[row]..starts[row + 1], end);
+                    end += starts[row + 1] - starts[row];
+                    kept.push(end);
+                }
+                features.truncate(end);
+                features.shrink_to_fit();
+                *starts = kept;
+            }
+        }
+    }
+
     /// Takes each row's ascending features as [`Self::Sparse`] holds them, and picks the storage.
     pub fn from_lists(starts: Vec<usize>, features: Vec<u32>) -> Self {
         let n_rows = starts.len() - 1;

@@ -34,6 +34,7 @@ pub(crate) struct MixturePrior(Vec<BlockPrior>);
 pub(crate) struct Guard {
     /// For each component's own parameters.
     pub own: Vec<f64>,
+    /// For the parameters that they share.
     pub background: f64,
 }
 
@@ -123,13 +124,14 @@ impl MixtureEstimator {
             return Guard { own: vec![0.0; mixture.len()], background: 0.0 };
         }
         let sizes = charged_sizes(statistics);
-        let (mut own, background) = match self.columnwise().next() {
+        let (mut own, mut background) = match self.columnwise().next() {
             Some(_) => {
                 self.shareable().guard(&mixture.ownership(), &self.shareable_tallies(statistics), &sizes)
             }
             None => (vec![0.0; mixture.len()], 0.0),
         };
         for ((estimator, block), statistics) in self.with(&mixture.blocks).zip(&statistics.blocks) {
+            background += each!(|estimator, block| estimator.shared_guard(&block.components, &sizes));
             own.par_iter_mut().enumerate().for_each(|(c, charge)| {
                 *charge += each!(|estimator, block, statistics| {
                     estimator.guard(&block.components[c], &statistics[c], sizes[c])

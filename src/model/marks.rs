@@ -69,17 +69,20 @@ pub(super) fn by_name<S: serde::Serializer>(column: &&Column, serializer: S) -> 
 
 impl<'a> Component<'a> {
     /// The columns in which it differs from the other components, strongest first. If it has columns
-    /// of its own, only those are listed. Empty for a model of one component. In a model that grew to
-    /// many components, or of a sparse table, they are judged as [a group's](Group::marks) are.
+    /// of its own, only those are listed. Empty for a model of one component. With shrunk rates
+    /// they are judged as [a group's](Group::marks) are.
     pub fn marks(&self) -> Vec<Mark<'a>> {
-        if self.model.mixture.shrinks() || self.model.is_baskets() {
+        if self.model.mixture.shrinks() {
             return self.model.marks_of(&[self.index]);
         }
         let others = self.others();
         let owns_any = self.own_columns().next().is_some();
         let positions = (0..self.model.columns.len())
             .filter(|&position| !others.is_empty() && (self.owns(position) || !owns_any));
-        strongest_first(positions.map(|position| self.mark(position, &others)))
+        let is_lacked =
+            |mark: &Mark<'_>| mark.column.column_type() == ColumnType::Binary && mark.value <= mark.elsewhere;
+        let marks = positions.map(|position| self.mark(position, &others));
+        strongest_first(marks.filter(|mark| !(self.model.is_baskets() && is_lacked(mark))))
     }
 
     /// The other components, each with its share of their weight.

@@ -17,7 +17,7 @@ use crate::{
     family::items::Nodes,
     inference::logit::Predicted,
     math::{PerRow, Precision, arg_max},
-    message::{Note, Notes},
+    message::{Note, Notes, Setting},
     mixture::Mixture,
     pass::Scorer,
 };
@@ -107,6 +107,11 @@ impl<'a> Assignments<'a> {
             let encoder = Encoder::new(&regression.columns, frame)?;
             self.notes.extend(encoder.notes().typed().iter().cloned());
             self.covariates = Some((regression, encoder));
+            // It may be an item that no row has, or a column of a file that was left out.
+            self.notes.extend((!absent.is_empty()).then(|| {
+                let fault = format!("No row has {}, so that covariate is read as 0; ", list(&absent));
+                note!(Covariates, fault, "if another file has it, pass that to ", Setting::Beside, ".")
+            }));
         } else {
             let fault =
                 format!("The table lacks {}, so its rows are assigned without covariates.", list(&absent));

@@ -35,6 +35,8 @@ pub(crate) struct Scorer<'a> {
     /// By row and component, what covariates add to those.
     tilts: Option<ArrayView2<'a, f64>>,
     leaves_out: bool,
+    /// The nats below a row's best component past which it has no membership.
+    reach: f64,
 }
 
 /// The rows of one block and their memberships. Those that round to 0 are not listed.
@@ -85,7 +87,16 @@ impl<'a> Scorer<'a> {
             map_each!(|block| block.family.scorer(&block.components, &rows, precision, &mut offsets))
         };
         let scorers = mixture.blocks.iter().map(scorer).collect();
-        Self { rows, mixture, precision, offsets, scorers, tilts: None, leaves_out: false }
+        Self {
+            rows,
+            mixture,
+            precision,
+            offsets,
+            scorers,
+            tilts: None,
+            leaves_out: false,
+            reach: precision.negligible(),
+        }
     }
 
     pub fn tilted(self, tilts: Option<ArrayView2<'a, f64>>) -> Self {
@@ -96,6 +107,10 @@ impl<'a> Scorer<'a> {
     /// scores best in, since its own counts lift that one.
     pub fn leaving_out(self, leaves_out: bool) -> Self {
         Self { leaves_out, ..self }
+    }
+
+    pub fn winner_takes_all(self) -> Self {
+        Self { reach: 0.0, ..self }
     }
 
     /// Visits every block. Each task folds its blocks into a fresh state, and tasks merge in row order.
@@ -114,7 +129,7 @@ impl<'a> Scorer<'a> {
             let mut state = start();
             for index in blocks {
                 self.score(&mut block, index * BLOCK..self.rows.len.min((index + 1) * BLOCK));
-                block.normalise(&self.rows, self.mixture.outliers, self.precision);
+                block.normalise(&self.rows, self.mixture.outliers, self.reach);
                 visit(&mut state, &mut block);
             }
             _ = spare_blocks.lock().map(|mut spare| spare.push(block));
@@ -211,11 +226,11 @@ impl RowBlock {
     }
 
     /// The softmax of each row's scores. Most memberships round to 0, so only the rest pay for an `exp`.
-    fn normalise(&mut self, rows: &Rows, outliers: f64, precision: Precision) {
+    fn normalise(&mut self, rows: &Rows, outliers: f64, reach: f64) {
         let n_rows = self.rows.len();
         highest_scores(&mut self.tops, &self.scores);
         let Memberships { shares: survivors, masses } = &mut self.memberships;
-        survivors.collect(&self.scores, &self.tops, n_rows, precision.negligible());
+        survivors.collect(&self.scores, &self.tops, n_rows, reach);
         let count = survivors.len();
         let (members, shares) = (&survivors.rows[..count], &mut survivors.values[..count]);
         exp_in_place(shares);

@@ -80,7 +80,7 @@ fn naive_block(rows: &Rows, block: &Block, row: usize, component: usize) -> (f64
                 flat.extend(if count.is_nan() { [0.0; 2] } else { [count, 1.0] });
             }
         }
-        Block::Items(_) => unreachable!("`family/items/tests.rs` has its naive density"),
+        Block::Items(_) | Block::Shrunk(_) => unreachable!("their folders have their naive densities"),
         Block::Gaussian(block) => {
             let (log_density, mean, covariance) =
                 condition(&block.components[component], rows.reals(row), &rows.layout.scales);
@@ -107,7 +107,9 @@ fn flatten(statistics: &Statistics) -> Vec<f64> {
                 BlockStatistics::Discrete(tallies) | BlockStatistics::Counts(tallies) => {
                     flat.extend(&tallies[component])
                 }
-                BlockStatistics::Items(_) => unreachable!("the examples are plain"),
+                BlockStatistics::Items(_) | BlockStatistics::Shrunk(_) => {
+                    unreachable!("the examples are plain")
+                }
                 BlockStatistics::Gaussian(moments) => {
                     let (mean, mut squares) = (&moments[component].mean, moments[component].scatter.clone());
                     squares.add_outer(size, mean);

@@ -21,7 +21,7 @@ pub(crate) struct Pass<'a> {
     /// Whether to gather the products of different columns.
     pub cross_products: bool,
     pub measures_overlap: bool,
-    /// See [`Scorer::leaving_out`].
+    /// Whether each row goes wholly to its best component, once it is [left out](Scorer::leaving_out).
     pub leaves_out: bool,
     /// Those of a tree of groups, at whose cuts to count the rows.
     pub joins: Option<Vec<[usize; 2]>>,
@@ -62,6 +62,8 @@ impl<'a> Pass<'a> {
     pub fn run_tilted(&self, rows: &Rows, tilts: Option<ArrayView2<'_, f64>>) -> Totals {
         let scorer = Scorer::shrinking(rows, &self.mixture, &self.shrinkage, self.precision);
         let scorer = scorer.tilted(tilts.map(ArrayView2::reborrow)).leaving_out(self.leaves_out);
+        // Fractions of rows would make the components more alike than they are, and the fitted prior would flatten them.
+        let scorer = if self.leaves_out { scorer.winner_takes_all() } else { scorer };
         let n_compared = if self.measures_overlap { self.mixture.len() } else { 0 };
         let other = self.gathers_for.as_ref().map(|other| Scorer::new(rows, other, self.precision));
         let gatherer = || Gatherer::new(other.as_ref().unwrap_or(&scorer), self.cross_products);

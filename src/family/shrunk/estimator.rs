@@ -129,6 +129,10 @@ impl Estimator<Shrunk> for ShrunkEstimator {
         fit - laplace_penalty(component.n_parameters, size) - exact
     }
 
+    fn shared_guard(&self, components: &[ShrunkRates], sizes: &[f64]) -> f64 {
+        -self.prior.restriction(components[0].strength, sizes)
+    }
+
     fn evidence(&self, like: &ShrunkRates, SizedTallies { tallies, sizes }: &SizedTallies, (): &()) -> f64 {
         let pseudo_counts = self.pseudo_counts(like, tallies);
         let evidence = if self.settings.guards {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::{
     data::Layout,
-    family::{SMALLEST_RATE, Span},
+    family::{SMALLEST_RATE, Span, laplace_penalty},
     math::{dot, golden_section, ln_gamma_in_place, ln_in_place, normalise, sum},
 };
 
@@ -102,8 +102,22 @@ impl RatePrior {
         ln_rising(pseudo_counts, tallies) - ln_rising(&self.totals(pseudo_counts), &self.totals(tallies))
     }
 
-    /// The strength that gives the components' tallies the highest evidence.
+    /// What the evidence gains because the table's rates are integrated out too, as in restricted maximum likelihood.
+    /// Components of these sizes pin them down less than as many independent rows would, and without this a column
+    /// that has a single 1 would count against any division.
+    pub fn restriction(&self, strength: f64, sizes: &[f64]) -> f64 {
+        let independent = |size: &f64| size / (1.0 + (size - 1.0).max(0.0) / (strength + 1.0));
+        let design_effect = sum(sizes) / sizes.iter().map(independent).sum::<f64>();
+        laplace_penalty(self.overall.len() - self.spans.len(), design_effect)
+    }
+
+    /// The strength that gives the components' tallies the highest evidence. One component is the table itself.
     pub fn fitted_strength(&self, components: &[&[f64]]) -> f64 {
+        if components.len() == 1 {
+            return STRENGTHS[1];
+        }
+        let sizes: Vec<f64> =
+            components.iter().map(|tallies| sum(tallies) / self.spans.len() as f64).collect();
         let step = (components.len() * self.spans.len()).div_ceil(MOST_CELLS).max(1);
         // Each component takes other columns, so that all are heard.
         let thinned = |(index, tallies): (usize, &&[f64])| {
@@ -120,7 +134,7 @@ impl RatePrior {
             let of = |(prior, tallies, odds_ratio): &(Self, Vec<f64>, f64)| {
                 prior.log_evidence(tallies, &prior.pseudo_counts(ln_strength.exp(), *odds_ratio))
             };
-            parts.iter().map(of).sum()
+            step as f64 * parts.iter().map(of).sum::<f64>() + self.restriction(ln_strength.exp(), &sizes)
         };
         golden_section(evidence, STRENGTHS.map(f64::ln), PRECISION).exp()
     }
