@@ -106,12 +106,13 @@ impl<'a> Weighted<'a> {
     fn leading_coordinates(&self, random: &mut ChaCha8Rng) -> Array2<f32> {
         let mut basis: Vec<Point> =
             self.features.iter().map(|_| std::array::from_fn(|_| random.random_range(-1.0..1.0))).collect();
+        let total = self.rows.total_weight();
         for _ in 0..ROUNDS {
             let points = self.project(&basis);
             basis.fill([0.0; _]);
             for (row, (point, square)) in points.iter().enumerate().filter(|(_, (_, square))| *square > 0.0) {
                 // Every row counts alike, however many ones it has.
-                let scale = (self.rows.weight(row) / self.rows.total_weight()) as f32 / square;
+                let scale = (self.rows.weight(row) / total) as f32 / square;
                 self.for_each_entry(row, |feature, value| {
                     add_scaled(&mut basis[feature], scale * value, point)
                 });

@@ -148,12 +148,24 @@ impl<'a> Growth<'a> {
     /// `None` if a component turns singular that must stay, or the rows are too few for the count.
     fn search(&self, start: Option<&Mixture>, random: &mut ChaCha8Rng) -> Result<Option<Fitted>> {
         let [fewest, most] = self.counts;
-        let first = match start {
-            Some(mixture) => self.settle(Trajectory::new(mixture.clone()), SETTLING)?,
-            None => self.start(n_seeds(self.rows, most).max(fewest), SETTLING, random)?,
+        let from_start = |iterations: usize, random: &mut ChaCha8Rng| {
+            let first = match start {
+                Some(mixture) => self.settle(Trajectory::new(mixture.clone()), iterations)?,
+                None => self.start(n_seeds(self.rows, most).max(fewest), iterations, random)?,
+            };
+            first
+                .filter(|first| first.mixture.len() >= fewest)
+                .map(|first| self.optimiser.assess(first))
+                .transpose()
         };
-        let Some(first) = first.filter(|first| first.mixture.len() >= fewest) else { return Ok(None) };
-        let first = self.optimiser.assess(first)?;
+        let first = match from_start(SETTLING, random)? {
+            // Rows that are left out desert a component that the table has no need of, but this count was asked for.
+            Some(first) if fewest == most && !first.undersized.is_empty() => {
+                from_start(0, random)?.into_iter().chain([first]).min_by(Fitted::rank)
+            }
+            first => first,
+        };
+        let Some(first) = first else { return Ok(None) };
         if self.is_hurried {
             return Ok(Some(first));
         }

@@ -125,8 +125,7 @@ impl Optimiser<'_> {
     pub(super) fn v_step(&self, mixture: &Mixture) -> Result<Expectation> {
         let mut pass = Pass::new(mixture, self.precision, self.estimator.demands.cross_products);
         pass.leaves_out = self.leaves_out;
-        // Leaving a row out takes from its score exactly what the shrinkage stands for.
-        let shrinking = if self.count == Count::Free && !self.leaves_out { mixture.len() } else { 0 };
+        let shrinking = if self.count == Count::Free { mixture.len() } else { 0 };
         let n_parameters: Vec<usize> = (0..shrinking).map(|c| mixture.n_own_parameters(c)).collect();
         let n_members = self.n_rows * (1.0 - mixture.outliers);
         for (c, &n_parameters) in n_parameters.iter().enumerate() {

@@ -27,7 +27,9 @@ pub(crate) fn tables() -> Vec<Vec<ColumnType>> {
     for &kind in registry::TYPES.concat().iter() {
         all.extend((!all.contains(&kind)).then_some(kind));
     }
-    let together = registry::TYPES.iter().filter(|types| types.len() > 1).map(|types| types.repeat(4));
+    let mut together: Vec<_> =
+        registry::TYPES.iter().filter(|types| types.len() > 1).map(|types| types.repeat(4)).collect();
+    together.dedup();
     all.iter().copied().map(alone).chain(together).chain([all.repeat(2)]).collect()
 }
 

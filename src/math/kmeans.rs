@@ -19,9 +19,11 @@ pub(crate) fn k_means(
     let mut clusters = nearest(points, &points.select(Axis(0), &seeds(points, weights, count, random)));
     for _ in 1..ITERATIONS {
         let next = nearest(points, &centres(points, weights, &clusters));
-        if std::mem::replace(&mut clusters, next) == clusters {
+        // A centre that loses all its points would leave fewer clusters than were asked for.
+        if next == clusters || next.iter().max() < clusters.iter().max() {
             break;
         }
+        clusters = next;
     }
     clusters
 }

@@ -20,8 +20,10 @@ use crate::{
 /// the rows alone, so sums are rounded alike at any thread count.
 const MOST_TASKS: usize = 64;
 const FEWEST_BLOCKS: usize = 8;
-/// Each task clears and merges a sum for every feature, so it gets a block for every so many of them.
-const FEATURES_PER_BLOCK: usize = 512;
+/// Each task clears and merges a sum for every feature, so it gets a block for every so many of them, as long
+/// as that leaves this many tasks.
+const FEATURES_PER_BLOCK: usize = 32;
+const FEWEST_TASKS: usize = 4;
 
 /// A mixture, ready to score one table.
 pub(crate) struct Scorer<'a> {
@@ -135,8 +137,9 @@ impl<'a> Scorer<'a> {
             _ = spare_blocks.lock().map(|mut spare| spare.push(block));
             finish(state)
         };
-        let fewest = FEWEST_BLOCKS.max(self.rows.layout.n_features() / FEATURES_PER_BLOCK);
         let n_blocks = self.rows.len.div_ceil(BLOCK);
+        let worth_its_sums = self.rows.layout.n_features() / FEATURES_PER_BLOCK;
+        let fewest = FEWEST_BLOCKS.max(worth_its_sums.min(n_blocks.div_ceil(FEWEST_TASKS)));
         halve(0..n_blocks, n_blocks.div_ceil(MOST_TASKS).max(fewest), &task, &merge)
     }
 

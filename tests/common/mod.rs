@@ -64,14 +64,20 @@ pub fn table(cells: &Array2<f64>, roles: &Roles) -> Table {
     Table::new(&frame(cells), roles).unwrap()
 }
 
-/// A file of format 1 as it is saved again: the same, under format 2's number and with no `shape`.
+/// A file of format 1 as it is saved again: the same, under format 3's number and with no `shape`.
 pub fn migrated(mut file: serde_json::Value) -> serde_json::Value {
     assert_eq!(file["version"], 1);
-    (file["version"], file["shape"]) = (2.into(), ().into());
+    (file["version"], file["shape"]) = (3.into(), ().into());
     file
 }
 
 #[track_caller]
 pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+/// The text of a file of format 2 as it is saved again: the same, under format 3's number.
+pub fn saved_again(text: &str) -> String {
+    assert!(text.contains(r#""version":2,"#));
+    text.replacen(r#""version":2,"#, r#""version":3,"#, 1)
 }

@@ -240,7 +240,7 @@ fn a_damaged_record_of_errors_or_covariates_is_refused() {
 fn a_saved_model_with_covariates_opens_whole() {
     let text = include_str!("../data/model-v2-covariates.json");
     let model = Model::from_json(text).unwrap();
-    assert_eq!(model.to_json(), text);
+    assert_eq!(model.to_json(), common::saved_again(text));
     assert_eq!(
         (model.survey_design().unwrap().n_units, model.covariates().unwrap().coefficients.len()),
         (24, 8)

@@ -38,3 +38,4 @@ mod report;
 mod report_browser;
 mod saving;
 mod search;
+mod wide;

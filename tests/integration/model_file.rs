@@ -7,7 +7,7 @@ use fabmix::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-use crate::common::{assert_near, bundled, frame, migrated, table, three_groups, typed};
+use crate::common::{assert_near, bundled, frame, migrated, saved_again, table, three_groups, typed};
 
 const TYPES: [ColumnType; 6] = [Binary, Gaussian, Categorical, Count, Gaussian, Binary];
 const VERSION_1: &str = include_str!("../data/model-v1.json");
@@ -52,7 +52,7 @@ fn format_version_1_opens_whole() {
 fn format_version_2_opens_whole() {
     use fabmix::Distribution::*;
     let model = Model::from_json(VERSION_2).unwrap();
-    assert_eq!(model.to_json(), VERSION_2);
+    assert_eq!(model.to_json(), saved_again(VERSION_2));
     for wanted in [
         Bernoulli,
         Categorical,
@@ -88,7 +88,7 @@ fn format_version_2_opens_whole() {
 #[test]
 fn format_version_2_opens_with_its_groups() {
     let model = Model::from_json(WITH_GROUPS).unwrap();
-    assert_eq!(model.to_json(), WITH_GROUPS);
+    assert_eq!(model.to_json(), saved_again(WITH_GROUPS));
     assert_eq!((model.n_components(), model.n_groups(), model.n_replicates()), (5, 3, 6));
 
     let halves = model.with_groups(2).unwrap();
@@ -106,7 +106,7 @@ fn format_version_2_opens_with_its_groups() {
 #[test]
 fn format_version_2_opens_with_its_names_and_what_its_rows_were_like() {
     let model = Model::from_json(WITH_NAMES).unwrap();
-    assert_eq!(model.to_json(), WITH_NAMES);
+    assert_eq!(model.to_json(), saved_again(WITH_NAMES));
     assert!(model.is_refit() && model.group_names()[1] == "setosa");
     let irises = Frame::read("datasets/iris.csv").unwrap();
     let unusual = model.unusual(&irises).unwrap();
@@ -119,7 +119,7 @@ fn format_version_2_opens_with_its_names_and_what_its_rows_were_like() {
 fn damage_is_named() {
     let edits = [
         ("/format", json!("other"), "another kind"),
-        ("/version", json!(3), "upgrade fabmix"),
+        ("/version", json!(4), "upgrade fabmix"),
         ("/parameters/weights/0", json!(0.99), "weights"),
         ("/parameters/rates/0/values/0", json!(-0.1), "rates"),
         ("/parameters/rates/1/own", json!([]), "does not match"),

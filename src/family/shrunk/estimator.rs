@@ -175,9 +175,7 @@ impl Estimator<Shrunk> for ShrunkEstimator {
         (to.strength, to.size_sd) = (from.strength, from.size_sd);
     }
 
-    fn push_coordinates(&self, component: &ShrunkRates, coordinates: &mut Vec<f64>) {
-        self.plain.push_coordinates(&component.rates, coordinates);
-    }
+    fn push_coordinates(&self, _: &ShrunkRates, _: &mut Vec<f64>) {}
 
     /// Among so many columns the memberships are nearly certain, and the loop has no slow path to skip along.
     fn blend(&self, _: &[(f64, &[ShrunkRates])]) -> Option<Vec<ShrunkRates>> {

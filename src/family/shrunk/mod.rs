@@ -7,6 +7,8 @@ mod estimator;
 mod prior;
 mod scorer;
 mod size;
+#[cfg(test)]
+mod tests;
 
 use std::{ops::Range, sync::Arc};
 
