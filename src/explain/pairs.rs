@@ -87,10 +87,8 @@ impl<'a> PairSearch<'a> {
     /// `None` where [`Model::dependence`] is.
     pub fn new(model: &'a Model, table: &Table, scope: PairScope) -> Result<Option<Self>> {
         let discrete: Vec<_> = model.columns().iter().filter(|column| !column.levels().is_empty()).collect();
-        // Some of the pairs would say little of a wide table, and the test takes no account of the rows' sizes.
-        let is_of_no_use =
-            model.mixture.size_sd().is_some() || (model.mixture.shrinks() && scope == PairScope::Bounded);
-        if discrete.len() < 2 || is_of_no_use {
+        // The test takes no account of the rows' sizes, which make all columns go together.
+        if discrete.len() < 2 || model.mixture.size_sd().is_some() {
             return Ok(None);
         }
         let rows = model.rows_of(table)?;
@@ -182,8 +180,7 @@ fn worst(mut found: Vec<Finding>) -> Vec<Finding> {
 
 impl Model {
     /// Looks in a table for pairs of columns that remain dependent inside the components. `None` if
-    /// the model has fewer than two binary or categorical columns, or has a [row size](Self::row_size). A model
-    /// that grew to many components is searched only under [`PairScope::All`].
+    /// the model has fewer than two binary or categorical columns, or has a [row size](Self::row_size).
     pub fn dependence(&self, table: &Table, scope: PairScope) -> Result<Option<Dependence>> {
         Ok(PairSearch::new(self, table, scope)?.map(|search| search.run(&self.mixture)))
     }

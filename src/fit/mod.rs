@@ -8,7 +8,6 @@
 mod convergence;
 mod dataset;
 mod effort;
-mod embedding;
 mod extrapolation;
 mod fitted;
 mod fixed;
@@ -16,7 +15,6 @@ pub(crate) mod free;
 pub(crate) mod growth;
 mod iteration;
 mod learner;
-mod merging;
 mod optimiser;
 mod problem;
 mod progress;

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Result,
     criteria::Fic,
+    family::laplace_penalty,
     math::Precision,
     mixture::MixtureEstimator,
     pass::{Pass, Source, Totals},
@@ -109,6 +110,18 @@ impl Optimiser<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// For each component, the rise in score if it goes and nothing else moves. Refitting adds to it.
+    pub(super) fn removal_gains(&self, fitted: &Fitted) -> Vec<f64> {
+        let naming = fitted.mixture().choice_penalties();
+        let gain = |(component, size): (usize, &f64)| {
+            let parameters =
+                laplace_penalty(fitted.mixture().n_own_parameters(component), size.max(self.floor));
+            parameters + naming[component] + fitted.guard.own[component] + laplace_penalty(1, self.n_rows)
+                - fitted.removal_loss(component)
+        };
+        fitted.sizes().iter().enumerate().map(gain).collect()
     }
 
     /// Scores a mixture as it stands, under the ordinary posterior.

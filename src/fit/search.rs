@@ -8,7 +8,6 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use super::{BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, effort, proposal};
 use crate::{
     Result,
-    family::laplace_penalty,
     math::{arg_max, descending, random_stream},
 };
 
@@ -117,28 +116,16 @@ impl<'a> Search<'a> {
         Ok(best)
     }
 
-    /// For each component, the rise in score if it goes and nothing else moves. Refitting adds to it.
-    fn removal_gains(&self, fitted: &Fitted) -> Vec<f64> {
-        let Optimiser { floor, n_rows, .. } = self.optimiser;
-        let naming = fitted.mixture().choice_penalties();
-        let gain = |(component, size): (usize, &f64)| {
-            let parameters = laplace_penalty(fitted.mixture().n_own_parameters(component), size.max(floor));
-            parameters + naming[component] + fitted.guard.own[component] + laplace_penalty(1, n_rows)
-                - fitted.removal_loss(component)
-        };
-        fitted.sizes().iter().enumerate().map(gain).collect()
-    }
-
     /// The components in the order in which to delete them: undersized ones, then by gain.
     fn removal_order(&self, fitted: &Fitted) -> Vec<usize> {
-        let mut order = descending(&self.removal_gains(fitted));
+        let mut order = descending(&self.optimiser.removal_gains(fitted));
         order.sort_by_key(|component| !fitted.undersized.contains(component));
         order
     }
 
     /// The first component to delete, with others that also lose nothing and do not lean on it.
     fn expendable(&self, fitted: &Fitted, most: usize) -> Vec<usize> {
-        let (gains, runner_up) = (self.removal_gains(fitted), &fitted.totals.overlap.runner_up);
+        let (gains, runner_up) = (self.optimiser.removal_gains(fitted), &fitted.totals.overlap.runner_up);
         let leans = |a: usize, b: usize| runner_up[a][b] > LEANING_SHARE * fitted.totals.overlap.assigned[a];
         let mut removed = Vec::new();
         for component in self.removal_order(fitted) {
@@ -198,7 +185,7 @@ impl<'a> Search<'a> {
         if best.len() <= *self.counts.start() {
             return Ok(None);
         }
-        let gains = self.removal_gains(best);
+        let gains = self.optimiser.removal_gains(best);
         let mut merged_pairs = Vec::new();
         for (rank, component) in self.removal_order(best).into_iter().enumerate() {
             let overlap = &best.totals.overlap;
@@ -277,7 +264,7 @@ impl<'a> Search<'a> {
         let Some(grown) = (Optimiser { max_iter: BIRTH_ITERATIONS, ..self.optimiser }).fit(start)? else {
             return Ok(None);
         };
-        let gains = self.removal_gains(&grown);
+        let gains = self.optimiser.removal_gains(&grown);
         let mut newborn = grown.trajectory.newer_than(&best.trajectory);
         newborn.sort_by(|&a, &b| gains[a].total_cmp(&gains[b]));
         let room = self.counts.end().saturating_sub(best.len()).saturating_add(self.overshoot);

@@ -48,7 +48,7 @@ fn the_structure_penalty_pays_for_sharing_and_for_choosing() {
     assert_eq!(penalty(Learner::new().covariance(Covariance::Full), "iris"), 0.0);
     assert_eq!(penalty(Learner::new().structure(Structure::Full), "votes"), 0.0);
 
-    let model = plain().restarts(1).fit(&bundled("digits")).unwrap();
+    let model = plain().restarts(1).max_components(20).fit(&bundled("digits")).unwrap();
     let n_columns = model.columns().len();
     let naming = model.components().map(|c| {
         ln_binomial(n_columns as u64, c.own_columns().count() as u64) + (n_columns as f64 + 1.0).ln()

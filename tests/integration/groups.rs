@@ -156,7 +156,7 @@ fn a_few_huge_values_do_not_make_a_mark() {
 #[test]
 fn a_groups_figures_are_those_of_its_rows_even_on_a_background() {
     let table = bundled("digits");
-    let model = plain().restarts(1).replicates(0).groups(3).fit(&table).unwrap();
+    let model = plain().restarts(1).max_components(20).replicates(0).groups(3).fit(&table).unwrap();
     assert!(model.n_components() > 3 && model.estimates().any(|estimate| !estimate.own));
     let chances = model.group_probabilities(table.frame()).unwrap();
     for estimate in model.group_estimates() {

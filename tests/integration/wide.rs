@@ -102,7 +102,7 @@ fn the_count_grows_past_its_start() {
 
 #[test]
 fn components_that_share_their_features_are_summed_up_as_groups() {
-    let (scaffolds, chains) = (cores(5, 0.06, &mut random(5)), cores(30, 0.03, &mut random(6)));
+    let (scaffolds, chains) = (cores(5, 0.1, &mut random(5)), cores(30, 0.025, &mut random(6)));
     let rate = |series, bit| if scaffolds[[series % 5, bit]] || chains[[series, bit]] { 0.85 } else { 0.01 };
     let cells = draw(1200, 30, 0.0, 1, rate);
     let model = fit(&cells);

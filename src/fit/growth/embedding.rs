@@ -3,7 +3,7 @@
 //! Among thousands of sparse columns all rows are about equally far apart, so seeds on rows find nothing. Their leading
 //! singular vectors keep what rows share and drop the rest, as in latent semantic analysis.
 
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use rand::{RngExt, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 
@@ -17,11 +17,17 @@ type Point = [f32; DIMENSIONS];
 
 /// The levels' coordinates have unit length, and each number follows as one more coordinate of about their spread.
 pub(super) fn embed(rows: &Rows, random: &mut ChaCha8Rng) -> Array2<f32> {
-    let layout = &rows.layout;
-    let levels = match layout.n_discrete() {
+    let levels = match rows.layout.n_discrete() {
         0 => Array2::zeros((rows.len, 0)),
         _ => Weighted::new(rows).leading_coordinates(random),
     };
+    let numbers = numbers(rows) / (levels.ncols().max(1) as f32).sqrt();
+    concatenate![Axis(1), levels, numbers].as_standard_layout().into_owned()
+}
+
+/// The counts and the real numbers, standardised, with a gap at its column's mean.
+pub(super) fn numbers(rows: &Rows) -> Array2<f32> {
+    let layout = &rows.layout;
     // The root of a Poisson count has the same noise whatever its mean.
     let number = |(row, column): (usize, usize)| match column.checked_sub(layout.n_counts) {
         None => rows.counts(row)[column].sqrt(),
@@ -29,14 +35,11 @@ pub(super) fn embed(rows: &Rows, random: &mut ChaCha8Rng) -> Array2<f32> {
     };
     let mut numbers = Array2::from_shape_fn((rows.len, layout.n_counts + layout.n_reals), number);
     for mut column in numbers.columns_mut() {
-        let known = ndarray::Array1::from_iter(column.iter().copied().filter(|number| !number.is_nan()));
+        let known = Array1::from_iter(column.iter().copied().filter(|number| !number.is_nan()));
         let (mean, sd) = known.mean().map_or((0.0, 0.0), |mean| (mean, known.std(0.0)));
-        let scale = sd * (levels.ncols().max(1) as f64).sqrt();
-        column
-            .mapv_inplace(|number| Some((number - mean) / scale).filter(|at| at.is_finite()).unwrap_or(0.0));
+        column.mapv_inplace(|number| Some((number - mean) / sd).filter(|at| at.is_finite()).unwrap_or(0.0));
     }
-    let all = concatenate![Axis(1), levels, numbers.mapv(|number| number as f32)];
-    all.as_standard_layout().into_owned()
+    numbers.mapv(|number| number as f32)
 }
 
 /// Each row's one coordinate is the log-odds that a column which it answers is not at its first level.

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::Optimiser;
 use crate::{
     family::laplace_penalty,
+    fit::Optimiser,
     math::{add_scaled, descending},
     mixture::{Mixture, MixturePrior, Statistics},
 };

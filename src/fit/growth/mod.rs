@@ -4,24 +4,26 @@
 //! merge at once, wherever their evidence gains, and a few iterations follow. In those a row is scored without its own
 //! counts, or among thousands of columns it would never leave the component that it began in.
 
+mod embedding;
+mod merging;
+mod splitting;
+
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
-use rand::{RngExt, rngs::ChaCha8Rng};
-use rayon::prelude::*;
+use embedding::{embed, numbers};
+use merging::Appraiser;
+use ndarray::Array2;
+use rand::rngs::ChaCha8Rng;
 
 use super::{
-    BestByCount, Count, FEW_COMPONENTS, Fitted, Optimiser, Problem, Solution, Stage, Trajectory,
-    embedding::{embed, ln_sizes},
-    fixed, free,
-    merging::Appraiser,
+    BestByCount, Count, FEW_COMPONENTS, Fitted, Optimiser, Problem, Solution, Stage, Trajectory, fixed, free,
 };
 use crate::{
     Result,
     data::Rows,
-    math::{k_means, random_stream},
+    math::{arg_max, k_means, random_stream},
     mixture::{Mixture, Statistics},
-    pass::{Partition, statistics_by_label},
+    pass::statistics_by_label,
 };
 
 /// The search runs on a sample of this many rows, if the table has many more.
@@ -34,6 +36,10 @@ const SETTLING: usize = 4;
 const REFITTING: usize = 3;
 /// Splitting goes on for as long as it multiplies the count by this. On a real table some split always gains a little.
 const WORTHWHILE_GROWTH: f64 = 1.25;
+/// Where rows have this many nats of doubt about their component, as short ones do, whole rows make poor estimates. The
+/// ordinary loop then follows, for up to this many iterations.
+const DOUBT: f64 = 0.2;
+const SOFTENING: usize = 12;
 
 /// The search on one set of rows.
 pub(crate) struct Growth<'a> {
@@ -44,30 +50,6 @@ pub(crate) struct Growth<'a> {
     counts: [usize; 2],
     /// A caller who wants no tolerance wants one run of every iteration, and no moves.
     is_hurried: bool,
-}
-
-/// A fit whose components are being split, and the rows of each.
-struct Division {
-    trajectory: Trajectory,
-    members: Vec<Vec<usize>>,
-}
-
-impl Division {
-    fn new(rows: &Rows, fitted: &Fitted) -> Self {
-        Self {
-            trajectory: fitted.trajectory.clone(),
-            members: Partition::new(rows, fitted.mixture()).members(),
-        }
-    }
-
-    /// The second half becomes the last component.
-    fn split(&mut self, parent: usize, [first, second]: [Vec<usize>; 2]) {
-        self.members[parent] = first;
-        self.members.push(second);
-        let (twin, weight) =
-            (self.trajectory.mixture.select(&[parent]), self.trajectory.mixture.weights[parent]);
-        self.trajectory.branch(parent, &twin, weight / 2.0);
-    }
 }
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
@@ -127,6 +109,10 @@ pub(crate) fn sample(problem: &Problem<'_>) -> Result<Arc<Rows>> {
     problem.data.sample_of(SAMPLE_ROWS, &problem.estimator.overall, problem.options.seed)
 }
 
+fn better(challenger: Option<Fitted>, holder: Fitted) -> Fitted {
+    challenger.filter(|challenger| challenger.beats(&holder, 0.0)).unwrap_or(holder)
+}
+
 fn n_seeds(rows: &Rows, most: usize) -> usize {
     ((rows.total_weight() / ROWS_PER_SEED) as usize).clamp(SEEDS[0], SEEDS[1]).min(most)
 }
@@ -153,10 +139,7 @@ impl<'a> Growth<'a> {
                 Some(mixture) => self.settle(Trajectory::new(mixture.clone()), iterations)?,
                 None => self.start(n_seeds(self.rows, most).max(fewest), iterations, random)?,
             };
-            first
-                .filter(|first| first.mixture.len() >= fewest)
-                .map(|first| self.optimiser.assess(first))
-                .transpose()
+            first.filter(|first| first.mixture.len() >= fewest).map(|first| self.scored(first)).transpose()
         };
         let first = match from_start(SETTLING, random)? {
             // Rows that are left out desert a component that the table has no need of, but this count was asked for.
@@ -170,8 +153,15 @@ impl<'a> Growth<'a> {
             return Ok(Some(first));
         }
         let mut best = self.merged(first, most)?;
+        // Among the levels' many coordinates, a number that parts a component would go unseen.
+        let numbers = numbers(self.rows);
+        if (1..self.points.ncols()).contains(&numbers.ncols()) {
+            best = better(self.divided(&numbers, &best, random)?, best);
+        }
         let n_first = best.len();
-        while let Some(grown) = self.divided(&best, random)?.filter(|grown| grown.beats(&best, 0.0)) {
+        while let Some(grown) =
+            self.divided(&self.points, &best, random)?.filter(|grown| grown.beats(&best, 0.0))
+        {
             let before = std::mem::replace(&mut best, grown).len();
             if (best.len() as f64) < WORTHWHILE_GROWTH * before as f64 {
                 break;
@@ -186,10 +176,13 @@ impl<'a> Growth<'a> {
             best = halved;
         }
         if best.len() <= FEW_COMPONENTS && best.mixture().size_sd().is_some() {
-            best = self
-                .divided_by_size(&best, random)?
-                .filter(|parted| parted.beats(&best, 0.0))
-                .unwrap_or(best);
+            best = better(self.divided_by_size(&best, random)?, best);
+        }
+        while let Some(pruned) = self.pruned(&best)?.filter(|pruned| pruned.beats(&best, 0.0)) {
+            best = pruned;
+            if best.len() > FEW_COMPONENTS {
+                break;
+            }
         }
         self.simplified(best).map(Some)
     }
@@ -228,118 +221,55 @@ impl<'a> Growth<'a> {
         Optimiser { leaves_out: true, max_iter: iterations, ..self.optimiser }.iterate(start, REFITTING)
     }
 
+    fn scored(&self, settled: Trajectory) -> Result<Fitted> {
+        let fitted = self.optimiser.assess(settled)?;
+        if fitted.totals.overlap.entropy < DOUBT * self.optimiser.n_rows || self.is_hurried {
+            return Ok(fitted);
+        }
+        let soft = Optimiser { max_iter: SOFTENING, ..self.optimiser }
+            .iterate(fitted.trajectory.clone(), usize::MAX)?;
+        Ok(better(soft.map(|soft| self.optimiser.assess(soft)).transpose()?, fitted))
+    }
+
     fn refitted(&self, trajectory: Trajectory, statistics: &Statistics) -> Result<Option<Fitted>> {
         let settled = self.updated(trajectory, statistics).map(|start| self.settle(start, SETTLING));
-        settled.transpose()?.flatten().map(|end| self.optimiser.assess(end)).transpose()
+        settled.transpose()?.flatten().map(|end| self.scored(end)).transpose()
     }
 
     /// The fit with the merges that gain, and as many more as leave it `most` components. The rows settle whenever the
     /// count has halved, as faint classes show only in components that are large enough.
     fn merged(&self, mut fitted: Fitted, most: usize) -> Result<Fitted> {
+        // Merging takes memberships as fixed, and so goes too far where they are in doubt. The best fit on the way stands.
+        let mut best = None;
         loop {
             let (mut statistics, half) = (fitted.totals.statistics.clone(), fitted.len() / 2);
             let appraiser = Appraiser::new(&self.optimiser, fitted.mixture(), &statistics);
             let counts = [half.max(self.counts[0]), most];
             let left = appraiser.merge(&mut statistics, &fitted.totals.overlap.runner_up, counts);
-            if left.len() == fitted.len() {
-                return Ok(fitted);
-            }
             let mut trajectory = fitted.trajectory.clone();
             trajectory.keep(&left);
-            let Some(next) = self.refitted(trajectory, &statistics.select(&left))? else { return Ok(fitted) };
+            let next =
+                (left.len() < fitted.len()).then(|| self.refitted(trajectory, &statistics.select(&left)));
+            let Some(next) = next.transpose()?.flatten() else { return Ok(better(best, fitted)) };
+            let before = std::mem::replace(&mut fitted, next);
+            best = if before.len() <= most { Some(better(best, before)) } else { None };
             if left.len() > half {
-                return Ok(next);
+                return Ok(better(best, fitted));
             }
-            fitted = next;
         }
     }
 
-    /// Halves each component by k-means, and each half again, for as long as the evidence gains. `None` if none does.
-    fn divided(&self, fitted: &Fitted, random: &mut ChaCha8Rng) -> Result<Option<Fitted>> {
-        let mut division = Division::new(self.rows, fitted);
-        let appraiser = Appraiser::new(&self.optimiser, fitted.mixture(), &fitted.totals.statistics);
-        let mut open = Vec::from_iter(0..fitted.len());
-        while !open.is_empty() && division.members.len() < self.counts[1] {
-            let seed: u64 = random.random();
-            let halve = |&parent: &usize| {
-                Some((
-                    parent,
-                    self.halves(
-                        &self.points,
-                        &division.members[parent],
-                        &mut random_stream(seed, parent as u64),
-                    )?,
-                ))
-            };
-            let (parents, halves): (Vec<usize>, Vec<[Vec<usize>; 2]>) =
-                open.par_iter().filter_map(halve).unzip();
-            if parents.is_empty() {
-                break;
-            }
-            let twins: Vec<usize> = parents.iter().flat_map(|&parent| [parent; 2]).collect();
-            let statistics =
-                self.tally_sets(&division.trajectory.mixture.select(&twins), halves.as_flattened())?;
-            let gain = |at: usize| {
-                let pair = [2 * at, 2 * at + 1];
-                pair.map(|half| appraiser.worth(&statistics, half)).iter().sum::<f64>()
-                    - appraiser.worth_of_pair(&statistics, pair)
-            };
-            let gains: Vec<f64> = (0..parents.len()).into_par_iter().map(gain).collect();
-            open.clear();
-            for ((parent, halves), gain) in parents.into_iter().zip(halves).zip(gains) {
-                if gain > 0.0 && division.members.len() < self.counts[1] {
-                    open.extend([parent, division.members.len()]);
-                    division.split(parent, halves);
-                }
-            }
-        }
-        self.regrown(division, fitted)
-    }
-
-    /// Halves each component by its rows' sizes. The evidence takes the spread of the sizes as given, and so cannot see
-    /// that two classes which differ in nothing else would explain it.
-    fn divided_by_size(&self, fitted: &Fitted, random: &mut ChaCha8Rng) -> Result<Option<Fitted>> {
-        let (mut division, sizes) = (Division::new(self.rows, fitted), ln_sizes(self.rows));
-        for parent in 0..fitted.len().min(self.counts[1].saturating_sub(fitted.len())) {
-            if let Some(halves) = self.halves(&sizes, &division.members[parent], random) {
-                division.split(parent, halves);
-            }
-        }
-        self.regrown(division, fitted)
-    }
-
-    /// `None` if no component of `fitted` was split.
-    fn regrown(&self, Division { trajectory, members }: Division, fitted: &Fitted) -> Result<Option<Fitted>> {
-        if members.len() == fitted.len() {
+    /// The fit without the components that cost more than their rows would lose, or else without the weakest of a few.
+    /// Such a component has rows of many others, so no one merge gains.
+    fn pruned(&self, fitted: &Fitted) -> Result<Option<Fitted>> {
+        let gains = self.optimiser.removal_gains(fitted);
+        let is_weakest = |one: usize| fitted.len() <= FEW_COMPONENTS && one == arg_max(gains.iter().copied());
+        let removed: Vec<usize> =
+            (0..fitted.len()).filter(|&one| gains[one] > 0.0 || is_weakest(one)).collect();
+        if removed.is_empty() || fitted.len() - removed.len() < self.counts[0] {
             return Ok(None);
         }
-        let statistics = self.tally_sets(&trajectory.mixture, &members)?;
-        self.refitted(trajectory, &statistics)?.map(|grown| self.merged(grown, self.counts[1])).transpose()
-    }
-
-    /// `None` unless each half is above the floor.
-    fn halves(
-        &self,
-        points: &Array2<f32>,
-        members: &[usize],
-        random: &mut ChaCha8Rng,
-    ) -> Option<[Vec<usize>; 2]> {
-        let weights: Vec<f64> = members.iter().map(|&row| self.rows.weight(row)).collect();
-        let (mut halves, mut sizes) = ([Vec::new(), Vec::new()], [0.0; 2]);
-        let sides = k_means(points.select(Axis(0), members).view(), &weights, 2, random);
-        for ((&row, weight), side) in members.iter().zip(weights).zip(sides) {
-            halves[side].push(row);
-            sizes[side] += weight;
-        }
-        sizes.iter().all(|&size| size >= self.optimiser.floor).then_some(halves)
-    }
-
-    /// The statistics of a set of rows for each component.
-    fn tally_sets(&self, mixture: &Mixture, sets: &[Vec<usize>]) -> Result<Statistics> {
-        let rows = self.rows.select(sets.iter().flatten().map(|&row| (row, self.rows.weight(row))));
-        let labels: Vec<usize> =
-            sets.iter().enumerate().flat_map(|(label, set)| set.iter().map(move |_| label)).collect();
-        self.tally(&rows, mixture, &labels)
+        self.settle(fitted.trajectory.without(&removed), SETTLING)?.map(|end| self.scored(end)).transpose()
     }
 
     /// The fit under the structure that scores highest, such as one without row sizes.
@@ -348,7 +278,7 @@ impl<'a> Growth<'a> {
         for other in estimator.other_structures(best.mixture()) {
             let Some(updated) = estimator.updated(other, &best.totals.statistics) else { continue };
             let rival = self.optimiser.assess(best.trajectory.with(updated))?;
-            best = if rival.beats(&best, 0.0) { rival } else { best };
+            best = better(Some(rival), best);
         }
         Ok(best)
     }
