@@ -50,11 +50,15 @@ def labelled(folder: Path) -> None:
         count, ones = labels.nunique(), scipy.sparse.csr_matrix(table.to_numpy(np.int8))
         with threadpool_limits(1):
             began = time.process_time()
-            points = normalize(TruncatedSVD(50, random_state=0).fit_transform(TfidfTransformer().fit_transform(ones)))
+            points = normalize(
+                TruncatedSVD(50, random_state=0).fit_transform(TfidfTransformer().fit_transform(ones))
+            )
             communities = leiden(points)
             seconds = time.process_time() - began
             clusters = KMeans(count, n_init=10, random_state=0).fit_predict(points)
-        free, told = (program.usage(path, "--truth", "label", *flags) for flags in ([], ["--groups", str(count)]))
+        free, told = (
+            program.usage(path, "--truth", "label", *flags) for flags in ([], ["--groups", str(count)])
+        )
         indices = [
             free.summary["group_ari"],
             adjusted_rand_score(labels, communities),
@@ -112,7 +116,17 @@ def components() -> None:
         path, _ = fingerprints(n_rows, 300)
 
         def milliseconds(count: int, path: Path = path) -> float:
-            flags = ["--format", "packbits", "--components", count, "--tol", 0, "--replicates", 0, "--max-iter"]
+            flags = [
+                "--format",
+                "packbits",
+                "--components",
+                count,
+                "--tol",
+                0,
+                "--replicates",
+                0,
+                "--max-iter",
+            ]
             short, long = (program.usage(path, *flags, most).processor_seconds for most in (5, 55))
             return 1000 * (long - short) / 50
 

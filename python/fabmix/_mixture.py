@@ -34,7 +34,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     n_components : int, optional
         Fit exactly this many components. By default the data decides.
     max_components : int, optional
-        The most components to try. By default 20, or more where the rows clearly fall into more classes.
+        The most components to try. By default as many as the table asks for, or 20 under "paper" and "em".
     n_groups : int, optional
         Give exactly this many groups. By default they are those that replicate or, with `n_components`, the
         components.

@@ -70,3 +70,16 @@ def make_skewed():
         return pd.DataFrame(cells, columns=["a", "b", "c"]), labels
 
     return make
+
+
+@pytest.fixture(scope="session")
+def documents():
+    """Draws the words of documents of very different lengths, and their three topics."""
+
+    def draw(n_rows):
+        random, topics = np.random.default_rng(0), np.arange(n_rows) % 3
+        typical = np.where(np.arange(300) // 50 == topics[:, None], 0.6, 0.04)
+        odds = random.lognormal(0, 0.5, (n_rows, 1)) * typical
+        return (random.random(odds.shape) < odds / (1 + odds)).astype(np.int8), topics
+
+    return draw

@@ -289,3 +289,14 @@ def test_names_changes_and_the_report_work_on_a_cluster(client, make_people, lar
     assert changes.transitions.to_numpy().sum() == pytest.approx(len(large))
     assert changes.n_changed < 0.01 * len(large)
     assert changes.another_group is None
+
+
+@pytest.mark.usefixtures("client")
+def test_a_wide_table_has_the_fit_of_one_machine(documents):
+    # With fewer rows they would all come to the client.
+    ones, topics = documents(9000)
+    whole, parted = (FABMixture().fit(rows) for rows in (ones, da.from_array(ones, chunks=(3000, 300))))
+    assert parted.n_components_ == whole.n_components_ == 3
+    assert adjusted_rand_score(topics, parted.predict(ones)) > 0.97
+    assert parted.row_size_ == pytest.approx(whole.row_size_, abs=0.01)
+    assert parted.fic_ == pytest.approx(whole.fic_, rel=1e-4)

@@ -329,7 +329,10 @@ impl Learner {
             let best = richer.as_ref().map_or(&model, |richer| &richer.model);
             let typed_advice =
                 advice::advise(&chosen, last_count(&fits), validation.as_ref(), richer.as_ref(), best);
-            trace_splits(&mut fits, table);
+            // A grid skips counts, so no one split leads from a fit to the next.
+            if grown.is_none() {
+                trace_splits(&mut fits, table);
+            }
             let mut comparison = Comparison {
                 advice: typed_advice.to_string(),
                 fits,
@@ -406,8 +409,7 @@ impl Comparison {
 
 fn trace_splits(fits: &mut [CountFit], table: &Table) {
     let mut earlier: Option<Partition> = None;
-    // A grid skips counts, and no one split then leads from a fit to the next.
-    for (_, fit) in (1..).zip(fits).take_while(|(count, fit)| fit.n_components == *count) {
+    for fit in fits {
         let later = fit.fab.as_ref().map(|fab| Partition::new(table.rows(), &fab.mixture));
         fit.split = earlier
             .zip(later.as_ref())

@@ -18,10 +18,11 @@ use crate::{
 /// In nats per row. Neighbouring counts of a grid differ by far more.
 const GRID_TOLERANCE: f64 = 0.01;
 
-/// 1, 2, 3, 4, 6, 8, 12 and so on, with the chosen count, up to `last` or else to one past that count.
+/// 1, 2, 3, 4, 6, 8, 12 and so on, with the chosen count, up to `last` or else with one half as high again.
 pub(super) fn grid(chosen: usize, last: Option<usize>) -> Vec<usize> {
-    let last = last.unwrap_or((chosen + chosen.div_ceil(2)).min(limits::COMPONENTS));
-    let steps = (0..).flat_map(|power| [2 << power, 3 << power]).take_while(|&count| count < last);
+    let (end, last) =
+        last.map_or((chosen, (chosen + chosen.div_ceil(2)).min(limits::COMPONENTS)), |last| (last, last));
+    let steps = (0..).flat_map(|power| [2 << power, 3 << power]).take_while(|&count| count < end);
     // A count within a tenth of the chosen one would add nothing.
     let steps = steps.filter(|count| 10 * chosen.abs_diff(*count) >= chosen);
     BTreeSet::from_iter(steps.chain([1, chosen, last])).into_iter().collect()

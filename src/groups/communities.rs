@@ -14,6 +14,9 @@ use crate::{
 const RESOLUTION: f64 = 0.7;
 /// Links between components with less modularity than this are chance: the components are classes in their own right.
 const LEAST_MODULARITY: f64 = 0.2;
+/// Two components are not linked if this share of the rows of each have no second home. Among hundreds of components,
+/// chance gives a few rows one.
+const ALONE: f64 = 0.8;
 /// The nats that one standard deviation among a row's scores counts for, in its links to all components.
 const SHARPNESS: f64 = 2.0;
 /// Iterations that fit one component to all rows.
@@ -64,9 +67,8 @@ impl Graph {
                 lines.for_each(|(all, next)| add_scaled(all, 1.0, next));
             },
         );
-        // A component most of whose rows have no second home stands alone. Among hundreds, chance gives each a few.
         let is_alone: Vec<bool> =
-            graph.shared.iter().enumerate().map(|(own, links)| 2.0 * links[own] > sum(links)).collect();
+            graph.shared.iter().enumerate().map(|(own, links)| links[own] > ALONE * sum(links)).collect();
         for (own, links) in graph.shared.iter_mut().enumerate() {
             for other in (0..links.len()).filter(|&other| is_alone[own] && is_alone[other] && other != own) {
                 links[own] += std::mem::take(&mut links[other]);

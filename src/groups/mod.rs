@@ -82,7 +82,12 @@ impl Grouping {
             (Some(tree), _) => (tree.clone(), fitted.len()),
             (None, Some(panel)) => {
                 let graph = Graph::new(problem, mixture, panel)?;
-                grow(problem, fitted, &graph.nearness(), |grower| graph.join_communities(grower))
+                grow(problem, fitted, &graph.nearness(), |grower| {
+                    // A caller who wants no replicates wants each component as a group.
+                    if n_replicates > 0 {
+                        graph.join_communities(grower);
+                    }
+                })
             }
             (None, None) => {
                 let overlap = Affinity::of_runners_up(&fitted.totals.overlap.runner_up);

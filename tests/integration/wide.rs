@@ -238,7 +238,7 @@ fn a_comparison_reaches_the_fits_count_on_a_grid() {
     );
     let comparison = Learner::new().folds(2).compare(&table).unwrap();
     let counts: Vec<usize> = comparison.fits.iter().map(|fit| fit.n_components).collect();
-    assert_eq!(counts, [1, 2, 3, 4, 6, 8, 12, 16, 24, 27, 32, 41]);
+    assert_eq!(counts, [1, 2, 3, 4, 6, 8, 12, 16, 24, 27, 41]);
     assert_eq!((comparison.chosen.fic, comparison.chosen.exact_fic), (27, Some(27)));
     assert!(
         comparison.fits.iter().all(|fit| fit.n_parameters == Some((N_COLUMNS + 1) * fit.n_components - 1))

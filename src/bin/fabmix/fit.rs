@@ -26,7 +26,7 @@ const USUAL_LIMIT: usize = 20;
 
 #[derive(Debug, Args)]
 pub struct FitArgs {
-    /// Give exactly this many groups [default: those that replicate]
+    /// Give exactly this many groups [default: chosen from the table]
     #[arg(long, value_name = "G")]
     groups: Option<usize>,
 

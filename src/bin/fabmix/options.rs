@@ -43,7 +43,7 @@ struct ModelArgs {
     #[arg(long)]
     method: Option<Method>,
 
-    /// The most components to try [default: 20, or more where the rows clearly fall into more classes]
+    /// The most components to try [default: as many as the table asks for; 20 under paper and em]
     #[arg(long, value_name = "K")]
     max_components: Option<usize>,
 

@@ -173,9 +173,7 @@ fn headline(model: &Model) -> String {
 
 fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
     let (search, n_components) = (model.search(), model.n_components());
-    let is_joined = model.n_groups() < n_components
-        && (model.n_replicates() > 0 || model.has_shrunk_rates())
-        && !model.has_given_groups();
+    let is_joined = model.n_groups() < n_components && model.n_replicates() > 0 && !model.has_given_groups();
     let is_unstable = model.groups().any(|group| group.is_stable() == Some(false));
     let n_dependent = dependence.map_or(0, |dependence| dependence.n_dependent);
     let cautions = [
