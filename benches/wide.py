@@ -102,7 +102,9 @@ def million() -> None:
     figures = (f"{figure:.0f}" for figure in (ours.seconds, ours.processor_seconds, ours.megabytes))
     program.row("fabmix", ours.summary["n_groups"], f"{ours.summary['group_ari']:.3f}", *figures)
     began, began_processor = time.perf_counter(), time.process_time()
-    clusters = BitBirch(threshold=0.3).fit(np.load(path), n_features=N_BITS).get_assignments()
+    # With its default of 50 branches, it leaves most of these rows alone.
+    birch = BitBirch(threshold=0.3, branching_factor=1000)
+    clusters = birch.fit(np.load(path), n_features=N_BITS).get_assignments()
     seconds = (time.perf_counter() - began, time.process_time() - began_processor)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     index = f"{adjusted_rand_score(families, clusters):.3f}"
