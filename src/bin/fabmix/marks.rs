@@ -34,7 +34,7 @@ pub fn write_table(
     let interval = if has_intervals { " with 95% interval," } else { "" };
     let title = match (groups.len(), is_baskets) {
         (1, _) => String::new(),
-        (_, true) if is_terse => "what it has (share of its rows)".to_owned(),
+        (_, true) if is_terse => "what it has (fitted rate)".to_owned(),
         (_, true) => format!("what sets it apart (share here,{interval} and lift over all rows)"),
         (_, false) => format!("what sets it apart (here{interval} vs elsewhere)"),
     };

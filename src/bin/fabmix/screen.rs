@@ -190,7 +190,7 @@ fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
             search.reached_limit && is_joined,
             format!("The table has more detail than groups: {n_components} components is the limit, not a finding."),
         ),
-        (search.reached_limit && !is_joined, format!("{n_components} components is the limit, so there may be more groups.")),
+        (search.reached_limit && !is_joined, format!("{} is the limit, so there may be more groups.", counted(n_components, "component"))),
         (
             n_dependent > 0,
             format!("Columns still go together inside components ({}), which can add groups; see the last line.", counted(n_dependent, "pair")),
