@@ -102,8 +102,9 @@ fn the_count_grows_past_its_start() {
 
 #[test]
 fn components_that_share_their_features_are_summed_up_as_groups() {
-    let (scaffolds, chains) = (cores(5, 0.1, &mut random(5)), cores(30, 0.025, &mut random(6)));
-    let rate = |series, bit| if scaffolds[[series % 5, bit]] || chains[[series, bit]] { 0.85 } else { 0.01 };
+    // Each series has its scaffold's bits, and ten of its own.
+    let scaffolds = cores(5, 0.1, &mut random(5));
+    let rate = |series, bit| if scaffolds[[series % 5, bit]] || bit / 10 == series { 0.85 } else { 0.01 };
     let cells = draw(1200, 30, 0.0, 1, rate);
     let model = fit(&cells);
     assert_eq!(model.n_components(), 30);
@@ -125,17 +126,20 @@ fn many_classes_of_numbers_alone_are_found() {
 
 #[test]
 fn gaps_and_other_columns_take_part() {
-    // The words tell two pairs of classes apart, and only the number tells the two of a pair.
+    // The words tell two pairs of classes apart, and only the number tells the two of a pair. Parting a pair costs 400
+    // more rates, which a distance of 8 standard deviations would barely repay.
     let (random, mut words) =
         (&mut random(7), draw(800, 4, 0.6, 1, |class, word| if word / 40 == class / 2 { 0.3 } else { 0.04 }));
     words.mapv_inplace(|cell| if random.random_bool(0.1) { f64::NAN } else { cell });
     let others = Array2::from_shape_fn((800, 2), |(row, column)| match column {
-        0 => 8.0 * (row % 2) as f64 + normal(random),
+        0 => 20.0 * (row % 2) as f64 + normal(random),
         _ => f64::from(random.random_range(0..3)),
     });
     let cells = concatenate![Axis(1), words, others];
     let model = fit(&cells);
     assert_finds(&model.with_groups(4).unwrap(), &cells, 4);
+    let asked = Learner::new().components(4).replicates(0).fit(&table(&cells, &Roles::new())).unwrap();
+    assert_finds(&asked, &cells, 4);
     assert_near(model.row_size().unwrap().sd, 0.6, 0.07);
     assert_near(model.scores(&frame(&cells)).unwrap().sum(), model.log_likelihood(), 1e-6);
 }

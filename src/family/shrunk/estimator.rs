@@ -22,7 +22,7 @@ pub(crate) const SIZE_SDS: [f64; 2] = [0.01, 2.5];
 const FIRST_SIZE_SD: f64 = 0.7;
 /// The strength and that standard deviation stay as they are unless they would move by this many nats. They then
 /// hold still while the loop converges.
-const LEAST_MOVE: f64 = 0.05;
+const LEAST_MOVE: f64 = 0.005;
 
 pub(crate) struct ShrunkEstimator {
     family: Arc<Shrunk>,

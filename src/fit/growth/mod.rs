@@ -156,11 +156,11 @@ impl<'a> Growth<'a> {
         // Among the levels' many coordinates, a number that parts a component would go unseen.
         let numbers = numbers(self.rows);
         if (1..self.points.ncols()).contains(&numbers.ncols()) {
-            best = better(self.divided(&numbers, &best, random)?, best);
+            best = better(self.divided(&numbers, &best, most.max(2 * best.len()), random)?, best);
         }
         let n_first = best.len();
         while let Some(grown) =
-            self.divided(&self.points, &best, random)?.filter(|grown| grown.beats(&best, 0.0))
+            self.divided(&self.points, &best, most, random)?.filter(|grown| grown.beats(&best, 0.0))
         {
             let before = std::mem::replace(&mut best, grown).len();
             if (best.len() as f64) < WORTHWHILE_GROWTH * before as f64 {

@@ -39,17 +39,19 @@ impl Division {
 }
 
 impl Growth<'_> {
-    /// Halves each component by k-means on its rows' `points`, and each half again, for as long as the evidence gains. `None` if none does.
+    /// Halves each component by k-means on its rows' `points`, and each half again, for as long as the evidence gains and
+    /// there is `room`. Merges then take the count back within its bound. `None` if no split gains.
     pub(super) fn divided(
         &self,
         points: &Array2<f32>,
         fitted: &Fitted,
+        room: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Option<Fitted>> {
         let mut division = Division::new(self.rows, fitted);
         let appraiser = Appraiser::new(&self.optimiser, fitted.mixture(), &fitted.totals.statistics);
         let mut open = Vec::from_iter(0..fitted.len());
-        while !open.is_empty() && division.members.len() < self.counts[1] {
+        while !open.is_empty() && division.members.len() < room {
             let seed: u64 = random.random();
             let halve = |&parent: &usize| {
                 Some((
@@ -73,7 +75,7 @@ impl Growth<'_> {
             let gains: Vec<f64> = (0..parents.len()).into_par_iter().map(gain).collect();
             open.clear();
             for ((parent, halves), gain) in parents.into_iter().zip(halves).zip(gains) {
-                if gain > 0.0 && division.members.len() < self.counts[1] {
+                if gain > 0.0 && division.members.len() < room {
                     open.extend([parent, division.members.len()]);
                     division.split(parent, halves);
                 }
@@ -100,7 +102,8 @@ impl Growth<'_> {
             return Ok(None);
         }
         let statistics = self.tally_sets(&trajectory.mixture, &members)?;
-        self.refitted(trajectory, &statistics)?.map(|grown| self.merged(grown, self.counts[1])).transpose()
+        let (grown, most) = (self.refitted(trajectory, &statistics)?, self.counts[1]);
+        Ok(grown.map(|grown| self.merged(grown, most)).transpose()?.filter(|merged| merged.len() <= most))
     }
 
     /// `None` unless each half is above the floor.
