@@ -51,6 +51,7 @@ mod recode;
 #[cfg(feature = "report")]
 mod report;
 mod staged;
+mod tuning;
 
 pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Richer, Validation};
 pub use criteria::Fic;
@@ -67,6 +68,7 @@ pub use explain::{
 pub use family::{Covariance, Distributions, Structure};
 pub use fit::{Learner, Method, Progress, Stage};
 pub use inference::{ErrorMethod, WaldTest};
+pub use groups::Kind;
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
     AnotherGroup, Assignments, Batch, Changes, Coefficient, ColumnModel, Component, CovariateTest,

@@ -9,32 +9,21 @@ use super::{Answer, named, solve_in_detail};
 use crate::{
     Column, Error, Method, Result,
     data::Given,
-    fit::{FEW_COMPONENTS, Problem, Solution},
+    fit::{FEW_COMPONENTS, Fitted, Problem, Solution},
     mixture::Shape,
 };
 
-/// With more rates than the first in each component, growth goes first, and with more than the second it goes alone.
-const WIDE: usize = 128;
-const TOO_WIDE_FOR_DETAIL: usize = 256;
 
 pub(crate) fn solve<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result<Answer<'a>> {
-    grown_if_wide(plain, columns, given)?.map_or_else(|| solve_narrow(plain, columns, given, None), Ok)
-}
-
-/// The search in detail, and growth if that runs out of room. `solved` is the plain problem's solution, if it is known
-/// already.
-pub(crate) fn solve_narrow<'a>(
-    plain: &Problem<'a>,
-    columns: &[Column],
-    given: &[Given],
-    solved: Option<&Solution>,
-) -> Result<Answer<'a>> {
-    let detailed = solve_in_detail(plain, columns, given, solved)?;
+    if let Some(grown) = grown_if_wide(plain, columns, given)? {
+        return Ok(grown);
+    }
+    let detailed = solve_in_detail(plain, columns, given)?;
     let (options, best) = (&plain.options, &detailed.solution.best);
     // A trait, or a few wide components, can pass for the classes that the plain fit had no room for.
     let is_full = [best.len()]
         .into_iter()
-        .chain(detailed.beaten.map(|plain| plain.0))
+        .chain(detailed.beaten.as_ref().map(Fitted::len))
         .any(|count| count == FEW_COMPONENTS);
     if !is_full || options.max_components.or(options.components).is_some() || options.tolerance == 0.0 {
         return Ok(detailed);
@@ -50,17 +39,17 @@ pub(crate) fn solve_narrow<'a>(
 }
 
 /// `None` if the search in detail suits the table better.
-pub(crate) fn grown_if_wide<'a>(
+fn grown_if_wide<'a>(
     plain: &Problem<'a>,
     columns: &[Column],
     given: &[Given],
 ) -> Result<Option<Answer<'a>>> {
-    let n_rates = plain.layout.n_level_features();
+    let (n_rates, widest) = (plain.layout.n_level_features(), plain.options.tuning.widest);
     let suits = |grown: &Answer<'_>| {
         let best = &grown.solution.best;
-        n_rates > TOO_WIDE_FOR_DETAIL || best.len() > FEW_COMPONENTS || best.mixture().size_sd().is_some()
+        n_rates > widest || best.len() > FEW_COMPONENTS || best.mixture().size_sd().is_some()
     };
-    Ok(if n_rates > WIDE { grown(plain, columns, given)?.filter(suits) } else { None })
+    Ok(if n_rates > widest / 2 { grown(plain, columns, given)?.filter(suits) } else { None })
 }
 
 /// `None` if the method, or a distribution that was named, rules out shrunk rates.
@@ -73,5 +62,6 @@ fn grown<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result
     shape.design.shrinks = true;
     let problem = plain.with_shape(Some(Arc::new(shape)), plain.data.given)?;
     let solution = Solution::find(&problem)?;
+    plain.monitor.log(|| format!("growth ends with {}", solution.best));
     Ok(Some(Answer::new(Some(problem), solution)))
 }

@@ -18,6 +18,8 @@ use crate::{
         items::{Item, Law, Nodes, Slope},
         laplace_penalty,
     },
+    fit::Problem,
+    tuning::Tuning,
     mixture::{Outliers, Shape, choice_penalty},
     recode::{OutlierDensity, Packing, Part, Recoding},
 };
@@ -45,13 +47,6 @@ impl Brief {
     pub fn switches(self) -> (Slope, bool, Outliers) {
         (self.slope, self.has_heavy_tails, self.outliers)
     }
-
-    /// Those that differ from another brief's.
-    pub fn change_from(self, other: Self) -> (Option<Slope>, bool, Option<Outliers>) {
-        let slope = Some(self.slope).filter(|&slope| slope != other.slope);
-        let outliers = Some(self.outliers).filter(|&outliers| outliers != other.outliers);
-        (slope, self.has_heavy_tails != other.has_heavy_tails, outliers)
-    }
 }
 
 pub(super) struct Census<'a> {
@@ -62,11 +57,12 @@ pub(super) struct Census<'a> {
     numbers: Vec<Numbers>,
     /// What FIC charges for one choice: as much as for a parameter.
     charge: f64,
+    tuning: Tuning,
 }
 
 impl<'a> Census<'a> {
-    /// `n_rows` is the weight of the whole table.
-    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], n_rows: f64) -> Self {
+    /// `rows` are a sample of those of `plain`.
+    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], plain: &Problem<'_>) -> Self {
         let levels = LevelColumns::new(rows, packings, given);
         let numbers = (0..packings.len()).into_par_iter().filter(|&column| packings[column].n_levels() == 0);
         let numbers =
@@ -77,7 +73,8 @@ impl<'a> Census<'a> {
             given,
             levels,
             numbers: numbers.collect(),
-            charge: laplace_penalty(1, n_rows.max(2.0)),
+            charge: laplace_penalty(1, plain.data.n_rows.max(2.0)),
+            tuning: plain.options.tuning,
         }
     }
 
@@ -134,6 +131,8 @@ impl<'a> Census<'a> {
             self.charge * switches as f64 + naming + picks.iter().map(|pick| pick.charge).sum::<f64>();
         let is_plain = charge == 0.0 && design.items.is_empty() && !design.has_heavy_tails;
         let is_logged = |pick: &Pick| matches!(&pick.part, Part::Amount { amount, .. } if amount.logarithm);
+        let surprises = usize::from(charge > 0.0) + usize::from(design.n_nodes > 1);
+        let charge = charge + self.tuning.surprise * surprises as f64;
         (!is_plain || picks.iter().any(is_logged)).then(|| Arc::new(Shape { recoding, design, charge }))
     }
 

@@ -27,8 +27,6 @@ const MOST_FEATURES: usize = 400;
 /// Joined columns have at most this many combinations of levels and gaps: four binary columns, or two of eight
 /// levels.
 const MOST_PATTERNS: usize = 81;
-/// The most columns that this allows in a set: each has two levels and a gap at least.
-pub(super) const MOST_JOINED: usize = MOST_PATTERNS.ilog(3) as usize;
 /// A pair or a trait is tried if the correlations promise this share of what its parameters cost.
 const PROMISING: f64 = 0.5;
 /// Columns repeat each other if their squared correlation is this high.

@@ -1,10 +1,8 @@
 //! Choosing the components' distributions, by the criterion that chooses their number.
 //!
 //! A [`Census`] judges each column's rival distributions within the [`Strata`] of a fit, and so proposes a
-//! shape. [`Trials`] fit such shapes to a sample, and the best goes on to all rows. It stands only if it beats
-//! the plain model there.
+//! shape. [`Trials`] enter such shapes in one race with the plain model, and its winner goes on to all rows.
 
-mod apart;
 mod breadth;
 mod census;
 mod dummies;
@@ -17,7 +15,7 @@ mod trials;
 
 use std::borrow::Cow;
 
-pub(crate) use breadth::{grown_if_wide, solve, solve_narrow};
+pub(crate) use breadth::solve;
 use census::{Brief, Census};
 use levels::Joins;
 use numbers::Leaning;
@@ -25,10 +23,10 @@ use strata::Strata;
 use trials::Trials;
 
 use crate::{
-    Column, Error, Learner, Method, Result,
+    Column, Error, Method, Result,
     data::{Given, Rows},
     family::items::Slope,
-    fit::{Fitted, Problem, Solution},
+    fit::{Fitted, Problem, Solution, polish, race::Candidate},
     message::Setting,
     mixture::Outliers,
     pass::Draw,
@@ -37,16 +35,13 @@ use crate::{
 
 /// How many of a large table's most extreme rows are checked for wild cells, which its sample may lack.
 const EXTREME_ROWS: usize = 16;
-/// The nats by which a fit must win if it is harder to report: it adds a trait, or adds anything and saves no
-/// component. Many shapes are tried, and this is very strong evidence on the scale of Kass and Raftery (1995).
-const LEAST_GAIN: f64 = 5.0;
 
 /// A solution, and the problem that it solves if that is not the plain one.
 pub(crate) struct Answer<'a> {
     pub problem: Option<Problem<'a>>,
     pub solution: Solution,
-    /// The count and the score of the plain solution, if this beat it.
-    pub beaten: Option<(usize, f64)>,
+    /// The best plain fit, if this beat it.
+    pub beaten: Option<Fitted>,
     /// Whether its components stay in their order, as those of a refit do.
     pub keeps_numbers: bool,
 }
@@ -57,69 +52,43 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// The answer among few components. `solved` is the plain problem's solution, if it is known already.
-fn solve_in_detail<'a>(
-    plain: &Problem<'a>,
-    columns: &[Column],
-    given: &[Given],
-    solved: Option<&Solution>,
-) -> Result<Answer<'a>> {
-    let named = named(plain, columns, given)?;
-    let solve = |problem: Option<Problem<'a>>| {
-        let solution = match (&problem, solved) {
-            (None, Some(solved)) => solved.clone(),
-            _ => Solution::find(problem.as_ref().unwrap_or(plain))?,
-        };
-        Ok(Answer::new(problem, solution))
-    };
-    let options = &plain.options;
+/// The answer among few components.
+fn solve_in_detail<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result<Answer<'a>> {
+    let (options, named) = (&plain.options, named(plain, columns, given)?);
+    let first = named.as_ref().unwrap_or(plain);
     // A caller who wants no tolerance wants one run of every iteration.
     if !options.chooses_distributions() || options.tolerance == 0.0 {
-        return solve(named);
+        let solution = Solution::find(first)?;
+        return Ok(Answer::new(named, solution));
     }
-    if options.restarts.is_none() {
-        return choose(plain, columns, given, solve(named)?);
-    }
-    // If the shape depended on the number of starts, more of them could lead to a worse one.
-    let usual = plain.with_options(&Learner { restarts: None, ..options.clone() })?;
-    let Answer { problem, beaten, .. } = solve_in_detail(&usual, columns, given, None)?;
-    Ok(Answer { beaten, ..solve(problem.map(|problem| problem.with_options(options)).transpose()?)? })
-}
-
-/// The answer in a better shape, if one can be found, and otherwise `first`.
-fn choose<'a>(
-    plain: &Problem<'a>,
-    columns: &[Column],
-    given: &[Given],
-    first: Answer<'a>,
-) -> Result<Answer<'a>> {
     let packings = Packing::of(columns);
     let sample = sample(plain, &packings, given)?;
-    let census = Census::new(&sample, &packings, given, plain.data.n_rows);
-    let holder = &first.solution.best;
-    let found = Trials { plain, columns, census: &census }.run(holder.mixture(), first_brief(&census))?;
-    let is_new = |shape: &_| holder.mixture().shape.as_ref().is_none_or(|held| !held.is_like(shape));
-    let Some(found) = found.filter(|found| found.shape.as_deref().is_some_and(is_new)) else {
-        return Ok(first);
+    let census = Census::new(&sample, &packings, given, plain);
+    let first_shape = first.estimator.overall.shape.clone();
+    let standings = Trials::new(plain, &census).race(&plain.on(first_shape, &sample)?)?;
+    let rank_of_first = standings.field.iter().position(|one| one.entry.problem.is_none());
+    let conclude = |problem: &Problem<'_>, rank: Option<usize>| match options.restarts {
+        // If the shape depended on the number of starts, more of them could lead to a worse one.
+        Some(_) => Solution::find(problem),
+        None => Solution::conclude(problem, rank.and_then(|rank| standings.heat(rank))),
     };
-    let problem = plain.with_shape(found.shape.clone(), plain.data.given)?.starting_from(found);
-    Ok(match Solution::find(&problem) {
-        Ok(solution) if replaces(&solution.best, holder) => Answer {
-            beaten: first.problem.is_none().then(|| (holder.len(), holder.score)),
-            ..Answer::new(Some(problem), solution)
-        },
-        Ok(_) | Err(Error::Degenerate { .. }) => first,
-        Err(error) => return Err(error),
-    })
-}
-
-/// Whether a fit in another shape should take the holder's place.
-fn replaces(fitted: &Fitted, holder: &Fitted) -> bool {
-    let charge = |fitted: &Fitted| fitted.mixture().shape.as_ref().map_or(0.0, |shape| shape.charge);
-    let adds_trait = fitted.mixture().n_nodes() > 1 && holder.mixture().n_nodes() == 1;
-    let is_harder = adds_trait || (charge(fitted) > charge(holder) && fitted.len() >= holder.len());
-    fitted.beats(holder, if is_harder { LEAST_GAIN } else { 0.0 })
-        && !fitted.mixture().has_too_many_outliers()
+    let is_sound = |one: &Candidate<'_, Brief>| !one.fitted.mixture().has_too_many_outliers();
+    let rank = standings.field.iter().position(is_sound);
+    if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| standings.field[rank].fitted.mixture()) {
+        let problem = plain.with_shape(winner.shape.clone(), plain.data.given)?.starting_from(winner.clone());
+        let beaten = rank_of_first.map(|rank| polish(first, &standings.field[rank].fitted, standings.field[rank].fitted.count));
+        let beaten = beaten.transpose()?;
+        match conclude(&problem, rank) {
+            // The race ran on a sample, which can mislead.
+            Ok(solution) if options.restarts.is_some() || beaten.iter().all(|beaten| solution.best.beats(beaten, 0.0)) => {
+                return Ok(Answer { beaten: beaten.filter(|_| named.is_none()), ..Answer::new(Some(problem), solution) });
+            }
+            Ok(_) | Err(Error::Degenerate { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    let solution = conclude(first, rank_of_first)?;
+    Ok(Answer::new(named, solution))
 }
 
 fn first_brief(census: &Census<'_>) -> Brief {
@@ -150,7 +119,7 @@ fn named<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result
         ..given.clone()
     };
     let (packings, given) = (Packing::of(columns), given.iter().zip(columns).map(settle).collect::<Vec<_>>());
-    let census = Census::new(&plain.data.sample, &packings, &given, plain.data.n_rows);
+    let census = Census::new(&plain.data.sample, &packings, &given, plain);
     let brief = first_brief(&census);
     let shape = census.shape(&census.picks(&Strata::pooled(census.rows), brief), brief);
     shape.map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()
@@ -167,7 +136,7 @@ fn sample<'a>(plain: &'a Problem<'_>, packings: &[Packing], given: &[Given]) -> 
     let Some(all) = Rows::concatenate(std::iter::once(sample).chain(&extremes)) else {
         return Ok(Cow::Borrowed(sample));
     };
-    let wild: Vec<usize> = Census::new(&all, packings, given, plain.data.n_rows).wild_rows().collect();
+    let wild: Vec<usize> = Census::new(&all, packings, given, plain).wild_rows().collect();
     let kept = (0..all.len).filter(|row| *row < sample.len || wild.contains(row));
     Ok(Cow::Owned(all.select(kept.map(|row| (row, if row < sample.len { all.weight(row) } else { 1.0 })))))
 }

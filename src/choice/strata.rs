@@ -11,8 +11,6 @@ use crate::{
     pass::Scorer,
 };
 
-/// A smaller part of a row changes no choice.
-const FAINT: f64 = 1e-3;
 /// A count that is this near its mean is as good as normal.
 const LEAST_EXCESS: f64 = 1e-3;
 
@@ -28,10 +26,11 @@ impl Strata {
         Self::new((0..rows.len).map(|row| (row, 0, rows.weight(row))).collect(), 1, 1)
     }
 
-    pub fn of(rows: &Rows, mixture: &Mixture) -> Self {
+    /// `faint` is a part of a row that is too small to count.
+    pub fn of(rows: &Rows, mixture: &Mixture, faint: f64) -> Self {
         let members = Scorer::new(rows, mixture, Precision::Single).collect(|members, block| {
             block.for_each_stratum(mixture, |at, stratum, share, mass| {
-                members.extend((share > FAINT).then_some((block.rows.start + at, stratum, mass)));
+                members.extend((share > faint).then_some((block.rows.start + at, stratum, mass)));
             });
         });
         Self::new(members, mixture.len(), mixture.n_nodes())

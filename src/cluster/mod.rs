@@ -23,7 +23,7 @@ use crate::{
     choice::{self, Answer},
     data::Layout,
     fit::Problem,
-    groups::Grouping,
+    groups::{Grouping, Survey},
     model::{Origin, until_content},
     pass::Source,
 };
@@ -49,6 +49,7 @@ pub fn fit(
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
         let notes = &[notes, unseen.unwrap_or_default()].concat();
         let problem = Problem::new(learner, distinct, &Layout::of(columns).into(), monitor)?;
+        let survey = Survey::new(columns, given);
         let model = |problem: &Problem<'_>, answer: Answer<'_>| {
             let origin = Origin {
                 columns,
@@ -59,8 +60,8 @@ pub fn fit(
                 notes,
             };
             Model::new(problem, &answer, origin, all, |problem, fitted| match start {
-                Some(start) => start.regroup(problem, fitted),
-                None => Grouping::find(problem, fitted, learner.n_replicates()),
+                Some(start) => start.regroup(problem, fitted, &survey),
+                None => Grouping::find(problem, fitted, &survey, learner.n_replicates()),
             })
         };
         let Some(start) = start else {

@@ -223,8 +223,7 @@ fn score_fold(
 
     let (by_fic, by_bic) =
         (factorised(&sweep.solution.best), smoothed(&sweep.likelihoods[&sweep.by_bic].best));
-    let richer = has_richer
-        .then(|| choice::solve_narrow(&problem, table.columns(), table.given(), Some(&sweep.solution)));
+    let richer = has_richer.then(|| choice::solve(&problem, table.columns(), table.given()));
     let richer = richer.transpose()?.map_or(by_fic.clone(), |answer| scores(answer.solution.best.mixture()));
     let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one - other).collect();
     let (differences, gains) = (less(&by_fic, &by_bic), less(&richer, &by_fic));

@@ -351,20 +351,7 @@ impl Learner {
 
     /// The fits by count, and the answer that [`Self::fit`] gives.
     fn sweep<'a>(&self, plain: &Problem<'a>, table: &Table) -> Result<(Sweep, Answer<'a>)> {
-        let (columns, given) = (table.columns(), table.given());
-        let (free, answer) = match choice::grown_if_wide(plain, columns, given)? {
-            Some(grown) => (None, grown),
-            None => {
-                let free = Sweep::free(plain)?;
-                let Some(solved) = &free else {
-                    let sweep = Sweep::run(plain, None, self.max_components)?;
-                    let answer = choice::solve_narrow(plain, columns, given, Some(&sweep.solution))?;
-                    return Ok((sweep, answer));
-                };
-                let answer = choice::solve_narrow(plain, columns, given, Some(solved))?;
-                (free, answer)
-            }
-        };
+        let mut answer = choice::solve(plain, table.columns(), table.given())?;
         let sweep = match answer.problem.as_ref().filter(|problem| problem.grows()) {
             Some(_) if self.bootstrap.is_some() => {
                 let fault = "it tests neighbouring counts, and this table is compared on a grid of them; choose by FIC or BIC";
@@ -374,8 +361,14 @@ impl Learner {
                 let counts = sweep::grid(answer.solution.best.len(), self.max_components);
                 Sweep::on_grid(plain, grown, answer.solution.clone(), counts)?
             }
-            None => Sweep::run(plain, free, self.max_components)?,
+            None if answer.problem.is_none() && plain.rules.prunes() => {
+                Sweep::run(plain, Some(answer.solution.clone()), self.max_components)?
+            }
+            None => Sweep::run(plain, Sweep::free(plain)?, self.max_components)?,
         };
+        if let Some(beaten) = &mut answer.beaten {
+            beaten.clone_from(&sweep.solution.best);
+        }
         Ok((sweep, answer))
     }
 }

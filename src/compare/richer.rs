@@ -17,7 +17,7 @@ pub struct Richer {
     pub log_likelihood: f64,
     /// Its FIC.
     pub fic: Option<f64>,
-    /// How much higher that is than at FIC's choice among the plain fits.
+    /// How much higher that is than at FIC's choice among the plain fits, each less its guard's charge.
     pub fic_gain: Option<f64>,
     /// Its BIC.
     pub bic: f64,
@@ -35,6 +35,11 @@ pub struct Richer {
 }
 
 impl Model {
+    /// What the search orders fits by: FIC less the guard's charge.
+    fn score(&self) -> Option<f64> {
+        Some(self.fic()?.value() - self.training.guard_charge)
+    }
+
     /// What it has that the plain model lacks, in a few words each.
     pub(crate) fn richer_features(&self) -> Vec<String> {
         let mut features = Vec::from_iter(self.latent_trait().map(|_| "a trait".to_owned()));
@@ -58,7 +63,7 @@ impl Richer {
             n_parameters: model.n_parameters(),
             log_likelihood: model.log_likelihood(),
             fic,
-            fic_gain: fic.zip(plain.fic()).map(|(fic, plain)| fic - plain.value()),
+            fic_gain: model.score().zip(plain.score()).map(|(score, plain)| score - plain),
             bic: model.bic(),
             ari: model.adjusted_rand_index(table)?,
             held_out: None,

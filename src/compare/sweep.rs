@@ -52,7 +52,7 @@ impl Sweep {
         let options = Learner { method: Method::Em, least_size: 0.0, ..problem.options.clone() };
         let plain = problem.with_options(&options)?;
         let (by_fic, most) = (free.as_ref().map_or(1, |free| free.best.len()), options.most_components());
-        let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, most));
+        let wanted = last.unwrap_or_else(|| last_worth_trying(by_fic, &options));
         let likelihoods = series::fit(&plain, wanted, last.unwrap_or(most))?;
         let by_bic = series::lowest_bic(&plain, &likelihoods);
         let len = likelihoods.len().max(wanted.min(problem.data.sample.len));

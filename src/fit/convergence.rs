@@ -22,6 +22,8 @@ pub(super) struct Cycle {
     pub restructures: bool,
     /// Whether the run has converged if that leaves the structure as it is.
     pub confirms: bool,
+    /// Whether a run that has a rival asks if it can still catch up.
+    pub is_checkpoint: bool,
 }
 
 impl Convergence {
@@ -41,8 +43,9 @@ impl Convergence {
     pub fn next_cycle(&mut self) -> Cycle {
         self.n_cycles += 1;
         let confirms = std::mem::take(&mut self.is_settled);
-        let is_due = self.n_cycles > 1 && self.n_cycles.is_power_of_two();
-        Cycle { restructures: self.restructures && (confirms || is_due), confirms }
+        let is_checkpoint = self.n_cycles.is_power_of_two();
+        let is_due = self.n_cycles > 1 && is_checkpoint;
+        Cycle { restructures: self.restructures && (confirms || is_due), confirms, is_checkpoint }
     }
 
     /// Whether one iteration gained too little to go on, or to extrapolate from.

@@ -11,22 +11,11 @@ use crate::{
     pass::{Draw, Pass, Source},
 };
 
-/// Starts on a larger table run on a sample of about this many rows.
-const SAMPLE_ROWS: usize = 4096;
-/// A sample has this many rows for each component, or more if columns vary together.
-const ROWS_PER_COMPONENT: usize = 100;
-/// A component's rows for each such column, which a full covariance needs to be well determined.
-const ROWS_PER_JOINT_COLUMN: usize = 10;
-/// That makes room for 100 such columns. With more, covariances are diagonal.
-const MOST_ROWS_PER_COMPONENT: usize = 1000;
+/// A sample has this many rows for each component.
+pub(crate) const ROWS_PER_COMPONENT: usize = 100;
 /// Rival maxima of the likelihood differ by little, and a small sample ranks them wrongly. Without moves to
 /// mend that on all rows, the sample is this many times as large.
 const WITHOUT_MOVES: usize = 4;
-/// A sample is worth drawing if the table has this many times its rows.
-const WORTHWHILE: usize = 2;
-/// A redundant component dies slowly among many rows, even if few of them are distinct. So moves run on a
-/// sample unless repeats fold the table to this fraction of one.
-const FOLDED_FRACTION: usize = 4;
 
 pub(crate) struct Dataset<'a> {
     /// The user's rows.
@@ -43,8 +32,31 @@ pub(crate) struct Dataset<'a> {
     pub is_sampled: bool,
 }
 
+/// A sample is worth drawing only if it is under half of the table.
+fn share_for(wanted: usize, n_rows: f64, stored: usize) -> f64 {
+    if stored > 2 * wanted { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 }
+}
+
 impl<'a> Dataset<'a> {
     pub(super) fn new(given: &'a dyn Source, neutral: &Mixture, options: &Learner) -> Result<Self> {
+        let most = options.components.unwrap_or(options.most_components());
+        let wanted = options.tuning.sample_rows.max(most * ROWS_PER_COMPONENT);
+        let has_moves = options.method.rules().strategy == Strategy::Moves;
+        Self::sampled(given, neutral, options.seed, |n_rows, stored| match has_moves {
+            // A redundant component dies slowly among many rows, even if few of them are distinct.
+            true if stored > wanted / 4 && n_rows > (2 * wanted) as f64 => wanted as f64 / n_rows.max(stored as f64),
+            true => share_for(wanted, n_rows, stored),
+            false => share_for(WITHOUT_MOVES * wanted, n_rows, stored),
+        })
+    }
+
+    /// Starts run on all of these rows.
+    pub(super) fn whole(given: &'a dyn Source, neutral: &Mixture) -> Result<Self> {
+        Self::sampled(given, neutral, 0, |_, _| 1.0)
+    }
+
+    /// `share` is the sample's, given the weight of the rows and how many are stored.
+    fn sampled(given: &'a dyn Source, neutral: &Mixture, seed: u64, share: impl Fn(f64, usize) -> f64) -> Result<Self> {
         let recode = |rows: &Rows| {
             if let Cow::Owned(recoded) = neutral.recode(rows) {
                 Some(Arc::new(recoded.sorted_by_gaps()))
@@ -55,25 +67,14 @@ impl<'a> Dataset<'a> {
         let recoded = given.local().and_then(recode);
         let source = recoded.as_deref().map_or(given, |rows| rows);
         let whole = source.pass(&Pass::new(neutral, Precision::Double, false))?.statistics;
-        let (n_rows, stored) = (whole.sizes[0], source.n_stored());
-        let most = options.components.unwrap_or(options.most_components());
-        let has_moves = options.method.rules().strategy == Strategy::Moves;
-        let wanted = if has_moves {
-            let n_joint = neutral.joint(0).map_or(0, |joint| joint.mean.len());
-            let each = (ROWS_PER_JOINT_COLUMN * n_joint).clamp(ROWS_PER_COMPONENT, MOST_ROWS_PER_COMPONENT);
-            SAMPLE_ROWS.max(most * each)
-        } else {
-            WITHOUT_MOVES * SAMPLE_ROWS.max(most * ROWS_PER_COMPONENT)
-        };
-        let repeats_many =
-            has_moves && stored > wanted / FOLDED_FRACTION && n_rows > (WORTHWHILE * wanted) as f64;
-        let is_sampled = stored > WORTHWHILE * wanted || repeats_many;
-        let share = if is_sampled { wanted as f64 / n_rows.max(stored as f64) } else { 1.0 };
+        let n_rows = whole.sizes[0];
+        let share = share(n_rows, source.n_stored());
+        let is_sampled = share < 1.0;
         let sample = match recoded.as_ref().filter(|_| !is_sampled) {
             Some(all) => all.clone(),
             None => {
                 let drawn =
-                    given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
+                    given.draw(&Draw::Uniform { share, seed })?.swap_remove(0).distinct();
                 recode(&drawn).unwrap_or_else(|| Arc::new(drawn))
             }
         };
@@ -85,9 +86,7 @@ impl<'a> Dataset<'a> {
         if !self.is_sampled {
             return Ok(self.sample.clone());
         }
-        let stored = self.given.n_stored();
-        let share =
-            if stored > WORTHWHILE * wanted { wanted as f64 / self.n_rows.max(stored as f64) } else { 1.0 };
+        let share = share_for(wanted, self.n_rows, self.given.n_stored());
         let drawn = self.given.draw(&Draw::Uniform { share, seed })?.swap_remove(0).distinct();
         Ok(Arc::new(shaped.recode(&drawn).into_owned()))
     }
@@ -98,6 +97,6 @@ impl<'a> Dataset<'a> {
 
     /// Rounding to single precision is lost in the noise of a large table, and a small one is quick anyway.
     pub(super) fn final_precision(&self) -> Precision {
-        if self.given.n_stored() > WORTHWHILE * SAMPLE_ROWS { Precision::Single } else { Precision::Double }
+        if self.is_sampled && self.given.n_stored() > 2 * self.sample.len { Precision::Single } else { Precision::Double }
     }
 }

@@ -1,6 +1,6 @@
 //! Fits, and how they rank.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use super::{Count, Trajectory};
 use crate::{
@@ -22,6 +22,8 @@ pub(crate) struct Fitted {
     pub score: f64,
     pub iterations: usize,
     pub converged: bool,
+    /// Whether the run was given up as hopeless.
+    pub is_abandoned: bool,
     /// Whether the run could drop components.
     pub count: Count,
 }
@@ -53,6 +55,16 @@ impl Fitted {
     pub fn removal_loss(&self, component: usize) -> f64 {
         let n_rows: f64 = self.sizes().iter().sum();
         self.totals.overlap.reliance[component] + n_rows * (-self.mixture().weights[component]).ln_1p()
+    }
+}
+
+impl fmt::Display for Fitted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "K = {}, score {:.1}: ", self.len(), self.score)?;
+        match &self.mixture().shape {
+            Some(shape) => shape.fmt(f),
+            None => f.write_str("plain"),
+        }
     }
 }
 

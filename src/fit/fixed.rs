@@ -3,22 +3,26 @@
 use rayon::prelude::*;
 
 use super::{
-    BestByCount, Count, Fitted, Learner, Method, Problem, Solution, free,
+    CLOSE, Count, Fitted, Learner, Method, Problem, Solution, Stage, free,
+    race::Race,
     rules::{Objective, Strategy},
     search::{LATER_STREAM, Search},
-    series,
-    solution::CLOSE,
-    start,
+    series, start,
 };
-use crate::{Covariance, Error, Result, message::Setting};
+use crate::{Covariance, Error, Result, math::random_stream, message::Setting};
 
 /// Two starts agree if their scores are within this many nats, the precision to which scores are printed.
 const AGREEMENT: f64 = 0.01;
 /// The same in nats per row, which single precision can lose on a large table.
 const AGREEMENT_PER_ROW: f64 = 1e-6;
 
-/// The best fit with exactly `count` components that the starts find, or that a comparison of all counts would.
-pub(super) fn solve_thoroughly(problem: &Problem<'_>, count: usize) -> Result<Solution> {
+/// Maximum likelihood has no moves, and gets this many pairs of starts, by what they cost.
+const PAIRS_OF_STARTS: [f64; 2] = [2.0, 20.0];
+/// The nanoseconds of an iteration of six components, above which a table stops feeling instant.
+const COSTLY: f64 = 6e5;
+
+/// What a comparison of all counts would have at this one.
+pub(super) fn lead(problem: &Problem<'_>, count: usize) -> Result<Lead> {
     let Problem { options, rules, .. } = problem;
     let is_compared = (2..=options.most_components()).contains(&count) && problem.first_start.is_none();
     let is_hurried = options.tolerance == 0.0 || options.restarts == Some(1);
@@ -26,7 +30,7 @@ pub(super) fn solve_thoroughly(problem: &Problem<'_>, count: usize) -> Result<So
     if is_compared && !is_hurried && rules.strategy != Strategy::SingleRun {
         let all = problem.with_options(&Learner { components: None, restarts: None, ..options.clone() })?;
         let found = if rules.prunes() {
-            let free = free::solve(&all)?;
+            let free = Solution::find(&all)?;
             let path = (count..free.best.len()).rev().chain(free.best.len() + 1..=count);
             free::filled_in(&all, &free, path)?.0.remove(&count).map(Lead::Rival)
         } else {
@@ -35,7 +39,7 @@ pub(super) fn solve_thoroughly(problem: &Problem<'_>, count: usize) -> Result<So
         };
         lead = found.unwrap_or(Lead::None);
     }
-    solve(problem, count, lead)?.ok_or_else(|| too_many(problem, count))
+    Ok(lead)
 }
 
 /// A fit from elsewhere that the starts are joined by.
@@ -47,58 +51,67 @@ pub(super) enum Lead {
     Rival(Fitted),
 }
 
-/// The best fit with exactly `count` components, or `None` if every start turns singular.
-pub(super) fn solve(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<Option<Solution>> {
+/// How many splits of a fit are tried for the next count.
+pub(super) fn breadth(problem: &Problem<'_>) -> usize {
+    (3.0 * COSTLY / problem.on_all_rows(Count::Fixed).cost(6)).clamp(1.0, 3.0) as usize
+}
+
+/// The best of some runs of the loop with exactly `count` components, or `None` if all turn singular.
+pub(super) fn by_runs(problem: &Problem<'_>, count: usize, lead: Lead) -> Result<Option<Solution>> {
+    let Problem { options, monitor, .. } = problem;
     if count > problem.data.sample.len {
         return Ok(None);
     }
     // One component has nothing to search for, and a caller who wants no tolerance wants every iteration.
-    let is_plain = count == 1 || problem.options.tolerance == 0.0;
-    let strategy = if is_plain { Strategy::SingleRun } else { problem.rules.strategy };
-    let optimiser = match strategy {
-        Strategy::SingleRun => problem.to_convergence(Count::Fixed),
-        Strategy::Moves | Strategy::Restarts => problem.on_sample(Count::Fixed),
+    let is_single = count == 1 || options.tolerance == 0.0 || problem.rules.strategy == Strategy::SingleRun;
+    let optimiser = if is_single { problem.to_convergence(Count::Fixed) } else { problem.on_sample(Count::Fixed) };
+    let pairs = (COSTLY / optimiser.cost(count.max(6))).clamp(PAIRS_OF_STARTS[0], PAIRS_OF_STARTS[1]);
+    let starts = options.restarts.unwrap_or(if is_single { 1 } else { 2 * pairs as usize });
+    monitor.begin(Stage::Searching, starts);
+    let run = |index: usize| {
+        let random = &mut random_stream(options.seed, 1 + index as u64);
+        let start = start::draw(problem, count, index, random).filter(|start| start.mixture.len() == count)?;
+        optimiser.fit(start).inspect(|_| monitor.advance(Stage::Searching)).transpose()
     };
-    let (starts, ends) = start::run_all(problem, |index| {
-        let mut search = Search::new(problem, optimiser, count..=count, index);
-        // Every other start with moves has half as many components again, and deletes its way down.
-        let spare = if strategy == Strategy::Moves && index % 2 == 1 { count.div_ceil(2) } else { 0 };
-        let start = start::draw(problem, count + spare, index, &mut search.random)
-            .filter(|start| start.mixture.len() >= count);
-        let Some(mut fitted) = start.map(|start| search.fit(start)).transpose()?.flatten() else {
-            return Ok(None);
-        };
-        if strategy == Strategy::Moves {
-            fitted = search.descend(fitted, count)?;
-            fitted = search.improve(fitted)?;
-        }
-        Ok((fitted.len() == count).then_some((fitted, BestByCount::default())))
-    })?;
-    let mut ends: Vec<Fitted> = ends.into_iter().map(|(fitted, _)| fitted).collect();
-    let mut others = Vec::new();
-    if strategy != Strategy::SingleRun {
-        let later = |optimiser| Search::new(problem, optimiser, count..=count, LATER_STREAM);
-        others = polish_leaders(
-            problem,
-            match lead {
-                Lead::None => Vec::new(),
-                Lead::Below(below) => later(problem.on_all_rows(Count::Fixed)).grow(&below)?,
-                Lead::Rival(rival) => vec![rival],
-            },
-        )?;
-        if strategy == Strategy::Restarts && problem.options.components.is_some() {
-            let leaders = start::leaders(&ends, optimiser.margin()).into_par_iter();
-            let improved = leaders.map(|leader| later(optimiser).improve(ends[leader].clone()));
-            others.extend(polish_leaders(problem, improved.collect::<Result<_>>()?)?);
-        }
-        ends = polish_leaders(problem, ends)?;
+    let ends: Vec<Fitted> = (0..starts).into_par_iter().filter_map(run).collect::<Result<_>>()?;
+    if is_single {
+        return Ok(best_of(problem, starts, &ends, &[]));
     }
-    let Some(best) = ends.iter().chain(&others).min_by(|a, b| a.rank(b)).cloned() else { return Ok(None) };
+    let leaders = if options.components.is_some() { start::leaders(&ends, optimiser.margin()) } else { Vec::new() };
+    let race = Race { stream: LATER_STREAM, ..Race::new(problem) };
+    let improved: Vec<_> =
+        leaders.into_par_iter().map(|leader| race.improve(&ends[leader].trajectory)).collect::<Result<_>>()?;
+    conclude(problem, starts, ends, improved.into_iter().flatten().flat_map(|heat| heat.ends).collect(), lead)
+}
+
+/// Takes the ends of some starts, and `others` that came of them, to all rows and to convergence.
+pub(super) fn conclude(
+    problem: &Problem<'_>,
+    starts: usize,
+    ends: Vec<Fitted>,
+    others: Vec<Fitted>,
+    lead: Lead,
+) -> Result<Option<Solution>> {
+    problem.monitor.begin(Stage::Finishing, 1);
+    let led = match lead {
+        Lead::None => Vec::new(),
+        Lead::Below(below) => {
+            let counts = below.len() + 1..=below.len() + 1;
+            Search::new(problem, problem.on_all_rows(Count::Fixed), counts, LATER_STREAM).grow(&below, breadth(problem))?
+        }
+        Lead::Rival(rival) => vec![rival],
+    };
+    let others = [polish_leaders(problem, led)?, polish_leaders(problem, others)?].concat();
+    Ok(best_of(problem, starts, &polish_leaders(problem, ends)?, &others))
+}
+
+fn best_of(problem: &Problem<'_>, starts: usize, ends: &[Fitted], others: &[Fitted]) -> Option<Solution> {
+    let best = ends.iter().chain(others).min_by(|a, b| a.rank(b))?.clone();
     let margin = AGREEMENT.max(AGREEMENT_PER_ROW * problem.data.n_rows);
     let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
     // The likelihood has spurious maxima wherever a component has too few rows.
     let is_spurious = problem.rules.objective == Objective::Likelihood && !best.undersized.is_empty();
-    Ok((!is_spurious).then(|| Solution::at_one_count(best, starts, starts_agreed)))
+    (!is_spurious).then(|| Solution::at_one_count(best, starts, starts_agreed))
 }
 
 /// Converges the fits that might still prove best, and drops the rest.

@@ -2,10 +2,10 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use super::{Method, Monitor, Progress, progress::Callback, rules::FEWEST_ROWS};
+use super::{Method, Monitor, Progress, progress::{Callback, Log}, rules::FEWEST_ROWS};
 use crate::{
     BetaBernoulli, Covariance, Distributions, Error, Loss, Prior, Result, Structure, Table, limits,
-    math::descending, message::Setting,
+    math::descending, message::Setting, tuning::Tuning,
 };
 
 /// The most components of a search that tries each move by itself. Past them a fit [grows](super::growth).
@@ -61,6 +61,8 @@ pub struct Learner {
     pub(crate) bootstrap: Option<usize>,
     pub(crate) threads: Option<usize>,
     pub(crate) callback: Option<Callback>,
+    pub(crate) log: Option<Log>,
+    pub(crate) tuning: Tuning,
 }
 
 impl Default for Learner {
@@ -87,6 +89,8 @@ impl Default for Learner {
             bootstrap: None,
             threads: None,
             callback: None,
+            log: None,
+            tuning: Tuning::default(),
         }
     }
 }
@@ -208,6 +212,19 @@ impl Learner {
         Self { callback: Some(Callback(Arc::new(callback))), ..self }
     }
 
+    /// Calls `log` with a line for each decision: what was tried, what was dropped, why the winner won, and which
+    /// components joined. The lines are for people, and their wording may change.
+    pub fn log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { log: Some(Log(Arc::new(log))), ..self }
+    }
+
+    /// Changes the fields of `Tuning` that a JSON object names. It serves the benchmarks, and is not part of the stable
+    /// interface.
+    #[doc(hidden)]
+    pub fn tuned(self, changes: &str) -> serde_json::Result<Self> {
+        Ok(Self { tuning: self.tuning.changed(changes)?, ..self })
+    }
+
     /// A heavy row of a survey looks like many equal rows, and FIC would give it a component. So the floor of a few
     /// rows holds for the heaviest ones.
     pub(crate) fn for_table(&self, table: &Table) -> Self {
@@ -238,7 +255,7 @@ impl Learner {
     /// Checks the options, then does `work` on the right threads.
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce(&Monitor) -> Result<T> + Send) -> Result<T> {
         self.check()?;
-        let monitor = Monitor::new(self.callback.clone());
+        let monitor = Monitor::new(self.callback.clone()).logging_to(self.log.clone());
         let Some(threads) = self.threads else { return work(&monitor) };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         pool.map_err(|error| Error::option(Setting::Threads, error.to_string()))?.install(|| work(&monitor))

@@ -1,7 +1,7 @@
 //! The loop: iterations until they converge, sped up by extrapolation.
 
 use super::{
-    Fitted, Monitor, Rules, Trajectory,
+    Fitted, Meter, Monitor, Rules, Trajectory,
     convergence::Convergence,
     extrapolation::Squarem,
     iteration::{Run, Stop},
@@ -14,18 +14,22 @@ use crate::{
     math::Precision,
     mixture::MixtureEstimator,
     pass::{Pass, Source, Totals},
+    tuning::Tuning,
 };
 
-/// Two runs to one optimum differ by a few tolerances, and by some rounding in single precision. A fit of the
-/// same count must gain this many tolerances, and this many nats, to be another.
+/// Two runs to one optimum differ by a few tolerances. A fit of the same count must gain this many to be another.
 const MARGIN_TOLERANCES: f64 = 3.0;
-const LEAST_MARGIN: f64 = 1e-3;
 
 /// Whether components may be dropped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Count {
     Free,
     Fixed,
+}
+
+enum End {
+    Reached { converged: bool },
+    Hopeless(Box<Fitted>),
 }
 
 /// Runs the loop on one source of rows.
@@ -35,6 +39,8 @@ pub(crate) struct Optimiser<'a> {
     pub n_rows: f64,
     pub estimator: &'a MixtureEstimator,
     pub monitor: &'a Monitor,
+    pub meter: Option<&'a Meter>,
+    pub tuning: &'a Tuning,
     pub rules: Rules,
     pub count: Count,
     /// Whether components choose their structure on the way.
@@ -47,24 +53,33 @@ pub(crate) struct Optimiser<'a> {
     pub tolerance: f64,
     pub max_iter: usize,
     pub precision: Precision,
+    /// A score without hope of which a run is given up.
+    pub rival: Option<f64>,
 }
 
 impl Optimiser<'_> {
     pub fn pass(&self, pass: &Pass<'_>) -> Result<Totals> {
         self.monitor.count_pass(pass.mixture.len())?;
+        self.meter.inspect(|meter| meter.add(self.cost(pass.mixture.len())));
         self.source.pass(pass)
     }
 
     /// The least gain that makes one of its fits another optimum.
     pub fn margin(&self) -> f64 {
-        (MARGIN_TOLERANCES * self.tolerance * self.n_rows).max(LEAST_MARGIN)
+        MARGIN_TOLERANCES * self.tolerance * self.n_rows
+    }
+
+    /// How far a fit can trail another and yet overtake it by moves. Scores differ by chance as the root of the rows.
+    pub fn reach(&self) -> f64 {
+        self.tuning.reach * self.n_rows.sqrt()
     }
 
     /// Runs the loop and scores where it ends. `None` if a component turns singular that must stay.
     pub fn fit(&self, start: Trajectory) -> Result<Option<Fitted>> {
         let mut run = Run::new(self, start);
         match self.converge(&mut run) {
-            Ok(converged) => {
+            Ok(End::Hopeless(fitted)) => Ok(Some(Fitted { iterations: run.iterations, is_abandoned: true, ..*fitted })),
+            Ok(End::Reached { converged }) => {
                 Ok(Some(Fitted { iterations: run.iterations, converged, ..self.assess(run.trajectory)? }))
             }
             Err(stop) => stop.into_result(),
@@ -83,9 +98,9 @@ impl Optimiser<'_> {
         Ok(Some(run.trajectory))
     }
 
-    /// Says whether the run converged before its iterations ran out. A cycle is two iterations under one
-    /// prior and a step along the path that they took. It starts afresh whenever the components change.
-    fn converge(&self, run: &mut Run<'_>) -> Result<bool, Stop> {
+    /// A cycle is two iterations under one prior and a step along the path that they took. It starts afresh whenever
+    /// the components change.
+    fn converge(&self, run: &mut Run<'_>) -> Result<End, Stop> {
         let (mut convergence, mut squarem) = (Convergence::new(self), Squarem::new());
         // A start's parameters need not obey its structure, so its objective is not compared.
         run.iterate(self.restructures)?;
@@ -95,7 +110,7 @@ impl Optimiser<'_> {
             run.prior = None;
             let Some(before) = run.iterate(cycle.restructures)? else { continue };
             if cycle.confirms || run.iterations == self.max_iter {
-                return Ok(cycle.confirms);
+                return Ok(End::Reached { converged: cycle.confirms });
             }
             let middle = run.mixture().clone();
             let Some(mut after) = run.iterate(false)? else { continue };
@@ -106,10 +121,17 @@ impl Optimiser<'_> {
                 after = squarem.step(run, [&start, &middle], after)?;
             }
             if convergence.is_reached(cycle, after - before) {
-                return Ok(true);
+                return Ok(End::Reached { converged: true });
+            }
+            if let Some(rival) = self.rival.filter(|_| cycle.is_checkpoint) {
+                let fitted = self.assess(run.trajectory.clone())?;
+                let by_deleting: f64 = self.removal_gains(&fitted).iter().map(|gain| gain.max(0.0)).sum();
+                if fitted.score + by_deleting + self.tuning.horizon * (after - before) < rival {
+                    return Ok(End::Hopeless(fitted.into()));
+                }
             }
         }
-        Ok(false)
+        Ok(End::Reached { converged: false })
     }
 
     /// For each component, the rise in score if it goes and nothing else moves. Refitting adds to it.
@@ -151,6 +173,7 @@ impl Optimiser<'_> {
             score,
             iterations: 0,
             converged: false,
+            is_abandoned: false,
             count,
         })
     }

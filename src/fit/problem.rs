@@ -13,11 +13,7 @@ use crate::{
     pass::Source,
 };
 
-/// Tolerances, in nats per row, that are enough to rank fits: on the few thousand rows of the starts, and on
-/// the whole of a larger table, where the same share of a row is more nats.
-const SEARCH_TOLERANCE: f64 = 1e-4;
-const LARGE_TABLE_TOLERANCE: f64 = 1e-5;
-/// The same for a fit that grows, whose rows have hundreds of nats each. Past it rows only cling harder to where they are.
+/// The tolerance of a fit that grows, whose rows have hundreds of nats each. Past it rows only cling harder to where they are.
 const GROWTH_TOLERANCE: f64 = 0.05;
 
 pub(crate) struct Problem<'a> {
@@ -49,10 +45,22 @@ impl<'a> Problem<'a> {
         shape: Option<Arc<Shape>>,
         monitor: &'a Monitor,
     ) -> Result<Self> {
-        let (rules, neutral) =
-            (options.method.rules(), shape.map_or_else(|| Mixture::neutral(layout), Mixture::shaped));
-        let data = Dataset::new(source, &neutral, options)?;
-        let estimator = MixtureEstimator::new(&neutral, &data.whole, &data.sample, rules.settings(options))?;
+        let neutral = Mixture::neutral_in(shape, layout);
+        Self::of(options, Dataset::new(source, &neutral, options)?, &neutral, layout, monitor)
+    }
+
+    /// The same options in another shape, for rows that are a sample already.
+    pub fn on<'b>(&self, shape: Option<Arc<Shape>>, sample: &'b Rows) -> Result<Problem<'b>>
+    where
+        'a: 'b,
+    {
+        let neutral = Mixture::neutral_in(shape, &self.layout);
+        Problem::of(&self.options, Dataset::whole(sample, &neutral)?, &neutral, &self.layout, self.monitor)
+    }
+
+    fn of(options: &Learner, data: Dataset<'a>, neutral: &Mixture, layout: &Arc<Layout>, monitor: &'a Monitor) -> Result<Self> {
+        let rules = options.method.rules();
+        let estimator = MixtureEstimator::new(neutral, &data.whole, &data.sample, rules.settings(options))?;
         Ok(Self {
             options: options.clone(),
             rules,
@@ -126,6 +134,9 @@ impl<'a> Problem<'a> {
             n_rows: self.data.n_rows,
             estimator: &self.estimator,
             monitor: self.monitor,
+            meter: None,
+            tuning: &self.options.tuning,
+            rival: None,
             rules: self.rules,
             count,
             leaves_out: false,
@@ -142,10 +153,12 @@ impl<'a> Problem<'a> {
 
     /// The loop on all rows, to a tolerance that is enough to rank fits.
     pub(super) fn on_all_rows(&self, count: Count) -> Optimiser<'_> {
-        let tolerance = if self.data.is_sampled { LARGE_TABLE_TOLERANCE } else { SEARCH_TOLERANCE };
+        // Among more rows the same share of a row is more nats.
+        let tolerance = self.options.tuning.tolerance * (self.data.sample.total_weight() / self.data.n_rows).sqrt();
         Optimiser {
             tolerance: tolerance.max(self.options.tolerance),
             precision: Precision::Single,
+            max_iter: if self.rules.prunes() { self.options.max_iter.min(self.options.tuning.run_iterations) } else { self.options.max_iter },
             ..self.to_convergence(count)
         }
     }
@@ -159,7 +172,7 @@ impl<'a> Problem<'a> {
     pub fn on_rows<'b>(&'b self, source: &'b Rows, count: Count) -> Optimiser<'b> {
         let n_rows = source.total_weight();
         let (floor, tolerance) =
-            (self.in_rows(self.rules.floor, n_rows), SEARCH_TOLERANCE.max(self.options.tolerance));
+            (self.in_rows(self.rules.floor, n_rows), self.options.tuning.tolerance.max(self.options.tolerance));
         Optimiser { source, n_rows, floor, tolerance, ..self.on_all_rows(count) }
     }
 }

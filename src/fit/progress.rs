@@ -15,7 +15,7 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Running its starts.
+    /// Racing its candidates.
     Searching,
     /// Finishing the best start on all rows.
     Finishing,
@@ -49,7 +49,7 @@ impl fmt::Display for Stage {
 pub struct Progress {
     /// What the fit is doing.
     pub stage: Stage,
-    /// Starts, counts, folds, halves or drawn tables of this stage that are finished.
+    /// Hundredths of the search's budget that are spent, or the starts, counts, folds, halves or drawn tables that are finished.
     pub done: usize,
     /// The most that this stage has.
     pub total: usize,
@@ -70,8 +70,18 @@ impl fmt::Debug for Callback {
     }
 }
 
+#[derive(Clone)]
+pub(crate) struct Log(pub Arc<dyn Fn(&str) + Send + Sync>);
+
+impl fmt::Debug for Log {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Log")
+    }
+}
+
 pub(crate) struct Monitor {
     callback: Option<Callback>,
+    log: Option<Log>,
     /// The stage, with how much of it is done and its total.
     stage: Mutex<(Stage, usize, usize)>,
     passes: AtomicUsize,
@@ -82,9 +92,22 @@ impl Monitor {
     pub fn new(callback: Option<Callback>) -> Self {
         Self {
             callback,
-            stage: Mutex::new((Stage::Searching, 0, 1)),
+            log: None,
+            stage: Mutex::new((Stage::Searching, 0, 100)),
             passes: 0.into(),
             cancelled: false.into(),
+        }
+    }
+
+    pub fn logging_to(self, log: Option<Log>) -> Self {
+        Self { log, ..self }
+    }
+
+    /// The fits to folds and to drawn tables are too many to tell of.
+    pub fn log(&self, line: impl FnOnce() -> String) {
+        let is_told = || !matches!(self.with_stage(|state| state.0), Stage::Validating | Stage::Bootstrapping);
+        if let Some(Log(log)) = self.log.as_ref().filter(|_| is_told()) {
+            log(&line());
         }
     }
 
@@ -104,6 +127,15 @@ impl Monitor {
 
     pub fn advance(&self, stage: Stage) {
         self.with_stage(|state| state.1 = state.2.min(state.1 + usize::from(state.0 == stage)));
+    }
+
+    /// Sets how much of a stage is done, as a share, unless it has been further.
+    pub fn reach(&self, stage: Stage, share: f64) {
+        self.with_stage(|state| {
+            if state.0 == stage {
+                state.1 = state.1.max((share.min(1.0) * state.2 as f64) as usize);
+            }
+        });
     }
 
     pub fn count_pass(&self, n_components: usize) -> Result<()> {

@@ -14,25 +14,11 @@ use crate::{
     pass::{Draw, Pass, random_statistics},
 };
 
-/// The most rows of a component on which its split is tried, which bounds the cost on a large table.
-const SPLIT_ROWS: f64 = 16_384.0;
-/// Iterations that show whether a split gains. The whole fit converges it afterwards.
-const SPLIT_ITERATIONS: usize = 12;
-/// Where only a split that gains is of use, it goes on from this many if it has earned this share of its penalty.
-const FIRST_LOOK: usize = 3;
-const EARNED_SHARE: f64 = 0.25;
-/// Iterations that turn two halves towards a direction worth splitting along, if one stands out.
-const POWER_ITERATIONS: usize = 6;
 /// How far apart two halves are held while they turn, in the component's standard deviations. That is
 /// about where the means of a normal distribution's two halves lie.
 const TURNING_DISTANCE: f64 = 1.5;
-/// A newborn takes this share of its parent's rows, and at most this many. More would bury a rare class.
+/// A newborn takes this share of its parent's rows, and enough to outlive losing half of them.
 const NEWBORN_SHARE: f64 = 0.03;
-const NEWBORN_ROWS: f64 = 64.0;
-/// It takes this many times the floor at least, so that it outlives losing some.
-const NEWBORN_FLOORS: f64 = 2.0;
-/// With more than this share of its parent, it would be a split and not a birth.
-const LARGEST_NEWBORN: f64 = 0.5;
 
 /// Two components in place of one.
 pub(super) struct Split {
@@ -42,32 +28,35 @@ pub(super) struct Split {
     pub gain: f64,
 }
 
-impl Split {
-    pub fn apply(&self, trajectory: &mut Trajectory) {
-        trajectory.branch(self.parent, &self.children, trajectory.mixture.weights[self.parent]);
+/// The fit with these splits made.
+pub(super) fn apply(splits: &[Split], fitted: &Fitted) -> Trajectory {
+    let mut trajectory = fitted.trajectory.clone();
+    for Split { parent, children, .. } in splits {
+        trajectory.branch(*parent, children, trajectory.mixture.weights[*parent]);
     }
+    trajectory
 }
 
-/// The best split of each component from `breadth` starts, with the most promising first. At a breadth of 0 it has one
-/// start, which is given up early if it is far from a gain.
+/// The best split of each component, with the most promising first. At a `depth` of 0 a split is given up once it has
+/// no hope of a gain. From 2 on it also starts from two random rows.
 pub(super) fn splits(
     optimiser: &Optimiser<'_>,
     fitted: &Fitted,
-    breadth: usize,
+    depth: usize,
     seed: u64,
 ) -> Result<Vec<Split>> {
     let stored = optimiser.source.n_stored() as f64;
-    let shares = fitted.sizes().iter().map(|size| SPLIT_ROWS / size.min(stored)).collect();
+    let shares = fitted.sizes().iter().map(|size| optimiser.tuning.sample_rows as f64 / size.min(stored)).collect();
     let members =
         optimiser.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
     let split = |(parent, rows): (usize, &Rows)| {
         let n_rows = rows.total_weight();
         let local =
-            Optimiser { source: rows, n_rows, count: Count::Fixed, max_iter: SPLIT_ITERATIONS, ..*optimiser };
+            Optimiser { source: rows, n_rows, count: Count::Fixed, max_iter: optimiser.tuning.trial_iterations, ..*optimiser };
         if rows.len < 2 || n_rows < 2.0 * optimiser.floor {
             return Ok(None);
         }
-        split_one(&local, rows, fitted.mixture(), parent, breadth, seed)
+        split_one(&local, rows, fitted.mixture(), parent, depth, seed)
     };
     let found: Vec<Option<Split>> = members.par_iter().enumerate().map(split).collect::<Result<_>>()?;
     let mut found: Vec<Split> = found.into_iter().flatten().collect();
@@ -80,7 +69,7 @@ fn split_one(
     rows: &Rows,
     mixture: &Mixture,
     parent: usize,
-    breadth: usize,
+    depth: usize,
     seed: u64,
 ) -> Result<Option<Split>> {
     let mut random = random_stream(seed, u64::MAX - parent as u64);
@@ -88,21 +77,10 @@ fn split_one(
     let Some(whole) = (Optimiser { max_iter: 1, ..*local }).fit(Trajectory::new(alone))? else {
         return Ok(None);
     };
-    let fit = |start: Mixture| {
-        if breadth > 0 {
-            return local.fit(Trajectory::new(start));
-        }
-        let has_earned = |pair: &Fitted| {
-            let earned = pair.fic.log_likelihood - whole.fic.log_likelihood;
-            earned > EARNED_SHARE * (earned - (pair.score - whole.score))
-        };
-        match (Optimiser { max_iter: FIRST_LOOK, ..*local }).fit(Trajectory::new(start))? {
-            Some(pair) if has_earned(&pair) => local.fit(pair.trajectory),
-            hopeless => Ok(hopeless),
-        }
-    };
+    let rival = (depth == 0).then_some(whole.score);
+    let fit = |start: Mixture| Optimiser { rival, ..*local }.fit(Trajectory::new(start));
     let mut best: Option<Fitted> = None;
-    for attempt in 0..breadth.max(1) {
+    for attempt in 0..depth.clamp(1, 2) {
         let start = match attempt {
             0 => principal_halves(local, rows, whole.mixture(), random.random())?,
             _ => Some(seeded(rows, local.estimator, 2, 1, &mut random)).filter(|seeds| seeds.len() == 2),
@@ -143,7 +121,7 @@ fn principal_halves(
     let Some(centre) = estimator.without_dependence(whole.select(&[0, 0])) else { return Ok(None) };
     let mut halves = centre.clone();
     let mut statistics = random_statistics(rows, &centre, Precision::Single, false, seed);
-    for iteration in 0..=POWER_ITERATIONS {
+    for iteration in 0..=local.tuning.trial_iterations / 2 {
         if iteration > 0 {
             statistics = local.pass(&Pass::new(&halves, Precision::Single, false))?.statistics;
         }
@@ -166,13 +144,14 @@ pub(super) fn births(optimiser: &Optimiser<'_>, fitted: &Fitted) -> Result<Traje
     let (mixture, estimator, sizes) = (fitted.mixture(), optimiser.estimator, fitted.sizes());
     let counts = sizes
         .iter()
-        .map(|size| (size * NEWBORN_SHARE).min(NEWBORN_ROWS).max(NEWBORN_FLOORS * optimiser.floor) as usize)
+        .map(|size| (size * NEWBORN_SHARE).min(optimiser.tuning.newborn_rows).max(2.0 * optimiser.floor) as usize)
         .collect();
     let misfits = optimiser.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
     let mut trajectory = fitted.trajectory.clone();
     for (parent, rows) in misfits.iter().enumerate() {
         let n_rows = rows.total_weight();
-        if n_rows < optimiser.floor || n_rows > LARGEST_NEWBORN * sizes[parent] {
+        // With most of its parent it would be a split.
+        if n_rows < optimiser.floor || 2.0 * n_rows > sizes[parent] {
             continue;
         }
         // A rare class may be among the outliers, so here they count in full.

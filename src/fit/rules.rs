@@ -21,7 +21,7 @@ pub enum Method {
 keywords!(Method, Setting::Method, Fab = "fab", Paper = "paper", Em = "em");
 
 /// Under `e` rows, FIC's charge of `½ ln N_c` is less than the ½ that a parameter gains by chance.
-pub(super) const FEWEST_ROWS: f64 = 3.0;
+pub(crate) const FEWEST_ROWS: f64 = 3.0;
 /// The share of the rows under which the paper drops a component.
 const PUBLISHED_FLOOR: f64 = 0.01;
 

@@ -1,33 +1,15 @@
-//! The search over components. The loop alone stalls with true clusters cut in two or run together,
-//! so this deletes, merges, splits and adds components, and keeps what raises the score.
+//! The moves of a search. The loop alone stalls with true clusters cut in two or run together, so these delete, merge,
+//! split and add components, and keep what raises the score.
 
 use std::ops::RangeInclusive;
 
 use rand::{RngExt, rngs::ChaCha8Rng};
 
-use super::{BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, effort, proposal};
+use super::{BestByCount, Count, Fitted, Optimiser, Problem, Trajectory, proposal};
 use crate::{
     Result,
     math::{arg_max, descending, random_stream},
 };
-
-/// Counts tried below the best so far before a descent gives up.
-const PATIENCE: usize = 2;
-/// Iterations that show whether a newborn component has found rows of its own.
-const BIRTH_ITERATIONS: usize = 3;
-/// Iterations under a forced structure before the components choose again.
-const FORCED_ITERATIONS: usize = 12;
-/// A bound on rounds of moves. Each that is accepted raises the score, so only a very rugged table comes near the first.
-const MOST_MOVES: usize = 60;
-const MOST_IMPATIENT_MOVES: usize = 2;
-/// Two components are not deleted together if one is the runner-up for this share of the other's rows.
-const LEANING_SHARE: f64 = 0.2;
-/// A component is another's twin if its rows are at most this sure of it, and this share of them like that one next.
-/// Twins on one background cost so little that the estimate of a deletion's gain misses them.
-const TWIN_CERTAINTY: f64 = 0.75;
-const TWIN_SHARE: f64 = 0.95;
-/// Forcing every structure takes up to eight runs, which only a search of this breadth can afford.
-const BREADTH_FOR_STRUCTURES: usize = 2;
 
 /// The random stream of a search that follows the starts, clear of theirs. Those for filling in counts follow it.
 pub(super) const LATER_STREAM: usize = usize::MAX / 2;
@@ -36,22 +18,11 @@ pub(super) struct Search<'a> {
     optimiser: Optimiser<'a>,
     /// The counts that an answer may have.
     counts: RangeInclusive<usize>,
-    /// How many moves of each kind are tried although their estimate says that they lose.
-    breadth: usize,
-    /// `None` for a descent that goes all the way.
-    patience: Option<usize>,
-    most_moves: usize,
-    /// How far past the highest count births may go, to be deleted back one run at a time.
-    overshoot: usize,
     pub random: ChaCha8Rng,
     pub seen: BestByCount,
 }
 
-type Move<'a> = fn(&mut Search<'a>, &Fitted) -> Result<Option<Fitted>>;
-
 impl<'a> Search<'a> {
-    const MOVES: [Move<'a>; 4] = [Self::try_fewer, Self::try_splits, Self::try_births, Self::try_structures];
-
     /// Each search of a problem needs a `stream` of its own. Stream 0 of the seed drew the sample.
     pub fn new(
         problem: &Problem<'_>,
@@ -59,35 +30,18 @@ impl<'a> Search<'a> {
         counts: RangeInclusive<usize>,
         stream: usize,
     ) -> Self {
-        let breadth = effort::breadth(problem, optimiser.source.n_stored());
         let random = random_stream(problem.options.seed, 1 + stream as u64);
-        // A few long components and a chain of round ones are separate optima, with worse fits between.
-        let patience = (!optimiser.estimator.demands.chooses_forms).then_some(PATIENCE);
-        Self {
-            optimiser,
-            counts,
-            breadth,
-            patience,
-            most_moves: MOST_MOVES,
-            overshoot: usize::MAX,
-            random,
-            seen: BestByCount::default(),
-        }
-    }
-
-    /// For a start that a full search has been through, in another shape.
-    pub fn impatient(self) -> Self {
-        Self {
-            patience: Some(PATIENCE),
-            most_moves: MOST_IMPATIENT_MOVES,
-            breadth: self.breadth.min(1),
-            ..self
-        }
+        Self { optimiser, counts, random, seen: BestByCount::default() }
     }
 
     pub fn fit(&mut self, start: Trajectory) -> Result<Option<Fitted>> {
-        let fitted = self.optimiser.fit(start)?;
-        fitted.iter().for_each(|fitted| self.seen.offer(fitted));
+        self.chase(start, None)
+    }
+
+    /// The same, but given up once it has no hope of a `rival` score.
+    pub fn chase(&mut self, start: Trajectory, rival: Option<f64>) -> Result<Option<Fitted>> {
+        let fitted = Optimiser { rival, ..self.optimiser }.fit(start)?;
+        fitted.iter().filter(|fitted| !fitted.is_abandoned).for_each(|fitted| self.seen.offer(fitted));
         Ok(fitted)
     }
 
@@ -97,18 +51,36 @@ impl<'a> Search<'a> {
             && (!self.counts.contains(&holder.len()) || challenger.beats(holder, margin))
     }
 
+    /// Splits components for as long as that gains, or the count is too low.
+    pub fn ascend(&mut self, mut fitted: Fitted) -> Result<Fitted> {
+        while fitted.len() < *self.counts.end() {
+            let is_short = fitted.len() < *self.counts.start();
+            let splits = self.splits(&fitted, usize::from(is_short))?;
+            let promising = splits.iter().take_while(|split| split.gain > 0.0).count();
+            let count = promising.max(is_short.into()).min(self.counts.end() - fitted.len());
+            if count == 0 || splits.is_empty() {
+                break;
+            }
+            match self.fit(proposal::apply(&splits[..count], &fitted))? {
+                Some(next) if next.len() > fitted.len() && (is_short || next.beats(&fitted, 0.0)) => fitted = next,
+                _ => break,
+            }
+        }
+        Ok(fitted)
+    }
+
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
             let removed = self.expendable(&current, current.len() - fewest);
-            let Some(next) = self.fit(current.trajectory.without(&removed))? else { break };
+            let is_sound = self.counts.contains(&best.len()) && best.undersized.is_empty();
+            let start = current.trajectory.without(&removed);
+            let Some(next) = self.chase(start, is_sound.then_some(best.score))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
-            } else if self.patience.is_some_and(|patience| next.len() + patience <= best.len())
-                && best.undersized.is_empty()
-            {
+            } else if is_sound && next.len() + self.optimiser.tuning.lookahead <= best.len() {
                 break;
             }
             current = next;
@@ -116,104 +88,64 @@ impl<'a> Search<'a> {
         Ok(best)
     }
 
-    /// The components in the order in which to delete them: undersized ones, then by gain.
-    fn removal_order(&self, fitted: &Fitted) -> Vec<usize> {
-        let mut order = descending(&self.optimiser.removal_gains(fitted));
+    /// The components in the order in which to delete them, undersized ones and then by gain, and how many of the first
+    /// are worth nothing.
+    fn removal_order(&self, fitted: &Fitted) -> (Vec<usize>, usize) {
+        let mut gains = self.optimiser.removal_gains(fitted);
+        let mut order = descending(&gains);
         order.sort_by_key(|component| !fitted.undersized.contains(component));
-        order
+        fitted.undersized.iter().for_each(|&component| gains[component] = f64::MAX);
+        (order, gains.iter().filter(|&&gain| gain > 0.0).count())
     }
 
-    /// The first component to delete, with others that also lose nothing and do not lean on it.
+    /// The first component to delete, with other worthless ones whose rows would not go to each other.
     fn expendable(&self, fitted: &Fitted, most: usize) -> Vec<usize> {
-        let (gains, runner_up) = (self.optimiser.removal_gains(fitted), &fitted.totals.overlap.runner_up);
-        let leans = |a: usize, b: usize| runner_up[a][b] > LEANING_SHARE * fitted.totals.overlap.assigned[a];
+        let (order, n_worthless) = self.removal_order(fitted);
         let mut removed = Vec::new();
-        for component in self.removal_order(fitted) {
-            let worthless = gains[component] > 0.0 || fitted.undersized.contains(&component);
-            let apart = removed.iter().all(|&other| !leans(component, other) && !leans(other, component));
-            if removed.is_empty() || (removed.len() < most && worthless && apart) {
-                removed.push(component);
+        for &one in &order[..n_worthless.max(1)] {
+            let leans = |&other: &usize| fitted.neighbour(one) == other || fitted.neighbour(other) == one;
+            if removed.len() < most && !removed.iter().any(leans) {
+                removed.push(one);
             }
         }
         removed
     }
 
-    /// Makes moves until none helps.
-    pub fn improve(&mut self, best: Fitted) -> Result<Fitted> {
-        self.improve_below(best, usize::MAX)
-    }
-
-    /// The same, but at the highest count each kind of move has one turn, and births have one newborn.
-    pub fn improve_up_to_limit(&mut self, mut best: Fitted) -> Result<Fitted> {
-        let limit = *self.counts.end();
-        self.overshoot = 1;
-        for last_turn in Self::MOVES {
-            best = self.improve_below(best, limit)?;
-            if best.len() < limit {
-                break;
-            }
-            best = last_turn(self, &best)?.unwrap_or(best);
+    /// Gives each kind of move a turn, and returns the result if any helped. At a `depth` of 0 it tries the moves that
+    /// promise a gain, at 1 the likeliest of the others, at 2 the next, and so on.
+    pub fn lap(&mut self, start: &Fitted, depth: usize) -> Result<Option<Fitted>> {
+        let mut best = None;
+        for turn in [Self::try_fewer, Self::try_splits, Self::try_births, Self::try_structures] {
+            best = turn(self, best.as_ref().unwrap_or(start), depth)?.or(best);
         }
         Ok(best)
     }
 
-    /// Makes moves until none helps, or the fit has `count` components.
-    fn improve_below(&mut self, mut best: Fitted, count: usize) -> Result<Fitted> {
-        let moves = Self::MOVES;
-        let (mut turn, mut failures) = (0, 0);
-        for _ in 0..self.most_moves * moves.len() {
-            if best.len() >= count {
-                break;
-            }
-            match moves[turn](self, &best)? {
-                Some(better) => (best, failures) = (better, 0),
-                None if failures + 1 == moves.len() => break,
-                None => (turn, failures) = ((turn + 1) % moves.len(), failures + 1),
-            }
-        }
-        Ok(best)
-    }
-
-    /// Runs the loop from `start`, deletes back to the count of `best`, and returns a fit that beats it.
-    fn challenge(&mut self, start: Trajectory, best: &Fitted) -> Result<Option<Fitted>> {
-        let Some(fitted) = self.fit(start)? else { return Ok(None) };
-        let settled = if self.beats(&fitted, best) { fitted } else { self.descend(fitted, best.len())? };
-        Ok(self.beats(&settled, best).then_some(settled))
-    }
-
-    fn try_fewer(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
-        if best.len() <= *self.counts.start() {
-            return Ok(None);
-        }
-        let gains = self.optimiser.removal_gains(best);
-        let mut merged_pairs = Vec::new();
-        for (rank, component) in self.removal_order(best).into_iter().enumerate() {
-            let overlap = &best.totals.overlap;
-            let neighbour = arg_max(overlap.runner_up[component].iter().copied());
-            let rows = overlap.assigned[component];
-            let is_twin = overlap.certainty[component] <= TWIN_CERTAINTY * rows
-                && overlap.runner_up[component][neighbour] >= TWIN_SHARE * rows;
-            if rank >= self.breadth
-                && gains[component] <= 0.0
-                && !best.undersized.contains(&component)
-                && !is_twin
-            {
-                continue;
-            }
-            let is_new = neighbour != component && !merged_pairs.contains(&(neighbour, component));
-            merged_pairs.push((component, neighbour));
-            let merged = is_new.then(|| self.merged(best, component, neighbour)).flatten();
-            for start in std::iter::once(best.trajectory.without(&[component])).chain(merged) {
-                if let Some(better) = self.challenge(start, best)? {
-                    return Ok(Some(better));
-                }
+    /// Runs the loop from each start in turn, deletes back to the count of `best`, and returns the first fit that beats it.
+    fn challenge(&mut self, starts: impl IntoIterator<Item = Trajectory>, best: &Fitted) -> Result<Option<Fitted>> {
+        for start in starts {
+            let rival = (best.undersized.is_empty() && self.counts.contains(&start.mixture.len())).then_some(best.score);
+            let Some(fitted) = self.chase(start, rival)? else { continue };
+            let settled = if self.beats(&fitted, best) { fitted } else { self.descend(fitted, best.len())? };
+            if self.beats(&settled, best) {
+                return Ok(Some(settled));
             }
         }
         Ok(None)
     }
 
-    /// The fit with one component's rows given to another.
-    fn merged(&self, fitted: &Fitted, component: usize, neighbour: usize) -> Option<Trajectory> {
+    fn try_fewer(&mut self, best: &Fitted, depth: usize) -> Result<Option<Fitted>> {
+        let (order, n_worthless) = self.removal_order(best);
+        let ranks = if depth == 0 { 0..n_worthless.max(1) } else { depth..depth + 1 };
+        let components = order.get(ranks).filter(|_| best.len() > *self.counts.start()).unwrap_or_default();
+        let starts = |&component: &usize| [Some(best.trajectory.without(&[component])), self.merged(best, component)];
+        let starts: Vec<Trajectory> = components.iter().flat_map(starts).flatten().collect();
+        self.challenge(starts, best)
+    }
+
+    /// The fit with one component's rows given to its neighbour.
+    fn merged(&self, fitted: &Fitted, component: usize) -> Option<Trajectory> {
+        let neighbour = Some(fitted.neighbour(component)).filter(|&neighbour| neighbour != component)?;
         let (mut trajectory, mut statistics) = (fitted.trajectory.clone(), fitted.totals.statistics.clone());
         statistics.absorb(neighbour, &fitted.totals.statistics, component);
         trajectory.mixture.also_own(neighbour, fitted.mixture().own(component));
@@ -222,78 +154,73 @@ impl<'a> Search<'a> {
         Some(trajectory)
     }
 
-    /// Fits with one component more, from the most promising splits.
-    pub fn grow(&mut self, fitted: &Fitted) -> Result<Vec<Fitted>> {
+    /// Fits with one component more, from the `breadth` most promising splits.
+    pub fn grow(&mut self, fitted: &Fitted, breadth: usize) -> Result<Vec<Fitted>> {
         let mut grown = Vec::new();
-        for split in self.splits(fitted, self.breadth.max(1))?.iter().take(self.breadth.max(1)) {
-            let mut start = fitted.trajectory.clone();
-            split.apply(&mut start);
-            grown.extend(self.fit(start)?);
+        for split in self.splits(fitted, breadth)?.chunks(1).take(breadth) {
+            grown.extend(self.fit(proposal::apply(split, fitted))?);
         }
         Ok(grown)
     }
 
-    fn splits(&mut self, fitted: &Fitted, breadth: usize) -> Result<Vec<proposal::Split>> {
-        proposal::splits(&self.optimiser, fitted, breadth, self.random.random())
+    fn splits(&mut self, fitted: &Fitted, depth: usize) -> Result<Vec<proposal::Split>> {
+        proposal::splits(&self.optimiser, fitted, depth, self.random.random())
     }
 
-    fn try_splits(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
+    fn try_splits(&mut self, best: &Fitted, depth: usize) -> Result<Option<Fitted>> {
         let room = self.counts.end().saturating_sub(best.len());
-        if room == 0 && self.breadth == 0 {
+        if room == 0 && depth == 0 {
             return Ok(None);
         }
-        let splits = self.splits(best, self.breadth)?;
+        let splits = self.splits(best, depth)?;
         let promising = splits.iter().take_while(|split| split.gain > 0.0).count();
         let together = Some(&splits[..promising.min(room)]).filter(|together| together.len() > 1);
-        let singly = splits.chunks(1).take(self.breadth.max(promising.min(1)));
-        for chosen in together.into_iter().chain(singly) {
-            let mut start = best.trajectory.clone();
-            chosen.iter().for_each(|split| split.apply(&mut start));
-            if let Some(better) = self.challenge(start, best)? {
-                return Ok(Some(better));
-            }
-        }
-        Ok(None)
+        let rank = if promising > 0 { Some(0) } else { depth.checked_sub(1) };
+        let alone = rank.and_then(|rank| splits.get(rank..=rank));
+        self.challenge(together.into_iter().chain(alone).map(|chosen| proposal::apply(chosen, best)), best)
     }
 
-    fn try_births(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
-        if self.optimiser.count == Count::Fixed {
+    fn try_births(&mut self, best: &Fitted, depth: usize) -> Result<Option<Fitted>> {
+        if depth > 0 || self.optimiser.count == Count::Fixed {
             return Ok(None);
         }
         let start = proposal::births(&self.optimiser, best)?;
-        let Some(grown) = (Optimiser { max_iter: BIRTH_ITERATIONS, ..self.optimiser }).fit(start)? else {
-            return Ok(None);
-        };
+        let brief = Optimiser { max_iter: self.optimiser.tuning.settling, ..self.optimiser };
+        let Some(grown) = brief.fit(start)? else { return Ok(None) };
         let gains = self.optimiser.removal_gains(&grown);
         let mut newborn = grown.trajectory.newer_than(&best.trajectory);
         newborn.sort_by(|&a, &b| gains[a].total_cmp(&gains[b]));
-        let room = self.counts.end().saturating_sub(best.len()).saturating_add(self.overshoot);
+        let room = self.counts.end().saturating_sub(best.len()).max(1);
         let is_useless = |c: &usize| gains[*c] > 0.0 || grown.undersized.contains(c);
         let mut kept: Vec<usize> = newborn.iter().copied().filter(|c| !is_useless(c)).take(room).collect();
         // Twins on one class each look expendable, so a clear rise overall spares the strongest.
         if kept.is_empty() && grown.score > best.score {
             kept.extend(newborn.first());
         }
-        if kept.is_empty() {
-            return Ok(None);
-        }
         newborn.retain(|c| !kept.contains(c));
-        self.challenge(grown.trajectory.without(&newborn), best)
+        self.challenge((!kept.is_empty()).then(|| grown.trajectory.without(&newborn)), best)
     }
 
     /// Memberships adapt to a structure and then favour it, so give every other one a fair trial.
-    fn try_structures(&mut self, best: &Fitted) -> Result<Option<Fitted>> {
-        if self.breadth < BREADTH_FOR_STRUCTURES || best.len() == 1 {
+    fn try_structures(&mut self, best: &Fitted, depth: usize) -> Result<Option<Fitted>> {
+        if depth != 1 || best.len() == 1 {
             return Ok(None);
         }
-        let max_iter = FORCED_ITERATIONS.min(self.optimiser.max_iter);
+        let max_iter = self.optimiser.tuning.trial_iterations.min(self.optimiser.max_iter);
         let forced = Optimiser { restructures: false, max_iter, ..self.optimiser };
         for start in forced.estimator.other_structures(best.mixture()) {
-            let Some(adapted) = forced.fit(best.trajectory.with(start))? else { continue };
-            if let Some(better) = self.challenge(adapted.trajectory, best)? {
+            let adapted = forced.fit(best.trajectory.with(start))?;
+            if let Some(better) = self.challenge(adapted.map(|adapted| adapted.trajectory), best)? {
                 return Ok(Some(better));
             }
         }
         Ok(None)
+    }
+}
+
+impl Fitted {
+    /// The component that most of this one's rows like next best.
+    fn neighbour(&self, component: usize) -> usize {
+        arg_max(self.totals.overlap.runner_up[component].iter().copied())
     }
 }

@@ -1,45 +1,92 @@
 //! Where runs of the loop begin.
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
 use rand::{RngExt, rngs::ChaCha8Rng};
-use rayon::prelude::*;
 
-use super::{BestByCount, Fitted, Problem, Stage, Trajectory, effort, rules::Start};
+use super::{Count, Fitted, Problem, Trajectory, rules::{Start, Strategy}, search::Search};
 use crate::{
     Result,
     data::Rows,
     math::{Precision, arg_max},
     mixture::{Mixture, MixtureEstimator},
-    pass::random_statistics,
+    pass::{Partition, Pass, random_statistics},
 };
 
-/// Starts that run before the others, to show how many components there are and so what more will cost.
-const PILOT_STARTS: usize = 2;
+/// Two starts agree if they have one count, and their partitions of the rows have this adjusted Rand index.
+const SAME_PARTITION: f64 = 0.95;
 
-/// Where a start ended, and what it passed on the way.
-pub(super) type End = (Fitted, BestByCount);
+/// What a candidate begins from.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    /// The start with this index. The first splits its way up from one component, and the others delete their way down
+    /// from too many.
+    Start(usize),
+    /// A fit in the problem's own shape.
+    Fit(&'a Trajectory),
+    /// The memberships of a rival in any shape.
+    Memberships(&'a Fitted),
+}
 
-/// Runs `work` for every start. Returns their number, and their ends in their order. A start does not depend on
-/// how many others there are.
-pub(super) fn run_all(
-    problem: &Problem<'_>,
-    work: impl Fn(usize) -> Result<Option<End>> + Sync,
-) -> Result<(usize, Vec<End>)> {
-    let Problem { options, monitor, .. } = problem;
-    let run = |starts: Range<usize>| -> Result<Vec<_>> {
-        monitor.begin(Stage::Searching, starts.len());
-        let work = |start| work(start).inspect(|_| monitor.advance(Stage::Searching)).transpose();
-        starts.into_par_iter().filter_map(work).collect()
+/// Takes a candidate to its first optimum. `None` if it turns singular.
+pub(super) fn enter(problem: &Problem<'_>, search: &mut Search<'_>, origin: Origin<'_>) -> Result<Option<Fitted>> {
+    let fitted = match origin {
+        Origin::Fit(trajectory) => return search.fit(trajectory.clone()),
+        Origin::Start(0) if problem.first_start.is_none() && problem.options.tuning.x[0] == 0.0 => {
+            let whole = search.fit(Trajectory::new(problem.estimator.overall.clone()))?;
+            whole.map(|whole| search.ascend(whole).map(Some))
+        }
+        Origin::Start(index) => {
+            let spare = |count: usize| count + index % 2 * count.div_ceil(2);
+            let count = problem.options.components.map_or_else(|| initial_components(problem), spare);
+            draw(problem, count, index, &mut search.random).map(|start| search.fit(start))
+        }
+        Origin::Memberships(rival) => {
+            let least = rival.score - problem.on_sample(Count::Free).reach();
+            carry_over(problem, rival.mixture())?.map(|start| search.chase(Trajectory::new(start), Some(least)))
+        }
     };
-    let pilots = options.restarts.unwrap_or_else(|| effort::n_starts(problem, 1).min(PILOT_STARTS));
-    let mut ends = run(0..pilots)?;
-    // If both turned singular, there were several components.
-    let count = ends.iter().map(|(fitted, _)| fitted.len()).max().unwrap_or(2);
-    let starts = options.restarts.unwrap_or_else(|| effort::n_starts(problem, count));
-    ends.extend(run(pilots..starts)?);
-    monitor.begin(Stage::Finishing, 1);
-    Ok((starts, ends))
+    fitted.transpose()?.flatten().map(|fitted| search.descend(fitted, 1)).transpose()
+}
+
+/// The components of a start that deletes its way down. They average twice the floor at least, or most would go before
+/// they could move.
+pub(super) fn initial_components(problem: &Problem<'_>) -> usize {
+    let (most, optimiser) = (problem.options.most_components(), problem.on_sample(Count::Free));
+    let searches = problem.rules.strategy != Strategy::SingleRun;
+    let roomy = if searches { (optimiser.n_rows / (2.0 * optimiser.floor)) as usize } else { most };
+    most.min(problem.data.sample.len).min(roomy).max(1)
+}
+
+/// Updates at another fit's memberships, of which a trait needs a few to find its direction.
+fn carry_over(problem: &Problem<'_>, from: &Mixture) -> Result<Option<Mixture>> {
+    let estimator = &problem.estimator;
+    let mut mixture = estimator.overall.select(&vec![0; from.len()]);
+    mixture.inherit(from);
+    for updates_left in (0..problem.options.tuning.settling).rev() {
+        let pass = Pass::new(from, Precision::Single, estimator.demands.cross_products);
+        let pass = Pass { gathers_for: Some(Cow::Borrowed(&mixture)), ..pass };
+        let statistics = problem.data.given.pass(&pass)?.statistics;
+        let (prior, outliers) = (estimator.prior(&statistics), mixture.outliers);
+        if updates_left == 1 {
+            estimator.restructure(&mut mixture, &statistics, &prior, true);
+        }
+        if estimator.update(&mut mixture, &statistics, &prior).is_err() {
+            return Ok(None);
+        }
+        // If `from` has no outliers, its memberships say nothing about their share.
+        mixture.outliers = if from.outliers == 0.0 { outliers } else { mixture.outliers };
+    }
+    Ok(Some(mixture))
+}
+
+/// Whether two fits divide the rows alike.
+pub(super) fn agree(one: &Fitted, other: &Fitted, rows: &Rows) -> bool {
+    let agreement = || {
+        let [one, other] = [one, other].map(|fitted| Partition::new(rows, fitted.mixture()));
+        one.cross(&other, rows).adjusted_rand_index().unwrap_or(1.0)
+    };
+    std::ptr::eq(one, other) || (one.len() == other.len() && agreement() >= SAME_PARTITION)
 }
 
 /// The positions of the ends that beat all such ends before them by `margin`, which may be negative.
@@ -71,7 +118,7 @@ pub(super) fn draw(
     let mixture = match problem.rules.start {
         Start::Seeds => {
             // Every other start is greedy, with the usual 2 + ln K trials.
-            let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
+            let trials = if index.is_multiple_of(2) == (problem.rules.strategy != Strategy::Moves) { 2 + (count as f64).ln() as usize } else { 1 };
             seeded(&without_wild_cells(rows, &estimator.overall), estimator, count, trials, random)
         }
         Start::RandomMemberships => {

@@ -19,10 +19,6 @@ const LEAST_MODULARITY: f64 = 0.2;
 const ALONE: f64 = 0.8;
 /// The nats that one standard deviation among a row's scores counts for, in its links to all components.
 const SHARPNESS: f64 = 2.0;
-/// Iterations that fit one component to all rows.
-const UNDIVIDED_ITERATIONS: usize = 3;
-/// A bound on the sweeps that move components between communities. Each raises the modularity.
-const MOST_SWEEPS: usize = 10;
 
 /// Symmetric weights, by pair of components.
 type Links = Vec<Vec<f64>>;
@@ -39,7 +35,7 @@ impl Graph {
     pub fn new(problem: &Problem<'_>, mixture: &Mixture, panel: &Panel) -> Result<Self> {
         let rows = mixture.recode(&panel.rows);
         let whole = problem.on_rows(&problem.data.sample, Count::Fixed);
-        let whole = Optimiser { max_iter: UNDIVIDED_ITERATIONS, ..whole };
+        let whole = Optimiser { max_iter: problem.options.tuning.settling - 1, ..whole };
         let undivided = whole.iterate(Trajectory::new(problem.estimator.overall.clone()), 1)?;
         let undivided = undivided.map(|end| end.mixture);
         let undivided =
@@ -102,10 +98,8 @@ impl Graph {
             return;
         }
         let community = communities(&self.shared, RESOLUTION);
-        grower.join_while(&Affinity::of_links(self.shared.clone()).favouring_small(), |groups| {
-            let of_group: Vec<usize> = groups.iter().map(|group| community[group[0]]).collect();
-            move |a, b, _| of_group[a] == of_group[b]
-        });
+        let closeness = Affinity::of_links(self.shared.clone()).favouring_small();
+        grower.join_while(&closeness, |a, b| community[a[0]] == community[b[0]]);
     }
 
     pub fn nearness(&self) -> Affinity {
@@ -152,7 +146,8 @@ fn communities(links: &Links, resolution: f64) -> Vec<usize> {
 fn moved(links: &Links, mut community: Vec<usize>, resolution: f64) -> Vec<usize> {
     let degrees: Vec<f64> = links.iter().map(|links| sum(links)).collect();
     let chance = resolution / sum(&degrees).max(f64::MIN_POSITIVE);
-    for _ in 0..MOST_SWEEPS {
+    // Each sweep raises the modularity, so they end. The bound is for rounding.
+    for _ in 0..links.len() {
         let before = community.clone();
         for node in 0..links.len() {
             let mut gains = vec![0.0; links.len()];

@@ -1,26 +1,38 @@
 //! Groups of components.
 //!
-//! On a real table FIC spends components on detail that another sample would cut differently. The fit is repeated
-//! on halves of the rows, and the components that those [`Replicates`] confuse are joined. Joining on, by overlap,
-//! makes a [`Tree`], and any cut of it is a set of groups. A fit that grew to many components is summed up by the
-//! communities of a [`Graph`] instead, and its replicates only measure stability.
+//! On a real table FIC spends components on whatever the distributions miss. A [`Joiner`] joins those that could be one
+//! population, after a [`Graph`] has summed up the components of a fit that grew to many. Joining on makes a [`Tree`],
+//! and any cut of it is a set of groups. [`Replicates`] then measure how stable they are.
 
 mod communities;
+mod joining;
+mod kind;
+mod margin;
 mod panel;
+mod population;
 mod replicates;
+mod sample;
+mod separation;
+mod survey;
 mod tree;
 
 use communities::Graph;
+use joining::Joiner;
+pub(crate) use kind::Finding;
+pub use kind::Kind;
 use panel::Panel;
 pub(crate) use panel::{Ogive, WHOLE};
 use replicates::Replicates;
+use sample::Sample;
+use separation::Separations;
+pub(crate) use survey::Survey;
 pub(crate) use tree::Tree;
-use tree::{Affinity, Grower};
+use tree::{Affinity, Closeness, Grower};
 
 use crate::{
     Error, Result,
-    fit::{Fitted, Problem},
-    math::Precision,
+    fit::{FEW_COMPONENTS, Fitted, Problem},
+    math::{Precision, sum},
     message::Setting,
     mixture::Mixture,
     pass::Pass,
@@ -29,13 +41,6 @@ use crate::{
 /// A group replicates if its stability is at least this. Hennig (2007) takes 0.75 for one cluster matched with
 /// another, and a match with several is easier.
 pub(crate) const STABLE: f64 = 0.8;
-/// Under this, less than half of a group comes back, and Hennig calls it dissolved.
-const DISSOLVED: f64 = 0.5;
-/// Replicates confuse two groups if their likeness is above this: rows of the two then land together at least half
-/// as often as rows of one do.
-const CONFUSED: f64 = 0.5;
-/// A group that does not replicate joins another only if their likeness is above this.
-const RELATED: f64 = 0.1;
 
 /// What a model knows about its groups, at every cut.
 #[derive(Debug, Clone)]
@@ -44,6 +49,8 @@ pub(crate) struct Grouping {
     pub n_groups: usize,
     /// Whether that number was asked for.
     pub is_asked: bool,
+    /// `None` if no components were to be joined, or in a model from a file of format 2.
+    pub finding: Option<Finding>,
     pub n_replicates: usize,
     /// For one group, for two and so on, in the order of [`Tree::cut`].
     pub cuts: Vec<Vec<GroupRecord>>,
@@ -61,8 +68,8 @@ pub(crate) struct GroupRecord {
 
 impl Grouping {
     /// `fitted` solves `problem`, and its components have their final numbers.
-    pub fn find(problem: &Problem<'_>, fitted: &Fitted, n_replicates: usize) -> Result<Self> {
-        Self::along(None, problem, fitted, n_replicates)
+    pub fn find(problem: &Problem<'_>, fitted: &Fitted, survey: &Survey<'_>, n_replicates: usize) -> Result<Self> {
+        Self::along(None, problem, fitted, survey, n_replicates)
     }
 
     /// The same with a `tree` that stands already, if there is one.
@@ -70,32 +77,18 @@ impl Grouping {
         tree: Option<&Tree>,
         problem: &Problem<'_>,
         fitted: &Fitted,
+        survey: &Survey<'_>,
         n_replicates: usize,
     ) -> Result<Self> {
         let (options, mixture) = (&problem.options, fitted.mixture());
         let panel = Panel::draw(problem, fitted, n_replicates > 0 || problem.grows())?;
-        let replicates = match &panel {
-            Some(panel) => Replicates::fit(problem, panel, n_replicates)?,
-            None => None,
+        let (tree, n_groups, finding) = match tree {
+            Some(tree) => (tree.clone(), fitted.len(), None),
+            // A caller who wants no replicates wants each component as a group.
+            None => grow(problem, fitted, panel.as_ref(), survey, n_replicates > 0)?,
         };
-        let (tree, n_groups) = match (tree, panel.as_ref().filter(|_| problem.grows())) {
-            (Some(tree), _) => (tree.clone(), fitted.len()),
-            (None, Some(panel)) => {
-                let graph = Graph::new(problem, mixture, panel)?;
-                grow(problem, fitted, &graph.nearness(), |grower| {
-                    // A caller who wants no replicates wants each component as a group.
-                    if n_replicates > 0 {
-                        graph.join_communities(grower);
-                    }
-                })
-            }
-            (None, None) => {
-                let overlap = Affinity::of_runners_up(&fitted.totals.overlap.runner_up);
-                grow(problem, fitted, &overlap, |grower| {
-                    replicates.iter().for_each(|replicates| join_confused(grower, replicates));
-                })
-            }
-        };
+        let replicates = panel.as_ref().map(|panel| Replicates::fit(problem, panel, survey, n_replicates));
+        let replicates = replicates.transpose()?.flatten();
         if options.groups.is_some_and(|asked| asked > n_groups) && n_groups < fitted.len() {
             let fault = format!("at most {n_groups} groups can each hold that share; lower it, or ");
             return Err(Error::degenerate(message![Setting::MinShare, ": ", fault, Setting::Groups]));
@@ -118,6 +111,7 @@ impl Grouping {
             n_replicates: replicates.as_ref().map_or(0, Replicates::len),
             ogives: panel.map_or(Vec::new(), |panel| panel.ogives()),
             precedence: None,
+            finding,
             tree,
         };
         grouping.counted(problem, mixture)
@@ -157,51 +151,61 @@ impl Grouping {
     }
 }
 
-/// The tree, and the most groups that the options allow. `join_alike` makes the default groups, and `overlap` orders
-/// the other joins.
+/// The tree, the most groups that the options allow, and what the table holds if components are to be joined.
 fn grow(
     problem: &Problem<'_>,
     fitted: &Fitted,
-    overlap: &Affinity,
-    join_alike: impl FnOnce(&mut Grower),
-) -> (Tree, usize) {
-    let (options, weights) = (&problem.options, &fitted.mixture().weights);
-    let mut grower = Grower::new(fitted.len());
-    let asked = options.groups.or(options.components);
+    panel: Option<&Panel>,
+    survey: &Survey<'_>,
+    joins: bool,
+) -> Result<(Tree, usize, Option<Finding>)> {
+    let (options, mixture, overlap) = (&problem.options, fitted.mixture(), &fitted.totals.overlap);
+    let graph = panel.filter(|_| problem.grows()).map(|panel| Graph::new(problem, mixture, panel)).transpose()?;
+    let sum_up = |grower: &mut Grower| graph.iter().filter(|_| joins).for_each(|graph| graph.join_communities(grower));
+    let mut sets = Grower::new(fitted.len());
+    sum_up(&mut sets);
+
+    let is_judged = joins && is_affordable(problem, sets.len());
+    let sample = panel.filter(|_| is_judged).map(|panel| Sample::new(panel, mixture, survey, options.tuning.faint));
+    let sample = sample.filter(|sample| !sample.variables.is_empty());
+    let separations = sample.as_ref().map(|sample| Separations::new(sample, fitted.len(), &options.tuning));
+    let (groups, kind) = match sample.as_ref().zip(separations.as_ref()) {
+        Some((sample, separations)) => Joiner { problem, sample, separations }.find(sets.groups().into())?,
+        None => {
+            let is_clear = sets.len() == fitted.len() && sum(&overlap.certainty) >= options.tuning.clear * sum(&overlap.assigned);
+            let kind = match sets.len() {
+                1 if mixture.n_nodes() > 1 || fitted.len() > 1 => Kind::Continuum,
+                1 => Kind::OnePopulation,
+                _ if is_clear => Kind::SeparateGroups,
+                _ => Kind::OverlappingClasses,
+            };
+            (sets.groups().into(), kind)
+        }
+    };
+
+    let closeness: Box<dyn Closeness> = match (&graph, &separations) {
+        (Some(graph), _) => Box::new(graph.nearness()),
+        (None, Some(separations)) => Box::new(separations.by_cost()),
+        (None, None) => Box::new(Affinity::of_runners_up(&overlap.runner_up)),
+    };
+    let is_small = |group: &[usize]| group.iter().map(|&one| mixture.weights[one]).sum::<f64>() < options.min_share;
     let join_small = |grower: &mut Grower| {
-        grower.join_while(overlap, |groups| {
-            let share = |group: &Vec<usize>| group.iter().map(|&component| weights[component]).sum::<f64>();
-            let is_small: Vec<bool> = groups.iter().map(|group| share(group) < options.min_share).collect();
-            move |a, b, _| is_small[a] || is_small[b]
-        });
+        grower.join_while(&*closeness, |a, b| is_small(a) || is_small(b));
         grower.len()
     };
+    let mut grower = Grower::new(fitted.len());
     // A count that is asked for may lie anywhere in the tree, so small groups must be gone from its foot.
-    let most = asked.map(|_| join_small(&mut grower));
-    join_alike(&mut grower);
+    let most = options.groups.or(options.components).map(|_| join_small(&mut grower));
+    sum_up(&mut grower);
+    grower.join_within(&*closeness, &groups);
     let most = most.unwrap_or_else(|| join_small(&mut grower));
-    grower.join_while(overlap, |_| |_, _, _| true);
-    (grower.finish(), most)
+    grower.join_while(&*closeness, |_, _| true);
+    Ok((grower.finish(), most, joins.then_some(Finding { n_groups: groups.len(), kind })))
 }
 
-/// If the replicates tell the components apart, each is a group, however uncertain its edges. Otherwise the table has
-/// more detail than groups, and groups are joined until they replicate.
-fn join_confused(grower: &mut Grower, replicates: &Replicates) {
-    let (likeness, before, mut joined) = (replicates.likeness(), grower.len(), grower.clone());
-    joined.join_while(&likeness, |groups| {
-        let enough = match groups.len() {
-            count if count == before => 0.0,
-            // One group is stable by definition, so the last join needs a stronger reason.
-            2 => DISSOLVED,
-            _ => STABLE,
-        };
-        let stabilities = replicates.stabilities(groups);
-        move |a, b, likeness| {
-            likeness > CONFUSED || (likeness > RELATED && stabilities[a].min(stabilities[b]) < enough)
-        }
-    });
-    // A lone pair is what two real classes look like when it takes all rows to tell them apart.
-    if joined.len() + 1 < before {
-        *grower = joined;
-    }
+/// Judging takes a factorisation for each pair of sets. It may cost as much as the widest search in detail would need.
+fn is_affordable(problem: &Problem<'_>, n_sets: usize) -> bool {
+    let (layout, widest) = (&problem.layout, problem.options.tuning.widest);
+    let order = layout.n_level_features() + layout.n_counts + layout.n_reals;
+    order <= widest && n_sets.pow(2) * order.max(widest / 4).pow(3) <= FEW_COMPONENTS.pow(2) * widest.pow(3)
 }

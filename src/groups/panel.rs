@@ -1,4 +1,4 @@
-//! A sample of each component's rows, on which replicates are compared and numeric columns are described.
+//! A sample of each component's rows, on which groups are judged, replicates are compared and numeric columns are described.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -9,11 +9,10 @@ use crate::{
     pass::Draw,
 };
 
-/// The rows of all components together, and the fewest of any one that has them.
-const ROWS: f64 = 4096.0;
+/// The fewest rows of any component that has them.
 const FEWEST_ROWS: f64 = 256.0;
 /// A numeric column is cut into this many parts of about equal size.
-const QUANTILES: usize = 12;
+pub(super) const QUANTILES: usize = 12;
 /// What an [`Ogive`] counts in.
 pub(crate) const WHOLE: u16 = 1000;
 
@@ -35,7 +34,8 @@ impl Panel {
         if fitted.len() == 1 || !(replicates || problem.layout.n_counts + problem.layout.n_reals > 0) {
             return Ok(None);
         }
-        let share = |(weight, size): (&f64, &f64)| ((ROWS * weight).max(FEWEST_ROWS) / size).min(1.0);
+        let n_rows = problem.options.tuning.sample_rows as f64;
+        let share = |(weight, size): (&f64, &f64)| ((n_rows * weight).max(FEWEST_ROWS) / size).min(1.0);
         let shares: Vec<f64> = mixture.weights.iter().zip(fitted.sizes()).map(share).collect();
         let (mixture, seed) = (Cow::Borrowed(mixture), problem.options.seed);
         let sets = problem.data.given.draw(&Draw::Assigned { mixture, shares: shares.clone(), seed })?;
@@ -46,6 +46,11 @@ impl Panel {
         };
         let components = sets.iter().zip(shares).map(place).collect();
         Ok(Rows::concatenate(sets.iter()).map(|rows| Self { rows, components }))
+    }
+
+    /// By row, what turns its weight into the table's.
+    pub fn scales(&self) -> Vec<f64> {
+        self.components.iter().flat_map(|(members, scale)| members.clone().map(|_| *scale)).collect()
     }
 
     /// By count column and then real column, and by component.

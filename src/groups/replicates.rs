@@ -6,22 +6,16 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::Binomial;
 use rayon::prelude::*;
 
-use super::{Affinity, Panel, STABLE};
+use super::{Panel, STABLE, Survey};
 use crate::{
     Error, Learner, Result, Stage,
     data::Rows,
-    fit::{Problem, trial},
-    math::{Precision, add_scaled, arg_max, dot, random_stream},
+    fit::{Problem, ROWS_PER_COMPONENT, refit},
+    math::{Precision, add_scaled, arg_max, random_stream},
     mixture::Mixture,
     pass::{Draw, Scorer},
 };
 
-/// The most rows of a half, which bounds the cost on a large table.
-const MOST_ROWS: f64 = 16_000.0;
-/// A large table first gets replicates of this many rows, or this many for each component. If those find every
-/// component stable, so would larger ones.
-const QUICK_ROWS: f64 = 2000.0;
-const ROWS_PER_COMPONENT: f64 = 100.0;
 /// A component stands apart in a replicate if its typical row is less likely than all but this share of the rows
 /// that it is put with.
 const OUTLANDISH: f64 = 0.01;
@@ -33,30 +27,36 @@ pub(super) struct Replicates(Vec<Vec<Vec<f64>>>);
 
 impl Replicates {
     /// `None` if none is asked for, or none can be fitted.
-    pub fn fit(problem: &Problem<'_>, panel: &Panel, count: usize) -> Result<Option<Self>> {
+    ///
+    /// A large table first gets small replicates. If those find every component stable, so would larger ones.
+    pub fn fit(problem: &Problem<'_>, panel: &Panel, survey: &Survey<'_>, count: usize) -> Result<Option<Self>> {
         let alone: Vec<Vec<usize>> = (0..panel.components.len()).map(|component| vec![component]).collect();
-        let quick = QUICK_ROWS.max(ROWS_PER_COMPONENT * alone.len() as f64);
-        let full = (0.5 * problem.data.n_rows).min(MOST_ROWS.max(quick));
+        let sample_rows = problem.options.tuning.sample_rows;
+        let quick = (sample_rows / 2).max(ROWS_PER_COMPONENT * alone.len()) as f64;
+        let full = (0.5 * problem.data.n_rows).min(quick.max(2.0 * sample_rows as f64));
         if 2.0 * quick <= full {
-            let found = Self::of_size(problem, panel, count, quick)?;
+            let found = Self::of_size(problem, panel, survey, count, quick)?;
             if found.as_ref().is_some_and(|found| found.stabilities(&alone).iter().all(|&one| one >= STABLE))
             {
                 return Ok(found);
             }
         }
-        Self::of_size(problem, panel, count, full)
+        Self::of_size(problem, panel, survey, count, full)
     }
 
-    fn of_size(problem: &Problem<'_>, panel: &Panel, count: usize, n_rows: f64) -> Result<Option<Self>> {
+    fn of_size(problem: &Problem<'_>, panel: &Panel, survey: &Survey<'_>, count: usize, n_rows: f64) -> Result<Option<Self>> {
         let (n_components, Problem { monitor, options, data, .. }) = (panel.components.len(), problem);
-        let whole = Draw::Uniform { share: 2.0 * n_rows / data.n_rows, seed: options.seed };
-        let whole = data.given.draw(&whole)?.swap_remove(0).distinct();
+        let share = 2.0 * n_rows / data.n_rows;
+        let whole = data.given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
         let replicate = |index: usize| {
             let random = &mut random_stream(options.seed, STREAMS + index as u64);
-            let half = half_of(&whole, random);
+            let half = match &survey.units {
+                Some(units) => units.half(share, random),
+                None => half_of(&whole, random),
+            };
             let options =
                 Learner { components: Some(n_components), seed: random.random(), ..options.clone() };
-            let fitted = match (half.len > 1).then(|| trial::replicate(&problem.cold(&options, &half)?)) {
+            let fitted = match (half.len > 1).then(|| refit::replicate(&problem.cold(&options, &half)?)) {
                 None | Some(Err(Error::Degenerate { .. })) => None,
                 Some(fitted) => fitted?,
             };
@@ -75,16 +75,8 @@ impl Replicates {
         self.0.len()
     }
 
-    /// The chance that a row of each of two groups land together, over the geometric mean of that chance for two
-    /// rows of one and for two of the other.
-    pub fn likeness(&self) -> Affinity {
-        let all = 0..self.0[0].len();
-        let together = |a: usize, b: usize| self.0.iter().map(|table| dot(&table[a], &table[b])).sum();
-        Affinity::of_products(all.clone().map(|a| all.clone().map(|b| together(a, b)).collect()).collect())
-    }
-
     /// Each of a replicate's components counts towards the group that has most of its rows. A group's stability is
-    /// the mean Jaccard index between its rows and those.
+    /// the mean Jaccard index between its rows and those, as a share of the way from what chance would give to 1.
     pub fn stabilities(&self, groups: &[Vec<usize>]) -> Vec<f64> {
         let mut sums = vec![0.0; groups.len()];
         for table in &self.0 {
@@ -92,16 +84,20 @@ impl Replicates {
             for (cells, group) in cells.iter_mut().zip(groups) {
                 group.iter().for_each(|&component| add_scaled(cells, 1.0, &table[component]));
             }
-            let mut in_either: Vec<f64> = cells.iter().map(|cells| cells.iter().sum()).collect();
-            let mut in_both = vec![0.0; groups.len()];
+            let ours: Vec<f64> = cells.iter().map(|cells| cells.iter().sum()).collect();
+            let (mut matched, mut in_both) = (vec![0.0; groups.len()], vec![0.0; groups.len()]);
             for theirs in 0..table[0].len() {
                 let rows = || cells.iter().map(|cells| cells[theirs]);
                 let group = arg_max(rows());
                 in_both[group] += cells[group][theirs];
-                in_either[group] += rows().sum::<f64>() - cells[group][theirs];
+                matched[group] += rows().sum::<f64>();
             }
-            for ((sum, both), either) in sums.iter_mut().zip(in_both).zip(in_either) {
-                *sum += (both / either.max(f64::MIN_POSITIVE)).min(1.0);
+            let total: f64 = ours.iter().sum();
+            for (group, sum) in sums.iter_mut().enumerate() {
+                let jaccard = |both: f64| both / (ours[group] + matched[group] - both).max(f64::MIN_POSITIVE);
+                let chance = jaccard(ours[group] * matched[group] / total);
+                let beyond_chance = (jaccard(in_both[group]) - chance) / (1.0 - chance).max(f64::EPSILON.sqrt());
+                *sum += if groups.len() == 1 { 1.0 } else { beyond_chance.clamp(0.0, 1.0) };
             }
         }
         sums.into_iter().map(|sum| sum / self.len() as f64).collect()
@@ -174,14 +170,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn stability_is_the_jaccard_index_of_a_worked_example() {
-        let table = vec![vec![30.0, 10.0, 0.0], vec![10.0, 20.0, 5.0], vec![0.0, 0.0, 25.0]];
-        let replicates = Replicates(vec![table]);
-        assert_eq!(
-            replicates.stabilities(&[vec![0], vec![1], vec![2]]),
-            [30.0 / 50.0, 20.0 / 45.0, 25.0 / 30.0]
-        );
-        assert_eq!(replicates.stabilities(&[vec![0, 1], vec![2]]), [70.0 / 75.0, 25.0 / 30.0]);
+    fn stability_is_the_jaccard_index_beyond_chance() {
+        let replicates = Replicates(vec![vec![vec![30.0, 10.0, 0.0], vec![10.0, 20.0, 5.0], vec![0.0, 0.0, 25.0]]]);
+        // The groups have 75 and 25 rows, and are matched with 70 and 30. By chance they would share 52.5 and 7.5.
+        let beyond = |found: f64, chance: f64| (found - chance) / (1.0 - chance);
+        let expected = [beyond(70.0 / 75.0, 52.5 / 92.5), beyond(25.0 / 30.0, 7.5 / 47.5)];
+        let found = replicates.stabilities(&[vec![0, 1], vec![2]]);
+        assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12), "{found:?}");
+    }
+
+    #[test]
+    fn a_group_that_takes_nearly_all_rows_is_not_stable_for_that() {
+        let replicates = Replicates(vec![vec![vec![93.0, 4.0], vec![3.0, 0.0]]]);
+        assert_eq!(replicates.stabilities(&[vec![0], vec![1]]), [0.0, 0.0]);
     }
 
     #[test]

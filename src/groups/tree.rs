@@ -48,12 +48,22 @@ impl Tree {
     }
 }
 
+/// What orders the joins.
+pub(super) trait Closeness {
+    /// By pair of groups. The highest joins first.
+    fn between(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>>;
+}
+
+impl<F: Fn(&[Vec<usize>]) -> Vec<Vec<f64>>> Closeness for F {
+    fn between(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
+        self(groups)
+    }
+}
+
 /// How alike two groups are: the links between their components, over what their sizes would lead one to expect.
 pub(super) struct Affinity {
     /// By pair of components.
     links: Vec<Vec<f64>>,
-    /// A group's size, from its links to all groups and its place among them.
-    size: fn(&[f64], usize) -> f64,
     favours_small: bool,
 }
 
@@ -71,7 +81,7 @@ impl Affinity {
 
     /// The same for any symmetric links.
     pub fn of_links(links: Vec<Vec<f64>>) -> Self {
-        Self { links, size: |links, _| links.iter().sum(), favours_small: false }
+        Self { links, favours_small: false }
     }
 
     /// Makes small groups join sooner still, so that a few odd rows do not stand as one of the groups of a coarse cut.
@@ -79,11 +89,9 @@ impl Affinity {
         Self { favours_small: true, ..self }
     }
 
-    /// Links are inner products, and the affinity is their cosine.
-    pub fn of_products(links: Vec<Vec<f64>>) -> Self {
-        Self { links, size: |links, own| links[own].sqrt(), favours_small: false }
-    }
+}
 
+impl Closeness for Affinity {
     fn between(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
         let links_of = |group: &Vec<usize>| {
             let mut sums = vec![0.0; self.links.len()];
@@ -91,7 +99,7 @@ impl Affinity {
             groups.iter().map(|other| other.iter().map(|&component| sums[component]).sum()).collect()
         };
         let mut links: Vec<Vec<f64>> = groups.iter().map(links_of).collect();
-        let sizes: Vec<f64> = links.iter().enumerate().map(|(own, links)| (self.size)(links, own)).collect();
+        let sizes: Vec<f64> = links.iter().map(|links| links.iter().sum()).collect();
         for (links, size) in links.iter_mut().zip(&sizes) {
             // A component that no row likes best is no group, and joins first.
             let favour =
@@ -106,7 +114,6 @@ impl Affinity {
 }
 
 /// A tree that is still being built.
-#[derive(Clone)]
 pub(super) struct Grower {
     groups: Vec<Vec<usize>>,
     joins: Vec<[usize; 2]>,
@@ -114,30 +121,53 @@ pub(super) struct Grower {
 
 impl Grower {
     pub fn new(n_components: usize) -> Self {
-        Self { groups: (0..n_components).map(|component| vec![component]).collect(), joins: Vec::new() }
+        Self::of((0..n_components).map(|component| vec![component]).collect())
+    }
+
+    /// Each group's lowest component comes first, and they are in the order of those.
+    pub fn of(mut groups: Vec<Vec<usize>>) -> Self {
+        groups.iter_mut().for_each(|group| group.sort_unstable());
+        groups.sort_unstable();
+        Self { groups, joins: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
         self.groups.len()
     }
 
-    /// Joins the closest pair that is allowed, until none is. Given the groups as they stand, `rule` returns the
-    /// test of a pair's positions and affinity.
-    pub fn join_while<Test: Fn(usize, usize, f64) -> bool>(
-        &mut self,
-        affinity: &Affinity,
-        rule: impl Fn(&[Vec<usize>]) -> Test,
-    ) {
-        loop {
-            let (affinities, allows) = (affinity.between(&self.groups), rule(&self.groups));
-            let pairs = (0..self.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-            let allowed =
-                pairs.map(|(a, b)| (a, b, affinities[a][b])).filter(|&(a, b, close)| allows(a, b, close));
-            let Some((a, b, _)) = allowed.max_by(|one, other| one.2.total_cmp(&other.2)) else { return };
-            let joined = self.groups.remove(b);
-            self.joins.push([self.groups[a][0], joined[0]]);
-            self.groups[a].extend(joined);
+    pub fn groups(&self) -> &[Vec<usize>] {
+        &self.groups
+    }
+
+    /// The positions of the closest pair that is allowed, the lower first.
+    pub fn closest(&self, closeness: &(impl Closeness + ?Sized), allows: impl Fn(usize, usize) -> bool) -> Option<[usize; 2]> {
+        let (between, mut best) = (closeness.between(&self.groups), None::<[usize; 2]>);
+        for (a, b) in (0..self.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
+            if best.is_none_or(|[c, d]| between[a][b] >= between[c][d]) && allows(a, b) {
+                best = Some([a, b]);
+            }
         }
+        best
+    }
+
+    pub fn join(&mut self, [a, b]: [usize; 2]) {
+        let joined = self.groups.remove(b);
+        self.joins.push([self.groups[a][0], joined[0]]);
+        self.groups[a].extend(joined);
+    }
+
+    /// Joins the closest pair of groups that is allowed, until none is.
+    pub fn join_while(&mut self, closeness: &(impl Closeness + ?Sized), allows: impl Fn(&[usize], &[usize]) -> bool) {
+        while let Some(pair) = self.closest(closeness, |a, b| allows(&self.groups[a], &self.groups[b])) {
+            self.join(pair);
+        }
+    }
+
+    /// Joins the groups that lie in one of these `sets`, which cover the components.
+    pub fn join_within(&mut self, closeness: &(impl Closeness + ?Sized), sets: &[Vec<usize>]) {
+        let mut set_of = vec![0; sets.iter().map(Vec::len).sum()];
+        sets.iter().enumerate().for_each(|(at, set)| set.iter().for_each(|&component| set_of[component] = at));
+        self.join_while(closeness, |a, b| set_of[a[0]] == set_of[b[0]]);
     }
 
     /// All must have been joined.
@@ -152,7 +182,7 @@ mod tests {
 
     fn tree_of<const N: usize>(runner_up: [[f64; N]; N]) -> Tree {
         let mut grower = Grower::new(N);
-        grower.join_while(&Affinity::of_runners_up(&runner_up.map(Vec::from)), |_| |_, _, _| true);
+        grower.join_while(&Affinity::of_runners_up(&runner_up.map(Vec::from)), |_, _| true);
         grower.finish()
     }
 

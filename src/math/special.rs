@@ -2,6 +2,9 @@
 //!
 //! Each function steps its argument up by Γ(x + 1) = xΓ(x) until an asymptotic series applies.
 
+use std::f64::consts::SQRT_2;
+
+use statrs::function::erf::{erfc, erfc_inv};
 /// From here on the series below are good to about 1e-15.
 const ASYMPTOTIC: f64 = 12.0;
 
@@ -75,6 +78,21 @@ fn series_drop(coefficients: &[f64], x: f64, shift: f64) -> f64 {
 fn sum_ln_1p(terms: impl Iterator<Item = f64> + Clone) -> f64 {
     let excess = terms.clone().fold(0.0, |excess, term| excess + term + excess * term);
     if excess.is_finite() { excess.ln_1p() } else { terms.map(f64::ln_1p).sum() }
+}
+
+/// Of the standard normal distribution.
+pub(crate) fn normal_density(x: f64) -> f64 {
+    (-0.5 * x * x).exp() / std::f64::consts::TAU.sqrt()
+}
+
+/// Of the standard normal distribution.
+pub(crate) fn normal_cdf(x: f64) -> f64 {
+    0.5 * erfc(-x / SQRT_2)
+}
+
+/// Undoes [`normal_cdf`].
+pub(crate) fn normal_quantile(share: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * share)
 }
 
 #[cfg(test)]

@@ -57,6 +57,11 @@ impl Mixture {
         Self { weights: vec![1.0], blocks, shape: Some(shape), outliers: 0.0 }
     }
 
+    /// The same in a shape if there is one, and otherwise plain.
+    pub fn neutral_in(shape: Option<Arc<Shape>>, layout: &Arc<Layout>) -> Self {
+        shape.map_or_else(|| Self::neutral(layout), Self::shaped)
+    }
+
     /// Other components, in the same shape.
     pub fn with(&self, weights: Vec<f64>, blocks: Vec<Block>) -> Self {
         Self { weights, blocks, shape: self.shape.clone(), outliers: self.outliers }

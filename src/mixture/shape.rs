@@ -1,12 +1,14 @@
 //! All that sets a mixture's distributions apart from the plain model's.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Mixture, estimator::MOST_OUTLIERS};
 use crate::{
     Column,
-    family::{Design, items::Item},
-    recode::{Packing, Recoding},
+    family::{Design, items::{Item, Law, Slope}},
+    recode::{Packing, Part, Recoding},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -76,5 +78,31 @@ impl Shape {
         self.recoding.parts == other.recoding.parts
             && switches(self) == switches(other)
             && laws(self).eq(laws(other))
+    }
+}
+
+/// What it has that the plain model lacks.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = |has: fn(&Part) -> bool| self.recoding.parts.iter().filter(|part| has(part)).count();
+        let items = |has: fn(&Item) -> bool| self.design.items.iter().filter(|item| has(item)).count();
+        let counts = [
+            ("slopes on a trait", items(|item| item.slope == Slope::Shared)),
+            ("own slopes on a trait", items(|item| item.slope == Slope::Own)),
+            ("ordinal", items(|item| matches!(item.law, Law::Ordinal { .. }))),
+            ("counts", parts(|part| matches!(part, Part::Count { .. }))),
+            ("joined sets", parts(|part| part.columns().len() > 1)),
+            ("logarithms", parts(|part| matches!(part, Part::Amount { amount, .. } if amount.logarithm))),
+            ("with piles", parts(|part| matches!(part, Part::Amount { amount, .. } if amount.n_levels() > 0))),
+        ];
+        let switches = [
+            ("heavy tails", self.design.has_heavy_tails),
+            ("wild cells", self.outliers() == Outliers::Wild),
+            ("scatter", self.outliers() == Outliers::Scattered),
+            ("shrunk rates", self.design.shrinks),
+        ];
+        let counts = counts.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name} ({count})"));
+        let switches = switches.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.to_string());
+        f.write_str(&counts.chain(switches).collect::<Vec<_>>().join(", "))
     }
 }

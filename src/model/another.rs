@@ -10,14 +10,12 @@ use super::{
 use crate::{
     Learner, Result,
     data::Rows,
-    fit::{Count, Problem, Solution, Trajectory, last_worth_trying},
-    groups::Grouping,
+    fit::{Count, Problem, Solution, Trajectory},
+    groups::{Grouping, Survey},
     limits,
     math::arg_max,
 };
 
-/// Very strong evidence, on the scale of Kass and Raftery (1995).
-const LEAST_GAIN: f64 = 5.0;
 /// A group is strange to the old model if its rows crowd twice as far into the top ranks as any fitted rows did.
 const STRANGE: f64 = 0.5;
 
@@ -45,7 +43,7 @@ pub(super) fn search(
     sample: &Rows,
 ) -> Result<Option<AnotherGroup>> {
     let limit =
-        plain.options.most_components().max(last_worth_trying(model.n_components(), limits::COMPONENTS));
+        plain.options.most_components().max((model.n_components() + plain.options.tuning.lookahead).min(limits::COMPONENTS));
     let options =
         Learner { components: None, groups: None, max_components: Some(limit), ..plain.options.clone() };
     let problem =
@@ -55,7 +53,7 @@ pub(super) fn search(
         return Ok(None);
     };
     let fresh = Solution::find(&problem)?.best;
-    let grouping = Grouping::find(&problem, &fresh, options.n_replicates())?;
+    let grouping = Grouping::find(&problem, &fresh, &Survey::default(), options.n_replicates())?;
     let cut = Cut::new(Some(&grouping), &fresh.mixture().weights);
     let unusual = Judge::new(old).of(sample, &old.mixture.recode(sample), Vec::new()).unusual;
     let typical = sample.select((0..sample.len).map(|row| (row, sample.weight(row) * (1.0 - unusual[row]))));
@@ -69,7 +67,7 @@ pub(super) fn search(
         |group: usize| column_sum(&typical, group) / column_sum(&cells, group) / (0.5 * share(group));
     let spare = (0..grouping.n_groups).filter(|group| !counterparts.contains(group) && share(*group) > 0.0);
     let fic_gain = fresh.fic.value() - kept.fic.value();
-    let is_better = fresh.len() > kept.len() && fic_gain >= LEAST_GAIN;
+    let is_better = fresh.len() > kept.len() && fic_gain >= options.tuning.surprise;
     let strangest = spare.min_by(|&a, &b| familiarity(a).total_cmp(&familiarity(b)));
     let called_for = |&group: &usize| {
         grouping.n_groups > counterparts.len() && (is_better || familiarity(group) < STRANGE)

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis};
 
 use super::{Component, Model, SearchRecord};
 use crate::{
-    Error, Frame, Result,
+    Error, Frame, Kind, Result,
     groups::{GroupRecord, Grouping, STABLE},
     math::descending,
     message::{Note, Setting},
@@ -133,6 +133,12 @@ impl Model {
     /// The groups, largest first. If each component is a group, they have the same numbers.
     pub fn groups(&self) -> impl ExactSizeIterator<Item = Group<'_>> + Clone {
         (0..self.n_groups()).map(|index| Group { model: self, index })
+    }
+
+    /// What kind of answer the groups are. `None` where that was not judged: without replicates, after a refit, or in
+    /// a model from a file of format 1 or 2.
+    pub fn kind(&self) -> Option<Kind> {
+        self.training.grouping.as_ref()?.finding?.kind_at(self.n_groups())
     }
 
     /// The fits to halves of the rows that the groups' stabilities rest on.

@@ -8,7 +8,7 @@ use crate::{
     choice::{self, Answer},
     data::Rows,
     fit::{Fitted, Monitor, Problem, Solution, refit},
-    groups::Grouping,
+    groups::{Grouping, Survey},
     inference::Joint,
     math::descending,
     message::Setting,
@@ -29,7 +29,7 @@ impl Learner {
 
     pub(crate) fn model(&self, table: &Table, plain: &Problem<'_>, answer: &Answer<'_>) -> Result<Model> {
         self.grouped_model(table, plain, answer, |problem, fitted| {
-            Grouping::find(problem, fitted, self.n_replicates())
+            Grouping::find(problem, fitted, &Survey::of(table)?, self.n_replicates())
         })
     }
 

@@ -5,7 +5,7 @@ use crate::{
     Error, Frame, Learner, Method, Result, Roles, Table,
     choice::Answer,
     fit::{Count, Fitted, Optimiser, Problem, Solution, Trajectory},
-    groups::Grouping,
+    groups::{Grouping, Survey},
     message::Setting,
     mixture::Mixture,
 };
@@ -58,7 +58,7 @@ impl Learner {
             let answer = start.resume(&plain)?;
             let model = plain
                 .options
-                .grouped_model(table, &plain, &answer, |problem, fitted| start.regroup(problem, fitted))?;
+                .grouped_model(table, &plain, &answer, |problem, fitted| start.regroup(problem, fitted, &Survey::of(table)?))?;
             let model =
                 model.succeeding(start).with_inference(self, table, monitor)?.with_margins_of(table)?;
             Refit::new(start, model, &plain)
@@ -121,10 +121,10 @@ impl Model {
     }
 
     /// Its own groups, as a fit that went on from it has them.
-    pub(crate) fn regroup(&self, problem: &Problem<'_>, fitted: &Fitted) -> Result<Grouping> {
+    pub(crate) fn regroup(&self, problem: &Problem<'_>, fitted: &Fitted, survey: &Survey<'_>) -> Result<Grouping> {
         let old = self.training.grouping.as_ref();
         let mut grouping =
-            Grouping::along(old.map(|old| &old.tree), problem, fitted, problem.options.n_replicates())?;
+            Grouping::along(old.map(|old| &old.tree), problem, fitted, survey, problem.options.n_replicates())?;
         grouping.n_groups = problem.options.groups.unwrap_or(self.n_groups());
         grouping.is_asked |= old.is_some_and(|old| old.is_asked);
         grouping.precedence =

@@ -70,6 +70,7 @@ impl Model {
             "columns": columns.collect::<Value>(),
             "background_columns": names(self.background_columns()),
         });
+        summary["kind"] = json!(self.kind());
         summary["loocv_gain"] = json!(self.loocv_gain());
         summary["prior_strength"] = json!(self.prior_strength());
         summary["row_size"] = json!(self.row_size());

@@ -13,6 +13,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::{
     beta::{PriorArgs, PriorChoice},
     input::{ReadArgs, RoleArgs},
+    output,
 };
 
 /// A run shorter than this shows no progress bar.
@@ -90,6 +91,14 @@ struct ModelArgs {
     /// The number of threads [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+
+    /// Say on standard error what was tried, why the winner won, and which components joined
+    #[arg(long)]
+    verbose: bool,
+
+    /// For benches/ablation.py: a JSON object of the search's settings
+    #[arg(long, hide = true, value_parser = |changes: &str| Learner::new().tuned(changes))]
+    tuning: Option<Learner>,
 }
 
 impl LearnArgs {
@@ -123,7 +132,7 @@ impl LearnArgs {
     /// Does `work` with the learner that the options describe. A long run shows a bar on a terminal.
     pub fn learn<T>(&self, work: impl FnOnce(Learner) -> Result<T>) -> Result<T> {
         let Self { model, prior, .. } = self;
-        let mut learner = Learner::new()
+        let mut learner = model.tuning.clone().unwrap_or_default()
             .method(model.method.unwrap_or_default())
             .distributions(model.distributions)
             .covariance(model.covariance)
@@ -142,6 +151,12 @@ impl LearnArgs {
             PriorChoice::Fit => learner.fit_prior(prior.prior_loss),
         };
         let (bar, began) = (ProgressBar::new(1).with_finish(ProgressFinish::AndClear), Instant::now());
+        if model.verbose {
+            let bar = bar.clone();
+            learner = learner.log(move |line| {
+                bar.suspend(|| output::tell(&format!("{:.2} s", began.elapsed().as_secs_f64()), line));
+            });
+        }
         if bar.is_hidden() {
             return work(learner);
         }

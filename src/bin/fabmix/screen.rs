@@ -78,6 +78,10 @@ pub fn write_answer(
     dependence: Option<&Dependence>,
 ) -> io::Result<()> {
     writeln!(out, "\n{}", headline(model))?;
+    // A continuum of one component has said so in its headline.
+    if let Some(kind) = model.kind().filter(|_| !model.latent_trait().is_some_and(|found| found.continuum)) {
+        writeln!(out, "{}", kind.meaning())?;
+    }
     if let Some((truth, index)) = agreement {
         writeln!(
             out,
@@ -129,7 +133,7 @@ pub fn write_groups(out: &mut impl Write, model: &Model) -> io::Result<()> {
         let halves = counted(model.n_replicates(), "refit");
         writeln!(
             out,
-            "  stability: how well {halves} to half of the rows find the group again, from 0 to 1; 0.80 is stable."
+            "  stability: how well {halves} to half of the rows find the group again, from 0 (chance) to 1; 0.80 is stable."
         )?;
     }
     if is_one_list {
@@ -180,7 +184,7 @@ fn cautions(model: &Model, dependence: Option<&Dependence>) -> Vec<String> {
         (is_unstable, "Groups marked ! are unstable: they do not replicate, and another sample or seed may give others.".into()),
         (
             is_joined && model.n_groups() == 1,
-            format!("No division of the rows replicates: the components are unstable. --groups {n_components} shows them as groups."),
+            format!("The components are slices of one population, not groups. --groups {n_components} shows them as segments."),
         ),
         (
             !is_unstable && model.typed_notes().iter().any(|note| note.kind() == NoteKind::Unstable),

@@ -16,7 +16,7 @@ use ndarray::Array2;
 use rand::rngs::ChaCha8Rng;
 
 use super::{
-    BestByCount, Count, FEW_COMPONENTS, Fitted, Optimiser, Problem, Solution, Stage, Trajectory, fixed, free,
+    BestByCount, Count, FEW_COMPONENTS, Fitted, Optimiser, Problem, Solution, Stage, Trajectory, fixed, start,
 };
 use crate::{
     Result,
@@ -67,8 +67,7 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let ends: Vec<Fitted> = (0..starts).filter_map(search).collect::<Result<_>>()?;
     let too_many = || fixed::too_many(problem, options.components.unwrap_or(1));
     let best = ends.iter().min_by(|a, b| a.rank(b)).ok_or_else(too_many)?;
-    let starts_agreed =
-        1 + ends.iter().filter(|end| !std::ptr::eq(*end, best) && free::agree(end, best, &rows)).count();
+    let starts_agreed = ends.iter().filter(|end| start::agree(end, best, &rows)).count();
     monitor.begin(Stage::Finishing, 1);
     let finished = finish(problem, best.trajectory.clone(), best.count)?.ok_or_else(too_many)?;
     let initial_components = options.components.unwrap_or_else(|| n_seeds(&rows, problem.most_components()));

@@ -1,4 +1,4 @@
-//! Format 3: format 2, and rates that shrink by a fitted prior. A file of format 2 is one that lacks the new keys.
+//! Format 3: format 2, rates that shrink by a fitted prior, and the kind of answer. A file of format 2 is one that lacks the new keys.
 //! Once released, nothing here may change.
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,25 @@ pub struct File {
     /// With it, the training record has no losses, which follow from its tallies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shrinkage: Option<Shrinkage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Finding>,
+}
+
+/// What the table holds, whatever the cut of `groups`.
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub n_groups: usize,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    SeparateGroups,
+    OverlappingClasses,
+    Continuum,
+    OnePopulation,
+    Cuts,
 }
 
 /// A table of numbers alone has the default.

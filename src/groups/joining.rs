@@ -1,0 +1,103 @@
+//! Which components could be one population.
+
+use super::{
+    Grower, Kind, Sample, Separations,
+    population::{Verdict, judge},
+};
+use crate::{Result, fit::Problem, math::arg_max};
+
+type Groups = Vec<Vec<usize>>;
+
+pub(super) struct Joiner<'a> {
+    pub problem: &'a Problem<'a>,
+    pub sample: &'a Sample,
+    pub separations: &'a Separations<'a>,
+}
+
+/// What is made of the components under one branch of a tree.
+struct Branch {
+    groups: Groups,
+    /// A branch with a valley anywhere in it is never one population.
+    has_valley: bool,
+}
+
+impl Joiner<'_> {
+    /// The groups that some sets of components make, and their kind.
+    pub fn find(&self, sets: Groups) -> Result<(Groups, Kind)> {
+        let mut groups = self.populations(sets)?;
+        let has_trait = self.problem.estimator.overall.n_nodes() > 1;
+        let overlaps = |groups: &Groups| (0..groups.len()).any(|at| !self.has_valley_to_nearest(groups, at));
+        let mut overlap = groups.len() > 1 && overlaps(&groups);
+        if overlap && (has_trait || self.misfit(&groups) > self.problem.options.tuning.misfit) {
+            groups = self.without_overlaps(groups, if has_trait { 1 } else { self.problem.options.tuning.x[1] as usize + 2 });
+            overlap = groups.len() > 1 && overlaps(&groups);
+        }
+        let kind = match groups.len() {
+            1 if has_trait || judge(self.sample, &groups).has_factors => Kind::Continuum,
+            1 => Kind::OnePopulation,
+            _ if overlap => Kind::OverlappingClasses,
+            _ => Kind::SeparateGroups,
+        };
+        Ok((groups, kind))
+    }
+
+    fn misfit(&self, groups: &Groups) -> f64 {
+        let has_reals = self.sample.variables.iter().any(|variable| variable.thresholds.is_none());
+        if has_reals { judge(self.sample, groups).misfit } else { 0.0 }
+    }
+
+    fn has_valley_to_nearest(&self, groups: &Groups, at: usize) -> bool {
+        let squares = self.separations.squared_distances(groups).swap_remove(at);
+        let closeness = squares.iter().enumerate().map(|(other, square)| if other == at { f64::MIN } else { -square });
+        self.separations.has_valley([&groups[at], &groups[arg_max(closeness)]])
+    }
+
+    /// Joins the nearest two sets, again and again. Each branch of that tree is then one population or what its two parts
+    /// are, whichever scores higher.
+    fn populations(&self, sets: Groups) -> Result<Groups> {
+        let Problem { monitor, options, .. } = self.problem;
+        let mut branches: Vec<Branch> = sets.iter().map(|set| Branch { groups: vec![set.clone()], has_valley: false }).collect();
+        let mut grower = Grower::of(sets);
+        while let Some([a, b]) = grower.closest(&self.separations.by_distance(), |_, _| true) {
+            monitor.count_pass(grower.len())?;
+            let (sets, other) = ([a, b].map(|at| &grower.groups()[at][..]), branches.remove(b));
+            let branch = &mut branches[a];
+            branch.groups.extend(other.groups);
+            branch.has_valley = branch.has_valley || other.has_valley || self.separations.has_valley(sets);
+            if !branch.has_valley {
+                let whole = vec![sets.concat()];
+                let (one, several) = rayon::join(|| judge(self.sample, &whole), || judge(self.sample, &branch.groups));
+                let lead = self.lead(&whole[0], &one, &several);
+                let joins = lead > options.tuning.least_lead;
+                let verdict = if joins { "are one population" } else { "stay apart" };
+                monitor.log(|| format!("components {:?} {verdict}: as one they gain {lead:.1}", branch.groups));
+                if joins {
+                    branch.groups = whole;
+                }
+            }
+            grower.join([a, b]);
+        }
+        Ok(branches.into_iter().flat_map(|branch| branch.groups).collect())
+    }
+
+    /// In nats, as independent rows would have them.
+    fn lead(&self, components: &[usize], one: &Verdict, several: &Verdict) -> f64 {
+        (one.score - several.score) / self.sample.size(&self.sample.members(components)).1
+    }
+
+    /// Where components only approximate the rows, as pieces of a trait or of an odd shape, the score always finds more
+    /// of them. Those that overlap much are then joined, down to `fewest`.
+    fn without_overlaps(&self, groups: Groups, fewest: usize) -> Groups {
+        let (mut grower, apart) = (Grower::of(groups), self.problem.options.tuning.apart.powi(2));
+        while grower.len() > fewest {
+            let (groups, squares) = (grower.groups(), self.separations.squared_distances(grower.groups()));
+            let overlap = |a: usize, b: usize| squares[a][b] < apart && !self.separations.has_valley([&groups[a], &groups[b]]);
+            let Some([a, b]) = grower.closest(&self.separations.by_cost(), overlap) else { break };
+            self.problem.monitor.log(|| {
+                format!("components {:?} and {:?} overlap, {:.1} SD apart, and are joined", groups[a], groups[b], squares[a][b].sqrt())
+            });
+            grower.join([a, b]);
+        }
+        grower.groups().to_vec()
+    }
+}
