@@ -67,8 +67,8 @@ pub use explain::{
 };
 pub use family::{Covariance, Distributions, Structure};
 pub use fit::{Learner, Method, Progress, Stage};
-pub use inference::{ErrorMethod, WaldTest};
 pub use groups::Kind;
+pub use inference::{ErrorMethod, WaldTest};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
     AnotherGroup, Assignments, Batch, Changes, Coefficient, ColumnModel, Component, CovariateTest,

@@ -1,107 +1,123 @@
-//! The settings of the default fit that are a matter of judgement. `benches/ablation.py` switches each off in turn.
+//! The settings of the default fit that are a matter of judgement. `benches/ablation.py` switches them off in turn.
 
 use serde::{Deserialize, Serialize};
 
-/// None depends on the machine, so neither does a result.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Tuning {
+macro_rules! tuning {
+    ($($(#[$doc:meta])+ $name:ident: $type:ty = $value:expr,)+) => {
+        /// None depends on the machine, so neither does a result.
+        #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct Tuning {
+            $($(#[$doc])+ pub $name: $type,)+
+        }
+
+        impl Default for Tuning {
+            fn default() -> Self {
+                Self { $($name: $value),+ }
+            }
+        }
+    };
+}
+
+tuning! {
     // The race.
-    /// A race may cost as much as this many iterations of its leader.
-    pub budget: f64,
-    /// The same for the race that follows on all rows of a table that was sampled.
-    pub final_budget: f64,
-    /// Any race may cost this many nanoseconds, by [`Meter`](crate::fit::Meter)'s estimate, which still feels instant.
-    pub least_budget: f64,
-    /// A candidate is dropped if it trails the leader by this many nats times the root of the rows.
-    pub reach: f64,
-    /// A run of the loop is given up if this many more cycles at its present pace would not catch its rival.
-    pub horizon: f64,
-    /// The most starts in one shape.
-    pub starts: usize,
-    /// No start is added once this many have divided the rows as the leader does.
-    pub enough_starts: usize,
-    /// How many moves of each kind a candidate may try that are expected to lose.
-    pub depth: usize,
-    /// The tolerance of the search's runs, in nats a row.
-    pub tolerance: f64,
-    /// The most iterations of one of those.
-    pub run_iterations: usize,
-    /// Counts past the best that a descent or a comparison tries, since a criterion can dip before it peaks.
-    pub lookahead: usize,
-    /// Iterations that show what a split or a forced structure is worth.
-    pub trial_iterations: usize,
-    /// Iterations that settle the rows after a birth, or after any change in a fit that grows.
-    pub settling: usize,
-    /// The most rows that a newborn component takes. More would bury a rare class.
-    pub newborn_rows: f64,
+
+    /// The most components of a candidate. Past them a fit grows.
+    few: usize = 20,
+    /// With more rates than this in a component, a fit grows and has no race. With over half as many, growth goes first.
+    widest: usize = 256,
     /// The race runs on a sample of this many rows, if the table has over twice as many.
-    pub sample_rows: usize,
+    sample_rows: usize = 4096,
+    /// A race may cost as much as this many iterations of its leader.
+    budget: f64 = 400.0,
+    /// The same for the race that follows on all rows of a table that was sampled.
+    final_budget: f64 = 60.0,
+    /// Any race may cost this many nanoseconds by the meter's estimate, which still feels instant.
+    least_budget: f64 = 5e7,
+    /// A candidate drops out if it trails the leader by this many nats times the root of the rows.
+    reach: f64 = 1.0,
+    /// A run of the loop is given up if this many more cycles at its present pace would not catch its rival.
+    horizon: f64 = 10.0,
+    /// No start is added once this many divide the rows as the leader does, or one fewer once `least_budget` is spent.
+    enough_starts: usize = 3,
+    /// How many moves of each kind the leader may try that are expected to lose.
+    depth: usize = 3,
+    /// The tolerance of the race's runs, in nats a row.
+    tolerance: f64 = 3e-4,
+    /// The most iterations of one of those.
+    run_iterations: usize = 30,
+    /// Iterations that show what a split, a forced structure, a column's distribution or a replicate is worth.
+    trial_iterations: usize = 12,
+    /// Iterations that settle the rows after a birth, a change of shape, or any change in a fit that grows.
+    settling: usize = 4,
+    /// Counts past the best that a descent or a comparison tries, since a criterion can dip before it peaks.
+    lookahead: usize = 2,
+    /// The most rows that a newborn component takes. More would bury a rare class.
+    newborn_rows: f64 = 64.0,
 
-    // The prior of a shape.
-    /// What FIC charges for leaving the plain model, and again for a trait: very strong evidence on the scale of Kass
-    /// and Raftery (1995).
-    pub surprise: f64,
+    // Shapes.
 
+    /// What FIC charges for leaving the plain model, and again for a trait: very strong evidence on the scale of Kass and
+    /// Raftery (1995).
+    surprise: f64 = 5.0,
     /// Components are clear if this share of the rows is expected to be assigned to its own.
-    pub clear: f64,
+    clear: f64 = 0.99,
     /// A smaller membership changes no choice of distributions or groups.
-    pub faint: f64,
-    /// With more rates than this in a component, a fit grows and has no race. With more than half as many, growth goes first.
-    pub widest: usize,
+    faint: f64 = 1e-3,
+    /// A pair of columns is joined, or a trait tried, only if correlations promise this share of what its parameters cost.
+    promising: f64 = 0.5,
+    /// Columns repeat each other if their squared correlation is this high.
+    repeating: f64 = 0.35,
+    /// A column that is not next to a set of dummies joins it only if chance would have given them this many rows in common.
+    telling_rows: f64 = 6.0,
+    /// A pile at an end of a column's range holds this share of the rows, and this many times what its neighbours do.
+    end_pile: [f64; 2] = [0.01, 3.0],
+    /// The same for one in between, which is easier to see by chance or from a habit of rounding.
+    inner_pile: [f64; 2] = [0.1, 5.0],
+    /// The share of amounts that may be negative, as refunds are. Twice as many of a column's smallest values count for nothing.
+    strays: f64 = 0.01,
+    /// Scores have at most this many values, with this many rows to each.
+    scores: [f64; 2] = [40.0, 8.0],
+    /// Whole numbers may be counts if their median, zeros aside, is under the first, and their smallest are under the second
+    /// as a share of it. Sums of money and ages are not.
+    counts: [f64; 2] = [200.0, 1.0 / 3.0],
+
+    // Growth.
+
+    /// It runs on a sample of this many rows, if the table has over twice as many.
+    growth_rows: usize = 24_000,
+    /// It starts with a component for this many rows.
+    rows_per_seed: f64 = 15.0,
+    /// Splitting goes on for as long as it multiplies the count by this. On a real table some split always gains a little.
+    worthwhile_growth: f64 = 1.25,
+    /// Where rows have this many nats of doubt about their component, as short ones do, whole rows make poor estimates,
+    /// and the ordinary loop follows each change.
+    doubt: f64 = 0.2,
+    /// Its tolerance, in nats a row. Its rows have hundreds of nats each, and past this only cling harder to where they are.
+    growth_tolerance: f64 = 0.05,
+    /// Two sets of its components are one community if they have this share of the links that their sizes would give them
+    /// by chance. It is modularity's resolution (Reichardt and Bornholdt 2006).
+    resolution: f64 = 0.7,
+    /// Links with less modularity than this are chance: the components are classes in their own right.
+    least_modularity: f64 = 0.2,
+    /// Two components are not linked if this share of the rows of each have no second home.
+    alone: f64 = 0.8,
 
     // Groups.
+
     /// A valley's floor is under this share of its lower rim.
-    pub valley: f64,
+    valley: f64 = 0.7,
     /// A discriminant is shrunk by this many rows for each variable.
-    pub ridge: f64,
+    ridge: f64 = 0.1,
     /// Components are one population only if that leads by this many nats, since the race has preferred them once.
-    pub least_lead: f64,
+    least_lead: f64 = 3.0,
     /// Components only approximate the rows if margins that are not normal gain this many nats within them.
-    pub misfit: f64,
+    misfit: f64 = 10.0,
     /// Such components are joined if they have no valley and are less than this many standard deviations apart.
-    pub apart: f64,
-
-    pub x: [f64; 6],
-}
-
-impl Default for Tuning {
-    fn default() -> Self {
-        Self {
-            budget: 500.0,
-            final_budget: 100.0,
-            least_budget: 5e7,
-            reach: 1.0,
-            horizon: 10.0,
-            starts: 10,
-            enough_starts: 3,
-            depth: 3,
-            tolerance: 3e-4,
-            run_iterations: 40,
-            lookahead: 2,
-            trial_iterations: 12,
-            settling: 4,
-            newborn_rows: 64.0,
-            sample_rows: 4096,
-            surprise: 5.0,
-            clear: 0.99,
-            faint: 1e-3,
-            widest: 256,
-            valley: 0.7,
-            ridge: 0.1,
-            least_lead: 3.0,
-            misfit: 10.0,
-            apart: 3.0,
-            x: [0.0; 6],
-        }
-    }
-}
-
-impl Tuning {
-    /// With the fields that a JSON object names.
-    pub fn changed(self, changes: &str) -> serde_json::Result<Self> {
-        let mut fields: serde_json::Map<_, _> = serde_json::from_value(serde_json::to_value(self)?)?;
-        fields.append(&mut serde_json::from_str(changes)?);
-        serde_json::from_value(fields.into())
-    }
+    apart: f64 = 3.0,
+    /// While they are more than a reader takes in, which is this many, any two without a valley may be joined.
+    summary: usize = 6,
+    /// A class that a replicate missed stands apart in it if its typical row is less likely than all but this share of the
+    /// rows that it is put with.
+    outlandish: f64 = 0.01,
 }

@@ -26,6 +26,12 @@ class Attributes:
         return self._fitted().n_groups()
 
     @property
+    def kind_(self) -> str | None:
+        """What kind of answer the groups are: "separate-groups", "overlapping-classes", "continuum",
+        "one-population", or "cuts" if more were asked for than the table holds. None if it was not judged."""
+        return self._fitted().kind()
+
+    @property
     def group_names_(self) -> list[str]:
         """What each group is called: its name, or its number as text."""
         return list(self.groups_["name"])

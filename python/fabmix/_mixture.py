@@ -24,7 +24,7 @@ from fabmix._tables import TableLike, Truth, Weights
 
 
 class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, DensityMixin, BaseEstimator):  # type: ignore[misc]
-    """A mixture model that chooses its own number of components, and joins them into groups that replicate.
+    """A mixture model that chooses its own number of components, and joins them into groups.
 
     `X` may be a NumPy array, a pandas or Polars DataFrame, a SciPy sparse matrix of 0 and 1, or a Dask
     DataFrame or array. NaN, None and NA are gaps. The type of each column is guessed from its values.
@@ -36,15 +36,15 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     max_components : int, optional
         The most components to try. By default as many as the table asks for, or 20 under "paper" and "em".
     n_groups : int, optional
-        Give exactly this many groups. By default they are those that replicate or, with `n_components`, the
+        Give exactly this many groups. By default they are those that the table holds or, with `n_components`, the
         components.
     group_names : list of str, optional
         A name for each group, largest first. Every output then has these in place of the groups' numbers.
     min_share : float
         A group with less than this share of the rows joins its nearest.
     n_replicates : int, optional
-        The refits to halves of the rows behind the groups and their stability. At 0 each component is a
-        group. By default 6 under "fab", and otherwise 0.
+        The refits to halves of the rows that measure stability. At 0 nothing is joined, and each component is
+        a group. By default 6 under "fab", and otherwise 0.
     method : {"fab", "paper", "em"}
         FAB with a search, FAB as published, or maximum likelihood with BIC choosing the count.
     distributions : {"auto", "plain"}
@@ -85,7 +85,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     inverse_temperature : float
         The power of the likelihood in each rate's posterior. It does not change the fit.
     n_init : int, optional
-        The number of starts. By default smaller tables get more.
+        The number of starts. By default they go on until three agree, or the budget is spent.
     max_iter : int
         The most iterations of one run of the loop.
     tol : float
@@ -97,6 +97,8 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         components and groups.
     n_threads : int, optional
         All cores by default, or with -1. The model does not depend on it.
+    verbose : bool
+        Whether to say on standard error what was tried, why the winner won, and which components joined.
 
     Attributes
     ----------
@@ -149,6 +151,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     strata: str | int | None = None
     group_names: Iterable[str] | None = None
     binarise: bool = False
+    verbose: bool = False
 
     # What `predict` and `predict_proba` are about.
     _labels_by, _shares_by = "predict", "predict_proba"
@@ -203,6 +206,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         random_state: Seed = None,
         warm_start: bool = False,
         n_threads: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.n_components = n_components
         self.max_components = max_components
@@ -235,6 +239,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.random_state = random_state
         self.warm_start = warm_start
         self.n_threads = n_threads
+        self.verbose = verbose
 
     def fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Learn the mixture. `y` is ignored.

@@ -52,6 +52,7 @@ class Options(NamedTuple):
     tol: float
     seed: int
     n_threads: int | None
+    verbose: bool
 
 
 class Roles(NamedTuple):
@@ -95,6 +96,7 @@ def options_of(estimator: FABMixture) -> Options:
         tol=check_scalar(estimator.tol, "tol", Real),
         seed=seed_of(estimator.random_state),
         n_threads=threads_of(estimator),
+        verbose=bool(estimator.verbose),
     )
 
 

@@ -123,6 +123,10 @@ impl Model {
         fabmix::cluster::used_by_model(&names, &self.0).or_raise()
     }
 
+    fn kind(&self) -> Option<String> {
+        self.0.kind().map(|kind| kind.to_string())
+    }
+
     fn n_groups(&self) -> usize {
         self.0.n_groups()
     }

@@ -24,6 +24,14 @@ pub struct Options {
     tol: f64,
     seed: u64,
     pub n_threads: Option<usize>,
+    verbose: bool,
+}
+
+/// Through Python, so that a notebook shows it. A line that cannot be written does not stop the fit.
+fn tell(line: &str) {
+    let _ = Python::attach(|py| {
+        py.import("sys")?.getattr("stderr")?.call_method1("write", (format!("{line}\n"),)).map(drop)
+    });
 }
 
 impl Options {
@@ -44,6 +52,9 @@ impl Options {
         learner = self.n_groups.into_iter().fold(learner, Learner::groups);
         learner = self.n_replicates.into_iter().fold(learner, Learner::replicates);
         learner = self.n_init.into_iter().fold(learner, Learner::restarts);
+        if self.verbose {
+            learner = learner.log(tell);
+        }
         let loss = self.prior_loss.parse()?;
         Ok(match self.prior {
             Some((a, b)) => learner.prior(Prior::new(a, b)?),

@@ -19,9 +19,9 @@ use crate::{
         laplace_penalty,
     },
     fit::Problem,
-    tuning::Tuning,
     mixture::{Outliers, Shape, choice_penalty},
     recode::{OutlierDensity, Packing, Part, Recoding},
+    tuning::Tuning,
 };
 
 /// A trait in fewer columns than this cannot be told from their dependence on each other.
@@ -54,19 +54,20 @@ pub(super) struct Census<'a> {
     packings: &'a [Packing],
     given: &'a [Given],
     levels: LevelColumns<'a>,
-    numbers: Vec<Numbers>,
+    numbers: Vec<Numbers<'a>>,
     /// What FIC charges for one choice: as much as for a parameter.
     charge: f64,
-    tuning: Tuning,
+    tuning: &'a Tuning,
 }
 
 impl<'a> Census<'a> {
     /// `rows` are a sample of those of `plain`.
-    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], plain: &Problem<'_>) -> Self {
-        let levels = LevelColumns::new(rows, packings, given);
+    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], plain: &'a Problem<'_>) -> Self {
+        let tuning = &plain.options.tuning;
+        let levels = LevelColumns::new(rows, packings, given, tuning);
         let numbers = (0..packings.len()).into_par_iter().filter(|&column| packings[column].n_levels() == 0);
-        let numbers =
-            numbers.map(|column| Numbers::new(rows, column, packings[column], given[column].distribution));
+        let numbers = numbers
+            .map(|column| Numbers::new(rows, column, packings[column], given[column].distribution, tuning));
         Self {
             rows,
             packings,
@@ -74,7 +75,7 @@ impl<'a> Census<'a> {
             levels,
             numbers: numbers.collect(),
             charge: laplace_penalty(1, plain.data.n_rows.max(2.0)),
-            tuning: plain.options.tuning,
+            tuning,
         }
     }
 
@@ -101,7 +102,7 @@ impl<'a> Census<'a> {
 
     /// The best distribution for each column. None has a slope unless enough do to make a trait.
     pub fn picks(&self, strata: &Strata, brief: Brief) -> Vec<Pick> {
-        let judge = Judge { strata, slope: brief.slope };
+        let judge = Judge { strata, slope: brief.slope, steps: self.tuning.trial_iterations };
         let mut picks = self.levels.pick(judge, brief.joins, self.charge);
         picks.extend(numbers::pick(&self.numbers, judge, brief.leaning, self.charge));
         if brief.slope != Slope::None && picks.iter().filter(|pick| pick.has_slope()).count() < FEWEST_SLOPES

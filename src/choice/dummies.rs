@@ -6,11 +6,6 @@ use super::{
 };
 use crate::recode::Part;
 
-/// A column that is not next to a set joins it only if chance would have given them this many rows in common.
-const TELLING_ROWS: f64 = 6.0;
-/// Columns that are not next to each other are compared this far apart at most.
-const FURTHEST: usize = 500;
-
 /// Each set, by its columns' positions in `columns`, and its fit as one column.
 pub(super) fn find(columns: &LevelColumns<'_>, judge: Judge<'_>) -> Vec<(Vec<usize>, Pick)> {
     let (count, n_rows) = (columns.columns.len(), columns.rows.len);
@@ -19,10 +14,12 @@ pub(super) fn find(columns: &LevelColumns<'_>, judge: Judge<'_>) -> Vec<(Vec<usi
     let (mut found, mut holder) = (Vec::new(), vec![None; n_rows]);
     for first in 0..count {
         let (mut set, mut n_held) = (Vec::<usize>::new(), 0);
-        for at in (first..count.min(first + FURTHEST)).filter(|&at| is_open[first] && is_open[at]) {
+        for at in
+            (first..count.min(first + columns.tuning.widest)).filter(|&at| is_open[first] && is_open[at])
+        {
             let ones = columns.rows_with(at, Some(1));
             let is_next = set.last().is_none_or(|last| last + 1 == at);
-            let is_telling = (n_held * ones.len()) as f64 >= TELLING_ROWS * n_rows as f64;
+            let is_telling = (n_held * ones.len()) as f64 >= columns.tuning.telling_rows * n_rows as f64;
             if (is_next || is_telling) && ones.iter().all(|&row| holder[row as usize].is_none()) {
                 ones.iter().for_each(|&row| holder[row as usize] = Some(set.len()));
                 n_held += ones.len();

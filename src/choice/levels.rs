@@ -20,22 +20,18 @@ use crate::{
     math::descending,
     mixture::choice_penalty,
     recode::{Packing, Part},
+    tuning::Tuning,
 };
 
-/// Pairs are sought among the columns that vary most, up to this many features.
-const MOST_FEATURES: usize = 400;
 /// Joined columns have at most this many combinations of levels and gaps: four binary columns, or two of eight
 /// levels.
-const MOST_PATTERNS: usize = 81;
-/// A pair or a trait is tried if the correlations promise this share of what its parameters cost.
-const PROMISING: f64 = 0.5;
-/// Columns repeat each other if their squared correlation is this high.
-const REPEATING: f64 = 0.35;
+pub(super) const MOST_PATTERNS: usize = 81;
 
 /// Which dependent columns may be joined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Joins {
     None,
+    Dummies,
     /// Dummies, and columns that repeat each other. Weaker ties may be the doing of groups or a trait that the
     /// strata do not have yet.
     Plain,
@@ -44,6 +40,7 @@ pub(super) enum Joins {
 
 pub(super) struct LevelColumns<'a> {
     pub rows: &'a Rows,
+    pub tuning: &'a Tuning,
     packings: &'a [Packing],
     given: &'a [Given],
     /// Their positions among the user's columns.
@@ -53,13 +50,13 @@ pub(super) struct LevelColumns<'a> {
 }
 
 impl<'a> LevelColumns<'a> {
-    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given]) -> Self {
+    pub fn new(rows: &'a Rows, packings: &'a [Packing], given: &'a [Given], tuning: &'a Tuning) -> Self {
         let mut by_feature = vec![Vec::new(); rows.layout.n_features()];
         for row in 0..rows.len {
             rows.indicators.for_each_feature(row, |feature| by_feature[feature].push(row as u32));
         }
         let columns = (0..packings.len()).filter(|&column| packings[column].n_levels() > 0).collect();
-        Self { rows, packings, given, columns, by_feature }
+        Self { rows, tuning, packings, given, columns, by_feature }
     }
 
     pub fn n_levels(&self, at: usize) -> usize {
@@ -141,7 +138,8 @@ impl<'a> LevelColumns<'a> {
         for at in
             descending(&columns.iter().map(variety).collect::<Vec<_>>()).into_iter().map(|at| columns[at])
         {
-            if 3 * (self.n_levels(at) + 1) <= MOST_PATTERNS && n_features + self.n_levels(at) <= MOST_FEATURES
+            if 3 * (self.n_levels(at) + 1) <= MOST_PATTERNS
+                && n_features + self.n_levels(at) <= 2 * self.tuning.widest
             {
                 chosen.push((at, n_features..n_features + self.n_levels(at) - 1));
                 n_features += self.n_levels(at) - 1;
@@ -167,7 +165,7 @@ impl<'a> LevelColumns<'a> {
             let correlations = strata.tempered_correlations(&cells);
             let cost = |count: usize| strata.penalty(0, count) + choice_penalty(self.columns.len(), count);
             let pays = |(count, gain): (usize, f64)| {
-                count >= FEWEST_SLOPES && strata.n_rows() * gain > PROMISING * cost(count)
+                count >= FEWEST_SLOPES && strata.n_rows() * gain > self.tuning.promising * cost(count)
             };
             !factor_gains(&correlations).any(pays)
         }
@@ -177,11 +175,12 @@ impl<'a> LevelColumns<'a> {
     fn pairs(&self, free_columns: &[usize], judge: Judge<'_>, joins: Joins) -> Vec<[usize; 2]> {
         let (strata, mut found) = (judge.strata, Vec::new());
         let (chosen, cells) = self.indicators(free_columns);
-        let (correlations, promising) = (strata.correlations(&cells), PROMISING * strata.penalty(1, 0));
+        let (correlations, promising) =
+            (strata.correlations(&cells), self.tuning.promising * strata.penalty(1, 0));
         for (first, (one, ours)) in chosen.iter().enumerate() {
             for (other, theirs) in &chosen[..first] {
                 let squares = correlations.view_range(ours.clone(), theirs.clone()).norm_squared();
-                let repeats = squares >= REPEATING * ours.len().min(theirs.len()) as f64;
+                let repeats = squares >= self.tuning.repeating * ours.len().min(theirs.len()) as f64;
                 if 0.5 * strata.n_rows() * squares > promising && (repeats || joins == Joins::All) {
                     found.push((squares / ours.len().min(theirs.len()) as f64, [*other, *one]));
                 }
@@ -227,8 +226,9 @@ impl<'a> LevelColumns<'a> {
                     picks.push(pick);
                 }
             }
-            let rest: Vec<usize> =
-                (0..alone.len()).filter(|&at| !is_joined[at] && self.may_join(at)).collect();
+            let rest: Vec<usize> = (0..alone.len())
+                .filter(|&at| joins != Joins::Dummies && !is_joined[at] && self.may_join(at))
+                .collect();
             for set in self.dependent_sets(&rest, judge, joins) {
                 set.iter().for_each(|&at| is_joined[at] = true);
                 picks.extend(self.crossed(&set, judge, |_| true));

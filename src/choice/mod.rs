@@ -3,6 +3,7 @@
 //! A [`Census`] judges each column's rival distributions within the [`Strata`] of a fit, and so proposes a
 //! shape. [`Trials`] enter such shapes in one race with the plain model, and its winner goes on to all rows.
 
+mod apart;
 mod breadth;
 mod census;
 mod dummies;
@@ -13,8 +14,9 @@ mod pick;
 mod strata;
 mod trials;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
+use breadth::Growing;
 pub(crate) use breadth::solve;
 use census::{Brief, Census};
 use levels::Joins;
@@ -26,15 +28,12 @@ use crate::{
     Column, Error, Method, Result,
     data::{Given, Rows},
     family::items::Slope,
-    fit::{Fitted, Problem, Solution, polish, race::Candidate},
+    fit::{Fitted, Problem, Solution, race::Race, start::Origin},
     message::Setting,
-    mixture::Outliers,
+    mixture::{Outliers, Shape},
     pass::Draw,
     recode::Packing,
 };
-
-/// How many of a large table's most extreme rows are checked for wild cells, which its sample may lack.
-const EXTREME_ROWS: usize = 16;
 
 /// A solution, and the problem that it solves if that is not the plain one.
 pub(crate) struct Answer<'a> {
@@ -52,43 +51,62 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// The answer among few components.
-fn solve_in_detail<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result<Answer<'a>> {
+/// The answer among few components. `None` if growth is far better.
+fn solve_in_detail<'a, 'p>(
+    plain: &'a Problem<'p>,
+    columns: &[Column],
+    given: &[Given],
+    growing: &mut Growing<'a, 'p>,
+) -> Result<Option<Answer<'p>>> {
     let (options, named) = (&plain.options, named(plain, columns, given)?);
     let first = named.as_ref().unwrap_or(plain);
     // A caller who wants no tolerance wants one run of every iteration.
     if !options.chooses_distributions() || options.tolerance == 0.0 {
         let solution = Solution::find(first)?;
-        return Ok(Answer::new(named, solution));
+        return Ok(Some(Answer::new(named, solution)));
     }
     let packings = Packing::of(columns);
     let sample = sample(plain, &packings, given)?;
     let census = Census::new(&sample, &packings, given, plain);
-    let first_shape = first.estimator.overall.shape.clone();
-    let standings = Trials::new(plain, &census).race(&plain.on(first_shape, &sample)?)?;
-    let rank_of_first = standings.field.iter().position(|one| one.entry.problem.is_none());
+    let (on_sample, brief) =
+        (plain.on(first.estimator.overall.shape.clone(), &sample)?, first_brief(&census));
+    let (trials, brief) =
+        (&mut Trials::new(plain, &census, growing), Brief { outliers: Outliers::Wild, ..brief });
+    let standings = Race::new(&on_sample, 0).run(trials, brief, Origin::Start(0), 1..usize::MAX)?;
+    if standings.is_outrun {
+        return Ok(None);
+    }
     let conclude = |problem: &Problem<'_>, rank: Option<usize>| match options.restarts {
         // If the shape depended on the number of starts, more of them could lead to a worse one.
         Some(_) => Solution::find(problem),
         None => Solution::conclude(problem, rank.and_then(|rank| standings.heat(rank))),
     };
-    let is_sound = |one: &Candidate<'_, Brief>| !one.fitted.mixture().has_too_many_outliers();
-    let rank = standings.field.iter().position(is_sound);
-    if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| standings.field[rank].fitted.mixture()) {
+    let field = &standings.field;
+    let rank_of_first = field.iter().position(|one| one.entry.problem.is_none());
+    let rank = field.iter().position(|one| !one.fitted.mixture().has_too_many_outliers());
+    if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| field[rank].fitted.mixture()) {
         let problem = plain.with_shape(winner.shape.clone(), plain.data.given)?.starting_from(winner.clone());
-        let beaten = rank_of_first.map(|rank| polish(first, &standings.field[rank].fitted, standings.field[rank].fitted.count));
-        let beaten = beaten.transpose()?;
+        let beaten = rank_of_first
+            .map(|rank| &field[rank].fitted)
+            .map(|one| first.on_all_rows(one.count).fit(one.trajectory.clone()));
+        let beaten = beaten.transpose()?.flatten();
         match conclude(&problem, rank) {
-            // The race ran on a sample, which can mislead.
-            Ok(solution) if options.restarts.is_some() || beaten.iter().all(|beaten| solution.best.beats(beaten, 0.0)) => {
-                return Ok(Answer { beaten: beaten.filter(|_| named.is_none()), ..Answer::new(Some(problem), solution) });
+            // The race may have run on a sample, which can mislead.
+            Ok(solution)
+                if options.restarts.is_some()
+                    || beaten.iter().all(|beaten| solution.best.beats(beaten, 0.0)) =>
+            {
+                return Ok(Some(Answer {
+                    beaten: beaten.filter(|_| named.is_none()),
+                    ..Answer::new(Some(problem), solution)
+                }));
             }
             Ok(_) | Err(Error::Degenerate { .. }) => {}
             Err(error) => return Err(error),
         }
     }
     let solution = conclude(first, rank_of_first)?;
-    Ok(Answer::new(named, solution))
+    Ok(Some(Answer::new(named, solution)))
 }
 
 fn first_brief(census: &Census<'_>) -> Brief {
@@ -114,15 +132,20 @@ fn named<'a>(plain: &Problem<'a>, columns: &[Column], given: &[Given]) -> Result
             format!("{} fits plain distributions only, and {rich} is not one; use ", plain.options.method);
         return Err(Error::option(Setting::Method, message![fault, Setting::Method.to(Method::Fab)]));
     }
+    let shape = as_given(plain, columns, given, Joins::None);
+    shape.map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()
+}
+
+/// The shape of those distributions, with these joins. `None` if it is plain.
+fn as_given(plain: &Problem<'_>, columns: &[Column], given: &[Given], joins: Joins) -> Option<Arc<Shape>> {
     let settle = |(given, column): (&Given, &Column)| Given {
         distribution: given.distribution.or(Some(column.column_type().into())),
         ..given.clone()
     };
     let (packings, given) = (Packing::of(columns), given.iter().zip(columns).map(settle).collect::<Vec<_>>());
     let census = Census::new(&plain.data.sample, &packings, &given, plain);
-    let brief = first_brief(&census);
-    let shape = census.shape(&census.picks(&Strata::pooled(census.rows), brief), brief);
-    shape.map(|shape| plain.with_shape(Some(shape), plain.data.given)).transpose()
+    let brief = Brief { joins, ..first_brief(&census) };
+    census.shape(&census.picks(&Strata::pooled(census.rows), brief), brief)
 }
 
 /// The rows of the starts, and any others that have a wild cell.
@@ -131,7 +154,11 @@ fn sample<'a>(plain: &'a Problem<'_>, packings: &[Packing], given: &[Given]) -> 
     if !plain.data.is_sampled || sample.layout.n_discrete() == packings.len() {
         return Ok(Cow::Borrowed(sample));
     }
-    let draw = Draw::Misfits { mixture: Cow::Borrowed(&plain.estimator.overall), counts: vec![EXTREME_ROWS] };
+    // A large table's most extreme rows are checked for wild cells, which its sample may lack.
+    let draw = Draw::Misfits {
+        mixture: Cow::Borrowed(&plain.estimator.overall),
+        counts: vec![plain.options.tuning.newborn_rows as usize],
+    };
     let extremes = plain.data.given.draw(&draw)?;
     let Some(all) = Rows::concatenate(std::iter::once(sample).chain(&extremes)) else {
         return Ok(Cow::Borrowed(sample));

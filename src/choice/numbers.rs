@@ -12,38 +12,27 @@ use super::{
 use crate::{
     Distribution,
     data::{Rows, evened},
-    family::{gaussian::lattice_variance, items::Law},
+    family::{
+        gaussian::{WIDEST_AUTOMATIC_FULL, lattice_variance},
+        items::Law,
+    },
+    fit::FEWEST_ROWS,
     math::Ordered,
     recode::{Amount, Packing, Part},
+    tuning::Tuning,
 };
 
-/// A pile at an end of the range holds this share of the rows, and this many times what its neighbours do.
-const END_PILE: [f64; 2] = [0.01, 3.0];
-/// One in between is easier to see by chance, or from a habit of rounding.
-const INNER_PILE: [f64; 2] = [0.1, 5.0];
-const FEWEST_PILED_ROWS: f64 = 4.0;
+/// The values on each side that a pile is compared with.
 const NEIGHBOURS: usize = 3;
-/// The share of amounts that may be negative, as refunds and losses are. A logarithm rules them out, at a cost.
-const NEGATIVE_AMOUNTS: f64 = 0.01;
 /// Apart from its piles, an amount has this many values.
 const FEWEST_VALUES: usize = 5;
-/// Scores have at most this many values, with this many rows to each.
-const MOST_SCORES: usize = 40;
-const ROWS_PER_SCORE: f64 = 8.0;
-/// The quantile that stands for a column's smallest values.
-const SMALLEST: f64 = 0.02;
-/// Whole numbers may be counts if their median, zeros aside, is under this, and their smallest are coarse or under this share
-/// of it. Sums of money and ages are not.
-const LARGEST_MEDIAN_COUNT: f64 = 200.0;
-const SMALLEST_COUNT_SHARE: f64 = 1.0 / 3.0;
 /// A density stands for a rounded value's probability only if the step is small, and on the logarithm's scale
 /// the step from 1 to 2 is not. Counts whose smallest are no larger than this are never taken for amounts.
 const COARSE_COUNT: f64 = 2.0;
-/// With more real columns than this, covariances are diagonal.
-const MOST_CORRELATED: usize = 100;
 
 /// A column of numbers in a sample.
-pub(super) struct Numbers {
+pub(super) struct Numbers<'a> {
+    tuning: &'a Tuning,
     column: usize,
     packing: Packing,
     named: Option<Distribution>,
@@ -56,8 +45,14 @@ pub(super) struct Numbers {
     amounts: [Vec<Amount>; 2],
 }
 
-impl Numbers {
-    pub fn new(rows: &Rows, column: usize, packing: Packing, named: Option<Distribution>) -> Self {
+impl<'a> Numbers<'a> {
+    pub fn new(
+        rows: &Rows,
+        column: usize,
+        packing: Packing,
+        named: Option<Distribution>,
+        tuning: &'a Tuning,
+    ) -> Self {
         let mut cells: Vec<f64> = (0..rows.len).map(|row| packing.written(rows, row)).collect();
         let all = Ordered::new(cells.iter().enumerate().map(|(row, &cell)| (cell, rows.weight(row))));
         let is_never_negative = all.range()[0] >= 0.0;
@@ -72,8 +67,17 @@ impl Numbers {
         wild_rows.iter().for_each(|&row| cells[row] = f64::NAN);
         let (mut values, step) = (all.filter(|value| !is_wild(value)), all.step().unwrap_or(1.0));
         values.0.shrink_to_fit();
-        let mut numbers =
-            Self { column, packing, named, cells, wild_rows, values, step, amounts: Default::default() };
+        let mut numbers = Self {
+            tuning,
+            column,
+            packing,
+            named,
+            cells,
+            wild_rows,
+            values,
+            step,
+            amounts: Default::default(),
+        };
         numbers.amounts = [false, true].map(|logarithm| numbers.amounts_on(logarithm));
         numbers
     }
@@ -82,7 +86,7 @@ impl Numbers {
         let Packing::Real { center, scale, .. } = self.packing else { return Vec::new() };
         let possible = self.values.filter(|value| !logarithm || value >= 0.0);
         let (least, is_often_negative) =
-            (possible.range()[0], possible.weight() < (1.0 - NEGATIVE_AMOUNTS) * self.values.weight());
+            (possible.range()[0], possible.weight() < (1.0 - self.tuning.strays) * self.values.weight());
         let is_named = self.named.map(|named| matches!(named, Distribution::LogNormal | Distribution::LogT));
         let is_coarse = self.looks_counted() && self.smallest_positive(&[]) <= COARSE_COUNT;
         if is_named
@@ -91,7 +95,7 @@ impl Numbers {
             return Vec::new();
         }
         let zero = (logarithm && least == 0.0).then_some(0.0);
-        let ([floor, inner, ceiling], bare) = (piles(&possible), [zero, None, None]);
+        let ([floor, inner, ceiling], bare) = (piles(&possible, self.tuning), [zero, None, None]);
         let piled =
             Some([floor.or(zero), inner, ceiling]).filter(|piles| *piles != bare && is_named != Some(false));
         let amount = |piles: [Option<f64>; 3]| {
@@ -112,7 +116,9 @@ impl Numbers {
     }
 
     fn smallest_positive(&self, piles: &[Option<f64>]) -> f64 {
-        self.values.filter(|value| value > 0.0 && !piles.contains(&Some(value))).quantile(SMALLEST)
+        self.values
+            .filter(|value| value > 0.0 && !piles.contains(&Some(value)))
+            .quantile(2.0 * self.tuning.strays)
     }
 
     /// The step of an amount's rounding, once it is standardised. A logarithm's is that of its smallest values.
@@ -173,8 +179,8 @@ impl Numbers {
         let (values, median) = (&self.values, self.values.filter(|value| value > 0.0).quantile(0.5));
         self.step == 1.0
             && values.0.iter().all(|cell| cell.0 >= 0.0 && cell.0.fract() == 0.0)
-            && median <= LARGEST_MEDIAN_COUNT
-            && values.quantile(SMALLEST) <= COARSE_COUNT.max(SMALLEST_COUNT_SHARE * median)
+            && median <= self.tuning.counts[0]
+            && values.quantile(2.0 * self.tuning.strays) <= COARSE_COUNT.max(self.tuning.counts[1] * median)
     }
 
     fn count_laws(&self) -> Vec<Law> {
@@ -194,7 +200,7 @@ impl Numbers {
 
     fn as_scores(&self, judge: Judge<'_>, charge: f64) -> Option<Pick> {
         let values: Vec<f64> = self.values.0.iter().map(|cell| cell.0).collect();
-        let most = MOST_SCORES.min((self.values.weight() / ROWS_PER_SCORE) as usize);
+        let most = self.tuning.scores[0].min(self.values.weight() / self.tuning.scores[1]) as usize;
         if self.named.is_some() || !(3..=most).contains(&values.len()) {
             return None;
         }
@@ -208,27 +214,27 @@ impl Numbers {
 }
 
 /// At the lowest value, in between, and at the highest.
-fn piles(values: &Ordered) -> [Option<f64>; 3] {
+fn piles(values: &Ordered, tuning: &Tuning) -> [Option<f64>; 3] {
     let (values, total) = (&values.0, values.weight());
     let pile = |at: usize, [share, height]: [f64; 2]| {
         let around = at.saturating_sub(NEIGHBOURS)..values.len().min(at + NEIGHBOURS + 1);
         let others = Ordered::new(around.filter(|&other| other != at).map(|other| (values[other].1, 1.0)));
-        let least = FEWEST_PILED_ROWS.max(share * total).max(height * others.quantile(0.5));
+        let least = (FEWEST_ROWS + 1.0).max(share * total).max(height * others.quantile(0.5));
         values.get(at).filter(|cell| cell.1 >= least).copied()
     };
     let last = values.len().saturating_sub(1);
-    let inner = (1..last).filter_map(|at| pile(at, INNER_PILE)).max_by(|a, b| a.1.total_cmp(&b.1));
-    [pile(0, END_PILE), inner, pile(last, END_PILE)].map(|pile| pile.map(|pile| pile.0))
+    let inner = (1..last).filter_map(|at| pile(at, tuning.inner_pile)).max_by(|a, b| a.1.total_cmp(&b.1));
+    [pile(0, tuning.end_pile), inner, pile(last, tuning.end_pile)].map(|pile| pile.map(|pile| pile.0))
 }
 
 /// By scale and column: what a real column gains from its correlation with the others, which a count or a
 /// score would give up.
-fn credits(columns: &[Numbers], components: &Strata) -> [Vec<f64>; 2] {
+fn credits(columns: &[Numbers<'_>], components: &Strata) -> [Vec<f64>; 2] {
     let real: Vec<usize> =
         (0..columns.len()).filter(|&at| !columns[at].amounts.concat().is_empty()).collect();
     [0, 1].map(|scale| {
         let mut credits = vec![0.0; columns.len()];
-        if !(2..=MOST_CORRELATED).contains(&real.len()) {
+        if !(2..=WIDEST_AUTOMATIC_FULL).contains(&real.len()) {
             return credits;
         }
         let cells = DMatrix::from_fn(real.len(), columns[0].cells.len(), |at, row| {
@@ -263,10 +269,10 @@ pub(super) enum Leaning {
 }
 
 /// The best distribution for each column.
-pub(super) fn pick(columns: &[Numbers], judge: Judge<'_>, leaning: Leaning, charge: f64) -> Vec<Pick> {
+pub(super) fn pick(columns: &[Numbers<'_>], judge: Judge<'_>, leaning: Leaning, charge: f64) -> Vec<Pick> {
     let components = judge.strata.without_trait();
     let credits = credits(columns, &components);
-    let best = |(at, numbers): (usize, &Numbers)| {
+    let best = |(at, numbers): (usize, &Numbers<'_>)| {
         let is_normal = leaning == Leaning::Plain && numbers.named.is_none();
         if let Some(amount) = numbers.amounts[0].first().filter(|_| is_normal) {
             return Some(numbers.as_amount(amount, judge, &components, charge));

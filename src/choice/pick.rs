@@ -7,9 +7,6 @@ use crate::{
     recode::Part,
 };
 
-/// Steps that settle an ordinal column, a count or a slope well enough to compare it with its rivals.
-const STEPS: usize = 16;
-
 #[derive(Clone)]
 pub(super) struct Pick {
     pub part: Part,
@@ -55,6 +52,8 @@ pub(super) struct Judge<'a> {
     pub strata: &'a Strata,
     /// The slopes that a column may have. If the strata have no trait to judge them by, every column gets them.
     pub slope: Slope,
+    /// Steps that settle an ordinal column, a count or a slope well enough to compare it with its rivals.
+    pub steps: usize,
 }
 
 impl Judge<'_> {
@@ -85,11 +84,11 @@ impl Judge<'_> {
         let with = |slope: Slope| {
             let mut item = Item::new(law.clone(), slope, &fold(tallies, n_slots));
             let (own, shared) = (item.n_own_parameters(), item.n_shared_parameters());
-            let (mut values, fit) = settle(&item, &pooled, counts, &strata.nodes);
+            let (mut values, fit) = settle(&item, &pooled, counts, &strata.nodes, self.steps);
             let mut value = fit - strata.penalty(0, own + shared);
             if strata.sizes.len() > 1 {
                 item.start.clone_from(&values);
-                let (apart, fit) = settle(&item, tallies, counts, &strata.nodes);
+                let (apart, fit) = settle(&item, tallies, counts, &strata.nodes, self.steps);
                 item.shared().for_each(|at| values[at] = apart[at]);
                 value = value.max(fit - strata.penalty(own, shared));
             }
@@ -111,13 +110,13 @@ fn fold(tallies: &[f64], width: usize) -> Vec<f64> {
 }
 
 /// Fits as many units as there are tallies for, and returns their values and log-likelihood.
-fn settle(item: &Item, tallies: &[f64], counts: &Ordered, nodes: &Nodes) -> (Vec<f64>, f64) {
+fn settle(item: &Item, tallies: &[f64], counts: &Ordered, nodes: &Nodes, steps: usize) -> (Vec<f64>, f64) {
     let mut values = item.start.repeat(tallies.len() / (nodes.len() * item.law.n_slots()));
     let mut smoothed = tallies.to_vec();
     item.smooth(&mut smoothed, nodes);
     let is_closed = matches!(item.law, Law::Free { .. }) && item.slope == Slope::None;
     let total = |values: &[f64]| item.law.is_count().then(|| Terms::new(&item.law, values).total(counts));
-    for _ in 0..if is_closed { 1 } else { STEPS } {
+    for _ in 0..if is_closed { 1 } else { steps } {
         if let Some((_, whole)) = total(&values) {
             Terms::refresh(&mut smoothed, &whole);
         }

@@ -141,7 +141,7 @@ pub(super) fn advise(
     message![choices, ". ", verdict]
 }
 
-/// What to report in place of the components, unless each is a group that replicates.
+/// What to report in place of the components, unless each is a stable group.
 fn on_groups(model: &Model) -> Option<String> {
     let (count, n_components) = (model.n_groups(), model.n_components());
     let n_unstable = model.groups().filter(|group| group.is_stable() == Some(false)).count();

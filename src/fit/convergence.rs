@@ -14,6 +14,10 @@ pub(super) struct Convergence {
     n_cycles: usize,
     /// Whether the last cycle converged under a structure that has not been checked since.
     is_settled: bool,
+    /// The cycles that make a run long.
+    patience: usize,
+    /// The objective at the last checkpoint.
+    reached: f64,
 }
 
 /// What the first iteration of a cycle does.
@@ -35,6 +39,8 @@ impl Convergence {
             restructures,
             n_cycles: 0,
             is_settled: false,
+            patience: optimiser.tuning.run_iterations,
+            reached: f64::NEG_INFINITY,
         }
     }
 
@@ -51,6 +57,15 @@ impl Convergence {
     /// Whether one iteration gained too little to go on, or to extrapolate from.
     pub fn is_still(&self, gain: f64) -> bool {
         gain.abs() < STILL_SHARE * self.tolerance
+    }
+
+    /// Whether a long run has gained nothing in its last half. A floor on the variances can make the objective circle, so
+    /// that no one cycle ever looks still.
+    pub fn is_circling(&mut self, cycle: Cycle, objective: f64) -> bool {
+        let is_watched = cycle.is_checkpoint && self.tolerance > 0.0 && self.extrapolates;
+        is_watched
+            && objective <= std::mem::replace(&mut self.reached, objective)
+            && self.n_cycles > self.patience
     }
 
     /// Takes the gain of a whole cycle.

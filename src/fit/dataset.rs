@@ -44,7 +44,9 @@ impl<'a> Dataset<'a> {
         let has_moves = options.method.rules().strategy == Strategy::Moves;
         Self::sampled(given, neutral, options.seed, |n_rows, stored| match has_moves {
             // A redundant component dies slowly among many rows, even if few of them are distinct.
-            true if stored > wanted / 4 && n_rows > (2 * wanted) as f64 => wanted as f64 / n_rows.max(stored as f64),
+            true if stored > wanted / 4 && n_rows > (2 * wanted) as f64 => {
+                wanted as f64 / n_rows.max(stored as f64)
+            }
             true => share_for(wanted, n_rows, stored),
             false => share_for(WITHOUT_MOVES * wanted, n_rows, stored),
         })
@@ -56,7 +58,12 @@ impl<'a> Dataset<'a> {
     }
 
     /// `share` is the sample's, given the weight of the rows and how many are stored.
-    fn sampled(given: &'a dyn Source, neutral: &Mixture, seed: u64, share: impl Fn(f64, usize) -> f64) -> Result<Self> {
+    fn sampled(
+        given: &'a dyn Source,
+        neutral: &Mixture,
+        seed: u64,
+        share: impl Fn(f64, usize) -> f64,
+    ) -> Result<Self> {
         let recode = |rows: &Rows| {
             if let Cow::Owned(recoded) = neutral.recode(rows) {
                 Some(Arc::new(recoded.sorted_by_gaps()))
@@ -73,8 +80,7 @@ impl<'a> Dataset<'a> {
         let sample = match recoded.as_ref().filter(|_| !is_sampled) {
             Some(all) => all.clone(),
             None => {
-                let drawn =
-                    given.draw(&Draw::Uniform { share, seed })?.swap_remove(0).distinct();
+                let drawn = given.draw(&Draw::Uniform { share, seed })?.swap_remove(0).distinct();
                 recode(&drawn).unwrap_or_else(|| Arc::new(drawn))
             }
         };
@@ -97,6 +103,10 @@ impl<'a> Dataset<'a> {
 
     /// Rounding to single precision is lost in the noise of a large table, and a small one is quick anyway.
     pub(super) fn final_precision(&self) -> Precision {
-        if self.is_sampled && self.given.n_stored() > 2 * self.sample.len { Precision::Single } else { Precision::Double }
+        if self.is_sampled && self.given.n_stored() > 2 * self.sample.len {
+            Precision::Single
+        } else {
+            Precision::Double
+        }
     }
 }

@@ -6,9 +6,6 @@ use crate::{Result, mixture::Mixture};
 
 /// The bound on the stride starts here, and is this many times the longest stride that has worked.
 const GROWTH: f64 = 4.0;
-/// A failure bounds the stride at half the one that failed, but no lower than this. At 1 the step would
-/// land where the two iterations did.
-const LEAST_BOUND: f64 = 2.0;
 
 pub(super) struct Squarem {
     longest_stride: f64,
@@ -34,7 +31,8 @@ impl Squarem {
         };
         self.longest_stride = match reached {
             Some(_) => self.longest_stride.max(GROWTH * stride),
-            None => (stride / 2.0).max(LEAST_BOUND),
+            // At a stride of 1 the step would land where the two iterations did.
+            None => stride.max(GROWTH) / 2.0,
         };
         Ok(reached.unwrap_or(objective))
     }

@@ -7,13 +7,13 @@ use super::{
     race::Race,
     rules::{Objective, Strategy},
     search::{LATER_STREAM, Search},
-    series, start,
+    series,
+    solution::PRINTED,
+    start,
 };
 use crate::{Covariance, Error, Result, math::random_stream, message::Setting};
 
-/// Two starts agree if their scores are within this many nats, the precision to which scores are printed.
-const AGREEMENT: f64 = 0.01;
-/// The same in nats per row, which single precision can lose on a large table.
+/// Two starts agree if their scores print alike, or are within this many nats a row, which single precision can lose.
 const AGREEMENT_PER_ROW: f64 = 1e-6;
 
 /// Maximum likelihood has no moves, and gets this many pairs of starts, by what they cost.
@@ -64,23 +64,28 @@ pub(super) fn by_runs(problem: &Problem<'_>, count: usize, lead: Lead) -> Result
     }
     // One component has nothing to search for, and a caller who wants no tolerance wants every iteration.
     let is_single = count == 1 || options.tolerance == 0.0 || problem.rules.strategy == Strategy::SingleRun;
-    let optimiser = if is_single { problem.to_convergence(Count::Fixed) } else { problem.on_sample(Count::Fixed) };
+    let optimiser =
+        if is_single { problem.to_convergence(Count::Fixed) } else { problem.on_sample(Count::Fixed) };
     let pairs = (COSTLY / optimiser.cost(count.max(6))).clamp(PAIRS_OF_STARTS[0], PAIRS_OF_STARTS[1]);
     let starts = options.restarts.unwrap_or(if is_single { 1 } else { 2 * pairs as usize });
     monitor.begin(Stage::Searching, starts);
     let run = |index: usize| {
         let random = &mut random_stream(options.seed, 1 + index as u64);
-        let start = start::draw(problem, count, index, random).filter(|start| start.mixture.len() == count)?;
+        let start =
+            start::draw(problem, count, index, random).filter(|start| start.mixture.len() == count)?;
         optimiser.fit(start).inspect(|_| monitor.advance(Stage::Searching)).transpose()
     };
     let ends: Vec<Fitted> = (0..starts).into_par_iter().filter_map(run).collect::<Result<_>>()?;
     if is_single {
         return Ok(best_of(problem, starts, &ends, &[]));
     }
-    let leaders = if options.components.is_some() { start::leaders(&ends, optimiser.margin()) } else { Vec::new() };
-    let race = Race { stream: LATER_STREAM, ..Race::new(problem) };
-    let improved: Vec<_> =
-        leaders.into_par_iter().map(|leader| race.improve(&ends[leader].trajectory)).collect::<Result<_>>()?;
+    let leaders =
+        if options.components.is_some() { start::leaders(&ends, optimiser.margin()) } else { Vec::new() };
+    let race = Race::new(problem, LATER_STREAM);
+    let improved: Vec<_> = leaders
+        .into_par_iter()
+        .map(|leader| race.improve(&ends[leader].trajectory))
+        .collect::<Result<_>>()?;
     conclude(problem, starts, ends, improved.into_iter().flatten().flat_map(|heat| heat.ends).collect(), lead)
 }
 
@@ -97,7 +102,8 @@ pub(super) fn conclude(
         Lead::None => Vec::new(),
         Lead::Below(below) => {
             let counts = below.len() + 1..=below.len() + 1;
-            Search::new(problem, problem.on_all_rows(Count::Fixed), counts, LATER_STREAM).grow(&below, breadth(problem))?
+            Search::new(problem, problem.on_all_rows(Count::Fixed), counts, LATER_STREAM)
+                .grow(&below, breadth(problem))?
         }
         Lead::Rival(rival) => vec![rival],
     };
@@ -107,7 +113,7 @@ pub(super) fn conclude(
 
 fn best_of(problem: &Problem<'_>, starts: usize, ends: &[Fitted], others: &[Fitted]) -> Option<Solution> {
     let best = ends.iter().chain(others).min_by(|a, b| a.rank(b))?.clone();
-    let margin = AGREEMENT.max(AGREEMENT_PER_ROW * problem.data.n_rows);
+    let margin = PRINTED.max(AGREEMENT_PER_ROW * problem.data.n_rows);
     let starts_agreed = ends.iter().filter(|end| end.beats(&best, -margin)).count();
     // The likelihood has spurious maxima wherever a component has too few rows.
     let is_spurious = problem.rules.objective == Objective::Likelihood && !best.undersized.is_empty();

@@ -13,32 +13,39 @@ use crate::{Result, math::random_stream};
 
 /// The published method: each start is one run of the loop.
 pub(super) fn by_single_runs(problem: &Problem<'_>) -> Result<Solution> {
-    let (initial_components, starts) = (start::initial_components(problem), problem.options.restarts.unwrap_or(1));
+    let (initial_components, starts) =
+        (start::initial_components(problem), problem.options.restarts.unwrap_or(1));
     let run = |index: usize| {
         let random = &mut random_stream(problem.options.seed, 1 + index as u64);
-        problem.to_convergence(Count::Free).fit(start::draw(problem, initial_components, index, random)?).transpose()
+        problem
+            .to_convergence(Count::Free)
+            .fit(start::draw(problem, initial_components, index, random)?)
+            .transpose()
     };
     let ends: Vec<Fitted> = (0..starts).into_par_iter().filter_map(run).collect::<Result<_>>()?;
     let best = ends.iter().min_by(|a, b| a.rank(b)).ok_or_else(|| fixed::too_many(problem, 1))?;
     let starts_agreed = ends.iter().filter(|end| start::agree(end, best, &problem.data.sample)).count();
-    let mut solution = Solution { initial_components, ..Solution::at_one_count(best.clone(), starts, starts_agreed) };
+    let mut solution =
+        Solution { initial_components, ..Solution::at_one_count(best.clone(), starts, starts_agreed) };
     ends.iter().filter(|end| !end.beats(best, -CLOSE)).for_each(|end| solution.by_count.offer(end));
     Ok(solution)
 }
 
 /// Takes the winner of a race to all rows and to convergence.
 pub(super) fn conclude(problem: &Problem<'_>, heat: Heat) -> Result<Solution> {
-    let Heat { ends, mut seen, has_budget_left } = heat;
+    let Heat { ends, mut seen } = heat;
     problem.monitor.begin(Stage::Finishing, 1);
     let starts_agreed = ends.iter().filter(|end| start::agree(end, &ends[0], &problem.data.sample)).count();
     let (starts, mut best) = (ends.len(), ends[0].clone());
-    let on_all_rows = Race { is_final: true, stream: LATER_STREAM, ..Race::new(problem) };
     if problem.data.is_sampled {
         problem.monitor.log(|| "the winner goes on to all rows".to_owned());
-        let mut last = on_all_rows.improve(&best.trajectory)?.ok_or_else(|| fixed::too_many(problem, 1))?;
+        let mut last = Race::new(problem, LATER_STREAM)
+            .on_all_rows()
+            .improve(&best.trajectory)?
+            .ok_or_else(|| fixed::too_many(problem, 1))?;
         (best, seen) = (last.ends.swap_remove(0), last.seen);
-    } else if has_budget_left {
-        best = look_ahead(on_all_rows, &mut seen, best)?;
+    } else if problem.on_sample(Count::Free).is_cheap(best.len()) {
+        best = look_ahead(problem, &mut seen, best)?;
     }
     let mut finished = finish(problem, &best, &mut seen)?;
     Ok(Solution {
@@ -52,13 +59,25 @@ pub(super) fn conclude(problem: &Problem<'_>, heat: Heat) -> Result<Solution> {
 }
 
 /// Tries the next counts without shrinkage, which can hold components that the free loop loses.
-fn look_ahead(race: Race<'_>, seen: &mut BestByCount, mut best: Fitted) -> Result<Fitted> {
+fn look_ahead(problem: &Problem<'_>, seen: &mut BestByCount, mut best: Fitted) -> Result<Fitted> {
     let mut count = best.len() + 1;
-    while count <= last_worth_trying(best.len(), &race.problem.options) {
-        fill_in(race.problem, seen, count, 1)?;
+    // A count that trails by far has no better one behind it.
+    let reach = problem.on_sample(Count::Free).reach();
+    let is_near = |seen: &BestByCount, count: usize, best: &Fitted| {
+        seen.0.get(&count).is_none_or(|fitted| fitted.beats(best, -reach))
+    };
+    while count <= last_worth_trying(best.len(), &problem.options)
+        && is_near(seen, count - 1, &best)
+        && is_near(seen, count, &best)
+    {
+        fill_in(problem, seen, count, 1)?;
         if let Some(better) = seen.0.get(&count).filter(|fitted| fitted.beats(&best, 0.0)) {
-            let moved = race.improve(&better.trajectory)?.into_iter().flat_map(|heat| heat.ends);
-            best = moved.fold(better.clone(), |best, moved| if moved.beats(&best, 0.0) { moved } else { best });
+            let moved = Race::new(problem, LATER_STREAM)
+                .improve(&better.trajectory)?
+                .into_iter()
+                .flat_map(|heat| heat.ends);
+            best =
+                moved.fold(better.clone(), |best, moved| if moved.beats(&best, 0.0) { moved } else { best });
             seen.offer(&best);
         }
         count = count.max(best.len()) + 1;

@@ -2,20 +2,22 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use super::{Method, Monitor, Progress, progress::{Callback, Log}, rules::FEWEST_ROWS};
+use super::{
+    Method, Monitor, Progress,
+    progress::{Callback, Log},
+    rules::FEWEST_ROWS,
+};
 use crate::{
     BetaBernoulli, Covariance, Distributions, Error, Loss, Prior, Result, Structure, Table, limits,
     math::descending, message::Setting, tuning::Tuning,
 };
 
-/// The most components of a search that tries each move by itself. Past them a fit [grows](super::growth).
-pub(crate) const FEW_COMPONENTS: usize = 20;
 /// Enough that one unlucky half changes little, and an even number for two threads.
 const REPLICATES: usize = 6;
 /// Far more than an extrapolated run usually needs, so that reaching it is worth a note.
 const MAX_ITER: usize = 1000;
 /// In nats per row. On a thousand rows that is far below the last digit that is printed.
-const TOLERANCE: f64 = 1e-8;
+pub(super) const TOLERANCE: f64 = 1e-8;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum PriorChoice {
@@ -117,8 +119,8 @@ impl Learner {
         Self { max_components: Some(count), ..self }
     }
 
-    /// Gives exactly this many groups, in place of those that replicate. Components are joined if there are more,
-    /// and this many are fitted if there are fewer.
+    /// Gives exactly this many groups, in place of those that the table holds. They are a cut of the components' tree or a
+    /// fit of this many components, whichever has the more distinct groups.
     pub fn groups(self, count: usize) -> Self {
         Self { groups: Some(count), ..self }
     }
@@ -128,8 +130,8 @@ impl Learner {
         Self { min_share, ..self }
     }
 
-    /// How often the fit is repeated on half of the rows, to find the groups and their stability. At 0 each
-    /// component is a group. The default is 6 under [`Method::Fab`] with a tolerance, and otherwise 0.
+    /// How often the fit is repeated on half of the rows, to measure the groups' stability. Their number changes no
+    /// group, except that at 0 nothing is joined and each component is one. The default is 6 under [`Method::Fab`] with a tolerance, and otherwise 0.
     pub fn replicates(self, count: usize) -> Self {
         Self { replicates: Some(count), ..self }
     }
@@ -175,7 +177,7 @@ impl Learner {
         Self { seed, ..self }
     }
 
-    /// How many starts to run. By default smaller tables get more.
+    /// How many starts to run, each with a budget of its own. By default they share one, and end once three agree.
     pub fn restarts(self, count: usize) -> Self {
         Self { restarts: Some(count), ..self }
     }
@@ -186,7 +188,7 @@ impl Learner {
     }
 
     /// The last run stops when it gains less than this, in nats per row; at 0 it makes every
-    /// iteration. The default is 1e-8.
+    /// iteration. The default is 1e-8, or 0.01 nats in all where iterations are costly.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
@@ -218,11 +220,11 @@ impl Learner {
         Self { log: Some(Log(Arc::new(log))), ..self }
     }
 
-    /// Changes the fields of `Tuning` that a JSON object names. It serves the benchmarks, and is not part of the stable
+    /// Sets the fields of `Tuning` that a JSON object names. It serves the benchmarks, and is not part of the stable
     /// interface.
     #[doc(hidden)]
     pub fn tuned(self, changes: &str) -> serde_json::Result<Self> {
-        Ok(Self { tuning: self.tuning.changed(changes)?, ..self })
+        Ok(Self { tuning: serde_json::from_str(changes)?, ..self })
     }
 
     /// A heavy row of a survey looks like many equal rows, and FIC would give it a component. So the floor of a few
@@ -241,7 +243,7 @@ impl Learner {
     }
 
     pub(crate) fn most_components(&self) -> usize {
-        self.max_components.unwrap_or(FEW_COMPONENTS)
+        self.max_components.unwrap_or(self.tuning.few)
     }
 
     pub(crate) fn n_replicates(&self) -> usize {

@@ -22,9 +22,15 @@ impl Meter {
 }
 
 impl Optimiser<'_> {
+    /// Whether a whole race with this many components still feels instant.
+    pub fn is_cheap(&self, count: usize) -> bool {
+        self.tuning.budget * self.cost(count) <= self.tuning.least_budget
+    }
+
     /// Roughly the nanoseconds of one iteration with this many components.
     pub fn cost(&self, count: usize) -> f64 {
         let ([each_row, once], demands) = (OVERHEAD, self.estimator.demands);
-        count as f64 * (self.source.n_stored() as f64 * (each_row + demands.row_cost) + once + demands.update_cost)
+        count as f64
+            * (self.source.n_stored() as f64 * (each_row + demands.row_cost) + once + demands.update_cost)
     }
 }

@@ -34,7 +34,7 @@ pub(crate) use dataset::ROWS_PER_COMPONENT;
 pub(crate) use fitted::{BestByCount, Fitted};
 pub(crate) use fixed::too_many;
 pub use learner::Learner;
-pub(crate) use learner::{FEW_COMPONENTS, PriorChoice};
+pub(crate) use learner::PriorChoice;
 pub(crate) use meter::Meter;
 pub(crate) use optimiser::{Count, Optimiser};
 pub(crate) use problem::Problem;

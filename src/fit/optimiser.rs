@@ -78,7 +78,9 @@ impl Optimiser<'_> {
     pub fn fit(&self, start: Trajectory) -> Result<Option<Fitted>> {
         let mut run = Run::new(self, start);
         match self.converge(&mut run) {
-            Ok(End::Hopeless(fitted)) => Ok(Some(Fitted { iterations: run.iterations, is_abandoned: true, ..*fitted })),
+            Ok(End::Hopeless(fitted)) => {
+                Ok(Some(Fitted { iterations: run.iterations, is_abandoned: true, ..*fitted }))
+            }
             Ok(End::Reached { converged }) => {
                 Ok(Some(Fitted { iterations: run.iterations, converged, ..self.assess(run.trajectory)? }))
             }
@@ -120,7 +122,7 @@ impl Optimiser<'_> {
             {
                 after = squarem.step(run, [&start, &middle], after)?;
             }
-            if convergence.is_reached(cycle, after - before) {
+            if convergence.is_reached(cycle, after - before) || convergence.is_circling(cycle, after) {
                 return Ok(End::Reached { converged: true });
             }
             if let Some(rival) = self.rival.filter(|_| cycle.is_checkpoint) {

@@ -13,9 +13,6 @@ use crate::{
     pass::Source,
 };
 
-/// The tolerance of a fit that grows, whose rows have hundreds of nats each. Past it rows only cling harder to where they are.
-const GROWTH_TOLERANCE: f64 = 0.05;
-
 pub(crate) struct Problem<'a> {
     pub options: Learner,
     pub rules: Rules,
@@ -58,7 +55,13 @@ impl<'a> Problem<'a> {
         Problem::of(&self.options, Dataset::whole(sample, &neutral)?, &neutral, &self.layout, self.monitor)
     }
 
-    fn of(options: &Learner, data: Dataset<'a>, neutral: &Mixture, layout: &Arc<Layout>, monitor: &'a Monitor) -> Result<Self> {
+    fn of(
+        options: &Learner,
+        data: Dataset<'a>,
+        neutral: &Mixture,
+        layout: &Arc<Layout>,
+        monitor: &'a Monitor,
+    ) -> Result<Self> {
         let rules = options.method.rules();
         let estimator = MixtureEstimator::new(neutral, &data.whole, &data.sample, rules.settings(options))?;
         Ok(Self {
@@ -143,7 +146,7 @@ impl<'a> Problem<'a> {
             restructures: self.estimator.chooses_structure(),
             floor: self.in_rows(self.rules.floor, self.data.n_rows),
             tolerance: match self.options.tolerance {
-                given if given > 0.0 && self.grows() => given.max(GROWTH_TOLERANCE),
+                given if given > 0.0 && self.grows() => given.max(self.options.tuning.growth_tolerance),
                 given => given,
             },
             max_iter: self.options.max_iter,
@@ -152,27 +155,34 @@ impl<'a> Problem<'a> {
     }
 
     /// The loop on all rows, to a tolerance that is enough to rank fits.
-    pub(super) fn on_all_rows(&self, count: Count) -> Optimiser<'_> {
+    pub fn on_all_rows(&self, count: Count) -> Optimiser<'_> {
         // Among more rows the same share of a row is more nats.
-        let tolerance = self.options.tuning.tolerance * (self.data.sample.total_weight() / self.data.n_rows).sqrt();
+        let tolerance =
+            self.options.tuning.tolerance * (self.data.sample.total_weight() / self.data.n_rows).sqrt();
         Optimiser {
             tolerance: tolerance.max(self.options.tolerance),
             precision: Precision::Single,
-            max_iter: if self.rules.prunes() { self.options.max_iter.min(self.options.tuning.run_iterations) } else { self.options.max_iter },
+            max_iter: if self.rules.prunes() {
+                self.options.max_iter.min(self.options.tuning.run_iterations)
+            } else {
+                self.options.max_iter
+            },
             ..self.to_convergence(count)
         }
     }
 
     /// The same on the rows of the starts.
-    pub(super) fn on_sample(&self, count: Count) -> Optimiser<'_> {
+    pub fn on_sample(&self, count: Count) -> Optimiser<'_> {
         self.on_rows(&self.data.sample, count)
     }
 
     /// The same on any recoded rows.
     pub fn on_rows<'b>(&'b self, source: &'b Rows, count: Count) -> Optimiser<'b> {
         let n_rows = source.total_weight();
-        let (floor, tolerance) =
-            (self.in_rows(self.rules.floor, n_rows), self.options.tuning.tolerance.max(self.options.tolerance));
+        let (floor, tolerance) = (
+            self.in_rows(self.rules.floor, n_rows),
+            self.options.tuning.tolerance.max(self.options.tolerance),
+        );
         Optimiser { source, n_rows, floor, tolerance, ..self.on_all_rows(count) }
     }
 }

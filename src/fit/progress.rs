@@ -23,7 +23,7 @@ pub enum Stage {
     Comparing,
     /// Refitting on each fold of the rows.
     Validating,
-    /// Refitting on halves of the rows, to find the groups.
+    /// Refitting on halves of the rows, to measure the groups' stability.
     Replicating,
     /// Fitting the tables that the bootstrap test draws.
     Bootstrapping,
@@ -105,7 +105,8 @@ impl Monitor {
 
     /// The fits to folds and to drawn tables are too many to tell of.
     pub fn log(&self, line: impl FnOnce() -> String) {
-        let is_told = || !matches!(self.with_stage(|state| state.0), Stage::Validating | Stage::Bootstrapping);
+        let is_told =
+            || !matches!(self.with_stage(|state| state.0), Stage::Validating | Stage::Bootstrapping);
         if let Some(Log(log)) = self.log.as_ref().filter(|_| is_told()) {
             log(&line());
         }

@@ -17,8 +17,6 @@ use crate::{
 /// How far apart two halves are held while they turn, in the component's standard deviations. That is
 /// about where the means of a normal distribution's two halves lie.
 const TURNING_DISTANCE: f64 = 1.5;
-/// A newborn takes this share of its parent's rows, and enough to outlive losing half of them.
-const NEWBORN_SHARE: f64 = 0.03;
 
 /// Two components in place of one.
 pub(super) struct Split {
@@ -46,13 +44,19 @@ pub(super) fn splits(
     seed: u64,
 ) -> Result<Vec<Split>> {
     let stored = optimiser.source.n_stored() as f64;
-    let shares = fitted.sizes().iter().map(|size| optimiser.tuning.sample_rows as f64 / size.min(stored)).collect();
+    let shares =
+        fitted.sizes().iter().map(|size| optimiser.tuning.sample_rows as f64 / size.min(stored)).collect();
     let members =
         optimiser.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
     let split = |(parent, rows): (usize, &Rows)| {
         let n_rows = rows.total_weight();
-        let local =
-            Optimiser { source: rows, n_rows, count: Count::Fixed, max_iter: optimiser.tuning.trial_iterations, ..*optimiser };
+        let local = Optimiser {
+            source: rows,
+            n_rows,
+            count: Count::Fixed,
+            max_iter: optimiser.tuning.trial_iterations,
+            ..*optimiser
+        };
         if rows.len < 2 || n_rows < 2.0 * optimiser.floor {
             return Ok(None);
         }
@@ -142,9 +146,10 @@ fn principal_halves(
 /// that the starts never saw is found among those rows.
 pub(super) fn births(optimiser: &Optimiser<'_>, fitted: &Fitted) -> Result<Trajectory> {
     let (mixture, estimator, sizes) = (fitted.mixture(), optimiser.estimator, fitted.sizes());
+    // A newborn takes the root of its parent's rows, and enough to outlive losing half of them.
     let counts = sizes
         .iter()
-        .map(|size| (size * NEWBORN_SHARE).min(optimiser.tuning.newborn_rows).max(2.0 * optimiser.floor) as usize)
+        .map(|size| size.sqrt().min(optimiser.tuning.newborn_rows).max(2.0 * optimiser.floor) as usize)
         .collect();
     let misfits = optimiser.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
     let mut trajectory = fitted.trajectory.clone();

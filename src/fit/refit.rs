@@ -4,11 +4,20 @@ use std::borrow::Cow;
 
 use rand::rngs::ChaCha8Rng;
 
-use super::{Count, Fitted, Learner, Optimiser, Problem, Trajectory, growth::{self, Growth}, rules::Strategy, search::Search, start};
-use crate::{Result, data::Rows, math::{Precision, random_stream}, mixture::Mixture, pass::Pass};
-
-/// Iterations after which a fit has all but forgotten a few rows that were taken out.
-const FORGETTING: usize = 3;
+use super::{
+    Count, Fitted, Learner, Optimiser, Problem, Trajectory,
+    growth::{self, Growth},
+    rules::Strategy,
+    search::Search,
+    start,
+};
+use crate::{
+    Result,
+    data::Rows,
+    math::{Precision, random_stream},
+    mixture::Mixture,
+    pass::Pass,
+};
 
 /// The optimum nearest to a mixture. `None` if a component turns singular.
 pub(crate) fn settle(problem: &Problem<'_>, mixture: Mixture) -> Result<Option<Fitted>> {
@@ -41,7 +50,8 @@ pub(crate) fn adapt(problem: &Problem<'_>, mixture: &Mixture, rows: &Rows) -> Re
         source: rows,
         n_rows: rows.total_weight(),
         restructures: false,
-        max_iter: FORGETTING,
+        // By then a fit has all but forgotten a few rows that were taken out.
+        max_iter: all.tuning.settling - 1,
         ..all
     };
     Ok(some.fit(Trajectory::new(mixture.clone()))?.map(|fitted| fitted.trajectory.mixture))
@@ -52,12 +62,16 @@ pub(crate) fn replicate(problem: &Problem<'_>) -> Result<Option<Mixture>> {
     let Learner { components, seed, tuning, .. } = problem.options;
     let (count, random) = (components.unwrap_or(1), &mut random_stream(seed, 1));
     if problem.grows() {
-        let start = Growth::new(problem, &*growth::sample(problem)?, random).start(count, tuning.settling / 2, random)?;
+        let start = Growth::new(problem, &*growth::sample(problem)?, random).start(
+            count,
+            tuning.settling / 2,
+            random,
+        )?;
         return Ok(start.map(|start| start.mixture));
     }
     let optimiser = Optimiser { max_iter: tuning.trial_iterations, ..problem.on_sample(Count::Fixed) };
     let mut search = Search::new(problem, optimiser, count..=count, 0);
     let spare = if problem.rules.strategy == Strategy::SingleRun { 0 } else { count.div_ceil(2) + 1 };
-    let fitted = start::draw(problem, count + spare, 1, random).map(|start| search.fit(start)).transpose()?;
+    let fitted = start::draw(problem, count + spare, 0, random).map(|start| search.fit(start)).transpose()?;
     fitted.flatten().map(|fitted| Ok(search.descend(fitted, count)?.trajectory.mixture)).transpose()
 }

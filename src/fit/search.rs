@@ -51,30 +51,13 @@ impl<'a> Search<'a> {
             && (!self.counts.contains(&holder.len()) || challenger.beats(holder, margin))
     }
 
-    /// Splits components for as long as that gains, or the count is too low.
-    pub fn ascend(&mut self, mut fitted: Fitted) -> Result<Fitted> {
-        while fitted.len() < *self.counts.end() {
-            let is_short = fitted.len() < *self.counts.start();
-            let splits = self.splits(&fitted, usize::from(is_short))?;
-            let promising = splits.iter().take_while(|split| split.gain > 0.0).count();
-            let count = promising.max(is_short.into()).min(self.counts.end() - fitted.len());
-            if count == 0 || splits.is_empty() {
-                break;
-            }
-            match self.fit(proposal::apply(&splits[..count], &fitted))? {
-                Some(next) if next.len() > fitted.len() && (is_short || next.beats(&fitted, 0.0)) => fitted = next,
-                _ => break,
-            }
-        }
-        Ok(fitted)
-    }
-
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
-            let removed = self.expendable(&current, current.len() - fewest);
+            let excess = current.len().saturating_sub(*self.counts.end());
+            let removed = self.expendable(&current, [excess.div_ceil(2), current.len() - fewest]);
             let is_sound = self.counts.contains(&best.len()) && best.undersized.is_empty();
             let start = current.trajectory.without(&removed);
             let Some(next) = self.chase(start, is_sound.then_some(best.score))? else { break };
@@ -98,11 +81,11 @@ impl<'a> Search<'a> {
         (order, gains.iter().filter(|&&gain| gain > 0.0).count())
     }
 
-    /// The first component to delete, with other worthless ones whose rows would not go to each other.
-    fn expendable(&self, fitted: &Fitted, most: usize) -> Vec<usize> {
+    /// Among the worthless components, or else the weakest `fewest`, up to `most` whose rows would not go to each other.
+    fn expendable(&self, fitted: &Fitted, [fewest, most]: [usize; 2]) -> Vec<usize> {
         let (order, n_worthless) = self.removal_order(fitted);
         let mut removed = Vec::new();
-        for &one in &order[..n_worthless.max(1)] {
+        for &one in &order[..n_worthless.max(fewest).max(1)] {
             let leans = |&other: &usize| fitted.neighbour(one) == other || fitted.neighbour(other) == one;
             if removed.len() < most && !removed.iter().any(leans) {
                 removed.push(one);
@@ -122,11 +105,20 @@ impl<'a> Search<'a> {
     }
 
     /// Runs the loop from each start in turn, deletes back to the count of `best`, and returns the first fit that beats it.
-    fn challenge(&mut self, starts: impl IntoIterator<Item = Trajectory>, best: &Fitted) -> Result<Option<Fitted>> {
+    fn challenge(
+        &mut self,
+        starts: impl IntoIterator<Item = Trajectory>,
+        best: &Fitted,
+    ) -> Result<Option<Fitted>> {
         for start in starts {
-            let rival = (best.undersized.is_empty() && self.counts.contains(&start.mixture.len())).then_some(best.score);
+            let rival = (best.undersized.is_empty() && self.counts.contains(&start.mixture.len()))
+                .then_some(best.score);
             let Some(fitted) = self.chase(start, rival)? else { continue };
-            let settled = if self.beats(&fitted, best) { fitted } else { self.descend(fitted, best.len())? };
+            let settled = if self.beats(&fitted, best) || fitted.is_abandoned {
+                fitted
+            } else {
+                self.descend(fitted, best.len())?
+            };
             if self.beats(&settled, best) {
                 return Ok(Some(settled));
             }
@@ -136,9 +128,10 @@ impl<'a> Search<'a> {
 
     fn try_fewer(&mut self, best: &Fitted, depth: usize) -> Result<Option<Fitted>> {
         let (order, n_worthless) = self.removal_order(best);
-        let ranks = if depth == 0 { 0..n_worthless.max(1) } else { depth..depth + 1 };
+        let ranks = if depth == 0 { 0..n_worthless } else { depth - 1..depth };
         let components = order.get(ranks).filter(|_| best.len() > *self.counts.start()).unwrap_or_default();
-        let starts = |&component: &usize| [Some(best.trajectory.without(&[component])), self.merged(best, component)];
+        let starts =
+            |&component: &usize| [Some(best.trajectory.without(&[component])), self.merged(best, component)];
         let starts: Vec<Trajectory> = components.iter().flat_map(starts).flatten().collect();
         self.challenge(starts, best)
     }

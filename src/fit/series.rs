@@ -17,7 +17,9 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
 pub(crate) fn fit(problem: &Problem<'_>, wanted: usize, most: usize) -> Result<Vec<Solution>> {
     problem.monitor.begin(Stage::Comparing, most);
     let mut series: Vec<Solution> = Vec::new();
-    while series.len() < wanted.min(most).max(last_worth_trying(lowest_bic(problem, &series), &problem.options).min(most)) {
+    while series.len()
+        < wanted.min(most).max(last_worth_trying(lowest_bic(problem, &series), &problem.options).min(most))
+    {
         let lead = series.last().map_or(Lead::None, |last| Lead::Below(last.best.clone()));
         let Some(next) = fixed::by_runs(problem, series.len() + 1, lead)? else { break };
         series.push(Solution { best: for_reporting(problem, &next.best)?, ..next });

@@ -3,7 +3,13 @@
 use rayon::prelude::*;
 
 use super::{
-    BestByCount, Count, Fitted, Learner, Optimiser, Problem, Trajectory, fixed, free, growth, race::{Heat, Race}, rules::Strategy, search::Search, series, start::{self, Origin},
+    BestByCount, Count, Fitted, Learner, Optimiser, Problem, Trajectory, fixed, free, growth,
+    learner::TOLERANCE,
+    race::{Heat, Race},
+    rules::Strategy,
+    search::Search,
+    series,
+    start::{self, Origin},
 };
 use crate::{
     Result,
@@ -13,6 +19,8 @@ use crate::{
 /// Fits within this many nats of the best are converged fully before one is chosen. The search stops its
 /// runs early, so they could still change places.
 pub(super) const CLOSE: f64 = 2.0;
+/// The nats to which scores are printed.
+pub(super) const PRINTED: f64 = 0.01;
 
 #[derive(Clone)]
 pub(crate) struct Solution {
@@ -34,12 +42,17 @@ impl Solution {
             _ if problem.grows() => growth::solve(problem),
             (None, Strategy::Restarts) => series::solve(problem),
             (None, Strategy::SingleRun) => free::by_single_runs(problem),
-            (Some(count), _) if count == 1 || options.tolerance == 0.0 || rules.strategy != Strategy::Moves => {
-                fixed::by_runs(problem, count, fixed::lead(problem, count)?)?.ok_or_else(|| fixed::too_many(problem, count))
+            (Some(count), _)
+                if count == 1 || options.tolerance == 0.0 || rules.strategy != Strategy::Moves =>
+            {
+                fixed::by_runs(problem, count, fixed::lead(problem, count)?)?
+                    .ok_or_else(|| fixed::too_many(problem, count))
             }
             _ => match options.restarts {
                 Some(starts) => Self::of_separate_starts(problem, starts),
-                None => Self::conclude(problem, Race::new(problem).alone(Origin::Start(0), 1..options.tuning.starts)?.heat(0)),
+                None => {
+                    Self::conclude(problem, Race::new(problem, 0).alone(Origin::Start(0), 1..usize::MAX)?)
+                }
             },
         }
     }
@@ -52,7 +65,8 @@ impl Solution {
             (None, None) => Err(too_many()),
             (heat, Some(count)) => {
                 let ends = heat.map_or(Vec::new(), |heat| heat.ends);
-                fixed::conclude(problem, ends.len(), ends, Vec::new(), fixed::lead(problem, count)?)?.ok_or_else(too_many)
+                fixed::conclude(problem, ends.len(), ends, Vec::new(), fixed::lead(problem, count)?)?
+                    .ok_or_else(too_many)
             }
         }
     }
@@ -60,10 +74,7 @@ impl Solution {
     /// Each start has a budget of its own, and each that leads at its turn is concluded. So more starts only add to the
     /// fits that the answer is chosen from.
     fn of_separate_starts(problem: &Problem<'_>, starts: usize) -> Result<Self> {
-        let race = |index: usize| {
-            let race = Race { stream: index, ..Race::new(problem) };
-            race.alone(Origin::Start(index), 0..0).map(|standings| standings.heat(0)).transpose()
-        };
+        let race = |index: usize| Race::new(problem, index).alone(Origin::Start(index), 0..0).transpose();
         let heats: Vec<Heat> = (0..starts).into_par_iter().filter_map(race).collect::<Result<_>>()?;
         let ends: Vec<Fitted> = heats.iter().map(|heat| heat.ends[0].clone()).collect();
         if let Some(count) = problem.options.components {
@@ -94,7 +105,14 @@ pub(crate) fn last_worth_trying(count: usize, options: &Learner) -> usize {
 
 /// Converges a fit on all rows. Its count stays, unless a component falls under the floor on the way.
 pub(crate) fn polish(problem: &Problem<'_>, fitted: &Fitted, count: Count) -> Result<Fitted> {
-    let optimiser = problem.to_convergence(count);
+    let mut optimiser = problem.to_convergence(count);
+    // A costly model creeps on for longer than its whole search took.
+    if problem.options.tolerance == TOLERANCE
+        && problem.rules.regularises
+        && !optimiser.is_cheap(fitted.len())
+    {
+        optimiser.tolerance = TOLERANCE.max(PRINTED / optimiser.n_rows);
+    }
     let Some(polished) = optimiser.fit(fitted.trajectory.clone())? else {
         return optimiser.assess(fitted.trajectory.clone());
     };

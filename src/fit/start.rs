@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use rand::{RngExt, rngs::ChaCha8Rng};
 
-use super::{Count, Fitted, Problem, Trajectory, rules::{Start, Strategy}, search::Search};
+use super::{
+    Count, Fitted, Problem, Trajectory,
+    rules::{Start, Strategy},
+    search::Search,
+};
 use crate::{
     Result,
     data::Rows,
@@ -19,34 +23,36 @@ const SAME_PARTITION: f64 = 0.95;
 /// What a candidate begins from.
 #[derive(Clone, Copy)]
 pub(crate) enum Origin<'a> {
-    /// The start with this index. The first splits its way up from one component, and the others delete their way down
-    /// from too many.
+    /// The start with this index. It has too many components, and deletes its way down.
     Start(usize),
     /// A fit in the problem's own shape.
     Fit(&'a Trajectory),
-    /// The memberships of a rival in any shape.
-    Memberships(&'a Fitted),
+    /// The memberships of a rival in any shape, and the score without hope of which it is given up.
+    Memberships(&'a Mixture, f64),
 }
 
 /// Takes a candidate to its first optimum. `None` if it turns singular.
-pub(super) fn enter(problem: &Problem<'_>, search: &mut Search<'_>, origin: Origin<'_>) -> Result<Option<Fitted>> {
+pub(super) fn enter(
+    problem: &Problem<'_>,
+    search: &mut Search<'_>,
+    origin: Origin<'_>,
+) -> Result<Option<Fitted>> {
     let fitted = match origin {
         Origin::Fit(trajectory) => return search.fit(trajectory.clone()),
-        Origin::Start(0) if problem.first_start.is_none() && problem.options.tuning.x[0] == 0.0 => {
-            let whole = search.fit(Trajectory::new(problem.estimator.overall.clone()))?;
-            whole.map(|whole| search.ascend(whole).map(Some))
-        }
         Origin::Start(index) => {
+            // At a fixed count, every other start has half as many again.
             let spare = |count: usize| count + index % 2 * count.div_ceil(2);
             let count = problem.options.components.map_or_else(|| initial_components(problem), spare);
             draw(problem, count, index, &mut search.random).map(|start| search.fit(start))
         }
-        Origin::Memberships(rival) => {
-            let least = rival.score - problem.on_sample(Count::Free).reach();
-            carry_over(problem, rival.mixture())?.map(|start| search.chase(Trajectory::new(start), Some(least)))
+        Origin::Memberships(from, least) => {
+            carry_over(problem, from)?.map(|start| search.chase(Trajectory::new(start), Some(least)))
         }
     };
-    fitted.transpose()?.flatten().map(|fitted| search.descend(fitted, 1)).transpose()
+    match fitted.transpose()?.flatten() {
+        Some(fitted) if !fitted.is_abandoned => search.descend(fitted, 1).map(Some),
+        ended => Ok(ended),
+    }
 }
 
 /// The components of a start that deletes its way down. They average twice the floor at least, or most would go before
@@ -118,7 +124,7 @@ pub(super) fn draw(
     let mixture = match problem.rules.start {
         Start::Seeds => {
             // Every other start is greedy, with the usual 2 + ln K trials.
-            let trials = if index.is_multiple_of(2) == (problem.rules.strategy != Strategy::Moves) { 2 + (count as f64).ln() as usize } else { 1 };
+            let trials = if index.is_multiple_of(2) { 2 + (count as f64).ln() as usize } else { 1 };
             seeded(&without_wild_cells(rows, &estimator.overall), estimator, count, trials, random)
         }
         Start::RandomMemberships => {

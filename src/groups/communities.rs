@@ -7,16 +7,9 @@ use crate::{
     math::{Precision, add_scaled, arg_max, exp_in_place, renumbered, sum},
     mixture::Mixture,
     pass::Scorer,
+    tuning::Tuning,
 };
 
-/// Two sets of components are one community if they have this share of the links that their sizes would give them by
-/// chance. It is modularity's resolution (Reichardt and Bornholdt 2006).
-const RESOLUTION: f64 = 0.7;
-/// Links between components with less modularity than this are chance: the components are classes in their own right.
-const LEAST_MODULARITY: f64 = 0.2;
-/// Two components are not linked if this share of the rows of each have no second home. Among hundreds of components,
-/// chance gives a few rows one.
-const ALONE: f64 = 0.8;
 /// The nats that one standard deviation among a row's scores counts for, in its links to all components.
 const SHARPNESS: f64 = 2.0;
 
@@ -63,8 +56,13 @@ impl Graph {
                 lines.for_each(|(all, next)| add_scaled(all, 1.0, next));
             },
         );
-        let is_alone: Vec<bool> =
-            graph.shared.iter().enumerate().map(|(own, links)| links[own] > ALONE * sum(links)).collect();
+        // Among hundreds of components, chance gives a few rows a second home.
+        let is_alone: Vec<bool> = graph
+            .shared
+            .iter()
+            .enumerate()
+            .map(|(own, links)| links[own] > problem.options.tuning.alone * sum(links))
+            .collect();
         for (own, links) in graph.shared.iter_mut().enumerate() {
             for other in (0..links.len()).filter(|&other| is_alone[own] && is_alone[other] && other != own) {
                 links[own] += std::mem::take(&mut links[other]);
@@ -91,13 +89,13 @@ impl Graph {
     }
 
     /// Joins the components of each community.
-    pub fn join_communities(&self, grower: &mut Grower) {
+    pub fn join_communities(&self, grower: &mut Grower, tuning: &Tuning) {
         let mut between = self.shared.clone();
         between.iter_mut().enumerate().for_each(|(own, links)| links[own] = 0.0);
-        if modularity(&between, &communities(&between, 1.0)) < LEAST_MODULARITY {
+        if modularity(&between, &communities(&between, 1.0)) < tuning.least_modularity {
             return;
         }
-        let community = communities(&self.shared, RESOLUTION);
+        let community = communities(&self.shared, tuning.resolution);
         let closeness = Affinity::of_links(self.shared.clone()).favouring_small();
         grower.join_while(&closeness, |a, b| community[a[0]] == community[b[0]]);
     }

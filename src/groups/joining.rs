@@ -24,13 +24,19 @@ struct Branch {
 impl Joiner<'_> {
     /// The groups that some sets of components make, and their kind.
     pub fn find(&self, sets: Groups) -> Result<(Groups, Kind)> {
-        let mut groups = self.populations(sets)?;
-        let has_trait = self.problem.estimator.overall.n_nodes() > 1;
-        let overlaps = |groups: &Groups| (0..groups.len()).any(|at| !self.has_valley_to_nearest(groups, at));
-        let mut overlap = groups.len() > 1 && overlaps(&groups);
-        if overlap && (has_trait || self.misfit(&groups) > self.problem.options.tuning.misfit) {
-            groups = self.without_overlaps(groups, if has_trait { 1 } else { self.problem.options.tuning.x[1] as usize + 2 });
-            overlap = groups.len() > 1 && overlaps(&groups);
+        let Problem { estimator, options, .. } = self.problem;
+        let (has_trait, is_summed_up) =
+            (estimator.overall.n_nodes() > 1, sets.iter().any(|set| set.len() > 1));
+        let mut groups =
+            self.populations(if is_summed_up { self.without_overlaps(sets, [1, usize::MAX]) } else { sets })?;
+        let overlaps = |groups: &Groups| {
+            groups.len() > 1 && (0..groups.len()).any(|at| !self.has_valley_to_nearest(groups, at))
+        };
+        let mut overlap = overlaps(&groups);
+        if overlap && (has_trait || (groups.len() > 2 && self.misfit(&groups) > options.tuning.misfit)) {
+            // Without a trait, the last two are the table's main division however they overlap.
+            groups = self.without_overlaps(groups, [if has_trait { 1 } else { 2 }, options.tuning.summary]);
+            overlap = overlaps(&groups);
         }
         let kind = match groups.len() {
             1 if has_trait || judge(self.sample, &groups).has_factors => Kind::Continuum,
@@ -48,7 +54,8 @@ impl Joiner<'_> {
 
     fn has_valley_to_nearest(&self, groups: &Groups, at: usize) -> bool {
         let squares = self.separations.squared_distances(groups).swap_remove(at);
-        let closeness = squares.iter().enumerate().map(|(other, square)| if other == at { f64::MIN } else { -square });
+        let closeness =
+            squares.iter().enumerate().map(|(other, square)| if other == at { f64::MIN } else { -square });
         self.separations.has_valley([&groups[at], &groups[arg_max(closeness)]])
     }
 
@@ -56,7 +63,8 @@ impl Joiner<'_> {
     /// are, whichever scores higher.
     fn populations(&self, sets: Groups) -> Result<Groups> {
         let Problem { monitor, options, .. } = self.problem;
-        let mut branches: Vec<Branch> = sets.iter().map(|set| Branch { groups: vec![set.clone()], has_valley: false }).collect();
+        let mut branches: Vec<Branch> =
+            sets.iter().map(|set| Branch { groups: vec![set.clone()], has_valley: false }).collect();
         let mut grower = Grower::of(sets);
         while let Some([a, b]) = grower.closest(&self.separations.by_distance(), |_, _| true) {
             monitor.count_pass(grower.len())?;
@@ -66,11 +74,13 @@ impl Joiner<'_> {
             branch.has_valley = branch.has_valley || other.has_valley || self.separations.has_valley(sets);
             if !branch.has_valley {
                 let whole = vec![sets.concat()];
-                let (one, several) = rayon::join(|| judge(self.sample, &whole), || judge(self.sample, &branch.groups));
+                let (one, several) =
+                    rayon::join(|| judge(self.sample, &whole), || judge(self.sample, &branch.groups));
                 let lead = self.lead(&whole[0], &one, &several);
                 let joins = lead > options.tuning.least_lead;
                 let verdict = if joins { "are one population" } else { "stay apart" };
-                monitor.log(|| format!("components {:?} {verdict}: as one they gain {lead:.1}", branch.groups));
+                monitor
+                    .log(|| format!("components {:?} {verdict}: as one they gain {lead:.1}", branch.groups));
                 if joins {
                     branch.groups = whole;
                 }
@@ -86,17 +96,30 @@ impl Joiner<'_> {
     }
 
     /// Where components only approximate the rows, as pieces of a trait or of an odd shape, the score always finds more
-    /// of them. Those that overlap much are then joined, down to `fewest`.
-    fn without_overlaps(&self, groups: Groups, fewest: usize) -> Groups {
+    /// of them. Those that overlap much are then joined, down to `fewest`. Every two parts of a group must overlap, or a
+    /// chain of them would join what is far apart. Among more than `many` groups it is enough to lack a valley.
+    fn without_overlaps(&self, groups: Groups, [fewest, many]: [usize; 2]) -> Groups {
         let (mut grower, apart) = (Grower::of(groups), self.problem.options.tuning.apart.powi(2));
+        let mut furthest = self.separations.squared_distances(grower.groups());
         while grower.len() > fewest {
-            let (groups, squares) = (grower.groups(), self.separations.squared_distances(grower.groups()));
-            let overlap = |a: usize, b: usize| squares[a][b] < apart && !self.separations.has_valley([&groups[a], &groups[b]]);
+            let groups = grower.groups();
+            let overlap = |a: usize, b: usize| {
+                (furthest[a][b] < apart || groups.len() > many)
+                    && !self.separations.has_valley([&groups[a], &groups[b]])
+            };
             let Some([a, b]) = grower.closest(&self.separations.by_cost(), overlap) else { break };
             self.problem.monitor.log(|| {
-                format!("components {:?} and {:?} overlap, {:.1} SD apart, and are joined", groups[a], groups[b], squares[a][b].sqrt())
+                format!(
+                    "components {:?} and {:?} overlap, at most {:.1} SD apart, and are joined",
+                    groups[a],
+                    groups[b],
+                    furthest[a][b].sqrt()
+                )
             });
             grower.join([a, b]);
+            furthest.iter_mut().for_each(|line| line[a] = line.remove(b).max(line[a]));
+            furthest.remove(b);
+            furthest[a] = furthest.iter().map(|line| line[a]).collect();
         }
         grower.groups().to_vec()
     }

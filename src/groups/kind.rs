@@ -33,7 +33,9 @@ impl Kind {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::SeparateGroups => "These are separate groups: few rows lie between them.",
-            Self::OverlappingClasses => "These are overlapping classes: some run into each other, with no gap between.",
+            Self::OverlappingClasses => {
+                "These are overlapping classes: some run into each other, with no gap between."
+            }
             Self::Continuum => "This is a continuum, not groups: the rows differ by degree.",
             Self::OnePopulation => "This is one population: no division of the rows stands out.",
             Self::Cuts => "These are cuts, not natural groups: more were asked for than the table holds.",
@@ -51,6 +53,10 @@ pub(crate) struct Finding {
 impl Finding {
     /// The kind of a cut into `count` groups. One group that was asked for, where the table has more, is of no kind.
     pub fn kind_at(self, count: usize) -> Option<Kind> {
-        if count > self.n_groups { Some(Kind::Cuts) } else { (count > 1 || self.n_groups == 1).then_some(self.kind) }
+        if count > self.n_groups {
+            Some(Kind::Cuts)
+        } else {
+            (count > 1 || self.n_groups == 1).then_some(self.kind)
+        }
     }
 }

@@ -30,7 +30,8 @@ pub(super) struct Margin {
 /// The probability of an interval under the standard normal, and the mean within it.
 pub(super) fn truncated([low, high]: [f64; 2]) -> (f64, f64) {
     // The upper tail is taken from its own end, where it has digits.
-    let share = if low > 0.0 { normal_cdf(-low) - normal_cdf(-high) } else { normal_cdf(high) - normal_cdf(low) };
+    let share =
+        if low > 0.0 { normal_cdf(-low) - normal_cdf(-high) } else { normal_cdf(high) - normal_cdf(low) };
     let share = share.max(f64::MIN_POSITIVE);
     (share, ((normal_density(low) - normal_density(high)) / share).clamp(low, high))
 }
@@ -46,7 +47,9 @@ impl Margin {
 
     fn of_levels(values: &[f64], thresholds: &[f64], members: &[Member], around: &[Member]) -> Self {
         let level = |one: &Member| {
-            Some(values[one.row]).filter(|value| !value.is_nan()).map(|value| thresholds.partition_point(|&least| least <= value))
+            Some(values[one.row])
+                .filter(|value| !value.is_nan())
+                .map(|value| thresholds.partition_point(|&least| least <= value))
         };
         let tally = |members: &[Member]| {
             let mut masses = vec![0.0; thresholds.len() + 1];
@@ -65,18 +68,33 @@ impl Margin {
         let intervals: Vec<Latent> = masses.iter().zip(&prior).map(interval).collect();
         // An ordered answer differs between populations in little but its centre and spread.
         let n_parameters = (masses.iter().map(|mass| mass.min(1.0)).sum::<f64>() - 1.0).clamp(0.0, 2.0);
-        let cells = members.iter().map(|one| level(one).map_or(Latent::Gap, |level| intervals[level])).collect();
+        let cells =
+            members.iter().map(|one| level(one).map_or(Latent::Gap, |level| intervals[level])).collect();
         Self { cells, n_parameters, misfit: 0.0 }
     }
 
-    fn of_reals(Variable { values, step, .. }: &Variable, members: &[Member], around: &[Member], price: f64) -> Self {
-        let cells = |members: &[Member]| Vec::from_iter(members.iter().map(|one| (values[one.row], one.mass)).filter(|cell| !cell.0.is_nan()));
+    fn of_reals(
+        Variable { values, step, .. }: &Variable,
+        members: &[Member],
+        around: &[Member],
+        price: f64,
+    ) -> Self {
+        let cells = |members: &[Member]| {
+            Vec::from_iter(
+                members.iter().map(|one| (values[one.row], one.mass)).filter(|cell| !cell.0.is_nan()),
+            )
+        };
         let (own, prior) = (Ordered::new(cells(members).into_iter()), Ordered(cells(around)));
         let (size, (mean, sd)) = (own.weight(), own.moments());
         let sd = ((size * sd * sd + prior.moments().1.powi(2)) / (size + 1.0) + step * step / 12.0).sqrt();
         let map = |score: &dyn Fn(f64) -> (f64, f64)| -> Vec<Latent> {
             let latent = |value: f64| Some(value).filter(|value| !value.is_nan()).map(score);
-            members.iter().map(|one| latent(values[one.row]).map_or(Latent::Gap, |(at, slope)| Latent::At(at, slope.ln()))).collect()
+            members
+                .iter()
+                .map(|one| {
+                    latent(values[one.row]).map_or(Latent::Gap, |(at, slope)| Latent::At(at, slope.ln()))
+                })
+                .collect()
         };
         let fit = |cells: &[Latent]| -> f64 {
             let term = |(cell, one): (&Latent, &Member)| match *cell {
@@ -85,19 +103,26 @@ impl Margin {
             };
             cells.iter().zip(members).map(term).sum()
         };
-        let normal = Self { cells: map(&|value| ((value - mean) / sd, sd.recip())), n_parameters: 2.0 * size.min(1.0), misfit: 0.0 };
+        let normal = Self {
+            cells: map(&|value| ((value - mean) / sd, sd.recip())),
+            n_parameters: 2.0 * size.min(1.0),
+            misfit: 0.0,
+        };
         // The outermost knots need a row beyond them.
         if size * normal_cdf(KNOTS[0]) < 0.5 {
             return normal;
         }
         // Ties would put two knots in one place.
         let knots = KNOTS.map(|score| own.quantile(normal_cdf(score)) + score * step / 3.0);
-        let (to_beat, shares) = (fit(&normal.cells) + (KNOTS.len() - 2) as f64 * price, KNOTS.map(normal_cdf));
+        let (to_beat, shares) =
+            (fit(&normal.cells) + (KNOTS.len() - 2) as f64 * price, KNOTS.map(normal_cdf));
         let bent = |is_flat: bool| {
             let cells = map(&|value| bend(value, &knots, is_flat.then_some(&shares)));
             Self { misfit: fit(&cells) - to_beat, cells, n_parameters: KNOTS.len() as f64 }
         };
-        [bent(false), bent(true)].into_iter().fold(normal, |best, next| if next.misfit > best.misfit { next } else { best })
+        [bent(false), bent(true)]
+            .into_iter()
+            .fold(normal, |best, next| if next.misfit > best.misfit { next } else { best })
     }
 }
 
@@ -110,7 +135,9 @@ fn bend(value: f64, knots: &[f64; KNOTS.len()], shares: Option<&[f64; KNOTS.len(
     let slope = (ends[at + 1] - ends[at]) / (knots[at + 1] - knots[at]);
     let reached = ends[at] + slope * (inner - knots[at]);
     let (score, slope) = match shares {
-        Some(_) => Some(normal_quantile(reached)).map(|score| (score, slope / normal_density(score))).unwrap_or_default(),
+        Some(_) => Some(normal_quantile(reached))
+            .map(|score| (score, slope / normal_density(score)))
+            .unwrap_or_default(),
         None => (reached, slope),
     };
     (score + slope * (value - inner), slope)

@@ -31,7 +31,7 @@ use tree::{Affinity, Closeness, Grower};
 
 use crate::{
     Error, Result,
-    fit::{FEW_COMPONENTS, Fitted, Problem},
+    fit::{Fitted, Problem},
     math::{Precision, sum},
     message::Setting,
     mixture::Mixture,
@@ -68,7 +68,12 @@ pub(crate) struct GroupRecord {
 
 impl Grouping {
     /// `fitted` solves `problem`, and its components have their final numbers.
-    pub fn find(problem: &Problem<'_>, fitted: &Fitted, survey: &Survey<'_>, n_replicates: usize) -> Result<Self> {
+    pub fn find(
+        problem: &Problem<'_>,
+        fitted: &Fitted,
+        survey: &Survey<'_>,
+        n_replicates: usize,
+    ) -> Result<Self> {
         Self::along(None, problem, fitted, survey, n_replicates)
     }
 
@@ -160,19 +165,24 @@ fn grow(
     joins: bool,
 ) -> Result<(Tree, usize, Option<Finding>)> {
     let (options, mixture, overlap) = (&problem.options, fitted.mixture(), &fitted.totals.overlap);
-    let graph = panel.filter(|_| problem.grows()).map(|panel| Graph::new(problem, mixture, panel)).transpose()?;
-    let sum_up = |grower: &mut Grower| graph.iter().filter(|_| joins).for_each(|graph| graph.join_communities(grower));
+    let graph =
+        panel.filter(|_| problem.grows()).map(|panel| Graph::new(problem, mixture, panel)).transpose()?;
+    let sum_up = |grower: &mut Grower| {
+        graph.iter().filter(|_| joins).for_each(|graph| graph.join_communities(grower, &options.tuning))
+    };
     let mut sets = Grower::new(fitted.len());
     sum_up(&mut sets);
 
     let is_judged = joins && is_affordable(problem, sets.len());
-    let sample = panel.filter(|_| is_judged).map(|panel| Sample::new(panel, mixture, survey, options.tuning.faint));
+    let sample =
+        panel.filter(|_| is_judged).map(|panel| Sample::new(panel, mixture, survey, options.tuning.faint));
     let sample = sample.filter(|sample| !sample.variables.is_empty());
     let separations = sample.as_ref().map(|sample| Separations::new(sample, fitted.len(), &options.tuning));
     let (groups, kind) = match sample.as_ref().zip(separations.as_ref()) {
         Some((sample, separations)) => Joiner { problem, sample, separations }.find(sets.groups().into())?,
         None => {
-            let is_clear = sets.len() == fitted.len() && sum(&overlap.certainty) >= options.tuning.clear * sum(&overlap.assigned);
+            let is_clear = sets.len() == fitted.len()
+                && sum(&overlap.certainty) >= options.tuning.clear * sum(&overlap.assigned);
             let kind = match sets.len() {
                 1 if mixture.n_nodes() > 1 || fitted.len() > 1 => Kind::Continuum,
                 1 => Kind::OnePopulation,
@@ -188,7 +198,8 @@ fn grow(
         (None, Some(separations)) => Box::new(separations.by_cost()),
         (None, None) => Box::new(Affinity::of_runners_up(&overlap.runner_up)),
     };
-    let is_small = |group: &[usize]| group.iter().map(|&one| mixture.weights[one]).sum::<f64>() < options.min_share;
+    let is_small =
+        |group: &[usize]| group.iter().map(|&one| mixture.weights[one]).sum::<f64>() < options.min_share;
     let join_small = |grower: &mut Grower| {
         grower.join_while(&*closeness, |a, b| is_small(a) || is_small(b));
         grower.len()
@@ -207,5 +218,6 @@ fn grow(
 fn is_affordable(problem: &Problem<'_>, n_sets: usize) -> bool {
     let (layout, widest) = (&problem.layout, problem.options.tuning.widest);
     let order = layout.n_level_features() + layout.n_counts + layout.n_reals;
-    order <= widest && n_sets.pow(2) * order.max(widest / 4).pow(3) <= FEW_COMPONENTS.pow(2) * widest.pow(3)
+    order <= widest
+        && n_sets.pow(2) * order.max(widest / 4).pow(3) <= problem.options.tuning.few.pow(2) * widest.pow(3)
 }

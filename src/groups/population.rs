@@ -40,7 +40,8 @@ impl Population {
         let (mass, inflation) = sample.size(&members);
         members.iter_mut().for_each(|member| member.mass /= inflation);
         let price = price(mass / inflation);
-        let margins = sample.variables.par_iter().map(|one| Margin::fit(one, &members, around, price)).collect();
+        let margins =
+            sample.variables.par_iter().map(|one| Margin::fit(one, &members, around, price)).collect();
         Self { members, inflation, margins }
     }
 
@@ -62,9 +63,11 @@ fn price(n_observations: f64) -> f64 {
 pub(super) fn judge(sample: &Sample, groups: &[Vec<usize>]) -> Verdict {
     let all = sample.members(&groups.concat());
     let (mass, inflation) = sample.size(&all);
-    let populations: Vec<Population> = groups.par_iter().map(|group| Population::new(sample, group, &all)).collect();
+    let populations: Vec<Population> =
+        groups.par_iter().map(|group| Population::new(sample, group, &all)).collect();
     let common_price = inflation * price(mass / inflation);
-    let margins = |one: &Population| one.price() * one.margins.iter().map(|margin| margin.n_parameters).sum::<f64>();
+    let margins =
+        |one: &Population| one.price() * one.margins.iter().map(|margin| margin.n_parameters).sum::<f64>();
     let penalty = populations.iter().map(margins).sum::<f64>() + common_price * groups.len() as f64;
     let fit = |factors: &[&Factors]| -> f64 {
         let densities = |(one, factors): (&Population, &&Factors)| {
@@ -78,7 +81,8 @@ pub(super) fn judge(sample: &Sample, groups: &[Vec<usize>]) -> Verdict {
         by_row.map(|(terms, member)| member.mass * ln_sum_exp(terms.iter().map(|term| term.1))).sum()
     };
     let own: Vec<Factors> = populations.par_chunks(1).map(Factors::fit).collect();
-    let own_penalty: f64 = own.iter().zip(&populations).map(|(factors, one)| factors.n_parameters() * one.price()).sum();
+    let own_penalty: f64 =
+        own.iter().zip(&populations).map(|(factors, one)| factors.n_parameters() * one.price()).sum();
     let mut best = fit(&Vec::from_iter(&own)) - own_penalty;
     if groups.len() > 1 {
         let shared = Factors::fit(&populations);
@@ -105,7 +109,8 @@ fn n_loadings(n_factors: usize, order: usize) -> f64 {
 impl Factors {
     /// Jöreskog's (1969) image factors, which need no iteration, with their number chosen by FIC.
     fn fit(populations: &[Population]) -> Self {
-        let (order, size) = (populations[0].margins.len(), populations.iter().map(Population::size).sum::<f64>());
+        let (order, size) =
+            (populations[0].margins.len(), populations.iter().map(Population::size).sum::<f64>());
         // One more row has no correlations.
         let (mut products, mut is_real) = (DMatrix::<f64>::identity(order, order), vec![true; order]);
         for Population { members, margins, .. } in populations {
@@ -119,23 +124,35 @@ impl Factors {
             });
             products += scores.transpose() * scores;
         }
-        let revealed: Vec<f64> = products.diagonal().iter().map(|square| (square / (size + 1.0)).min(1.0)).collect();
+        let revealed: Vec<f64> =
+            products.diagonal().iter().map(|square| (square / (size + 1.0)).min(1.0)).collect();
         let none = |revealed| Self { loadings: DMatrix::zeros(0, order), revealed };
-        let Some(inverse) = products.clone().cholesky().map(|factor| factor.inverse()) else { return none(revealed) };
+        let Some(inverse) = products.clone().cholesky().map(|factor| factor.inverse()) else {
+            return none(revealed);
+        };
         // The share of each score that the others leave unexplained.
-        let unique: Vec<f64> = (0..order).map(|at| (products[(at, at)] * inverse[(at, at)]).recip()).collect();
-        let eigen = products.map_with_location(|a, b, product| product * (inverse[(a, a)] * inverse[(b, b)]).sqrt()).symmetric_eigen();
+        let unique: Vec<f64> =
+            (0..order).map(|at| (products[(at, at)] * inverse[(at, at)]).recip()).collect();
+        let eigen = products
+            .map_with_location(|a, b, product| product * (inverse[(a, a)] * inverse[(b, b)]).sqrt())
+            .symmetric_eigen();
         let ranks = descending(eigen.eigenvalues.as_slice());
         let values: Vec<f64> = ranks.iter().map(|&at| eigen.eigenvalues[at].max(f64::EPSILON)).collect();
         let rest = |count: usize| values[count..].iter().sum::<f64>() / (order - count) as f64;
         let score = |count: usize| {
-            let ln_determinant = (order - count) as f64 * rest(count).ln() + values[..count].iter().chain(&unique).map(|value| value.ln()).sum::<f64>();
-            if count == 0 { 0.0 } else { -0.5 * size * ln_determinant - price(size) * n_loadings(count, order) }
+            let ln_determinant = (order - count) as f64 * rest(count).ln()
+                + values[..count].iter().chain(&unique).map(|value| value.ln()).sum::<f64>();
+            if count == 0 {
+                0.0
+            } else {
+                -0.5 * size * ln_determinant - price(size) * n_loadings(count, order)
+            }
         };
         let count = arg_max((0..order).map(score));
         // A coarse answer reveals part of its score, and its correlations are too low by the root of that.
         let mut loadings = DMatrix::from_fn(count, order, |factor, at| {
-            eigen.eigenvectors[(at, ranks[factor])] * ((values[factor] - rest(count)) * unique[at] / revealed[at]).sqrt()
+            eigen.eigenvectors[(at, ranks[factor])]
+                * ((values[factor] - rest(count)) * unique[at] / revealed[at]).sqrt()
         });
         for (at, mut loadings) in loadings.column_iter_mut().enumerate() {
             let most = if is_real[at] { 1.0 - 0.5 * unique[at] } else { MOST_EXPLAINED };
@@ -152,9 +169,12 @@ impl Factors {
     /// on the factors. That is exact for real numbers, and a proper distribution for ordered answers and gaps.
     fn ln_densities(&self, population: &Population) -> Vec<f64> {
         let (count, n_rows) = (self.loadings.nrows(), population.members.len());
-        let (mut doubt, mut means) = (DMatrix::<f64>::identity(count, count), DMatrix::<f64>::zeros(count, n_rows));
+        let (mut doubt, mut means) =
+            (DMatrix::<f64>::identity(count, count), DMatrix::<f64>::zeros(count, n_rows));
         let mut ln_densities = vec![0.0; n_rows];
-        for ((loadings, margin), revealed) in self.loadings.column_iter().zip(&population.margins).zip(&self.revealed) {
+        for ((loadings, margin), revealed) in
+            self.loadings.column_iter().zip(&population.margins).zip(&self.revealed)
+        {
             let covariance = &doubt * loadings;
             let sd = (1.0 - loadings.norm_squared() + loadings.dot(&covariance)).max(f64::EPSILON).sqrt();
             let (gain, ln_sd) = (covariance / sd, sd.ln());
@@ -186,13 +206,20 @@ mod tests {
     use super::*;
 
     fn population(rows: &[[Latent; 3]]) -> Population {
-        let margin = |at: usize| Margin { cells: rows.iter().map(|row| row[at]).collect(), n_parameters: 0.0, misfit: 0.0 };
+        let margin = |at: usize| Margin {
+            cells: rows.iter().map(|row| row[at]).collect(),
+            n_parameters: 0.0,
+            misfit: 0.0,
+        };
         let members = (0..rows.len()).map(|row| Member { row, mass: 1.0 }).collect();
         Population { members, inflation: 1.0, margins: (0..3).map(margin).collect() }
     }
 
     fn factors(revealed: f64) -> Factors {
-        Factors { loadings: DMatrix::from_row_slice(2, 3, &[0.8, 0.6, -0.3, 0.1, 0.5, 0.7]), revealed: vec![revealed; 3] }
+        Factors {
+            loadings: DMatrix::from_row_slice(2, 3, &[0.8, 0.6, -0.3, 0.1, 0.5, 0.7]),
+            revealed: vec![revealed; 3],
+        }
     }
 
     #[test]
@@ -201,14 +228,17 @@ mod tests {
         let mut covariance = factors.loadings.transpose() * &factors.loadings;
         covariance.fill_diagonal(1.0);
         let point = nalgebra::DVector::from_row_slice(&scores);
-        let exact = -0.5 * (covariance.determinant().ln() + point.dot(&(covariance.try_inverse().unwrap() * &point)));
+        let exact =
+            -0.5 * (covariance.determinant().ln() + point.dot(&(covariance.try_inverse().unwrap() * &point)));
         let found = factors.ln_densities(&population(&[scores.map(|score| Latent::At(score, 0.0))]));
         assert!((found[0] - exact).abs() < 1e-12, "{found:?} against {exact}");
     }
 
     #[test]
     fn the_patterns_of_binary_answers_add_up_to_one() {
-        let answer = |is_yes: bool| Latent::Within(if is_yes { [0.3, f64::INFINITY] } else { [f64::NEG_INFINITY, 0.3] }, 0.0);
+        let answer = |is_yes: bool| {
+            Latent::Within(if is_yes { [0.3, f64::INFINITY] } else { [f64::NEG_INFINITY, 0.3] }, 0.0)
+        };
         let patterns: Vec<_> = (0..8).map(|pattern| [1, 2, 4].map(|bit| answer(pattern & bit > 0))).collect();
         let total: f64 = factors(0.6).ln_densities(&population(&patterns)).into_iter().map(f64::exp).sum();
         assert!((total - 1.0).abs() < 1e-9, "{total}");

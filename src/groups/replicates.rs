@@ -10,15 +10,12 @@ use super::{Panel, STABLE, Survey};
 use crate::{
     Error, Learner, Result, Stage,
     data::Rows,
-    fit::{Problem, ROWS_PER_COMPONENT, refit},
+    fit::{Count, Problem, ROWS_PER_COMPONENT, refit},
     math::{Precision, add_scaled, arg_max, random_stream},
     mixture::Mixture,
     pass::{Draw, Scorer},
 };
 
-/// A component stands apart in a replicate if its typical row is less likely than all but this share of the rows
-/// that it is put with.
-const OUTLANDISH: f64 = 0.01;
 /// Where the random streams of the halves begin, clear of those of the search.
 const STREAMS: u64 = 1 << 32;
 
@@ -29,11 +26,21 @@ impl Replicates {
     /// `None` if none is asked for, or none can be fitted.
     ///
     /// A large table first gets small replicates. If those find every component stable, so would larger ones.
-    pub fn fit(problem: &Problem<'_>, panel: &Panel, survey: &Survey<'_>, count: usize) -> Result<Option<Self>> {
+    pub fn fit(
+        problem: &Problem<'_>,
+        panel: &Panel,
+        survey: &Survey<'_>,
+        count: usize,
+    ) -> Result<Option<Self>> {
         let alone: Vec<Vec<usize>> = (0..panel.components.len()).map(|component| vec![component]).collect();
         let sample_rows = problem.options.tuning.sample_rows;
         let quick = (sample_rows / 2).max(ROWS_PER_COMPONENT * alone.len()) as f64;
-        let full = (0.5 * problem.data.n_rows).min(quick.max(2.0 * sample_rows as f64));
+        // Large replicates of a costly model would take longer than the fit.
+        let optimiser = problem.on_sample(Count::Fixed);
+        let affordable = optimiser.n_rows * problem.options.tuning.least_budget
+            / problem.options.tuning.trial_iterations as f64
+            / optimiser.cost(alone.len());
+        let full = (0.5 * problem.data.n_rows).min(quick.max(affordable.min(4.0 * sample_rows as f64)));
         if 2.0 * quick <= full {
             let found = Self::of_size(problem, panel, survey, count, quick)?;
             if found.as_ref().is_some_and(|found| found.stabilities(&alone).iter().all(|&one| one >= STABLE))
@@ -44,7 +51,13 @@ impl Replicates {
         Self::of_size(problem, panel, survey, count, full)
     }
 
-    fn of_size(problem: &Problem<'_>, panel: &Panel, survey: &Survey<'_>, count: usize, n_rows: f64) -> Result<Option<Self>> {
+    fn of_size(
+        problem: &Problem<'_>,
+        panel: &Panel,
+        survey: &Survey<'_>,
+        count: usize,
+        n_rows: f64,
+    ) -> Result<Option<Self>> {
         let (n_components, Problem { monitor, options, data, .. }) = (panel.components.len(), problem);
         let share = 2.0 * n_rows / data.n_rows;
         let whole = data.given.draw(&Draw::Uniform { share, seed: options.seed })?.swap_remove(0).distinct();
@@ -61,7 +74,7 @@ impl Replicates {
                 Some(fitted) => fitted?,
             };
             monitor.advance(Stage::Replicating);
-            Ok(fitted.map(|mixture| cross(panel, &mixture)))
+            Ok(fitted.map(|mixture| cross(panel, &mixture, options.tuning.outlandish)))
         };
         monitor.begin(Stage::Replicating, count);
         let tables: Vec<_> = (0..count)
@@ -96,7 +109,8 @@ impl Replicates {
             for (group, sum) in sums.iter_mut().enumerate() {
                 let jaccard = |both: f64| both / (ours[group] + matched[group] - both).max(f64::MIN_POSITIVE);
                 let chance = jaccard(ours[group] * matched[group] / total);
-                let beyond_chance = (jaccard(in_both[group]) - chance) / (1.0 - chance).max(f64::EPSILON.sqrt());
+                let beyond_chance =
+                    (jaccard(in_both[group]) - chance) / (1.0 - chance).max(f64::EPSILON.sqrt());
                 *sum += if groups.len() == 1 { 1.0 } else { beyond_chance.clamp(0.0, 1.0) };
             }
         }
@@ -123,7 +137,7 @@ struct Verdict {
 
 /// One of [`Replicates`]' tables. A class that is too rare for the half is put with some other, but if its rows
 /// are outlandish there, the replicate has not confused the two: it then gets a column of its own.
-fn cross(panel: &Panel, replicate: &Mixture) -> Vec<Vec<f64>> {
+fn cross(panel: &Panel, replicate: &Mixture, outlandish: f64) -> Vec<Vec<f64>> {
     let scored: Vec<(usize, f64)> =
         Scorer::new(&panel.rows, replicate, Precision::Single).collect(|all, block| {
             all.extend((0..block.rows.len()).map(|at| (block.best(at), block.log_likelihoods[at])))
@@ -145,7 +159,7 @@ fn cross(panel: &Panel, replicate: &Mixture) -> Vec<Vec<f64>> {
             by_component.iter().enumerate().filter(|other| other.0 != component).flat_map(|other| other.1);
         let hosts: Vec<_> = others.filter(|row| row.component == host).map(weighed).collect();
         let is_guest = size < hosts.iter().map(|row| row.1).sum();
-        if is_guest && quantile(members.iter().map(weighed).collect(), 0.5) < quantile(hosts, OUTLANDISH) {
+        if is_guest && quantile(members.iter().map(weighed).collect(), 0.5) < quantile(hosts, outlandish) {
             line.fill(0.0);
             line[replicate.len() + component] = size;
         }
@@ -171,12 +185,16 @@ mod tests {
 
     #[test]
     fn stability_is_the_jaccard_index_beyond_chance() {
-        let replicates = Replicates(vec![vec![vec![30.0, 10.0, 0.0], vec![10.0, 20.0, 5.0], vec![0.0, 0.0, 25.0]]]);
+        let replicates =
+            Replicates(vec![vec![vec![30.0, 10.0, 0.0], vec![10.0, 20.0, 5.0], vec![0.0, 0.0, 25.0]]]);
         // The groups have 75 and 25 rows, and are matched with 70 and 30. By chance they would share 52.5 and 7.5.
         let beyond = |found: f64, chance: f64| (found - chance) / (1.0 - chance);
         let expected = [beyond(70.0 / 75.0, 52.5 / 92.5), beyond(25.0 / 30.0, 7.5 / 47.5)];
         let found = replicates.stabilities(&[vec![0, 1], vec![2]]);
-        assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12), "{found:?}");
+        assert!(
+            found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12),
+            "{found:?}"
+        );
     }
 
     #[test]

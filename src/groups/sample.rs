@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::{Panel, Survey};
+use super::{Panel, Survey, panel::QUANTILES};
 use crate::{
     data::Rows,
     family::items::Law,
@@ -12,9 +12,6 @@ use crate::{
     recode::Part,
 };
 
-/// Counts and scores are cut into at most this many levels of about equal size.
-const MOST_LEVELS: usize = super::panel::QUANTILES;
-
 /// A real number or an ordered answer. A column of unordered levels is a yes-or-no variable for each but the last, with
 /// a gap where an earlier one said yes.
 pub(super) struct Variable {
@@ -22,7 +19,7 @@ pub(super) struct Variable {
     pub values: Vec<f64>,
     /// How far a value usually is from the nearest other one.
     pub step: f64,
-    /// Unless it is real, the lowest value of each level but the first.
+    /// Unless it is real, the lowest value of each level but the first. Many values are cut into levels of about equal size.
     pub thresholds: Option<Vec<f64>>,
 }
 
@@ -50,14 +47,17 @@ impl Variable {
         let order = |values: &[f64]| Ordered::new(values.iter().copied().zip(masses.iter().copied()));
         let mut ordered = Some(order(&values)).filter(|ordered| ordered.0.len() > 1)?;
         let ((mean, sd), total) = (ordered.moments(), ordered.weight());
-        values.iter_mut().chain(ordered.0.iter_mut().map(|cell| &mut cell.0)).for_each(|value| *value = (*value - mean) / sd);
+        values
+            .iter_mut()
+            .chain(ordered.0.iter_mut().map(|cell| &mut cell.0))
+            .for_each(|value| *value = (*value - mean) / sd);
         let cells = &ordered.0;
         let gap_above = |at: usize| cells.get(at + 1).map_or(f64::MAX, |next| next.0 - cells[at].0);
         let nearest = |at: usize| gap_above(at).min(at.checked_sub(1).map_or(f64::MAX, gap_above));
         let step = (0..cells.len()).map(|at| nearest(at) * cells[at].1 / total).sum();
         let mut thresholds: Vec<f64> = match cells.len() {
-            ..=MOST_LEVELS => cells.iter().map(|cell| cell.0).collect(),
-            _ => (0..MOST_LEVELS).map(|part| ordered.quantile(part as f64 / MOST_LEVELS as f64)).collect(),
+            ..=QUANTILES => cells.iter().map(|cell| cell.0).collect(),
+            _ => (0..QUANTILES).map(|part| ordered.quantile(part as f64 / QUANTILES as f64)).collect(),
         };
         thresholds.dedup();
         Some(Self { values, step, thresholds: (!is_real).then(|| thresholds.split_off(1)) })
@@ -69,14 +69,19 @@ fn of_levels(cells: &[Option<usize>], n_levels: usize, places: Option<&[f64]>) -
     if let Some(places) = places {
         return vec![cells.iter().map(|cell| cell.map_or(f64::NAN, |level| places[level])).collect()];
     }
-    let is = |level: usize, cell: Option<usize>| cell.filter(|&cell| cell >= level).map(|cell| f64::from(cell == level));
-    (0..n_levels - 1).map(|level| cells.iter().map(|&cell| is(level, cell).unwrap_or(f64::NAN)).collect()).collect()
+    let is = |level: usize, cell: Option<usize>| {
+        cell.filter(|&cell| cell >= level).map(|cell| f64::from(cell == level))
+    };
+    (0..n_levels - 1)
+        .map(|level| cells.iter().map(|&cell| is(level, cell).unwrap_or(f64::NAN)).collect())
+        .collect()
 }
 
 /// The user's columns of levels as they are, since a joined set would hide its columns' order, and then the numbers on
 /// the scales that the mixture chose. Each comes with whether it is real.
 fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>) -> Vec<(Vec<f64>, bool)> {
-    let [levels, recoded_levels] = [given, recoded].map(|rows| Vec::from_iter((0..rows.len).map(|row| rows.levels(row))));
+    let [levels, recoded_levels] =
+        [given, recoded].map(|rows| Vec::from_iter((0..rows.len).map(|row| rows.levels(row))));
     let column = |levels: &[Vec<Option<usize>>], at: usize| Vec::from_iter(levels.iter().map(|row| row[at]));
     let mut places: Vec<Option<&[f64]>> = survey.places.clone();
     places.resize(given.layout.n_discrete(), None);
@@ -91,7 +96,8 @@ fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>)
                     ordered.extend(of_levels(&column(&recoded_levels, at), amount.n_levels(), None));
                 }
                 (&Part::Levels { column }, _, Some(Law::Ordinal { scores })) => {
-                    let earlier = shape.recoding.packings[..column].iter().filter(|packing| packing.n_levels() > 0);
+                    let earlier =
+                        shape.recoding.packings[..column].iter().filter(|packing| packing.n_levels() > 0);
                     places[earlier.count()] = Some(scores);
                 }
                 _ => {}
@@ -102,8 +108,11 @@ fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>)
         ordered.extend(of_levels(&column(&levels, at), given.layout.level_features(at).len() + 1, places));
     }
     let rows = || 0..recoded.len;
-    ordered.extend((0..recoded.layout.n_counts).map(|at| rows().map(|row| recoded.counts(row)[at].ln_1p()).collect()));
-    let reals = (0..recoded.layout.n_reals).map(|at| (rows().map(|row| recoded.reals(row)[at]).collect(), true));
+    ordered.extend(
+        (0..recoded.layout.n_counts).map(|at| rows().map(|row| recoded.counts(row)[at].ln_1p()).collect()),
+    );
+    let reals =
+        (0..recoded.layout.n_reals).map(|at| (rows().map(|row| recoded.reals(row)[at]).collect(), true));
     ordered.into_iter().map(|values| (values, false)).chain(reals).collect()
 }
 
@@ -112,7 +121,8 @@ impl Sample {
     pub fn new(panel: &Panel, mixture: &Mixture, survey: &Survey<'_>, faint: f64) -> Self {
         let (scorer, scales) = (Scorer::new(&panel.rows, mixture, Precision::Single), panel.scales());
         let rows = &*scorer.rows;
-        let masses: Vec<f64> = scales.iter().enumerate().map(|(row, scale)| scale * rows.weight(row)).collect();
+        let masses: Vec<f64> =
+            scales.iter().enumerate().map(|(row, scale)| scale * rows.weight(row)).collect();
         let mut by_component = vec![Vec::new(); mixture.len()];
         let shares = scorer.collect(|all, block| {
             for component in 0..mixture.len() {
@@ -137,7 +147,9 @@ impl Sample {
             let has_copies = survey.units.is_none() && ln_room(row) > (rows.len as f64).ln();
             (scales[row] * if has_copies { rows.weight(row).max(1.0) } else { 1.0 }).max(design_effect)
         };
-        let point = |at: usize, row: usize| Some(variables[at].values[row]).filter(|value| !value.is_nan()).unwrap_or(0.0);
+        let point = |at: usize, row: usize| {
+            Some(variables[at].values[row]).filter(|value| !value.is_nan()).unwrap_or(0.0)
+        };
         Self {
             points: DMatrix::from_fn(variables.len(), rows.len, point),
             inflations: (0..rows.len).map(inflation).collect(),
@@ -148,9 +160,11 @@ impl Sample {
 
     /// In the order of the rows.
     pub fn members(&self, components: &[usize]) -> Vec<Member> {
-        let mut all: Vec<Member> = components.iter().flat_map(|&one| &self.by_component[one]).copied().collect();
+        let mut all: Vec<Member> =
+            components.iter().flat_map(|&one| &self.by_component[one]).copied().collect();
         all.sort_by_key(|member| member.row);
-        let together = |parts: &[Member]| Member { mass: parts.iter().map(|part| part.mass).sum(), ..parts[0] };
+        let together =
+            |parts: &[Member]| Member { mass: parts.iter().map(|part| part.mass).sum(), ..parts[0] };
         all.chunk_by(|a, b| a.row == b.row).map(together).collect()
     }
 

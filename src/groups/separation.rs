@@ -6,7 +6,10 @@ use foldhash::HashMap;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::{sample::{Member, Sample}, tree::Closeness};
+use super::{
+    sample::{Member, Sample},
+    tree::Closeness,
+};
 use crate::{
     math::{Factor, Symmetric, add_scaled, dot, exp_in_place},
     tuning::Tuning,
@@ -26,17 +29,17 @@ struct Moments {
 
 impl Moments {
     fn of(sample: &Sample, members: &[Member]) -> Self {
-        let (order, roots) = (sample.points.nrows(), DVector::from_iterator(members.len(), members.iter().map(|one| one.mass.sqrt())));
-        let scaled = DMatrix::from_fn(order, members.len(), |at, one| roots[one] * sample.points[(at, members[one].row)]);
+        let (order, roots) = (
+            sample.points.nrows(),
+            DVector::from_iterator(members.len(), members.iter().map(|one| one.mass.sqrt())),
+        );
+        let scaled = DMatrix::from_fn(order, members.len(), |at, one| {
+            roots[one] * sample.points[(at, members[one].row)]
+        });
         let mut products = Symmetric::zeros(order, true);
         products.values_mut().copy_from_slice((&scaled * scaled.transpose()).as_slice());
         let (mass, inflation) = sample.size(members);
-        Self {
-            mass,
-            noise: mass * inflation,
-            sums: (scaled * roots).as_slice().into(),
-            products,
-        }
+        Self { mass, noise: mass * inflation, sums: (scaled * roots).as_slice().into(), products }
     }
 
     fn and(mut self, other: &Self) -> Self {
@@ -67,7 +70,12 @@ pub(super) struct Separations<'a> {
 impl<'a> Separations<'a> {
     pub fn new(sample: &'a Sample, n_components: usize, tuning: &'a Tuning) -> Self {
         let of = |component: usize| Moments::of(sample, &sample.members(&[component]));
-        Self { sample, tuning, by_component: (0..n_components).into_par_iter().map(of).collect(), known: Mutex::default() }
+        Self {
+            sample,
+            tuning,
+            by_component: (0..n_components).into_par_iter().map(of).collect(),
+            known: Mutex::default(),
+        }
     }
 
     fn moments(&self, set: &[usize]) -> Moments {
@@ -76,7 +84,8 @@ impl<'a> Separations<'a> {
 
     fn discriminant(&self, sets: [&[usize]; 2]) -> Option<Discriminant> {
         let [one, other] = sets.map(|set| self.moments(set));
-        let gap: Vec<f64> = one.sums.iter().zip(&other.sums).map(|(a, b)| a / one.mass - b / other.mass).collect();
+        let gap: Vec<f64> =
+            one.sums.iter().zip(&other.sums).map(|(a, b)| a / one.mass - b / other.mass).collect();
         let balance = one.mass * other.mass / (one.mass + other.mass);
         let Moments { mass, noise, sums, products: mut scatter } = one.and(&other);
         scatter.add_outer(-mass.recip(), &sums);
@@ -106,7 +115,8 @@ impl<'a> Separations<'a> {
         let measure = |(a, b, key): (usize, usize, [Vec<usize>; 2])| {
             let known = lock().get(&key).copied();
             let square = known.unwrap_or_else(|| {
-                let square = self.discriminant([&key[0], &key[1]]).map_or(0.0, |found| found.squared_distance);
+                let square =
+                    self.discriminant([&key[0], &key[1]]).map_or(0.0, |found| found.squared_distance);
                 lock().insert(key, square);
                 square
             });
@@ -122,7 +132,8 @@ impl<'a> Separations<'a> {
     /// The same by Ward's criterion: what joining would add to the scatter within groups.
     fn costs(&self, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
         let mass = |group: &Vec<usize>| group.iter().map(|&one| self.by_component[one].mass).sum::<f64>();
-        let (masses, mut costs): (Vec<f64>, _) = (groups.iter().map(mass).collect(), self.squared_distances(groups));
+        let (masses, mut costs): (Vec<f64>, _) =
+            (groups.iter().map(mass).collect(), self.squared_distances(groups));
         for (costs, one) in costs.iter_mut().zip(&masses) {
             costs.iter_mut().zip(&masses).for_each(|(cost, other)| *cost *= one * other / (one + other));
         }
@@ -142,14 +153,16 @@ impl<'a> Separations<'a> {
     /// Whether the rows thin out between two sets, by more than chance would have them. Each row is placed as if the
     /// discriminant had been fitted without it, or with many columns any two sets would look apart.
     pub fn has_valley(&self, sets: [&[usize]; 2]) -> bool {
-        let (sample, Some(Discriminant { slopes, leverage, .. })) = (self.sample, self.discriminant(sets)) else {
+        let (sample, Some(Discriminant { slopes, leverage, .. })) = (self.sample, self.discriminant(sets))
+        else {
             return false;
         };
         let members = sets.map(|set| sample.members(set));
         let place = |one: &Member, side: usize| {
             dot(&slopes, sample.points.column(one.row).as_slice()) + leverage * side as f64
         };
-        let places = [0, 1].map(|side| Vec::from_iter(members[side].iter().map(|one| (place(one, side), *one))));
+        let places =
+            [0, 1].map(|side| Vec::from_iter(members[side].iter().map(|one| (place(one, side), *one))));
         let [(high, one_variance, one_size), (low, other_variance, other_size)] = [0, 1].map(|side| {
             let (mass, inflation) = sample.size(&members[side]);
             let mean = places[side].iter().map(|(at, one)| at * one.mass).sum::<f64>() / mass;
@@ -158,14 +171,26 @@ impl<'a> Separations<'a> {
         });
         let spread = one_variance.midpoint(other_variance).sqrt();
         // Silverman's bandwidth, widened by half a step so that the gaps between a column's own values are no valleys.
-        let step = slopes.iter().zip(&sample.variables).map(|(slope, one)| slope.abs() * one.step).fold(0.0, f64::max);
+        let step = slopes
+            .iter()
+            .zip(&sample.variables)
+            .map(|(slope, one)| slope.abs() * one.step)
+            .fold(0.0, f64::max);
         let bandwidth = (0.9 * spread * one_size.min(other_size).max(1.0).powf(-0.2)).hypot(0.5 * step);
-        let grid: [f64; GRID] =
-            std::array::from_fn(|at| low - spread + (high - low + 2.0 * spread) * at as f64 / (GRID - 1) as f64);
-        let heights = density(&grid, bandwidth, places.iter().flatten().map(|&(at, one)| (at, one.mass, sample.noise(one))));
-        let highest = |heights: &[[f64; 2]]| heights.iter().copied().fold([0.0; 2], |a, b| if b[0] > a[0] { b } else { a });
+        let grid: [f64; GRID] = std::array::from_fn(|at| {
+            low - spread + (high - low + 2.0 * spread) * at as f64 / (GRID - 1) as f64
+        });
+        let heights = density(
+            &grid,
+            bandwidth,
+            places.iter().flatten().map(|&(at, one)| (at, one.mass, sample.noise(one))),
+        );
+        let highest = |heights: &[[f64; 2]]| {
+            heights.iter().copied().fold([0.0; 2], |a, b| if b[0] > a[0] { b } else { a })
+        };
         let is_valley = |at: usize| {
-            let ([floor, floor_noise], rims) = (heights[at], [highest(&heights[..at]), highest(&heights[at..])]);
+            let ([floor, floor_noise], rims) =
+                (heights[at], [highest(&heights[..at]), highest(&heights[at..])]);
             let [rim, rim_noise] = if rims[0][0] < rims[1][0] { rims[0] } else { rims[1] };
             floor < self.tuning.valley * rim && rim - floor > 2.0 * (rim_noise + floor_noise).sqrt()
         };
@@ -179,10 +204,15 @@ fn negated(mut table: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
 }
 
 /// At each point of a grid, the sum of a normal kernel over rows that have a place, a mass and a noise, and its variance.
-fn density(grid: &[f64; GRID], bandwidth: f64, rows: impl Iterator<Item = (f64, f64, f64)>) -> [[f64; 2]; GRID] {
+fn density(
+    grid: &[f64; GRID],
+    bandwidth: f64,
+    rows: impl Iterator<Item = (f64, f64, f64)>,
+) -> [[f64; 2]; GRID] {
     let mut heights = [[0.0; 2]; GRID];
     for (place, mass, noise) in rows {
-        let mut kernels = grid.map(|point| (-0.5 * ((point - place) / bandwidth).powi(2)).max(f64::MIN_POSITIVE.ln() / 4.0));
+        let mut kernels = grid
+            .map(|point| (-0.5 * ((point - place) / bandwidth).powi(2)).max(f64::MIN_POSITIVE.ln() / 4.0));
         exp_in_place(&mut kernels);
         for ([height, variance], kernel) in heights.iter_mut().zip(kernels) {
             *height += mass * kernel;

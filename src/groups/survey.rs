@@ -62,7 +62,8 @@ impl Units<'_> {
     /// The rows of a random half of the units, each of which is kept with the chance `share`.
     pub fn half(&self, share: f64, random: &mut ChaCha8Rng) -> Rows {
         let is_drawn: Vec<bool> = (0..self.count).map(|_| random.random()).collect();
-        let kept = (0..self.rows.len).filter(|&row| is_drawn[self.unit_of[row] as usize] && random.random::<f64>() < share);
+        let kept = (0..self.rows.len)
+            .filter(|&row| is_drawn[self.unit_of[row] as usize] && random.random::<f64>() < share);
         self.rows.select(kept.map(|row| (row, self.rows.weight(row)))).distinct()
     }
 }

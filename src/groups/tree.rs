@@ -88,7 +88,6 @@ impl Affinity {
     pub fn favouring_small(self) -> Self {
         Self { favours_small: true, ..self }
     }
-
 }
 
 impl Closeness for Affinity {
@@ -140,7 +139,11 @@ impl Grower {
     }
 
     /// The positions of the closest pair that is allowed, the lower first.
-    pub fn closest(&self, closeness: &(impl Closeness + ?Sized), allows: impl Fn(usize, usize) -> bool) -> Option<[usize; 2]> {
+    pub fn closest(
+        &self,
+        closeness: &(impl Closeness + ?Sized),
+        allows: impl Fn(usize, usize) -> bool,
+    ) -> Option<[usize; 2]> {
         let (between, mut best) = (closeness.between(&self.groups), None::<[usize; 2]>);
         for (a, b) in (0..self.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
             if best.is_none_or(|[c, d]| between[a][b] >= between[c][d]) && allows(a, b) {
@@ -157,7 +160,11 @@ impl Grower {
     }
 
     /// Joins the closest pair of groups that is allowed, until none is.
-    pub fn join_while(&mut self, closeness: &(impl Closeness + ?Sized), allows: impl Fn(&[usize], &[usize]) -> bool) {
+    pub fn join_while(
+        &mut self,
+        closeness: &(impl Closeness + ?Sized),
+        allows: impl Fn(&[usize], &[usize]) -> bool,
+    ) {
         while let Some(pair) = self.closest(closeness, |a, b| allows(&self.groups[a], &self.groups[b])) {
             self.join(pair);
         }
@@ -166,7 +173,9 @@ impl Grower {
     /// Joins the groups that lie in one of these `sets`, which cover the components.
     pub fn join_within(&mut self, closeness: &(impl Closeness + ?Sized), sets: &[Vec<usize>]) {
         let mut set_of = vec![0; sets.iter().map(Vec::len).sum()];
-        sets.iter().enumerate().for_each(|(at, set)| set.iter().for_each(|&component| set_of[component] = at));
+        sets.iter()
+            .enumerate()
+            .for_each(|(at, set)| set.iter().for_each(|&component| set_of[component] = at));
         self.join_while(closeness, |a, b| set_of[a[0]] == set_of[b[0]]);
     }
 

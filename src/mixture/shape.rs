@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::{Mixture, estimator::MOST_OUTLIERS};
 use crate::{
     Column,
-    family::{Design, items::{Item, Law, Slope}},
+    family::{
+        Design,
+        items::{Item, Law, Slope},
+    },
     recode::{Packing, Part, Recoding},
 };
 
@@ -93,7 +96,10 @@ impl fmt::Display for Shape {
             ("counts", parts(|part| matches!(part, Part::Count { .. }))),
             ("joined sets", parts(|part| part.columns().len() > 1)),
             ("logarithms", parts(|part| matches!(part, Part::Amount { amount, .. } if amount.logarithm))),
-            ("with piles", parts(|part| matches!(part, Part::Amount { amount, .. } if amount.n_levels() > 0))),
+            (
+                "with piles",
+                parts(|part| matches!(part, Part::Amount { amount, .. } if amount.n_levels() > 0)),
+            ),
         ];
         let switches = [
             ("heavy tails", self.design.has_heavy_tails),
@@ -101,7 +107,8 @@ impl fmt::Display for Shape {
             ("scatter", self.outliers() == Outliers::Scattered),
             ("shrunk rates", self.design.shrinks),
         ];
-        let counts = counts.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name} ({count})"));
+        let counts =
+            counts.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name} ({count})"));
         let switches = switches.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.to_string());
         f.write_str(&counts.chain(switches).collect::<Vec<_>>().join(", "))
     }

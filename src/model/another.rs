@@ -42,8 +42,10 @@ pub(super) fn search(
     plain: &Problem<'_>,
     sample: &Rows,
 ) -> Result<Option<AnotherGroup>> {
-    let limit =
-        plain.options.most_components().max((model.n_components() + plain.options.tuning.lookahead).min(limits::COMPONENTS));
+    let limit = plain
+        .options
+        .most_components()
+        .max((model.n_components() + plain.options.tuning.lookahead).min(limits::COMPONENTS));
     let options =
         Learner { components: None, groups: None, max_components: Some(limit), ..plain.options.clone() };
     let problem =

@@ -2,13 +2,13 @@
 
 use ndarray::Array2;
 
-use super::{Cut, Model, SearchRecord, training::Origin};
+use super::{Cut, Group, Model, SearchRecord, training::Origin};
 use crate::{
     Error, Learner, Result, Table,
     choice::{self, Answer},
     data::Rows,
     fit::{Fitted, Monitor, Problem, Solution, refit},
-    groups::{Grouping, Survey},
+    groups::{Finding, Grouping, Survey},
     inference::Joint,
     math::descending,
     message::Setting,
@@ -98,18 +98,42 @@ impl Learner {
     }
 }
 
-/// Fits, and fits again with more components if more groups are asked for.
+/// Fits, and fits as many components as groups were asked for if the table holds another number. That fit stands if the
+/// first has too few components, or if its groups are more distinct than a cut of the first.
 pub(crate) fn until_content(
     problem: &Problem<'_>,
     fit: impl Fn(&Problem<'_>) -> Result<Model>,
 ) -> Result<Model> {
     let (model, options) = (fit(problem)?, &problem.options);
-    match options.groups.filter(|&asked| asked > model.n_components()) {
-        Some(asked) => fit(&problem.with_options(&Learner {
-            components: Some(asked),
-            max_components: None,
-            ..options.clone()
-        })?),
-        None => Ok(model),
+    let Some(asked) = options.groups else { return Ok(model) };
+    let finding = model.training.grouping.as_ref().and_then(|grouping| grouping.finding);
+    let afresh = || {
+        let options = Learner { components: Some(asked), max_components: None, ..options.clone() };
+        let mut fresh = fit(&problem.with_options(&options)?)?;
+        // What the table holds is known best from the fit whose count was free.
+        let finding = finding.map(|found| Finding { n_groups: found.n_groups.min(asked), ..found });
+        fresh.training.grouping.iter_mut().for_each(|grouping| grouping.finding = finding);
+        Ok(fresh)
+    };
+    if asked > model.n_components() {
+        return afresh();
     }
+    // A fit that grew has no good start at a few components but its own tree.
+    let has_rival = (2..model.n_components()).contains(&asked)
+        && finding.is_some_and(|found| found.n_groups != asked)
+        && options.components.is_none()
+        && !model.has_shrunk_rates();
+    match has_rival.then(afresh) {
+        Some(Ok(fresh)) if distinctness(&fresh) > distinctness(&model) => Ok(fresh),
+        None | Some(Ok(_) | Err(Error::Degenerate { .. })) => Ok(model),
+        Some(Err(error)) => Err(error),
+    }
+}
+
+/// How well the columns tell each group from the rest. A small group counts for little, however odd it is.
+fn distinctness(model: &Model) -> f64 {
+    let of = |group: Group<'_>| {
+        group.weight() * (1.0 - group.weight()) * group.marks().iter().map(|mark| mark.strength).sum::<f64>()
+    };
+    model.groups().map(of).sum()
 }

@@ -56,9 +56,9 @@ impl Learner {
         self.run(|monitor| {
             let plain = Problem::new(&self.for_table(table), table.rows(), &start.layout, monitor)?;
             let answer = start.resume(&plain)?;
-            let model = plain
-                .options
-                .grouped_model(table, &plain, &answer, |problem, fitted| start.regroup(problem, fitted, &Survey::of(table)?))?;
+            let model = plain.options.grouped_model(table, &plain, &answer, |problem, fitted| {
+                start.regroup(problem, fitted, &Survey::of(table)?)
+            })?;
             let model =
                 model.succeeding(start).with_inference(self, table, monitor)?.with_margins_of(table)?;
             Refit::new(start, model, &plain)
@@ -121,10 +121,20 @@ impl Model {
     }
 
     /// Its own groups, as a fit that went on from it has them.
-    pub(crate) fn regroup(&self, problem: &Problem<'_>, fitted: &Fitted, survey: &Survey<'_>) -> Result<Grouping> {
+    pub(crate) fn regroup(
+        &self,
+        problem: &Problem<'_>,
+        fitted: &Fitted,
+        survey: &Survey<'_>,
+    ) -> Result<Grouping> {
         let old = self.training.grouping.as_ref();
-        let mut grouping =
-            Grouping::along(old.map(|old| &old.tree), problem, fitted, survey, problem.options.n_replicates())?;
+        let mut grouping = Grouping::along(
+            old.map(|old| &old.tree),
+            problem,
+            fitted,
+            survey,
+            problem.options.n_replicates(),
+        )?;
         grouping.n_groups = problem.options.groups.unwrap_or(self.n_groups());
         grouping.is_asked |= old.is_some_and(|old| old.is_asked);
         grouping.precedence =

@@ -156,7 +156,10 @@ impl Model {
             entropy: overlap.entropy,
             sizes: fitted.sizes().to_vec(),
             n_outliers: overlap.outliers,
-            plain_fit: answer.beaten.as_ref().map(|plain| PlainFit { n_components: plain.len(), fic_gain: fitted.score - plain.score }),
+            plain_fit: answer
+                .beaten
+                .as_ref()
+                .map(|plain| PlainFit { n_components: plain.len(), fic_gain: fitted.score - plain.score }),
             grouping: Some(grouping),
             certainties: overlap
                 .certainty

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{MOST_GROUPS, lines::in_level_order};
-use crate::{Group, Mark, Model, ParameterEstimate};
+use crate::{Group, Kind, Mark, Model, ParameterEstimate};
 
 /// Marks in all cards together, and in one.
 const MOST_MARKS: usize = 200;
@@ -21,6 +21,8 @@ pub(super) fn overview(model: &Model) -> Value {
         "n_columns": model.columns().len(),
         "n_groups": model.n_groups(),
         "n_components": model.n_components(),
+        "kind": model.kind(),
+        "meaning": model.kind().map(Kind::meaning),
         "n_replicates": model.n_replicates(),
         "n_unstable": model.groups().filter(|group| group.is_stable() == Some(false)).count(),
         "is_given": model.has_given_groups(),

@@ -114,8 +114,21 @@ fn a_saved_model_is_cut_at_every_level_without_refitting() {
         }
         finer = cut;
     }
-    let asked = plain().groups(2).fit(&table).unwrap();
-    assert_eq!(asked.to_json(), model.with_groups(2).unwrap().to_json());
+    let asked = plain().groups(model.n_groups()).fit(&table).unwrap();
+    assert_eq!(asked.to_json(), model.with_groups(model.n_groups()).unwrap().to_json());
+}
+
+#[test]
+fn a_number_of_groups_is_as_good_as_that_many_components() {
+    for (name, count) in [("votes", 2), ("wine", 3), ("penguins", 3)] {
+        let table = bundled(name);
+        let agreement = |learner: Learner| {
+            learner.replicates(1).fit(&table).unwrap().group_adjusted_rand_index(&table).unwrap().unwrap()
+        };
+        let (groups, components) =
+            (agreement(Learner::new().groups(count)), agreement(Learner::new().components(count)));
+        assert!(groups > components - 0.02, "{name}: {groups} against {components}");
+    }
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod model_file;
 mod odd_rows;
 mod optima;
 mod paper;
+mod populations;
 mod reading;
 mod reading_malformed;
 mod reading_types;

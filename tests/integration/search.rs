@@ -2,10 +2,11 @@
 
 use std::{ops::ControlFlow, sync::mpsc};
 
-use fabmix::{Learner, Method, Model, Roles, Stage};
+use fabmix::{Learner, Method, Model, Roles};
 use ndarray::Array2;
+use rand::RngExt;
 
-use crate::common::{bundled, normal, plain, random, table};
+use crate::common::{assert_near, bundled, normal, plain, random, table};
 
 /// What the search maximises.
 fn score(model: &Model) -> f64 {
@@ -40,20 +41,44 @@ fn starts_that_share_only_their_count_do_not_agree() {
 }
 
 #[test]
-fn a_large_fit_at_the_limit_tries_births_once_and_keeps_one() {
+fn a_table_with_detail_without_end_is_searched_within_its_budget() {
     let random = &mut random(0);
-    let skewed = Array2::from_shape_simple_fn((12_000, 6), || normal(random).exp());
-    let (sender, passes) = mpsc::channel();
-    let learner = plain().restarts(1).replicates(0).progress(move |progress| {
-        sender.send(*progress).unwrap();
-        ControlFlow::Continue(())
-    });
-    assert!(learner.fit(&table(&skewed, &Roles::new())).unwrap().n_components() >= 20);
-    // Growth follows the search in detail, and begins with 100 components.
-    let in_detail = passes.try_iter().take_while(|pass| pass.n_components < 100);
-    let crowded = in_detail.filter(|pass| pass.stage == Stage::Finishing && pass.n_components > 21).count();
-    // All the newborns are in three iterations and one score, and in no run to convergence.
-    assert_eq!(crowded, 4);
+    let skewed = table(&Array2::from_shape_simple_fn((12_000, 6), || normal(random).exp()), &Roles::new());
+    let passes = |budgets: &str| {
+        let (sender, passes) = mpsc::channel();
+        let learner =
+            plain().max_components(20).replicates(0).tuned(budgets).unwrap().progress(move |progress| {
+                sender.send(progress.passes).unwrap();
+                ControlFlow::Continue(())
+            });
+        assert_eq!(learner.fit(&skewed).unwrap().n_components(), 20);
+        passes.try_iter().max().unwrap()
+    };
+    let (usual, lavish) = (passes("{}"), passes(r#"{"budget": 4000, "final_budget": 600}"#));
+    assert!(2 * usual < lavish, "{usual} against {lavish}");
+}
+
+#[test]
+fn the_log_says_what_was_tried_and_why_the_winner_won() {
+    let (sender, lines) = mpsc::channel();
+    let learner = Learner::new().log(move |line| sender.send(line.to_owned()).unwrap());
+    learner.fit(&bundled("wholesale")).unwrap();
+    let log = lines.try_iter().collect::<Vec<_>>().join("\n");
+    for words in
+        ["candidate 1 enters with K = ", "plain", "logarithms", "drops out", "wins, ", "ahead of candidate"]
+    {
+        assert!(log.contains(words), "{words} is not in {log}");
+    }
+}
+
+#[test]
+fn a_fit_and_a_comparison_agree_on_what_richer_distributions_gain() {
+    let table = bundled("gss82");
+    let (fit, comparison) = (Learner::new().fit(&table).unwrap(), Learner::new().compare(&table).unwrap());
+    let richer = comparison.richer.unwrap();
+    assert_eq!(fit.log_likelihood(), richer.log_likelihood);
+    assert_near(richer.model.plain_fit().unwrap().fic_gain, richer.fic_gain.unwrap(), 1e-3);
+    assert_near(fit.plain_fit().unwrap().fic_gain, richer.fic_gain.unwrap(), 1.0);
 }
 
 #[test]
@@ -82,8 +107,10 @@ fn the_last_count_tried_is_not_advised() {
 }
 
 #[test]
-fn components_that_do_not_replicate_are_not_advised() {
-    let comparison = plain().compare(&bundled("wine")).unwrap();
+fn components_that_are_one_population_are_not_advised() {
+    let random = &mut random(0);
+    let uniform = Array2::from_shape_simple_fn((1000, 2), || random.random::<f64>());
+    let comparison = plain().compare(&table(&uniform, &Roles::new())).unwrap();
     assert!(comparison.model.n_groups() < comparison.model.n_components());
     let advice = comparison.advice;
     assert!(advice.contains("components make") && !advice.contains("report that"), "{advice}");

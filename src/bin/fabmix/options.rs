@@ -52,7 +52,7 @@ struct ModelArgs {
     #[arg(long, value_name = "S", default_value_t = 0.0, allow_negative_numbers = true)]
     min_share: f64,
 
-    /// The refits to halves of the rows behind the groups and their stability; at 0 each component is a group [default: 6 under fab]
+    /// The refits to halves of the rows that measure stability; at 0 nothing is joined, and each component is a group [default: 6 under fab]
     #[arg(long, value_name = "B")]
     replicates: Option<usize>,
 
@@ -76,7 +76,7 @@ struct ModelArgs {
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// The number of starts [default: more for smaller tables]
+    /// The number of starts [default: until three agree, or the budget is spent]
     #[arg(long, value_name = "N")]
     restarts: Option<usize>,
 
@@ -84,7 +84,7 @@ struct ModelArgs {
     #[arg(long, value_name = "N")]
     max_iter: Option<usize>,
 
-    /// Stop at a gain under this, in nats per row; 0 makes every iteration [default: 1e-8]
+    /// Stop at a gain under this, in nats per row; 0 makes every iteration [default: 1e-8, or 0.01 nats in all where iterations are costly]
     #[arg(long, allow_negative_numbers = true)]
     tol: Option<f64>,
 
@@ -132,7 +132,10 @@ impl LearnArgs {
     /// Does `work` with the learner that the options describe. A long run shows a bar on a terminal.
     pub fn learn<T>(&self, work: impl FnOnce(Learner) -> Result<T>) -> Result<T> {
         let Self { model, prior, .. } = self;
-        let mut learner = model.tuning.clone().unwrap_or_default()
+        let mut learner = model
+            .tuning
+            .clone()
+            .unwrap_or_default()
             .method(model.method.unwrap_or_default())
             .distributions(model.distributions)
             .covariance(model.covariance)

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// With more columns than this, a component chooses among the diagonal forms only.
-const WIDEST_AUTOMATIC_FULL: usize = 100;
+pub(crate) const WIDEST_AUTOMATIC_FULL: usize = 100;
 /// Piles are gaps among the real numbers, and under a full covariance a row costs the cube of its gaps. Past
 /// this many nanoseconds a row, recoded columns get the diagonal forms only.
 const MOST_GAP_COST: f64 = 2000.0;

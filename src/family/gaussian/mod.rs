@@ -17,6 +17,7 @@ mod tangent;
 use std::{f64::consts::TAU, ops::Range, sync::Arc};
 
 use estimator::NormalEstimator;
+pub(crate) use estimator::WIDEST_AUTOMATIC_FULL;
 pub(crate) use form::Form;
 use gaps::Conditional;
 pub(crate) use moments::Moments;

@@ -3,13 +3,15 @@
 
 use std::f64::consts::TAU;
 
-use crate::data::Rows;
+use crate::{data::Rows, math::Ordered};
 
 /// A pile holds this share of the rows, and this many times what an ordinary value holds.
 const PILE_SHARE: f64 = 0.05;
 const PILE_HEIGHT: f64 = 5.0;
 /// The commonest value after this many is ordinary. Those before may be a floor, a ceiling and a default.
 const MOST_PILES: usize = 3;
+/// Up to this share of the rows may have rare values that lie between the steps.
+const STRAYS: f64 = 0.1;
 /// Steps this small are in the last bits of a float: arithmetic noise, and not the data's resolution.
 const NOISE: f64 = 1e-13;
 
@@ -21,7 +23,7 @@ pub(crate) fn lattice_variance(squared_step: f64) -> f64 {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Resolution {
-    /// The square of the smallest step between two values.
+    /// The square of the smallest step between two common values.
     pub squared_step: f64,
     /// Whether a value is far commoner than rounding explains, as 0 is among amounts spent.
     has_pile: bool,
@@ -30,15 +32,15 @@ pub(crate) struct Resolution {
 impl Resolution {
     /// `least_step` is one that is known from elsewhere.
     pub fn of(rows: &Rows, column: usize, least_step: Option<f64>) -> Self {
-        let cells = (0..rows.len).map(|row| (rows.reals(row)[column], rows.weight(row)));
-        let mut cells: Vec<(f64, f64)> = cells.filter(|cell| !cell.0.is_nan()).collect();
-        cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let steps = cells.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > NOISE);
-        let mut ties: Vec<f64> =
-            cells.chunk_by(|a, b| a.0 == b.0).map(|tie| tie.iter().map(|cell| cell.1).sum()).collect();
+        let values = Ordered::new((0..rows.len).map(|row| (rows.reals(row)[column], rows.weight(row))));
+        let mut ties: Vec<f64> = values.0.iter().map(|cell| cell.1).collect();
         ties.sort_unstable_by(|a, b| b.total_cmp(a));
-        let ordinary =
-            (PILE_HEIGHT * ties.get(MOST_PILES).unwrap_or(&0.0)).max(PILE_SHARE * ties.iter().sum::<f64>());
+        let (usual, total) = (ties.get(MOST_PILES).copied().unwrap_or(0.0), values.weight());
+        // A few prorated or imputed values lie between the steps of a scale, and do not make it finer.
+        let common = Ordered(values.0.iter().copied().filter(|cell| PILE_HEIGHT * cell.1 >= usual).collect());
+        let values = if common.weight() >= (1.0 - STRAYS) * total { common } else { values };
+        let steps = values.0.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > NOISE);
+        let ordinary = (PILE_HEIGHT * usual).max(PILE_SHARE * total);
         Self {
             squared_step: steps.reduce(f64::min).unwrap_or(1.0).max(least_step.unwrap_or(0.0)).powi(2),
             has_pile: ties.first().is_some_and(|&most| most > ordinary),

@@ -15,35 +15,20 @@ use merging::Appraiser;
 use ndarray::Array2;
 use rand::rngs::ChaCha8Rng;
 
-use super::{
-    BestByCount, Count, FEW_COMPONENTS, Fitted, Optimiser, Problem, Solution, Stage, Trajectory, fixed, start,
-};
+use super::{BestByCount, Count, Fitted, Optimiser, Problem, Solution, Stage, Trajectory, fixed, start};
 use crate::{
     Result,
     data::Rows,
     math::{arg_max, k_means, random_stream},
     mixture::{Mixture, Statistics},
     pass::statistics_by_label,
+    tuning::Tuning,
 };
-
-/// The search runs on a sample of this many rows, if the table has many more.
-const SAMPLE_ROWS: usize = 24_000;
-/// A start has a component for so many rows, and at most so many.
-const ROWS_PER_SEED: f64 = 15.0;
-const SEEDS: [usize; 2] = [10, 100];
-/// Iterations after a start or a change of components. The prior is fitted again in every third.
-const SETTLING: usize = 4;
-const REFITTING: usize = 3;
-/// Splitting goes on for as long as it multiplies the count by this. On a real table some split always gains a little.
-const WORTHWHILE_GROWTH: f64 = 1.25;
-/// Where rows have this many nats of doubt about their component, as short ones do, whole rows make poor estimates. The
-/// ordinary loop then follows, for up to this many iterations.
-const DOUBT: f64 = 0.2;
-const SOFTENING: usize = 12;
 
 /// The search on one set of rows.
 pub(crate) struct Growth<'a> {
     optimiser: Optimiser<'a>,
+    tuning: &'a Tuning,
     rows: &'a Rows,
     points: Array2<f32>,
     /// The fewest and the most components that an answer may have.
@@ -70,7 +55,8 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Solution> {
     let starts_agreed = ends.iter().filter(|end| start::agree(end, best, &rows)).count();
     monitor.begin(Stage::Finishing, 1);
     let finished = finish(problem, best.trajectory.clone(), best.count)?.ok_or_else(too_many)?;
-    let initial_components = options.components.unwrap_or_else(|| n_seeds(&rows, problem.most_components()));
+    let initial_components =
+        options.components.unwrap_or_else(|| n_seeds(&rows, problem.most_components(), &options.tuning));
     Ok(Solution { initial_components, ..Solution::at_one_count(finished, starts, starts_agreed) })
 }
 
@@ -85,7 +71,7 @@ pub(crate) fn at_counts(problem: &Problem<'_>, best: &Fitted, counts: &[usize]) 
     for &count in counts.iter().rev().filter(|&&count| count != best.len()) {
         growth.counts = [count; 2];
         let end = if count > best.len() {
-            growth.start(count, SETTLING, random)?
+            growth.start(count, problem.options.tuning.settling, random)?
         } else {
             above = growth.merged(above, count)?;
             Some(above.trajectory.clone())
@@ -105,15 +91,20 @@ fn finish(problem: &Problem<'_>, start: Trajectory, count: Count) -> Result<Opti
 
 /// The rows that the search runs on, recoded.
 pub(crate) fn sample(problem: &Problem<'_>) -> Result<Arc<Rows>> {
-    problem.data.sample_of(SAMPLE_ROWS, &problem.estimator.overall, problem.options.seed)
+    problem.data.sample_of(
+        problem.options.tuning.growth_rows,
+        &problem.estimator.overall,
+        problem.options.seed,
+    )
 }
 
 fn better(challenger: Option<Fitted>, holder: Fitted) -> Fitted {
     challenger.filter(|challenger| challenger.beats(&holder, 0.0)).unwrap_or(holder)
 }
 
-fn n_seeds(rows: &Rows, most: usize) -> usize {
-    ((rows.total_weight() / ROWS_PER_SEED) as usize).clamp(SEEDS[0], SEEDS[1]).min(most)
+/// A start has from half as many components as a race allows to five times as many.
+fn n_seeds(rows: &Rows, most: usize, tuning: &Tuning) -> usize {
+    ((rows.total_weight() / tuning.rows_per_seed) as usize).clamp(tuning.few / 2, 5 * tuning.few).min(most)
 }
 
 impl<'a> Growth<'a> {
@@ -123,6 +114,7 @@ impl<'a> Growth<'a> {
         let counts = fixed.map_or([1, problem.most_components()], |count| [count; 2]);
         Self {
             optimiser,
+            tuning: optimiser.tuning,
             rows,
             points: embed(rows, random),
             counts,
@@ -136,11 +128,11 @@ impl<'a> Growth<'a> {
         let from_start = |iterations: usize, random: &mut ChaCha8Rng| {
             let first = match start {
                 Some(mixture) => self.settle(Trajectory::new(mixture.clone()), iterations)?,
-                None => self.start(n_seeds(self.rows, most).max(fewest), iterations, random)?,
+                None => self.start(n_seeds(self.rows, most, self.tuning).max(fewest), iterations, random)?,
             };
             first.filter(|first| first.mixture.len() >= fewest).map(|first| self.scored(first)).transpose()
         };
-        let first = match from_start(SETTLING, random)? {
+        let first = match from_start(self.tuning.settling, random)? {
             // Rows that are left out desert a component that the table has no need of, but this count was asked for.
             Some(first) if fewest == most && !first.undersized.is_empty() => {
                 from_start(0, random)?.into_iter().chain([first]).min_by(Fitted::rank)
@@ -162,24 +154,24 @@ impl<'a> Growth<'a> {
             self.divided(&self.points, &best, most, random)?.filter(|grown| grown.beats(&best, 0.0))
         {
             let before = std::mem::replace(&mut best, grown).len();
-            if (best.len() as f64) < WORTHWHILE_GROWTH * before as f64 {
+            if (best.len() as f64) < self.tuning.worthwhile_growth * before as f64 {
                 break;
             }
         }
         // Components of noise each hold the rows that suit them, so that no two gain by merging.
-        while best.len() > fewest && (best.len() as f64) < WORTHWHILE_GROWTH * n_first as f64 {
+        while best.len() > fewest && (best.len() as f64) < self.tuning.worthwhile_growth * n_first as f64 {
             let halved = self.merged(best.clone(), best.len() / 2)?;
             if halved.len() == best.len() || !halved.beats(&best, 0.0) {
                 break;
             }
             best = halved;
         }
-        if best.len() <= FEW_COMPONENTS && best.mixture().size_sd().is_some() {
+        if best.len() <= self.tuning.few && best.mixture().size_sd().is_some() {
             best = better(self.divided_by_size(&best, random)?, best);
         }
         while let Some(pruned) = self.pruned(&best)?.filter(|pruned| pruned.beats(&best, 0.0)) {
             best = pruned;
-            if best.len() > FEW_COMPONENTS {
+            if best.len() > self.tuning.few {
                 break;
             }
         }
@@ -216,22 +208,25 @@ impl<'a> Growth<'a> {
         estimator.update(&mut trajectory.mixture, statistics, &prior).ok().map(|()| trajectory)
     }
 
+    /// The prior is fitted again before the last iteration.
     fn settle(&self, start: Trajectory, iterations: usize) -> Result<Option<Trajectory>> {
-        Optimiser { leaves_out: true, max_iter: iterations, ..self.optimiser }.iterate(start, REFITTING)
+        Optimiser { leaves_out: true, max_iter: iterations, ..self.optimiser }
+            .iterate(start, self.tuning.settling - 1)
     }
 
     fn scored(&self, settled: Trajectory) -> Result<Fitted> {
         let fitted = self.optimiser.assess(settled)?;
-        if fitted.totals.overlap.entropy < DOUBT * self.optimiser.n_rows || self.is_hurried {
+        if fitted.totals.overlap.entropy < self.tuning.doubt * self.optimiser.n_rows || self.is_hurried {
             return Ok(fitted);
         }
-        let soft = Optimiser { max_iter: SOFTENING, ..self.optimiser }
+        let soft = Optimiser { max_iter: self.tuning.trial_iterations, ..self.optimiser }
             .iterate(fitted.trajectory.clone(), usize::MAX)?;
         Ok(better(soft.map(|soft| self.optimiser.assess(soft)).transpose()?, fitted))
     }
 
     fn refitted(&self, trajectory: Trajectory, statistics: &Statistics) -> Result<Option<Fitted>> {
-        let settled = self.updated(trajectory, statistics).map(|start| self.settle(start, SETTLING));
+        let settled =
+            self.updated(trajectory, statistics).map(|start| self.settle(start, self.tuning.settling));
         settled.transpose()?.flatten().map(|end| self.scored(end)).transpose()
     }
 
@@ -262,13 +257,16 @@ impl<'a> Growth<'a> {
     /// Such a component has rows of many others, so no one merge gains.
     fn pruned(&self, fitted: &Fitted) -> Result<Option<Fitted>> {
         let gains = self.optimiser.removal_gains(fitted);
-        let is_weakest = |one: usize| fitted.len() <= FEW_COMPONENTS && one == arg_max(gains.iter().copied());
+        let is_weakest =
+            |one: usize| fitted.len() <= self.tuning.few && one == arg_max(gains.iter().copied());
         let removed: Vec<usize> =
             (0..fitted.len()).filter(|&one| gains[one] > 0.0 || is_weakest(one)).collect();
         if removed.is_empty() || fitted.len() - removed.len() < self.counts[0] {
             return Ok(None);
         }
-        self.settle(fitted.trajectory.without(&removed), SETTLING)?.map(|end| self.scored(end)).transpose()
+        self.settle(fitted.trajectory.without(&removed), self.tuning.settling)?
+            .map(|end| self.scored(end))
+            .transpose()
     }
 
     /// The fit under the structure that scores highest, such as one without row sizes.

@@ -41,7 +41,12 @@ impl From<&Model> for v3::File {
             training: write_training(&model.training, model.mixture.shrinks()),
             shape: shape::write(model),
             groups: model.training.grouping.as_ref().map(groups::write),
-            finding: model.training.grouping.as_ref().and_then(|grouping| grouping.finding).map(groups::write_finding),
+            finding: model
+                .training
+                .grouping
+                .as_ref()
+                .and_then(|grouping| grouping.finding)
+                .map(groups::write_finding),
             inference: inference::write(&model.training.inference),
             baseline: model.training.baseline.as_ref().map(baseline::write),
             names: model.training.names.clone(),
@@ -92,7 +97,8 @@ pub(super) fn read(file: v3::File) -> Result<Model> {
         training.losses =
             Cells::Whole(&layout, &training.tallies).losses(training.prior, training.inverse_temperature);
     }
-    training.grouping = file.groups.map(|stored| groups::read(stored, file.finding, &layout, mixture.len())).transpose()?;
+    training.grouping =
+        file.groups.map(|stored| groups::read(stored, file.finding, &layout, mixture.len())).transpose()?;
     let has_names = [0, mixture.len()].contains(&file.names.len())
         && file.names.iter().all(|name| names::fault(name).is_none());
     check::require(has_names, "its names do not match its components, or one is empty or too long")?;

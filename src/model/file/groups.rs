@@ -27,7 +27,12 @@ pub(super) fn write_finding(Finding { n_groups, kind }: Finding) -> v3::Finding 
     v3::Finding { n_groups, kind: kind.into() }
 }
 
-pub(super) fn read(stored: v2::Groups, finding: Option<v3::Finding>, layout: &Layout, count: usize) -> Result<Grouping> {
+pub(super) fn read(
+    stored: v2::Groups,
+    finding: Option<v3::Finding>,
+    layout: &Layout,
+    count: usize,
+) -> Result<Grouping> {
     let v2::Groups { joins, n_groups, is_asked, n_replicates, cuts, ogives, precedence } = stored;
     let tree = Tree::new(joins).filter(|tree| tree.joins().len() + 1 == count);
     let tree = tree.ok_or_else(|| damaged("its joins do not make a tree of its components"))?;

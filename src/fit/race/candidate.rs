@@ -1,0 +1,176 @@
+//! The candidates of a race, and how they stand.
+
+use std::sync::Arc;
+
+use super::Shapes;
+use crate::fit::{BestByCount, CLOSE, Fitted, Monitor, Problem, start};
+
+/// A shape that is in a race.
+#[derive(Clone)]
+pub(crate) struct Entry<'a, Brief> {
+    /// `None` for the race's own.
+    pub problem: Option<Arc<Problem<'a>>>,
+    pub brief: Brief,
+}
+
+pub(crate) struct Candidate<'a, Brief> {
+    pub entry: Entry<'a, Brief>,
+    pub fitted: Fitted,
+    /// What it has passed on its way.
+    seen: BestByCount,
+    /// Its place in the order of entry, from 1. It is 0 until it is recorded.
+    number: usize,
+    /// That of its next lap. It is 0 again whenever a move helps.
+    pub(super) depth: usize,
+    is_dropped: bool,
+    /// Its count when it last suggested shapes, and whether it led then.
+    suggested_at: Option<(usize, bool)>,
+}
+
+impl<'a, Brief: Copy> Candidate<'a, Brief> {
+    pub(super) fn new(entry: Entry<'a, Brief>, fitted: Fitted, seen: BestByCount) -> Self {
+        Self { entry, fitted, seen, number: 0, depth: 0, is_dropped: false, suggested_at: None }
+    }
+
+    /// As it stands after a lap, which may have found a `better` fit.
+    pub(super) fn after(&self, better: Option<Fitted>, passed: &BestByCount) -> Self {
+        let (mut seen, depth) = (self.seen.clone(), if better.is_some() { 0 } else { self.depth + 1 });
+        passed.0.values().for_each(|fitted| seen.offer(fitted));
+        Self {
+            entry: self.entry.clone(),
+            fitted: better.unwrap_or_else(|| self.fitted.clone()),
+            seen,
+            depth,
+            ..*self
+        }
+    }
+
+    pub(super) fn is_due(&self, deepest: usize) -> bool {
+        !self.is_dropped && self.depth <= deepest
+    }
+
+    /// Whether it has yet to suggest shapes at its present count.
+    pub fn is_changed(&self) -> bool {
+        self.suggested_at.is_none_or(|(count, _)| count != self.fitted.len())
+    }
+
+    /// Whether the two have one shape.
+    fn is_like(&self, other: &Self) -> bool {
+        self.entry.problem.as_ref().map(Arc::as_ptr) == other.entry.problem.as_ref().map(Arc::as_ptr)
+    }
+
+    fn is_at_optimum_of(&self, other: &Self) -> bool {
+        self.is_like(other)
+            && self.fitted.len() == other.fitted.len()
+            && self.fitted.beats(&other.fitted, -CLOSE)
+    }
+}
+
+pub(crate) struct Standings<'a, Brief> {
+    /// The best first.
+    pub field: Vec<Candidate<'a, Brief>>,
+    pub(super) has_budget_left: bool,
+    /// Whether no candidate came near a fit from outside the race.
+    pub is_outrun: bool,
+}
+
+/// What the follow-up of a race needs of the candidates in one shape.
+pub(crate) struct Heat {
+    /// Each one's end, the best first.
+    pub ends: Vec<Fitted>,
+    pub seen: BestByCount,
+}
+
+impl<Brief> Default for Standings<'_, Brief> {
+    fn default() -> Self {
+        Self { field: Vec::new(), has_budget_left: true, is_outrun: false }
+    }
+}
+
+impl<'a, Brief: Copy> Standings<'a, Brief> {
+    /// Puts a round's results in their places.
+    pub(super) fn record(&mut self, results: Vec<Candidate<'a, Brief>>, monitor: &Monitor) {
+        for mut result in results {
+            let old =
+                self.field.iter().position(|old| old.number == result.number).map(|at| self.field.remove(at));
+            result.number = old.as_ref().map_or(self.field.len() + 1, |old| old.number);
+            if result.depth == 0 {
+                let verb = if old.is_some() { "moves to" } else { "enters with" };
+                monitor.log(|| format!("candidate {} {verb} {}", result.number, result.fitted));
+            }
+            self.field.push(result);
+        }
+        self.field.sort_by(|a, b| a.fitted.rank(&b.fitted).then(a.number.cmp(&b.number)));
+    }
+
+    /// Drops those out of `reach`, those that have met a better candidate at its optimum, and the worse half of the rest.
+    pub(super) fn drop_stragglers(&mut self, reach: f64, monitor: &Monitor) {
+        let mut room = self.field.iter().filter(|one| !one.is_dropped).count() / 2;
+        self.field[0].is_dropped = false;
+        for rank in 1..self.field.len() {
+            let (one, ahead) = (&self.field[rank], &self.field[..rank]);
+            let is_hopeless = !one.fitted.beats(&ahead[0].fitted, -reach)
+                || ahead.iter().any(|other| one.is_at_optimum_of(other));
+            if !one.is_dropped && (is_hopeless || room == 0) {
+                monitor.log(|| {
+                    format!(
+                        "candidate {} drops out, {:.1} behind",
+                        one.number,
+                        ahead[0].fitted.score - one.fitted.score
+                    )
+                });
+                self.field[rank].is_dropped = true;
+            }
+            room -= usize::from(!self.field[rank].is_dropped);
+        }
+    }
+
+    /// What those still in the race suggest, each with the rank of the candidate whose memberships it starts from.
+    pub(super) fn suggestions(
+        &mut self,
+        shapes: &mut impl Shapes<'a, Brief = Brief>,
+        is_first: bool,
+    ) -> Vec<(Brief, Option<usize>)> {
+        let mut briefs = Vec::new();
+        for (rank, candidate) in self.field.iter_mut().enumerate().filter(|(_, one)| !one.is_dropped) {
+            let state = Some((candidate.fitted.len(), rank == 0 && !is_first));
+            if candidate.suggested_at != state {
+                let suggested = shapes.suggest(candidate, rank == 0, is_first).into_iter();
+                briefs.extend(suggested.map(|(brief, is_cold)| (brief, (!is_cold).then_some(rank))));
+                candidate.suggested_at = state;
+            }
+        }
+        briefs
+    }
+
+    /// The candidates that divide the rows as the leader does. `own` is the race's problem.
+    pub(super) fn n_agreeing(&self, own: &Problem<'_>) -> usize {
+        let leader = &self.field[0];
+        let rows = leader.entry.problem.as_ref().map_or(&own.data.sample, |problem| &problem.data.sample);
+        self.field
+            .iter()
+            .filter(|one| one.is_like(leader) && start::agree(&one.fitted, &leader.fitted, rows))
+            .count()
+    }
+
+    /// Why the winner won.
+    pub(super) fn verdict(&self) -> String {
+        let Some(winner) = self.field.first().filter(|_| !self.is_outrun) else {
+            return "no candidate is left in the race".to_owned();
+        };
+        let end = if self.has_budget_left { "nothing is left to try" } else { "the budget is spent" };
+        let lead = |next: &Candidate<'_, Brief>| {
+            format!(", {:.1} ahead of candidate {}", winner.fitted.score - next.fitted.score, next.number)
+        };
+        let lead = self.field.iter().find(|one| !one.is_at_optimum_of(winner)).map(lead);
+        format!("{end}: candidate {} wins{}", winner.number, lead.unwrap_or_default())
+    }
+
+    /// Of the shape that the candidate at this rank has.
+    pub fn heat(&self, rank: usize) -> Option<Heat> {
+        let first = self.field.get(rank)?;
+        let (alike, mut seen) = (self.field.iter().filter(|one| one.is_like(first)), BestByCount::default());
+        alike.clone().flat_map(|one| one.seen.0.values()).for_each(|fitted| seen.offer(fitted));
+        Some(Heat { ends: alike.map(|one| one.fitted.clone()).collect(), seen })
+    }
+}
