@@ -28,6 +28,9 @@ tuning! {
     widest: usize = 256,
     /// The race runs on a sample of this many rows, if the table has over twice as many.
     sample_rows: usize = 4096,
+    /// Where that sample would hide a small difference, this many rows are used: for a split on all rows, for a replicate,
+    /// and for starts that no moves will mend.
+    more_rows: usize = 16_384,
     /// A race may cost as much as this many iterations of its leader.
     budget: f64 = 400.0,
     /// The same for the race that follows on all rows of a table that was sampled.
@@ -111,6 +114,9 @@ tuning! {
     ridge: f64 = 0.1,
     /// Components are one population only if that leads by this many nats, since the race has preferred them once.
     least_lead: f64 = 3.0,
+    /// A set with fewer rows than this times the root of its neighbour's may be its tail, and must gain as many nats to stay
+    /// apart without a valley.
+    tail: f64 = 0.5,
     /// Components only approximate the rows if margins that are not normal gain this many nats within them.
     misfit: f64 = 10.0,
     /// Such components are joined if they have no valley and are less than this many standard deviations apart.

@@ -86,10 +86,11 @@ fn solve_in_detail<'a, 'p>(
     let rank = field.iter().position(|one| !one.fitted.mixture().has_too_many_outliers());
     if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| field[rank].fitted.mixture()) {
         let problem = plain.with_shape(winner.shape.clone(), plain.data.given)?.starting_from(winner.clone());
-        let beaten = rank_of_first
-            .map(|rank| &field[rank].fitted)
-            .map(|one| first.on_all_rows(one.count).fit(one.trajectory.clone()));
-        let beaten = beaten.transpose()?.flatten();
+        let refit = |one: &Fitted| {
+            let (rough, close) = (first.on_all_rows(one.count), first.to_convergence(one.count));
+            if close.is_cheap(one.len()) { close } else { rough }.fit(one.trajectory.clone())
+        };
+        let beaten = rank_of_first.map(|rank| refit(&field[rank].fitted)).transpose()?.flatten();
         match conclude(&problem, rank) {
             // The race may have run on a sample, which can mislead.
             Ok(solution)

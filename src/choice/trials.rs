@@ -95,6 +95,10 @@ impl<'a, 'g, 'b, 'p> Trials<'a, 'g, 'b, 'p> {
 impl<'a> Shapes<'a> for Trials<'a, '_, '_, '_> {
     type Brief = Brief;
 
+    fn is_guess(brief: Brief) -> bool {
+        brief.leaning == Leaning::Items
+    }
+
     /// Any candidate has its columns judged again within its own components. The first also brings in the pooled columns'
     /// shapes, and a later leader throws each switch.
     fn suggest(&mut self, parent: &Candidate<'a, Brief>, leads: bool, is_first: bool) -> Vec<(Brief, bool)> {

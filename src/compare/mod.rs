@@ -351,7 +351,7 @@ impl Learner {
 
     /// The fits by count, and the answer that [`Self::fit`] gives.
     fn sweep<'a>(&self, plain: &Problem<'a>, table: &Table) -> Result<(Sweep, Answer<'a>)> {
-        let mut answer = choice::solve(plain, table.columns(), table.given())?;
+        let answer = choice::solve(plain, table.columns(), table.given())?;
         let sweep = match answer.problem.as_ref().filter(|problem| problem.grows()) {
             Some(_) if self.bootstrap.is_some() => {
                 let fault = "it tests neighbouring counts, and this table is compared on a grid of them; choose by FIC or BIC";
@@ -366,9 +366,6 @@ impl Learner {
             }
             None => Sweep::run(plain, Sweep::free(plain)?, self.max_components)?,
         };
-        if let Some(beaten) = &mut answer.beaten {
-            beaten.clone_from(&sweep.solution.best);
-        }
         Ok((sweep, answer))
     }
 }

@@ -13,9 +13,6 @@ use crate::{
 
 /// A sample has this many rows for each component.
 pub(crate) const ROWS_PER_COMPONENT: usize = 100;
-/// Rival maxima of the likelihood differ by little, and a small sample ranks them wrongly. Without moves to
-/// mend that on all rows, the sample is this many times as large.
-const WITHOUT_MOVES: usize = 4;
 
 pub(crate) struct Dataset<'a> {
     /// The user's rows.
@@ -48,7 +45,8 @@ impl<'a> Dataset<'a> {
                 wanted as f64 / n_rows.max(stored as f64)
             }
             true => share_for(wanted, n_rows, stored),
-            false => share_for(WITHOUT_MOVES * wanted, n_rows, stored),
+            // Rival maxima of the likelihood differ by little, and a small sample ranks them wrongly.
+            false => share_for(options.tuning.more_rows.max(wanted), n_rows, stored),
         })
     }
 

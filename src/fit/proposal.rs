@@ -45,7 +45,7 @@ pub(super) fn splits(
 ) -> Result<Vec<Split>> {
     let stored = optimiser.source.n_stored() as f64;
     let shares =
-        fitted.sizes().iter().map(|size| optimiser.tuning.sample_rows as f64 / size.min(stored)).collect();
+        fitted.sizes().iter().map(|size| optimiser.tuning.more_rows as f64 / size.min(stored)).collect();
     let members =
         optimiser.source.draw(&Draw::Members { mixture: Cow::Borrowed(fitted.mixture()), shares, seed })?;
     let split = |(parent, rows): (usize, &Rows)| {

@@ -62,7 +62,7 @@ impl Joiner<'_> {
     /// Joins the nearest two sets, again and again. Each branch of that tree is then one population or what its two parts
     /// are, whichever scores higher.
     fn populations(&self, sets: Groups) -> Result<Groups> {
-        let Problem { monitor, options, .. } = self.problem;
+        let monitor = self.problem.monitor;
         let mut branches: Vec<Branch> =
             sets.iter().map(|set| Branch { groups: vec![set.clone()], has_valley: false }).collect();
         let mut grower = Grower::of(sets);
@@ -77,7 +77,7 @@ impl Joiner<'_> {
                 let (one, several) =
                     rayon::join(|| judge(self.sample, &whole), || judge(self.sample, &branch.groups));
                 let lead = self.lead(&whole[0], &one, &several);
-                let joins = lead > options.tuning.least_lead;
+                let joins = lead > self.least_lead(sets);
                 let verdict = if joins { "are one population" } else { "stay apart" };
                 monitor
                     .log(|| format!("components {:?} {verdict}: as one they gain {lead:.1}", branch.groups));
@@ -88,6 +88,16 @@ impl Joiner<'_> {
             grower.join([a, b]);
         }
         Ok(branches.into_iter().flat_map(|branch| branch.groups).collect())
+    }
+
+    /// The lead that two sets need as one population. No margin can show the last few rows of a long tail, so those lose the
+    /// benefit of the doubt.
+    fn least_lead(&self, sets: [&[usize]; 2]) -> f64 {
+        let tuning = &self.problem.options.tuning;
+        let [one, other] =
+            sets.map(|set| self.sample.size(&self.sample.members(set))).map(|(mass, each)| mass / each);
+        let tail = tuning.tail * one.max(other).sqrt();
+        if one.min(other) < tail { -tail } else { tuning.least_lead }
     }
 
     /// In nats, as independent rows would have them.

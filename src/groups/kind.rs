@@ -13,7 +13,7 @@ pub enum Kind {
     OverlappingClasses,
     /// There is one group, whose rows differ by degree along one or more traits.
     Continuum,
-    /// There is one group, and nothing orders its rows.
+    /// There is one group, and no sign of a trait.
     OnePopulation,
     /// More groups were asked for than the table holds, so some are cuts through one population.
     Cuts,

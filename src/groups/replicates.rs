@@ -14,6 +14,7 @@ use crate::{
     math::{Precision, add_scaled, arg_max, random_stream},
     mixture::Mixture,
     pass::{Draw, Scorer},
+    tuning::Tuning,
 };
 
 /// Where the random streams of the halves begin, clear of those of the search.
@@ -33,14 +34,13 @@ impl Replicates {
         count: usize,
     ) -> Result<Option<Self>> {
         let alone: Vec<Vec<usize>> = (0..panel.components.len()).map(|component| vec![component]).collect();
-        let sample_rows = problem.options.tuning.sample_rows;
+        let Tuning { sample_rows, more_rows, least_budget, trial_iterations, .. } = problem.options.tuning;
         let quick = (sample_rows / 2).max(ROWS_PER_COMPONENT * alone.len()) as f64;
         // Large replicates of a costly model would take longer than the fit.
         let optimiser = problem.on_sample(Count::Fixed);
-        let affordable = optimiser.n_rows * problem.options.tuning.least_budget
-            / problem.options.tuning.trial_iterations as f64
-            / optimiser.cost(alone.len());
-        let full = (0.5 * problem.data.n_rows).min(quick.max(affordable.min(4.0 * sample_rows as f64)));
+        let affordable =
+            optimiser.n_rows * least_budget / trial_iterations as f64 / optimiser.cost(alone.len());
+        let full = (0.5 * problem.data.n_rows).min(quick.max(affordable.min(more_rows as f64)));
         if 2.0 * quick <= full {
             let found = Self::of_size(problem, panel, survey, count, quick)?;
             if found.as_ref().is_some_and(|found| found.stabilities(&alone).iter().all(|&one| one >= STABLE))

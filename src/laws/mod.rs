@@ -231,7 +231,7 @@ fn a_weight_of_two_is_the_row_twice() {
             &case.roles().weights(format!("x{}", cells.ncols())),
         );
         let [weighted, repeated] = [weighted, table(&cells.select(Axis(0), &repeats), &case.roles())]
-            .map(|table| Learner::new().restarts(2).fit(&table).unwrap());
+            .map(|table| Learner::new().restarts(2).tolerance(1e-9).fit(&table).unwrap());
         assert_eq!(weighted.n_components(), repeated.n_components(), "{case:?}");
         assert_near(weighted.fic().unwrap().value(), repeated.fic().unwrap().value(), 1e-6);
         assert_near(weighted.loocv().unwrap_or(0.0), repeated.loocv().unwrap_or(0.0), 1e-8);

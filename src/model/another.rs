@@ -69,7 +69,9 @@ pub(super) fn search(
         |group: usize| column_sum(&typical, group) / column_sum(&cells, group) / (0.5 * share(group));
     let spare = (0..grouping.n_groups).filter(|group| !counterparts.contains(group) && share(*group) > 0.0);
     let fic_gain = fresh.fic.value() - kept.fic.value();
-    let is_better = fresh.len() > kept.len() && fic_gain >= options.tuning.surprise;
+    // Fewer groups than the table holds may have been asked for, and a fresh search would then always do better.
+    let is_asked = old.training.grouping.as_ref().is_some_and(|grouping| grouping.is_asked);
+    let is_better = !is_asked && fresh.len() > kept.len() && fic_gain >= options.tuning.surprise;
     let strangest = spare.min_by(|&a, &b| familiarity(a).total_cmp(&familiarity(b)));
     let called_for = |&group: &usize| {
         grouping.n_groups > counterparts.len() && (is_better || familiarity(group) < STRANGE)

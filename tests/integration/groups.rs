@@ -120,7 +120,7 @@ fn a_saved_model_is_cut_at_every_level_without_refitting() {
 
 #[test]
 fn a_number_of_groups_is_as_good_as_that_many_components() {
-    for (name, count) in [("votes", 2), ("wine", 3), ("penguins", 3)] {
+    for (name, count) in [("votes", 2), ("wine", 3), ("iris", 3), ("zoo", 7)] {
         let table = bundled(name);
         let agreement = |learner: Learner| {
             learner.replicates(1).fit(&table).unwrap().group_adjusted_rand_index(&table).unwrap().unwrap()

@@ -125,17 +125,23 @@ impl<'a, Brief: Copy> Standings<'a, Brief> {
         }
     }
 
-    /// What those still in the race suggest, each with the rank of the candidate whose memberships it starts from.
-    pub(super) fn suggestions(
+    /// What those still in the race suggest if they `may_vary`, each with the rank of the candidate whose memberships it
+    /// starts from. A guess that fits within `reach` of the leader trails by parameters that it may not need, so it always
+    /// has its say.
+    pub(super) fn suggestions<S: Shapes<'a, Brief = Brief>>(
         &mut self,
-        shapes: &mut impl Shapes<'a, Brief = Brief>,
-        is_first: bool,
+        shapes: &mut S,
+        [is_first, may_vary]: [bool; 2],
+        reach: f64,
     ) -> Vec<(Brief, Option<usize>)> {
-        let mut briefs = Vec::new();
-        for (rank, candidate) in self.field.iter_mut().enumerate().filter(|(_, one)| !one.is_dropped) {
+        let (least_fit, mut briefs) = (self.field[0].fitted.fic.log_likelihood - reach, Vec::new());
+        for (rank, candidate) in self.field.iter_mut().enumerate() {
+            let is_owed = candidate.suggested_at.is_none()
+                && S::is_guess(candidate.entry.brief)
+                && candidate.fitted.fic.log_likelihood > least_fit;
             let state = Some((candidate.fitted.len(), rank == 0 && !is_first));
-            if candidate.suggested_at != state {
-                let suggested = shapes.suggest(candidate, rank == 0, is_first).into_iter();
+            if (is_owed || (may_vary && !candidate.is_dropped)) && candidate.suggested_at != state {
+                let suggested = shapes.suggest(candidate, rank == 0 && may_vary, is_first).into_iter();
                 briefs.extend(suggested.map(|(brief, is_cold)| (brief, (!is_cold).then_some(rank))));
                 candidate.suggested_at = state;
             }

@@ -26,6 +26,11 @@ pub(crate) trait Shapes<'a>: Sync {
     /// What a shape is made from.
     type Brief: Copy + Send + Sync;
 
+    /// Whether its shape errs on the rich side, to be pared down within its own fit.
+    fn is_guess(_: Self::Brief) -> bool {
+        false
+    }
+
     /// What to try next, given a candidate that is still in the race. Each comes with whether it starts from cold, and
     /// not from that one's memberships.
     fn suggest(
@@ -130,14 +135,19 @@ impl<'r> Race<'r> {
 
             let may_vary = round < FREE_ROUNDS || standings.has_budget_left;
             let (briefs, mut jobs) =
-                (if may_vary { standings.suggestions(shapes, round == 0) } else { Vec::new() }, Vec::new());
+                (standings.suggestions(shapes, [round == 0, may_vary], reach), Vec::new());
             let Standings { field, has_budget_left, .. } = &standings;
             let briefs: Vec<_> =
                 briefs.iter().map(|&(brief, rank)| (brief, rank.map(|rank| &field[rank].fitted))).collect();
             for (at, entry) in
                 shapes.realise(&briefs, &Vec::from_iter(field.iter().map(|one| one.fitted.mixture())))?
             {
-                let least = |parent: &Fitted| parent.score.max(rival.unwrap_or(f64::MIN)) - reach;
+                let Optimiser { estimator, n_rows, .. } = self.optimiser(&entry, meter);
+                let handicap = match S::is_guess(entry.brief) {
+                    true => estimator.overall.overhead(&[n_rows]).penalty,
+                    false => 0.0,
+                };
+                let least = |parent: &Fitted| parent.score.max(rival.unwrap_or(f64::MIN)) - reach - handicap;
                 let origin = briefs[at]
                     .1
                     .map_or(Origin::Start(0), |parent| Origin::Memberships(parent.mixture(), least(parent)));
