@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Cut, Group, Model, SearchRecord, training::Origin};
+use super::{Cut, Model, SearchRecord, training::Origin};
 use crate::{
     Error, Learner, Result, Table,
     choice::{self, Answer},
@@ -98,8 +98,7 @@ impl Learner {
     }
 }
 
-/// Fits, and fits as many components as groups were asked for if the table holds another number. That fit stands if the
-/// first has too few components, or if its groups are more distinct than a cut of the first.
+/// Fits, and then fits as many components as groups were asked for if the table holds another number.
 pub(crate) fn until_content(
     problem: &Problem<'_>,
     fit: impl Fn(&Problem<'_>) -> Result<Model>,
@@ -107,33 +106,22 @@ pub(crate) fn until_content(
     let (model, options) = (fit(problem)?, &problem.options);
     let Some(asked) = options.groups else { return Ok(model) };
     let finding = model.training.grouping.as_ref().and_then(|grouping| grouping.finding);
-    let afresh = || {
-        let options = Learner { components: Some(asked), max_components: None, ..options.clone() };
-        let mut fresh = fit(&problem.with_options(&options)?)?;
-        // What the table holds is known best from the fit whose count was free.
-        let finding = finding.map(|found| Finding { n_groups: found.n_groups.min(asked), ..found });
-        fresh.training.grouping.iter_mut().for_each(|grouping| grouping.finding = finding);
-        Ok(fresh)
-    };
-    if asked > model.n_components() {
-        return afresh();
-    }
+    let is_short = asked > model.n_components();
     // A fit that grew has no good start at a few components but its own tree.
-    let has_rival = (2..model.n_components()).contains(&asked)
+    let is_other = (2..model.n_components()).contains(&asked)
         && finding.is_some_and(|found| found.n_groups != asked)
         && options.components.is_none()
         && !model.has_shrunk_rates();
-    match has_rival.then(afresh) {
-        Some(Ok(fresh)) if distinctness(&fresh) > distinctness(&model) => Ok(fresh),
-        None | Some(Ok(_) | Err(Error::Degenerate { .. })) => Ok(model),
-        Some(Err(error)) => Err(error),
+    if !is_short && !is_other {
+        return Ok(model);
     }
-}
-
-/// How well the columns tell each group from the rest. A small group counts for little, however odd it is.
-fn distinctness(model: &Model) -> f64 {
-    let of = |group: Group<'_>| {
-        group.weight() * (1.0 - group.weight()) * group.marks().iter().map(|mark| mark.strength).sum::<f64>()
+    let options = Learner { components: Some(asked), max_components: None, ..options.clone() };
+    let mut fresh = match fit(&problem.with_options(&options)?) {
+        Err(Error::Degenerate { .. }) if !is_short => return Ok(model),
+        fresh => fresh?,
     };
-    model.groups().map(of).sum()
+    // What the table holds is known best from the fit whose count was free.
+    let finding = finding.map(|found| Finding { n_groups: found.n_groups.min(asked), ..found });
+    fresh.training.grouping.iter_mut().for_each(|grouping| grouping.finding = finding);
+    Ok(fresh)
 }
