@@ -56,7 +56,7 @@ OFF: dict[str, object] = {
     "resolution": 1,
     "least_modularity": -1,
     "alone": 2,
-    "valley": 0,
+    "valley": [0, 0],
     "ridge": 1e-6,
     "least_lead": 0,
     "tail": 0,

@@ -108,8 +108,9 @@ tuning! {
 
     // Groups.
 
-    /// A valley's floor is under this share of its lower rim.
-    valley: f64 = 0.7,
+    /// A valley's floor is under this share of its lower rim, and this many standard errors below it. Two would be too few, as
+    /// components part where the rows happen to be thinnest.
+    valley: [f64; 2] = [0.7, 3.0],
     /// A discriminant is shrunk by this many rows for each variable.
     ridge: f64 = 0.1,
     /// Components are one population only if that leads by this many nats, since the race has preferred them once.

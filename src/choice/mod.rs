@@ -28,7 +28,11 @@ use crate::{
     Column, Error, Method, Result,
     data::{Given, Rows},
     family::items::Slope,
-    fit::{Fitted, Problem, Solution, race::Race, start::Origin},
+    fit::{
+        Fitted, Problem, Solution,
+        race::{Heat, Race},
+        start::Origin,
+    },
     message::Setting,
     mixture::{Outliers, Shape},
     pass::Draw,
@@ -76,22 +80,33 @@ fn solve_in_detail<'a, 'p>(
     if standings.is_outrun {
         return Ok(None);
     }
-    let conclude = |problem: &Problem<'_>, rank: Option<usize>| match options.restarts {
+    let conclude = |problem: &Problem<'_>, heat: Option<Heat>| match options.restarts {
         // If the shape depended on the number of starts, more of them could lead to a worse one.
         Some(_) => Solution::find(problem),
-        None => Solution::conclude(problem, rank.and_then(|rank| standings.heat(rank))),
+        None => Solution::conclude(problem, heat),
     };
     let field = &standings.field;
     let rank_of_first = field.iter().position(|one| one.entry.problem.is_none());
     let rank = field.iter().position(|one| !one.fitted.mixture().has_too_many_outliers());
-    if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| field[rank].fitted.mixture()) {
+    let heat = |rank: Option<usize>| rank.and_then(|rank| standings.heat(rank));
+    if let Some(winner) = rank.filter(|_| rank != rank_of_first).map(|rank| &field[rank].fitted) {
+        // A shape can lead by no more than a lucky division of the rows, so the first gets a try at that too.
+        let is_near =
+            |first: usize| field[first].fitted.beats(winner, -on_sample.on_sample(winner.count).reach());
+        let origin = Origin::Memberships(winner.mixture(), winner.score);
+        let back = rank_of_first.is_some_and(is_near).then(|| Race::new(&on_sample, 1).alone(origin, 0..0));
+        if let Some(back) = back.transpose()?.flatten().filter(|back| back.ends[0].beats(winner, 0.0)) {
+            let solution = conclude(first, Some(back))?;
+            return Ok(Some(Answer::new(named, solution)));
+        }
+        let winner = winner.mixture();
         let problem = plain.with_shape(winner.shape.clone(), plain.data.given)?.starting_from(winner.clone());
         let refit = |one: &Fitted| {
             let (rough, close) = (first.on_all_rows(one.count), first.to_convergence(one.count));
             if close.is_cheap(one.len()) { close } else { rough }.fit(one.trajectory.clone())
         };
         let beaten = rank_of_first.map(|rank| refit(&field[rank].fitted)).transpose()?.flatten();
-        match conclude(&problem, rank) {
+        match conclude(&problem, heat(rank)) {
             // The race may have run on a sample, which can mislead.
             Ok(solution)
                 if options.restarts.is_some()
@@ -106,7 +121,7 @@ fn solve_in_detail<'a, 'p>(
             Err(error) => return Err(error),
         }
     }
-    let solution = conclude(first, rank_of_first)?;
+    let solution = conclude(first, heat(rank_of_first))?;
     Ok(Some(Answer::new(named, solution)))
 }
 

@@ -90,14 +90,15 @@ impl Joiner<'_> {
         Ok(branches.into_iter().flat_map(|branch| branch.groups).collect())
     }
 
-    /// The lead that two sets need as one population. The race's preference for two is worth less where it took copies for
-    /// independent rows. No margin can show the last few rows of a long tail, so those lose the benefit of the doubt.
+    /// The lead that two sets need as one population. Two have the benefit of the doubt as far as the race saw independent
+    /// rows. No margin can show the last few rows of a long tail, so those lose it.
     fn least_lead(&self, sets: [&[usize]; 2]) -> f64 {
         let tuning = &self.problem.options.tuning;
         let sizes = sets.map(|set| self.sample.size(&self.sample.members(set)));
         let [one, other] = sizes.map(|(mass, inflation)| mass / inflation);
         let tail = tuning.tail * one.max(other).sqrt();
-        if one.min(other) < tail { -tail } else { tuning.least_lead / sizes[0].1.min(sizes[1].1) }
+        let independent = sizes[0].1.min(sizes[1].1).recip();
+        if one.min(other) < tail { -tail } else { tuning.least_lead * (independent - (1.0 - independent)) }
     }
 
     /// In nats, as independent rows would have them.

@@ -85,7 +85,9 @@ fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>)
     let column = |levels: &[Vec<Option<usize>>], at: usize| Vec::from_iter(levels.iter().map(|row| row[at]));
     let mut places: Vec<Option<&[f64]>> = survey.places.clone();
     places.resize(given.layout.n_discrete(), None);
-    let mut ordered = Vec::new();
+    let rows = || 0..recoded.len;
+    let real = |at: usize| (Vec::from_iter(rows().map(|row| recoded.reals(row)[at])), true);
+    let (mut ordered, mut reals) = (Vec::new(), Vec::from_iter((0..recoded.layout.n_reals).map(real)));
     for shape in mixture.shape.iter() {
         for (index, (part, outlets)) in shape.recoding.parts.iter().zip(&shape.recoding.outlets).enumerate() {
             match (part, outlets.discrete, shape.item(index).map(|item| &item.law)) {
@@ -93,7 +95,18 @@ fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>)
                     ordered.extend(of_levels(&column(&recoded_levels, at), values.len(), Some(values)));
                 }
                 (Part::Amount { amount, .. }, Some(at), _) => {
-                    ordered.extend(of_levels(&column(&recoded_levels, at), amount.n_levels(), None));
+                    let (cells, piles) = (column(&recoded_levels, at), amount.piles());
+                    let piles: Vec<f64> = piles.map(|pile| amount.standardise(pile)).collect();
+                    match outlets.real.filter(|_| piles.iter().all(|pile| pile.is_finite())) {
+                        // Piles that lie on the scale are ties, as an ordered answer has.
+                        Some(real) => {
+                            let place = |(cell, &value): (&Option<usize>, &f64)| {
+                                cell.and_then(|level| level.checked_sub(1)).map_or(value, |pile| piles[pile])
+                            };
+                            reals[real] = (cells.iter().zip(&reals[real].0).map(place).collect(), false);
+                        }
+                        None => ordered.extend(of_levels(&cells, amount.n_levels(), None)),
+                    }
                 }
                 (&Part::Levels { column }, _, Some(Law::Ordinal { scores })) => {
                     let earlier =
@@ -107,12 +120,9 @@ fn columns(given: &Rows, recoded: &Rows, mixture: &Mixture, survey: &Survey<'_>)
     for (at, places) in places.into_iter().enumerate() {
         ordered.extend(of_levels(&column(&levels, at), given.layout.level_features(at).len() + 1, places));
     }
-    let rows = || 0..recoded.len;
     ordered.extend(
         (0..recoded.layout.n_counts).map(|at| rows().map(|row| recoded.counts(row)[at].ln_1p()).collect()),
     );
-    let reals =
-        (0..recoded.layout.n_reals).map(|at| (rows().map(|row| recoded.reals(row)[at]).collect(), true));
     ordered.into_iter().map(|values| (values, false)).chain(reals).collect()
 }
 

@@ -188,11 +188,12 @@ impl<'a> Separations<'a> {
         let highest = |heights: &[[f64; 2]]| {
             heights.iter().copied().fold([0.0; 2], |a, b| if b[0] > a[0] { b } else { a })
         };
+        let [share, errors] = self.tuning.valley;
         let is_valley = |at: usize| {
             let ([floor, floor_noise], rims) =
                 (heights[at], [highest(&heights[..at]), highest(&heights[at..])]);
             let [rim, rim_noise] = if rims[0][0] < rims[1][0] { rims[0] } else { rims[1] };
-            floor < self.tuning.valley * rim && rim - floor > 2.0 * (rim_noise + floor_noise).sqrt()
+            floor < share * rim && rim - floor > errors * (rim_noise + floor_noise).sqrt()
         };
         (0..GRID).any(|at| (low..high).contains(&grid[at]) && is_valley(at))
     }

@@ -78,6 +78,13 @@ fn copies_of_rows_make_no_groups() {
 }
 
 #[test]
+fn a_ceiling_cuts_no_group_in_two() {
+    let model = fit(&blobs(1200, 9).mapv(|value| value.clamp(-0.5, 6.5)));
+    assert!(model.n_components() > 2);
+    assert_eq!(model.n_groups(), 2);
+}
+
+#[test]
 fn one_persons_visits_are_no_group() {
     let (people, random) = (blobs(80, 7), &mut random(8));
     let cell = |(row, column): (usize, usize)| match column {
