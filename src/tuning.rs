@@ -31,10 +31,8 @@ tuning! {
     /// Where that sample would hide a small difference, this many rows are used: for a split on all rows, for a replicate,
     /// and for starts that no moves will mend.
     more_rows: usize = 16_384,
-    /// A race may cost as much as this many iterations of its leader.
+    /// A race may cost as much as this many iterations of its leader, unless it follows one on a sample.
     budget: f64 = 400.0,
-    /// The same for the race that follows on all rows of a table that was sampled.
-    final_budget: f64 = 60.0,
     /// Any race may cost this many nanoseconds by the meter's estimate, which still feels instant.
     least_budget: f64 = 5e7,
     /// A candidate drops out if it trails the leader by this many nats times the root of the rows.
@@ -55,8 +53,6 @@ tuning! {
     settling: usize = 4,
     /// Counts past the best that a descent or a comparison tries, since a criterion can dip before it peaks.
     lookahead: usize = 2,
-    /// The most rows that a newborn component takes. More would bury a rare class.
-    newborn_rows: f64 = 64.0,
 
     // Shapes.
 

@@ -173,7 +173,7 @@ fn sample<'a>(plain: &'a Problem<'_>, packings: &[Packing], given: &[Given]) -> 
     // A large table's most extreme rows are checked for wild cells, which its sample may lack.
     let draw = Draw::Misfits {
         mixture: Cow::Borrowed(&plain.estimator.overall),
-        counts: vec![plain.options.tuning.newborn_rows as usize],
+        counts: vec![plain.data.given.n_stored().isqrt()],
     };
     let extremes = plain.data.given.draw(&draw)?;
     let Some(all) = Rows::concatenate(std::iter::once(sample).chain(&extremes)) else {

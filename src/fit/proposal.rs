@@ -147,10 +147,7 @@ fn principal_halves(
 pub(super) fn births(optimiser: &Optimiser<'_>, fitted: &Fitted) -> Result<Trajectory> {
     let (mixture, estimator, sizes) = (fitted.mixture(), optimiser.estimator, fitted.sizes());
     // A newborn takes the root of its parent's rows, and enough to outlive losing half of them.
-    let counts = sizes
-        .iter()
-        .map(|size| size.sqrt().min(optimiser.tuning.newborn_rows).max(2.0 * optimiser.floor) as usize)
-        .collect();
+    let counts = sizes.iter().map(|size| size.sqrt().max(2.0 * optimiser.floor) as usize).collect();
     let misfits = optimiser.source.draw(&Draw::Misfits { mixture: Cow::Borrowed(mixture), counts })?;
     let mut trajectory = fitted.trajectory.clone();
     for (parent, rows) in misfits.iter().enumerate() {

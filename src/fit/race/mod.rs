@@ -119,7 +119,7 @@ impl<'r> Race<'r> {
             standings.record(results, monitor);
             let Some(leader) = standings.field.first() else { break };
             let optimiser = self.optimiser(&leader.entry, meter);
-            let iterations = if self.is_final { tuning.final_budget } else { tuning.budget };
+            let iterations = if self.is_final { 0.0 } else { tuning.budget };
             let budget = tuning.least_budget.max(iterations * optimiser.cost(leader.fitted.len()));
             let (reach, cost_of_a_start) =
                 (optimiser.reach(), tuning.run_iterations as f64 * optimiser.cost(options.most_components()));
