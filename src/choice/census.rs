@@ -119,15 +119,17 @@ impl<'a> Census<'a> {
             Recoding::new(self.packings.to_vec(), picks.iter().map(|pick| pick.part.clone()).collect());
         let design = self.design(picks, brief, recoding.layout.n_reals > 0);
         recoding.outliers = self.outlier_density(&recoding, brief.outliers);
-        let count = |switches: [bool; 2]| switches.into_iter().map(f64::from).sum::<f64>();
-        let switches = count([design.n_nodes > 1, design.has_heavy_tails && self.named_tails().is_none()]);
+        let count = |switches: &[bool]| switches.iter().filter(|&&on| on).count() as f64;
+        let (has_trait, has_tails) =
+            (design.n_nodes > 1, design.has_heavy_tails && self.named_tails().is_none());
         let (n_items, n_slopes) = (design.items.len(), picks.iter().filter(|pick| pick.has_slope()).count());
         let naming = if (1..n_items).contains(&n_slopes) { choice_penalty(n_items, n_slopes) } else { 0.0 };
-        let charge = self.charge * switches + naming + picks.iter().map(|pick| pick.charge).sum::<f64>();
-        // A few stray rows are no surprise in any table.
-        let charge = charge
-            + self.tuning.surprise * count([charge > 0.0, design.n_nodes > 1])
-            + self.charge * count([recoding.outliers.is_some(), brief.outliers == Outliers::Scattered]);
+        let of_columns = naming + picks.iter().map(|pick| pick.charge).sum::<f64>();
+        let switches =
+            [has_trait, has_tails, recoding.outliers.is_some(), brief.outliers == Outliers::Scattered];
+        // A few rows that lie far out are no surprise in any table.
+        let surprises = [has_trait || of_columns > 0.0, has_trait];
+        let charge = of_columns + self.charge * count(&switches) + self.tuning.surprise * count(&surprises);
         let is_plain = charge == 0.0 && design.items.is_empty() && !design.has_heavy_tails;
         let is_logged = |pick: &Pick| matches!(&pick.part, Part::Amount { amount, .. } if amount.logarithm);
         (!is_plain || picks.iter().any(is_logged)).then(|| Arc::new(Shape { recoding, design, charge }))

@@ -70,7 +70,7 @@ fn look_ahead(problem: &Problem<'_>, seen: &mut BestByCount, mut best: Fitted) -
         && is_near(seen, count - 1, &best)
         && is_near(seen, count, &best)
     {
-        fill_in(problem, seen, count, 1)?;
+        fill_in(problem, seen, count)?;
         if let Some(better) = seen.0.get(&count).filter(|fitted| fitted.beats(&best, 0.0)) {
             let moved = Race::new(problem, LATER_STREAM)
                 .improve(&better.trajectory)?
@@ -95,19 +95,19 @@ pub(crate) fn filled_in(
     by_count.0.insert(solution.best.len(), solution.best.clone());
     for count in counts {
         if !by_count.0.contains_key(&count) {
-            fill_in(problem, &mut by_count, count, fixed::breadth(problem))?;
+            fill_in(problem, &mut by_count, count)?;
         }
     }
     Ok(by_count)
 }
 
 /// Offers `seen` fits with `count` components that start from its fits with one fewer and one more.
-fn fill_in(problem: &Problem<'_>, seen: &mut BestByCount, count: usize, breadth: usize) -> Result<()> {
+fn fill_in(problem: &Problem<'_>, seen: &mut BestByCount, count: usize) -> Result<()> {
     let mut search =
         Search::new(problem, problem.on_all_rows(Count::Fixed), count..=count, LATER_STREAM + count);
     let mut found = Vec::new();
     if let Some(below) = seen.0.get(&(count - 1)) {
-        found.extend(search.grow(below, breadth)?);
+        found.extend(search.grow(below, fixed::breadth(problem))?);
     }
     if let Some(above) = seen.0.get(&(count + 1)) {
         found.push(search.descend(above.clone(), count)?);

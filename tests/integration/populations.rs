@@ -85,6 +85,13 @@ fn a_ceiling_cuts_no_group_in_two() {
 }
 
 #[test]
+fn heavy_tails_are_no_second_group() {
+    let frame = fabmix::Frame::read("tests/data/independent/tails.csv").unwrap();
+    let model = Learner::new().fit(&fabmix::Table::new(&frame, &Roles::new()).unwrap()).unwrap();
+    assert_eq!(answer(&model), (1, Some(Kind::OnePopulation)));
+}
+
+#[test]
 fn one_persons_visits_are_no_group() {
     let (people, random) = (blobs(80, 7), &mut random(8));
     let cell = |(row, column): (usize, usize)| match column {
