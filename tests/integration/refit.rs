@@ -103,7 +103,8 @@ fn a_group_without_rows_keeps_its_place_and_takes_no_others() {
 #[test]
 fn joined_groups_keep_their_components() {
     let table = common::bundled("votes");
-    let old = Learner::new().groups(2).fit(&table).unwrap().with_names(["left", "right"]).unwrap();
+    let old =
+        Learner::new().fit(&table).unwrap().with_groups(2).unwrap().with_names(["left", "right"]).unwrap();
     // The smaller party's rows count three times.
     let weights = old.predict_groups(table.frame()).unwrap().mapv(|group| 1.0 + 2.0 * group as f64);
     let rows = table.frame().clone().push_numbers("w", weights).unwrap();

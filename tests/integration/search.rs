@@ -54,7 +54,7 @@ fn a_table_with_detail_without_end_is_searched_within_its_budget() {
         assert_eq!(learner.fit(&skewed).unwrap().n_components(), 20);
         passes.try_iter().max().unwrap()
     };
-    let (usual, lavish) = (passes("{}"), passes(r#"{"budget": 4000, "final_budget": 600}"#));
+    let (usual, lavish) = (passes("{}"), passes(r#"{"budget": 4000}"#));
     assert!(2 * usual < lavish, "{usual} against {lavish}");
 }
 
@@ -73,12 +73,14 @@ fn the_log_says_what_was_tried_and_why_the_winner_won() {
 
 #[test]
 fn a_fit_and_a_comparison_agree_on_what_richer_distributions_gain() {
-    let table = bundled("gss82");
+    let frame = fabmix::Frame::read("tests/data/independent/tails.csv").unwrap();
+    let table = fabmix::Table::new(&frame, &Roles::new()).unwrap();
     let (fit, comparison) = (Learner::new().fit(&table).unwrap(), Learner::new().compare(&table).unwrap());
     let richer = comparison.richer.unwrap();
     assert_eq!(fit.log_likelihood(), richer.log_likelihood);
-    assert_near(richer.model.plain_fit().unwrap().fic_gain, richer.fic_gain.unwrap(), 1e-3);
-    assert_near(fit.plain_fit().unwrap().fic_gain, richer.fic_gain.unwrap(), 1.0);
+    for model in [&fit, &richer.model] {
+        assert_near(model.plain_fit().unwrap().fic_gain, richer.fic_gain.unwrap(), 1e-3);
+    }
 }
 
 #[test]
