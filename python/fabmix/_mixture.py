@@ -36,8 +36,8 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     max_components : int, optional
         The most components to try. By default as many as the table asks for, or 20 under "paper" and "em".
     n_groups : int, optional
-        Give exactly this many groups. By default they are those that the table holds or, with `n_components`, the
-        components.
+        Give exactly this many groups. By default they are those that the table holds or, with `n_components`,
+        the components.
     group_names : list of str, optional
         A name for each group, largest first. Every output then has these in place of the groups' numbers.
     min_share : float
