@@ -46,7 +46,7 @@ def test_shifted_labels_are_refused(answers, fitted, new, absent):
 
 def test_a_number_in_ignore_is_a_label_unless_it_could_be_a_position(answers):
     years = answers.set_axis(range(2001, 2007), axis=1)
-    assert list(FABMixture(ignore=[2001, -1]).fit(years).column_types_) == ["2002", "2003", "2004", "2005"]
+    assert list(FABMixture(2, ignore=[2001, -1]).fit(years).column_types_) == ["2002", "2003", "2004", "2005"]
     with pytest.raises(ValueError, match="1 is both a column's label and the position of `2`"):
         FABMixture(ignore=[1]).fit(answers.set_axis(range(1, 7), axis=1))
 

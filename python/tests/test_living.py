@@ -49,12 +49,12 @@ def test_a_warm_start_keeps_the_labels_and_says_what_changed(penguins, kind):
 def test_a_loaded_model_goes_on_with_its_names_and_hears_of_a_new_group(penguins, named, tmp_path):
     named.save(tmp_path / "old.json")
     model = FABClustering.load(tmp_path / "old.json").set_params(warm_start=True)
-    giants = penguins[penguins["species"] == "Gentoo"][:50].eval("bill_length_mm = bill_length_mm + 25")
+    giants = penguins[penguins["species"] == "Gentoo"][:50].eval("body_mass_g = body_mass_g + 4000")
     with pytest.warns(FabmixWarning, match="call for another group"):
         model.fit(pd.concat([penguins, giants]))
     assert model.group_names_ == model.changes_.groups.index.tolist() == NAMES
     assert model.changes_.another_group["now_in"] == "Gentoo"
-    assert model.changes_.moved.set_index("group").loc["Gentoo", "column"].iloc[0] == "bill_length_mm"
+    assert model.changes_.moved.set_index("group").loc["Gentoo", "column"].iloc[0] == "body_mass_g"
 
 
 def test_every_output_has_the_names(penguins, named):
