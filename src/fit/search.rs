@@ -54,6 +54,8 @@ impl<'a> Search<'a> {
     /// Deletes components, down to `fewest` at most, and returns the best fit on the way.
     pub fn descend(&mut self, start: Fitted, fewest: usize) -> Result<Fitted> {
         let fewest = fewest.max(*self.counts.start());
+        // Many round components can stand in for a few stretched ones, with a long dip in the score between the two.
+        let goes_on = start.mixture().joint(0).is_some() && self.optimiser.is_cheap(1);
         let (mut best, mut current) = (start.clone(), start);
         while current.len() > fewest {
             let excess = current.len().saturating_sub(*self.counts.end());
@@ -63,7 +65,7 @@ impl<'a> Search<'a> {
             let Some(next) = self.chase(start, is_sound.then_some(best.score))? else { break };
             if self.beats(&next, &best) || !self.counts.contains(&best.len()) {
                 best = next.clone();
-            } else if is_sound && next.len() + self.optimiser.tuning.lookahead <= best.len() {
+            } else if is_sound && !goes_on && next.len() + self.optimiser.tuning.lookahead <= best.len() {
                 break;
             }
             current = next;

@@ -64,6 +64,24 @@ fn noise_is_one_group() {
 }
 
 #[test]
+fn stretched_groups_are_not_cut_into_round_ones() {
+    let n_components = |seed: u64| {
+        let random = &mut random(seed);
+        let [centres, loadings] = [(); 2].map(|()| Array2::from_shape_simple_fn((4, 10), || normal(random)));
+        let factors: Vec<f64> = (0..400).map(|_| normal(random)).collect();
+        let cell = |(row, column): (usize, usize)| {
+            centres[[row % 4, column]]
+                + 0.7 * factors[row] * loadings[[row % 4, column]]
+                + 0.8 * normal(random)
+        };
+        let table = table(&Array2::from_shape_fn((400, 10), cell), &Roles::new());
+        common::plain().replicates(0).fit(&table).unwrap().n_components()
+    };
+    let counts: Vec<usize> = (0..12).map(n_components).collect();
+    assert!(counts.iter().filter(|&&count| count == 4).count() >= 10, "{counts:?}");
+}
+
+#[test]
 fn a_clear_class_of_one_row_in_two_thousand_survives_the_sample() {
     let group_of = |row: usize| if row % 2000 == 77 { 4 } else { row % 4 };
     let (model, _) = fit(&binary_table(&uniform_rates(5, 48, 2), 1_000_000, group_of, 3));
