@@ -16,7 +16,7 @@ import misfits
 import numpy as np
 import pandas as pd
 from misfits import Cells, Groups, Random
-from program import FOLDER, TARGET, header, row, usage
+from program import BUNDLED, FOLDER, TARGET, header, row, usage
 
 NEVER = 1e9
 OFF: dict[str, object] = {
@@ -63,15 +63,7 @@ OFF: dict[str, object] = {
     "summary": 1000,
     "outlandish": 0,
 }
-LABELLED = {
-    "zoo": "type",
-    "votes": "Class",
-    "soybean": "Class",
-    "digits": "digit",
-    "wine": "cultivar",
-    "iris": "Species",
-    "penguins": "species",
-}
+LABELLED = {**BUNDLED, "penguins": "species"}
 N_ROWS, N_DRAWS = 600, 2
 
 

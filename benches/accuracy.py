@@ -14,6 +14,7 @@ from typing import Any
 import misfits
 import numpy as np
 import pandas as pd
+from program import BUNDLED
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from stepmix.stepmix import StepMix
@@ -21,14 +22,6 @@ from stepmix.utils import get_mixed_descriptor
 
 HERE = Path(__file__).parent
 PROGRAM = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")) / "release" / "fabmix"
-BUNDLED = {
-    "zoo": "type",
-    "votes": "Class",
-    "soybean": "Class",
-    "digits": "digit",
-    "wine": "cultivar",
-    "iris": "Species",
-}
 COUNTS = range(1, 21)
 MOST_LEVELS = 12
 N_ROWS, N_SEEDS = 1200, 3

@@ -11,6 +11,15 @@ from typing import Any
 TARGET = Path(__file__).parent.parent / "target"
 PROGRAM = TARGET / "release" / "fabmix"
 FOLDER = TARGET / "benches"
+# The labelled tables of datasets/, each with the column of its labels.
+BUNDLED = {
+    "zoo": "type",
+    "votes": "Class",
+    "soybean": "Class",
+    "digits": "digit",
+    "wine": "cultivar",
+    "iris": "Species",
+}
 PLAIN = ("--distributions", "plain", "--replicates", "0")
 
 
