@@ -21,7 +21,7 @@ pub use used::{used_by_model, used_by_roles};
 use crate::{
     Changes, Error, Learner, Model, Place, Refit, Result,
     choice::{self, Answer},
-    data::Layout,
+    data::{Layout, empty_note},
     fit::Problem,
     groups::{Grouping, Survey},
     model::{Origin, until_content},
@@ -43,17 +43,19 @@ pub fn fit(
             Some((distinct, all)) => (distinct, all),
             None => (&remote, &remote),
         };
-        let Schema { columns, given, identifiers, notes } = schema;
+        let Schema { columns, given, identifiers, recipe, notes } = schema;
         let n_rows = remote.sizes.iter().map(|size| size.n_rows).sum();
         // Levels that a warm start has not seen. One partition's notes stand for the others'.
         let unseen = remote.sizes.iter().map(|size| &size.notes[..]).find(|notes| !notes.is_empty());
-        let notes = &[notes, unseen.unwrap_or_default()].concat();
+        let empty = empty_note(remote.sizes.iter().map(|size| size.n_empty).sum());
+        let notes = &[notes, unseen.unwrap_or_default(), empty.as_slice()].concat();
         let problem = Problem::new(learner, distinct, &Layout::of(columns).into(), monitor)?;
         let survey = Survey::new(columns, given);
         let model = |problem: &Problem<'_>, answer: Answer<'_>| {
             let origin = Origin {
                 columns,
                 identifiers,
+                recipe,
                 n_rows,
                 array_width: None,
                 has_sampling_weights: false,

@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::{Schema, decode, encode};
 use crate::{
     Frame, Result,
-    data::{Encoder, Rows, survey::read_each_weight},
+    data::{
+        Encoder, Rows,
+        survey::{check_weighed, read_each_weight, weigh_nothing},
+    },
     message::Note,
     mixture::Mixture,
     pass::{Draw, LeaveOut, Pass},
@@ -29,6 +32,7 @@ pub(super) enum Question<'a> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Size {
     pub n_rows: usize,
+    pub n_empty: usize,
     pub n_stored: usize,
     pub weight: f64,
     pub notes: Vec<Note>,
@@ -44,6 +48,7 @@ pub(super) fn has_light_rows(rows: &Rows) -> bool {
 pub struct Partition {
     index: u64,
     n_rows: usize,
+    n_empty: usize,
     rows: Rows,
     notes: Vec<Note>,
     /// The rows under the last recoding that a question had, since the next will mostly have the same.
@@ -54,14 +59,20 @@ pub struct Partition {
 impl Partition {
     /// Packs the partition at `index`. `weights` names its column of weights.
     pub fn pack(frame: &Frame, schema: &Schema, weights: Option<&str>, index: u64) -> Result<Self> {
-        let weights = weights.map(|name| frame.select(&[name])).transpose()?;
-        let weights = weights.into_iter().flatten().next().map(read_each_weight).transpose()?;
+        let frame = &*schema.recipe.apply(frame, &schema.columns)?;
+        let column = weights.map(|name| frame.select(&[name])).transpose()?.into_iter().flatten().next();
         let encoder = Encoder::new(&schema.columns, frame)?;
-        let rows = Rows { weights, ..encoder.pack(0..frame.n_rows()) };
+        let mut rows =
+            Rows { weights: column.map(read_each_weight).transpose()?, ..encoder.pack(0..frame.n_rows()) };
+        let empty = rows.blank_rows();
+        column.map_or(Ok(()), |column| check_weighed(column, &empty))?;
+        weigh_nothing(&mut rows.weights, &empty, rows.len);
+        let (n_rows, n_empty) = (rows.n_weighed(), empty.len());
         let rows = if has_light_rows(&rows) { rows } else { rows.distinct() };
         Ok(Self {
             index,
-            n_rows: frame.n_rows(),
+            n_rows,
+            n_empty,
             rows,
             notes: encoder.notes().typed().to_vec(),
             recoded: Mutex::default(),
@@ -75,6 +86,7 @@ impl Partition {
         match decode(question)? {
             Question::Size => encode(&Size {
                 n_rows: *n_rows,
+                n_empty: self.n_empty,
                 n_stored: rows.len,
                 weight: rows.total_weight(),
                 notes: notes.clone(),

@@ -1,12 +1,14 @@
 //! The columns that all partitions agree on.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{decode, encode, garbled};
 use crate::{
     Column, Frame, Model, Result, Roles,
     data::{
-        Given,
+        Given, Recipe,
         survey::{self, Survey},
     },
     message::Note,
@@ -27,6 +29,7 @@ pub struct Schema {
     /// Empty for a fit that starts from a model.
     pub(super) given: Vec<Given>,
     pub(super) identifiers: Vec<String>,
+    pub(super) recipe: Arc<Recipe>,
     pub(super) notes: Vec<Note>,
 }
 
@@ -36,6 +39,7 @@ impl Schema {
         let surveys: Vec<Survey> = surveys.iter().map(|message| decode(message)).collect::<Result<_>>()?;
         let plan = survey::agree(digest, roles, &surveys)?;
         Ok(Self {
+            recipe: plan.frame.recipe().clone(),
             columns: plan.columns,
             given: plan.given,
             identifiers: plan.identifiers,
@@ -47,6 +51,7 @@ impl Schema {
     pub fn of(model: &Model) -> Self {
         Self {
             columns: model.columns().to_vec(),
+            recipe: model.training.recipe.clone(),
             given: Vec::new(),
             identifiers: model.identifiers().to_vec(),
             notes: Vec::new(),

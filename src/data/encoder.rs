@@ -9,8 +9,9 @@ use super::{
     Coding, Layout, Rows,
     features::{self, Source},
     frame::{Cells, Coded, Word},
-    guess::{GAP_LEVEL, abridge, code_note, is_code, not_a_number},
+    guess::{GAP_LEVEL, abridge, is_far_code, not_a_number, value_notes},
     lexicon::{Key, Lexicon, Value, answer, fold, normalise, widen},
+    recipe::{Codes, FAR_SCALES},
     wording::{count, list, quote},
 };
 use crate::{
@@ -20,8 +21,6 @@ use crate::{
 
 /// The square of a packed number must stay finite.
 const LARGEST_PACKED: f64 = 1e150;
-/// A number that could be a code for a gap gets a note at this many standard deviations from the mean.
-const FAR_SCALES: f64 = 8.0;
 const ROWS_PER_TASK: usize = 1024;
 
 pub(crate) struct Encoder<'a> {
@@ -45,8 +44,8 @@ impl<'a> Encoder<'a> {
         let mut unseen = Vec::new();
         for (position, (column, cells)) in columns.iter().zip(found).enumerate() {
             match column.coding {
-                Coding::Count => counts.push(Numbers { cells, center: 0.0, scale: 1.0 }),
-                Coding::Gaussian { center, scale } => reals.push(Numbers { cells, center, scale }),
+                Coding::Count => counts.push((cells, Numbers::new(cells, 0.0, 1.0))),
+                Coding::Gaussian { center, scale } => reals.push((cells, Numbers::new(cells, center, scale))),
                 Coding::Binary { gap_level, .. } | Coding::Categorical { gap_level, .. } => {
                     let first = layout.level_features(discrete.len()).start;
                     let gap = if gap_level {
@@ -62,14 +61,33 @@ impl<'a> Encoder<'a> {
                 }
             }
         }
-        let checks = counts
-            .par_iter()
-            .map(|numbers| numbers.check(true))
-            .chain(reals.par_iter().map(|numbers| numbers.check(false)));
-        for check in checks.collect::<Vec<_>>() {
-            notes.extend(check?);
-        }
+        let checks = (counts.par_iter().map(|(cells, numbers)| numbers.check((*cells)?, true).transpose()))
+            .chain(reals.par_iter().map(|(cells, numbers)| numbers.check((*cells)?, false).transpose()));
+        let far: Vec<_> = checks.collect::<Vec<_>>().into_iter().flatten().collect::<Result<_>>()?;
+        // A recipe that looks for codes has made gaps of the clear ones.
+        let is_unjudged = frame.recipe().found.is_none() && !frame.keeps_codes();
+        notes.extend(value_notes(frame, &Codes::gather(far)).filter(|_| is_unjudged));
+        let [counts, reals] =
+            [counts, reals].map(|all| all.into_iter().map(|(_, numbers)| numbers).collect());
         Ok(Self { layout, discrete, counts, reals, unseen, notes: abridge(notes).collect() })
+    }
+
+    /// With copies of the cells, so that it outlives its frame.
+    pub fn into_owned(self) -> Encoder<'static> {
+        let Self { layout, discrete, counts, reals, unseen, notes } = self;
+        let own = |Numbers { cells, center, scale }: Numbers<'_>| Numbers {
+            cells: cells.map(|cells| Cow::Owned(cells.into_owned())),
+            center,
+            scale,
+        };
+        let [counts, reals] = [counts, reals].map(|all| all.into_iter().map(own).collect());
+        let own = |source: Source<'_>| match source {
+            Source::Ones { rows, feature } => Source::Ones { rows: Cow::Owned(rows.into_owned()), feature },
+            Source::Coded { coded, features } => {
+                Source::Coded { coded: Cow::Owned(coded.into_owned()), features }
+            }
+        };
+        Encoder { layout, discrete: discrete.into_iter().map(own).collect(), counts, reals, unseen, notes }
     }
 
     pub fn notes(&self) -> &Notes {
@@ -261,22 +279,25 @@ impl<'m> Matcher<'m> {
 /// A count or Gaussian column.
 struct Numbers<'a> {
     /// `None` for a column of zeros.
-    cells: Option<FrameColumn<'a>>,
+    cells: Option<Cow<'a, Cells>>,
     center: f64,
     scale: f64,
 }
 
-impl Numbers<'_> {
+impl<'a> Numbers<'a> {
+    fn new(column: Option<FrameColumn<'a>>, center: f64, scale: f64) -> Self {
+        Self { cells: column.map(|column| Cow::Borrowed(column.cells())), center, scale }
+    }
+
     #[inline]
     fn packed(&self, row: usize) -> f64 {
-        let number = self.cells.map_or(Some(0.0), |cells| cells.value(row).number());
+        let number = self.cells.as_deref().map_or(Some(0.0), |cells| cells.value(row).number());
         // Adding 0 turns -0 into 0, so that equal rows have equal bits.
         number.map_or(f64::NAN, |number| (number - self.center) / self.scale + 0.0)
     }
 
-    /// The note is on a missing code. A model does not keep those of its table, and new rows may hold them again.
-    fn check(&self, is_count: bool) -> Result<Option<Note>> {
-        let Some(cells) = self.cells else { return Ok(None) };
+    /// Returns the column's name and a far number that could be a code for a gap, if it has one.
+    fn check(&self, cells: FrameColumn<'a>, is_count: bool) -> Result<Option<(&'a str, Vec<f64>)>> {
         let fault =
             |row, problem: &str| Err(cells.fault(row, message![problem, "; correct it, or ", Step::MakeGap]));
         let is_beyond = |number: f64, scales: f64| (number - self.center).abs() > scales * self.scale;
@@ -290,13 +311,15 @@ impl Numbers<'_> {
                 Value::Number(number) if is_beyond(number, LARGEST_PACKED) => {
                     return fault(row, "is too large to compute with");
                 }
-                Value::Number(number) if !is_count && is_beyond(number, FAR_SCALES) && is_code(number) => {
+                Value::Number(number)
+                    if !is_count && is_beyond(number, FAR_SCALES) && is_far_code(cells, number) =>
+                {
                     code = code.or(Some(number))
                 }
                 _ => {}
             }
         }
-        Ok(code.map(|code| code_note(&[code.to_string()], &[cells.name()], cells.name())))
+        Ok(code.map(|code| (cells.name(), vec![code])))
     }
 }
 

@@ -53,6 +53,11 @@ impl Lexicon {
         self.decimal_mark.unwrap_or(b'.')
     }
 
+    /// `None` while it is unknown.
+    pub fn known_mark(&self) -> Option<u8> {
+        self.decimal_mark
+    }
+
     /// The same decimal mark, with these codes for gaps.
     pub fn with_codes(&self, missing: &[String]) -> Self {
         Self::new(self.decimal_mark, missing)

@@ -9,6 +9,7 @@ mod frame;
 mod guess;
 mod lexicon;
 mod read;
+mod recipe;
 mod roles;
 mod rows;
 mod sampling;
@@ -30,11 +31,13 @@ pub use frame::{Frame, FrameColumn};
 pub(crate) use frame::{array_position, check_size};
 pub use guess::SetAside;
 pub(crate) use guess::evened;
-#[cfg(feature = "report")]
-pub(crate) use guess::natural_order;
 #[cfg(feature = "cluster")]
 pub(crate) use guess::survey;
+#[cfg(feature = "report")]
+pub(crate) use guess::{may_be_personal, natural_order};
+pub(crate) use read::{FileLayout, Long};
 pub use read::{Format, Reader};
+pub(crate) use recipe::{Codes, Recipe};
 pub use roles::Roles;
 pub(crate) use rows::{Cell, RowTerms, Rows};
 pub(crate) use sampling::Sampling;
@@ -44,4 +47,7 @@ pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
 pub use spreadsheet::spreadsheet_safe;
 pub use table::Table;
+#[cfg(feature = "cluster")]
+pub(crate) use table::empty_note;
+pub(crate) use ticks::Split;
 pub(crate) use wording::{count, list, quote, rounded};

@@ -1,7 +1,9 @@
 //! What each column of a frame is for.
 
-use super::wording::quote;
-use crate::{Column, ColumnType, Distribution, Error, Frame, Result, SurveyDesign, message::Setting};
+use super::{Recipe, wording::quote};
+use crate::{
+    Column, ColumnType, Distribution, Error, Frame, FrameColumn, Result, SurveyDesign, message::Setting,
+};
 
 /// Says what columns are for, where the guess should not decide.
 ///
@@ -168,6 +170,31 @@ impl Roles {
         }
     }
 
+    /// With the roles that a model's table had, where the frame has their columns and no others are named.
+    pub(crate) fn or_kept(mut self, recipe: &Recipe, frame: &Frame) -> Self {
+        let named = [&self.ignore, &self.id, &self.describe, &self.covariates].into_iter().flatten();
+        let taken: Vec<usize> = named.flat_map(|names| find_all(frame, names).unwrap_or_default()).collect();
+        let is_free = |name: &&String| frame.position(name).is_some_and(|index| !taken.contains(&index));
+        let design = [&self.weights, &self.sampling_weights, &self.cluster, &self.strata];
+        if design.iter().all(|name| name.is_none()) {
+            self.weights = recipe.weights.iter().find(is_free).cloned();
+        }
+        self.truth = self.truth.or(recipe.truth.iter().find(is_free).cloned());
+        let described =
+            recipe.described.iter().filter(|(name, _)| self.describe.is_empty() && is_free(&name));
+        let (names, types): (Vec<String>, Vec<_>) = described.cloned().unzip();
+        let types = names.iter().zip(types).filter_map(|(name, given)| Some((name.clone(), given?.into())));
+        self.types.splice(0..0, types);
+        self.orders
+            .splice(0..0, recipe.orders.iter().filter(|(name, _)| frame.position(name).is_some()).cloned());
+        self.describe(names)
+    }
+
+    /// The column of weights of either kind.
+    pub(super) fn weights_in<'a>(&self, frame: &'a Frame) -> Option<FrameColumn<'a>> {
+        frame.column(self.weights.as_ref().or(self.sampling_weights.as_ref())?)
+    }
+
     pub(super) fn general_type(&self) -> Option<ColumnType> {
         self.all_distributions?.column_type()
     }
@@ -243,10 +270,21 @@ impl Roles {
             return Err(Error::option(Setting::Weights, message![fault, Setting::SamplingWeights, " alone"]));
         }
         for (index, column) in frame.columns().enumerate() {
+            // Ticked options are compared one by one.
+            let Role { described, covariate, distribution, .. } = roles[index];
+            let n_parts = column.declared().n_parts;
+            if column.declared().is_split && n_parts > 0 && distribution.is_none() && (described || covariate)
+            {
+                roles[index] = Role { ignored: true, described: false, covariate: false, ..roles[index] };
+                for part in roles[index + 1..][..n_parts].iter_mut().filter(|part| !part.is_refused) {
+                    (part.described, part.covariate) =
+                        (part.described || described, part.covariate || covariate);
+                }
+            }
             // The parts of a column are fitted in its place, and so only if it has no use of its own.
             let whole = roles[index];
             let is_used_whole = whole.is_refused || whole.has_other_use() || whole.distribution.is_some();
-            for part in &mut roles[index + 1..][..column.declared().n_parts] {
+            for part in &mut roles[index + 1..][..n_parts] {
                 part.ignored = part.is_refused || (!part.is_chosen && (is_used_whole || whole.ignored));
             }
         }

@@ -111,6 +111,16 @@ impl Rows {
         n_gaps == n_discrete && self.counts(row).iter().chain(self.reals(row)).all(|number| number.is_nan())
     }
 
+    /// Those rows, ascending.
+    pub fn blank_rows(&self) -> Vec<usize> {
+        (0..self.len).filter(|&row| self.is_blank(row)).collect()
+    }
+
+    /// The number of rows that weigh something.
+    pub fn n_weighed(&self) -> usize {
+        (0..self.len).filter(|&row| self.weight(row) > 0.0).count()
+    }
+
     /// The weight of such rows.
     pub fn blank_weight(&self) -> f64 {
         (0..self.len).filter(|&row| self.is_blank(row)).fold(0.0, |sum, row| sum + self.weight(row))
@@ -201,7 +211,7 @@ impl Rows {
         if picks.len() == self.len && picks.is_sorted_by_key(|pick| pick.0) {
             return self;
         }
-        let are_unweighted = self.weights.is_none() && picks.len() == self.len;
+        let are_unweighted = picks.iter().all(|pick| pick.1 == 1.0);
         let distinct =
             if picks.is_sorted_by_key(|pick| pick.0) { self.retained(picks) } else { self.select(picks) };
         Self { weights: distinct.weights.filter(|_| !are_unweighted), ..distinct }

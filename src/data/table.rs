@@ -2,11 +2,12 @@
 
 use ndarray::ArrayView2;
 
-use super::{Encoder, Given, Predictors, Rows, Sampling, guess::Plan};
-use crate::{Column, Frame, Result, Roles, SetAside, SurveyDesign, message::Note};
-
-/// From this share on, rows of nothing but gaps get a note.
-const MANY_BLANK: f64 = 0.05;
+use super::{
+    Encoder, Given, Predictors, Recipe, Rows, Sampling,
+    guess::{Plan, check_weighed},
+    wording::count,
+};
+use crate::{Column, Error, Frame, Place, Result, Roles, SetAside, SurveyDesign, message::Note};
 
 /// A frame whose columns have their roles and types: what a model is fitted to.
 ///
@@ -20,39 +21,44 @@ const MANY_BLANK: f64 = 0.05;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Table {
-    frame: Frame,
     plan: Plan,
     rows: Rows,
+    n_empty_rows: usize,
 }
 
 impl Table {
     /// Guesses what `roles` leaves open, and packs the rows.
     pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
-        let plan = Plan::new(frame, roles)?;
-        let encoder = Encoder::new(&plan.columns, frame)?;
-        Ok(Self::pack(frame, plan, &encoder))
+        Self::settle(roles, false, |empty| Plan::new(frame, roles, empty))
     }
 
-    /// With a model's columns in place of those that the guess would fit.
-    pub(crate) fn with_columns(frame: &Frame, roles: &Roles, columns: &[Column]) -> Result<Self> {
-        let encoder = Encoder::new(columns, frame)?;
-        let mut plan = Plan::around(frame, roles, columns)?;
-        plan.notes.extend(encoder.notes().typed().iter().cloned());
-        Ok(Self::pack(frame, plan, &encoder))
+    /// With a model's columns and recipe in place of those that the guess would find.
+    pub(crate) fn with_columns(frame: &Frame, roles: &Roles, model: (&[Column], &Recipe)) -> Result<Self> {
+        Self::settle(roles, true, |empty| Plan::around(frame, roles, empty, model))
     }
 
-    fn pack(frame: &Frame, mut plan: Plan, encoder: &Encoder<'_>) -> Self {
-        let rows = Rows { weights: plan.weights.clone(), ..encoder.pack(0..frame.n_rows()) }.distinct();
-        let blank = rows.blank_weight() / rows.total_weight();
-        plan.notes.extend((blank >= MANY_BLANK).then(|| {
-            let fault = format!("{:.0}% of the rows have no value in any fitted column. ", 100.0 * blank);
-            note!(
-                EmptyRows,
-                fault,
-                "They count in the sample size, go to the largest group and lower the entropy; remove them."
-            )
-        }));
-        Self { frame: frame.clone(), plan, rows }
+    /// Which rows are empty depends on the columns that are fitted, and the guess must not see those rows. So it is
+    /// made again until it finds no more of them.
+    fn settle(roles: &Roles, notes_unseen: bool, plan: impl Fn(&[usize]) -> Result<Plan>) -> Result<Self> {
+        let mut left_out = Vec::new();
+        loop {
+            let mut plan = plan(&left_out)?;
+            let encoder = Encoder::new(&plan.columns, &plan.frame)?;
+            let rows = Rows { weights: plan.weights.clone(), ..encoder.pack(0..plan.frame.n_rows()) };
+            let empty = rows.blank_rows();
+            roles.weights_in(&plan.frame).map_or(Ok(()), |weights| check_weighed(weights, &empty))?;
+            let counted: Vec<usize> = empty.iter().copied().filter(|&row| rows.weight(row) > 0.0).collect();
+            if counted.is_empty() {
+                let unseen = encoder.notes().typed().iter().filter(|_| notes_unseen).cloned();
+                let notes: Vec<Note> = unseen.chain(empty_note(empty.len())).collect();
+                plan.notes.extend(notes);
+                return Ok(Self { plan, rows: rows.distinct(), n_empty_rows: empty.len() });
+            }
+            if counted.len() == rows.n_weighed() {
+                return Err(Error::data(Place::default(), "no row has a value in any fitted column"));
+            }
+            left_out.extend(counted);
+        }
     }
 
     /// Guesses the types of an array's columns, which are named `x0`, `x1`, … NaN is a gap.
@@ -60,9 +66,9 @@ impl Table {
         Self::new(&Frame::from_array(array)?, &Roles::new())
     }
 
-    /// Every column, as it was read.
+    /// Every column as it was read, with codes made gaps and with a column for each ticked option.
     pub fn frame(&self) -> &Frame {
-        &self.frame
+        &self.plan.frame
     }
 
     /// The columns that are fitted, in the frame's order.
@@ -72,7 +78,7 @@ impl Table {
 
     /// The number of rows, whatever they weigh.
     pub fn n_rows(&self) -> usize {
-        self.frame.n_rows()
+        self.frame().n_rows()
     }
 
     /// The names of the columns that identify rows, whether given or guessed.
@@ -95,9 +101,15 @@ impl Table {
         self.sampling().map(|sampling| &sampling.design)
     }
 
-    /// The number of rows less those that a one-step fit leaves out for lacking a covariate.
+    /// The number of rows less those that are empty, weigh nothing, or lack a covariate of a one-step fit.
     pub fn n_fitted_rows(&self) -> usize {
-        self.n_rows() - self.plan.predictors.left_out().len()
+        self.row_weights()
+            .map_or(self.n_rows(), |weights| weights.iter().filter(|&&weight| weight > 0.0).count())
+    }
+
+    /// The number of rows with no value in any fitted column. They take no part in anything, and have no group.
+    pub fn n_empty_rows(&self) -> usize {
+        self.n_empty_rows
     }
 
     /// The sum of the rows' weights. With sampling weights it is Kish's effective sample size.
@@ -136,7 +148,7 @@ impl Table {
 
     /// Each of the frame's rows with its weight, in the coding of some columns.
     pub(crate) fn unfolded(&self, columns: &[Column]) -> Result<Rows> {
-        let rows = Encoder::new(columns, &self.frame)?.pack(0..self.n_rows());
+        let rows = Encoder::new(columns, self.frame())?.pack(0..self.n_rows());
         Ok(Rows { weights: self.plan.weights.clone(), ..rows })
     }
 
@@ -152,4 +164,14 @@ impl Table {
     pub(crate) fn row_weights(&self) -> Option<&[f64]> {
         self.plan.weights.as_deref()
     }
+}
+
+pub(crate) fn empty_note(n_rows: usize) -> Option<Note> {
+    let rows = count(n_rows, "row");
+    (n_rows > 0).then(|| {
+        note!(
+            EmptyRows,
+            format!("Left out, and given no group, for having no value in any fitted column: {rows}.")
+        )
+    })
 }

@@ -80,6 +80,7 @@ impl Setting {
             Self::Binarise => "--binarise",
             Self::ColumnNames => "--column-names",
             Self::Beside => "--beside",
+            Self::KeepCodes => "--keep-codes",
         }
     }
 }

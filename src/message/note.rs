@@ -21,7 +21,7 @@ pub enum NoteKind {
     Header,
     /// Which decimal mark was assumed.
     DecimalMark,
-    /// Empty rows were skipped, or many rows have no fitted value.
+    /// Empty rows were skipped, or rows have no fitted value.
     EmptyRows,
     /// The last row is, or may be, a row of totals.
     Totals,
@@ -57,7 +57,7 @@ pub enum NoteKind {
     Saved,
     /// Some groups do not replicate on halves of the rows.
     Unstable,
-    /// Numbers such as 99 or -9 may stand for gaps.
+    /// Numbers such as 99 or -9 are read as gaps, or may stand for them.
     MissingCodes,
     /// Stray quotation marks may have joined rows.
     Quotes,

@@ -80,6 +80,7 @@ pub enum Setting {
     Binarise,
     ColumnNames,
     Beside,
+    KeepCodes,
 }
 
 impl Setting {

@@ -22,6 +22,7 @@ impl Model {
     ///
     /// Filled values vary less than real ones, so they understate a table's uncertainty.
     pub fn impute(&self, frame: &Frame) -> Result<Vec<Fill<'_>>> {
+        let frame = &*self.prepare(frame)?;
         let cells = self.cells_in(frame);
         let (mut fills, mut assignments) = (Vec::new(), self.assign(frame)?);
         let patterns: Vec<_> = (0..cells.len()).map(|position| self.reading.patterns(position)).collect();

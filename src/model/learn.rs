@@ -79,12 +79,14 @@ impl Learner {
         group: impl FnOnce(&Problem<'_>, &Fitted) -> Result<Grouping>,
     ) -> Result<Model> {
         // Leaving out a light row removes less than leaving out the sum of its repeats would.
-        let light = table.row_weights().filter(|weights| weights.iter().any(|&weight| weight < 1.0));
+        let light =
+            table.row_weights().filter(|weights| weights.iter().any(|&weight| weight > 0.0 && weight < 1.0));
         let unfolded = light.map(|_| table.unfolded(table.columns())).transpose()?;
         let rows = unfolded.as_ref().unwrap_or(table.rows());
         let origin = Origin {
             columns: table.columns(),
             identifiers: table.identifiers(),
+            recipe: table.frame().recipe(),
             n_rows: table.n_fitted_rows(),
             array_width: Some(table.frame().array_width()),
             has_sampling_weights: table.survey_design().is_some(),

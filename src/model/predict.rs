@@ -1,6 +1,6 @@
 //! Assigning rows to components and groups.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use ndarray::{Array1, Array2, s};
 
@@ -11,7 +11,7 @@ use super::{
     regression::Regression,
 };
 use crate::{
-    Column, Frame, FrameColumn, Result, Table,
+    Column, Frame, FrameColumn, Reader, Result, Table,
     criteria::Contingency,
     data::{Encoder, Labels, Rows, covariates::terms, list, match_columns},
     family::items::Nodes,
@@ -33,6 +33,9 @@ const FEWEST_BATCH_ROWS: usize = 1 << 13;
 pub struct Batch {
     /// Which rows of the frame these are.
     pub rows: Range<usize>,
+    /// Whether each row has no value in any of the model's columns. Such a row has no group: its other figures only
+    /// repeat the model's weights.
+    pub is_empty: Array1<bool>,
     /// Each row's most probable component.
     pub components: Array1<usize>,
     /// By row and component, given that the row is no outlier. Each row's sum to 1.
@@ -77,6 +80,10 @@ pub struct Assignments<'a> {
 
 impl<'a> Assignments<'a> {
     pub(crate) fn new(columns: &[Column], mixture: &'a Mixture, frame: &'a Frame) -> Result<Self> {
+        Ok(Self::of(columns, mixture, Encoder::new(columns, frame)?, frame))
+    }
+
+    fn of(columns: &[Column], mixture: &'a Mixture, encoder: Encoder<'a>, frame: &Frame) -> Self {
         let discrete = || columns.iter().filter(|column| !column.levels().is_empty());
         let levels = discrete().flat_map(|column| {
             (1..column.levels().len())
@@ -84,8 +91,7 @@ impl<'a> Assignments<'a> {
         });
         let gap_features: Vec<bool> = levels.chain(discrete().map(|_| true)).collect();
         let first_gap_feature = gap_features.iter().position(|&gap| gap).unwrap_or(0);
-        let encoder = Encoder::new(columns, frame)?;
-        Ok(Self {
+        Self {
             mixture,
             model: None,
             judge: None,
@@ -97,14 +103,14 @@ impl<'a> Assignments<'a> {
             gap_features,
             first_gap_feature,
             remaining: 0..frame.n_rows(),
-        })
+        }
     }
 
-    fn with_covariates(mut self, regression: &'a Regression, frame: &'a Frame) -> Result<Self> {
+    fn with_covariates(mut self, regression: &'a Regression, frame: &Cow<'a, Frame>) -> Result<Self> {
         let found = regression.columns.iter().zip(match_columns(&regression.columns, frame));
         let absent: Vec<&str> = found.filter(|found| found.1.is_none()).map(|found| found.0.name()).collect();
         if absent.is_empty() || frame.is_sparse() {
-            let encoder = Encoder::new(&regression.columns, frame)?;
+            let encoder = encoder(&regression.columns, frame)?;
             self.notes.extend(encoder.notes().typed().iter().cloned());
             self.covariates = Some((regression, encoder));
             // It may be an item that no row has, or a column of a file that was left out.
@@ -230,6 +236,7 @@ impl<'a> Assignments<'a> {
         let batch = Batch {
             reasons: reasons.map(|(reasoner, judged)| reasoner.of(judged, &scorer, &groups)),
             unusual: judged.map(|judged| judged.unusual.into()),
+            is_empty: (0..rows.len).map(|row| rows.is_blank(row)).collect(),
             rows: range,
             components,
             groups,
@@ -280,12 +287,21 @@ impl Model {
         regression: Option<&'a Regression>,
     ) -> Result<Assignments<'a>> {
         let cut = (self.n_groups() < self.n_components()).then_some(&self.cut);
-        let plain =
-            Assignments { cut, model: Some(self), ..Assignments::new(&self.columns, &self.mixture, frame)? };
-        regression.into_iter().try_fold(plain, |plain, regression| plain.with_covariates(regression, frame))
+        let (n_notes, frame) = (frame.notes().len(), self.prepare(frame)?);
+        let mut plain =
+            Assignments::of(&self.columns, &self.mixture, encoder(&self.columns, &frame)?, &frame);
+        (plain.cut, plain.model) = (cut, Some(self));
+        plain.notes.extend(frame.typed_notes()[n_notes..].iter().cloned());
+        regression.into_iter().try_fold(plain, |plain, regression| plain.with_covariates(regression, &frame))
     }
 
-    /// For each of [`Self::columns`], the frame's column that is read for it.
+    /// A frame as the model's own was when it was fitted: with its missing codes made gaps, and with a column for each
+    /// ticked option. Every method that takes a frame does this first, which costs nothing if it has been done.
+    pub fn prepare<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
+        self.training.recipe.apply(frame, &self.columns)
+    }
+
+    /// For each of [`Self::columns`], the column of a [prepared](Self::prepare) frame that is read for it.
     pub fn cells_in<'a>(&self, frame: &'a Frame) -> Vec<Option<FrameColumn<'a>>> {
         match_columns(&self.columns, frame)
             .into_iter()
@@ -293,7 +309,7 @@ impl Model {
             .collect()
     }
 
-    /// Each row's most probable component.
+    /// Each row's most probable component. For an [empty](Batch::is_empty) row that is merely the largest.
     pub fn predict(&self, frame: &Frame) -> Result<Array1<usize>> {
         Ok(self.assign(frame)?.flat_map(|batch| batch.components).collect())
     }
@@ -331,6 +347,21 @@ impl Model {
     /// The same for the groups.
     pub fn group_adjusted_rand_index(&self, table: &Table) -> Result<Option<f64>> {
         agreement(|| self.assign_as_fitted(table.frame()), table)
+    }
+}
+
+impl Reader {
+    /// Reads new rows as the model's own table was read, unless other settings are given or the file is saved otherwise.
+    pub fn for_model(self, model: &Model) -> Self {
+        self.keeping(&model.training.recipe, model.columns())
+    }
+}
+
+#[expect(clippy::ptr_arg, reason = "only a borrowed frame can lend its cells")]
+fn encoder<'a>(columns: &[Column], frame: &Cow<'a, Frame>) -> Result<Encoder<'a>> {
+    match frame {
+        Cow::Borrowed(frame) => Encoder::new(columns, frame),
+        Cow::Owned(frame) => Ok(Encoder::new(columns, frame)?.into_owned()),
     }
 }
 

@@ -26,12 +26,14 @@ pub struct Refit {
 }
 
 impl Table {
-    /// New rows for [`Learner::refit`]. The fitted columns, their types and their levels are the model's. So are the
-    /// covariates and the survey's design, unless `roles` names others.
+    /// New rows for [`Learner::refit`]. The fitted columns, their types and their levels are the model's. So are its
+    /// missing codes and, unless `roles` names others, its weights, covariates, outside variables and survey design.
     pub fn for_model(frame: &Frame, roles: &Roles, model: &Model) -> Result<Self> {
         let identifiers = model.identifiers().iter().filter(|name| frame.column(name).is_some());
         let roles = roles.clone().id(identifiers).or_covariates(model.covariate_columns(), model.is_joint());
-        Self::with_columns(frame, &roles.or_design(model.survey_design()), model.columns())
+        let recipe = &model.training.recipe;
+        let roles = roles.or_design(model.survey_design()).or_kept(recipe, &*model.prepare(frame)?);
+        Self::with_columns(frame, &roles, (model.columns(), recipe))
     }
 }
 

@@ -1,11 +1,14 @@
 //! What a model remembers of the rows that it was fitted to.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Model, PlainFit, baseline::Baseline, infer::Inference, losses::Cells, portrait};
 use crate::{
     Column, ColumnType, Losses, Method, Prior, PriorFit, Result,
     choice::Answer,
+    data::Recipe,
     fit::{Fitted, PriorChoice, Problem, Trace, for_reporting, rescored},
     groups::Grouping,
     losses::fit_prior_to,
@@ -48,6 +51,7 @@ pub(crate) struct Training {
     /// How many of the table's first columns were an array's, fitted or not. A model file does not keep it.
     pub array_width: Option<usize>,
     pub identifiers: Vec<String>,
+    pub recipe: Arc<Recipe>,
     pub total_weight: f64,
     pub log_likelihood: f64,
     pub has_fic: bool,
@@ -82,6 +86,7 @@ pub(crate) struct Training {
 pub(crate) struct Origin<'a> {
     pub columns: &'a [Column],
     pub identifiers: &'a [String],
+    pub recipe: &'a Arc<Recipe>,
     pub n_rows: usize,
     pub array_width: Option<usize>,
     pub has_sampling_weights: bool,
@@ -97,7 +102,8 @@ impl Model {
         rows: &dyn Source,
         group: impl FnOnce(&Problem<'_>, &Fitted) -> Result<Grouping>,
     ) -> Result<Self> {
-        let Origin { columns, identifiers, n_rows, array_width, has_sampling_weights, notes } = origin;
+        let Origin { columns, identifiers, recipe, n_rows, array_width, has_sampling_weights, notes } =
+            origin;
         let (problem, solution, options) =
             (answer.problem.as_ref().unwrap_or(plain), &answer.solution, &plain.options);
         let fitted = match answer.keeps_numbers {
@@ -149,6 +155,7 @@ impl Model {
             n_rows,
             array_width,
             identifiers: identifiers.to_vec(),
+            recipe: recipe.clone(),
             total_weight: problem.data.n_rows,
             log_likelihood: fitted.totals.log_likelihood,
             has_fic: problem.has_fic(&fitted),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::scatter;
 use crate::{
     Component, Evidence, Model, Result, Table,
-    data::{Cell, Encoder},
+    data::{Cell, Encoder, may_be_personal},
     math::random_stream,
     message::Note,
 };
@@ -94,11 +94,12 @@ impl Review {
     pub fn misfits(&self, model: &Model, table: &Table) -> Result<Value> {
         let encoder = Encoder::new(model.columns(), table.frame())?;
         let identifiers = table.identifiers().iter().filter_map(|name| table.frame().column(name));
+        let identifiers: Vec<_> = identifiers.filter(|&column| !may_be_personal(column)).collect();
         let (components, misfits) =
             (Vec::from_iter(model.components()), self.outliers.iter().chain(&self.misfits));
         let rows: Vec<usize> = misfits.clone().map(|misfit| misfit.row).collect();
         let describe = |(&Misfit { row, component, group, .. }, odd): (&Misfit, Vec<Evidence>)| {
-            let names = identifiers.clone().take(MOST_IDENTIFIERS).map(|column| column.written(row));
+            let names = identifiers.iter().take(MOST_IDENTIFIERS).map(|column| column.written(row));
             let cells: Vec<_> = encoder.pack(row..row + 1).cells(0, model.columns()).collect();
             let surprise =
                 |odd: &Evidence| surprise(model, components[component], odd.column, cells[odd.column]?);

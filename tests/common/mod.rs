@@ -81,3 +81,26 @@ pub fn saved_again(text: &str) -> String {
     assert!(text.contains(r#""version":2,"#));
     text.replacen(r#""version":2,"#, r#""version":3,"#, 1)
 }
+
+/// The text of a CSV file with this header and a line for each row.
+pub fn csv(header: &str, n_rows: usize, line: impl FnMut(usize) -> String) -> String {
+    std::iter::once(header.to_owned()).chain((0..n_rows).map(line)).map(|line| line + "\n").collect()
+}
+
+pub fn read(text: &str) -> Frame {
+    fabmix::Reader::new().read_from(text.as_bytes()).unwrap()
+}
+
+pub fn fitted_names(table: &Table) -> Vec<&str> {
+    table.columns().iter().map(|column| column.name()).collect()
+}
+
+/// The age and hours of work of two clear groups, with a comma between. Two rows in five are the old.
+pub fn age_and_hours(row: usize) -> String {
+    let (random, is_old) = (&mut random(row as u64), f64::from(row % 5 < 2));
+    format!(
+        "{:.0},{:.0}",
+        32.0 + 30.0 * is_old + 5.0 * normal(random),
+        42.0 - 24.0 * is_old + 4.0 * normal(random)
+    )
+}

@@ -7,14 +7,14 @@ use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 use tempfile::TempDir;
 
-struct Run {
-    status: i32,
-    out: String,
-    err: String,
+pub struct Run {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
 }
 
 /// Runs in `folder`, where `datasets/…` still names a bundled table.
-fn run(folder: &TempDir, line: &str, input: &str) -> Run {
+pub fn run(folder: &TempDir, line: &str, input: &str) -> Run {
     let locate = |word: &str| {
         if word.starts_with("datasets/") {
             Path::new(env!("CARGO_MANIFEST_DIR")).join(word)
@@ -32,7 +32,7 @@ fn run(folder: &TempDir, line: &str, input: &str) -> Run {
     Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
 }
 
-fn succeed(folder: &TempDir, line: &str, input: &str) -> String {
+pub fn succeed(folder: &TempDir, line: &str, input: &str) -> String {
     let run = run(folder, line, input);
     assert_eq!(run.status, 0, "{line}: {}", run.err);
     run.out

@@ -1,6 +1,11 @@
 //! The assignments table, which `fit` and `predict` write alike.
 
-use std::{fmt::Write as _, io::Write, num::NonZeroUsize, ops::Range};
+use std::{
+    fmt::Write as _,
+    io::Write,
+    num::NonZeroUsize,
+    ops::{Range, RangeInclusive},
+};
 
 use fabmix::{Assignments, Batch, Evidence, Frame, FrameColumn, Model, spreadsheet_safe};
 use rayon::prelude::*;
@@ -21,9 +26,25 @@ struct Words<'a> {
     has_names: bool,
     /// The name and the cells of each of the model's columns. A sparse table may lack an item, which no row has.
     fitted: Vec<(&'a str, Option<FrameColumn<'a>>)>,
+    /// See [`Frame::skipped_rows`].
+    skipped: &'a [usize],
+    /// Our cells for a row that has no group.
+    no_group: Vec<&'static str>,
 }
 
 impl Words<'_> {
+    /// Gives their lines to the empty rows that the reader skipped after so many others.
+    fn write_skipped(
+        &self,
+        writer: &mut csv::Writer<impl Write>,
+        after: RangeInclusive<usize>,
+    ) -> csv::Result<()> {
+        let from = self.skipped.partition_point(|row| row < after.start());
+        let mut skipped = self.skipped[from..].iter().take_while(|row| after.contains(row));
+        let line = || std::iter::repeat_n(&"", self.copied.len()).chain(&self.no_group);
+        skipped.try_for_each(|_| writer.write_record(line()))
+    }
+
     fn cells(&self, row: usize, cells: &[Evidence]) -> String {
         let words = |cell: &Evidence| {
             let (name, column) = self.fitted[cell.column];
@@ -80,6 +101,8 @@ pub fn write(
         names: model.group_names().iter().map(|name| spreadsheet_safe(name).into_owned()).collect(),
         has_names: model.has_names(),
         fitted: model.columns().iter().map(|column| column.name()).zip(model.cells_in(frame)).collect(),
+        skipped: frame.skipped_rows(),
+        no_group: ours.iter().map(|name| if name == "answered" { "0" } else { "" }).collect(),
     };
     let assignments = match reasons {
         Some(most) => assignments.with_reasons(most.get()),
@@ -92,7 +115,9 @@ pub fn write(
             out.write_all(&text)?;
         }
     }
-    Ok(())
+    let mut writer = csv::Writer::from_writer(out);
+    words.write_skipped(&mut writer, frame.n_rows()..=usize::MAX)?;
+    Ok(writer.flush()?)
 }
 
 fn lines(batch: &Batch, positions: Range<usize>, words: &Words<'_>) -> Result<Vec<u8>, Failure> {
@@ -103,8 +128,14 @@ fn lines(batch: &Batch, positions: Range<usize>, words: &Words<'_>) -> Result<Ve
         writer.write_field(&number)
     };
     for at in positions {
+        let row = batch.rows.start + at;
+        words.write_skipped(&mut writer, row..=row)?;
         for column in words.copied {
-            writer.write_field(&*spreadsheet_safe(&column.written(batch.rows.start + at)))?;
+            writer.write_field(&*spreadsheet_safe(&column.written(row)))?;
+        }
+        if batch.is_empty[at] {
+            writer.write_record(&words.no_group)?;
+            continue;
         }
         write_number(&mut writer, format_args!("{}", batch.components[at]))?;
         for &probability in batch.probabilities.row(at) {
@@ -128,8 +159,8 @@ fn lines(batch: &Batch, positions: Range<usize>, words: &Words<'_>) -> Result<Ve
         }
         if let Some(reasons) = batch.reasons.as_ref().map(|all| &all[at]) {
             writer.write_field(reasons.runner_up.map_or("", |group| &words.names[group]))?;
-            writer.write_field(words.cells(batch.rows.start + at, &reasons.evidence))?;
-            writer.write_field(words.cells(batch.rows.start + at, &reasons.odd_cells))?;
+            writer.write_field(words.cells(row, &reasons.evidence))?;
+            writer.write_field(words.cells(row, &reasons.odd_cells))?;
         }
         writer.write_record(None::<&[u8]>)?;
     }

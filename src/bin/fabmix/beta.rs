@@ -129,7 +129,7 @@ pub fn run(args: &BetaArgs, out: &mut impl Write) -> Result<(), Failure> {
 
 /// Reads the groups. The first column that is not a count labels them.
 fn read_counts(path: &Path, options: &ReadArgs) -> Result<Vec<Counts>, Failure> {
-    let frame = options.read(path)?;
+    let frame = options.read(path, None)?;
     let invalid = |problem: String| io::Error::new(io::ErrorKind::InvalidData, problem);
     let find = |name: &str| {
         let column = frame.columns().find(|column| column.name().eq_ignore_ascii_case(name));

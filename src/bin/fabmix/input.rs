@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Args;
-use fabmix::{Distribution, Format, Frame, FrameColumn, Reader, Result, Roles};
+use fabmix::{Distribution, Format, Frame, FrameColumn, Model, Reader, Result, Roles};
 
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading the file")]
@@ -34,6 +34,14 @@ pub struct ReadArgs {
     /// Values that mean a gap, beside empty cells, NA, NaN, null and ?; without names, in every column
     #[arg(long, value_name = "[A,B=]CODE,CODE", allow_hyphen_values = true)]
     missing: Vec<String>,
+
+    /// Numbers that look like missing codes, such as 999 among ages, are values
+    #[arg(long)]
+    keep_codes: bool,
+
+    /// Columns whose cells list ticked options: each option becomes a 0/1 column [default: the clear cases]
+    #[arg(long, value_name = "A,B")]
+    split: Vec<String>,
 
     /// The first row holds the columns' names, even if it looks like data
     #[arg(long, conflicts_with = "no_header")]
@@ -76,8 +84,8 @@ pub struct ReadArgs {
 type Long = (String, String, Option<String>);
 
 impl ReadArgs {
-    /// Reads a file, or standard input for `-`.
-    pub fn read(&self, data: &Path) -> Result<Frame> {
+    /// Reads a file, or standard input for `-`. With a model, it is read as that model's table was.
+    pub fn read(&self, data: &Path, model: Option<&Model>) -> Result<Frame> {
         let (named, general): (Vec<_>, Vec<_>) =
             self.missing.iter().partition(|setting| setting.contains('='));
         let general = general.iter().flat_map(|setting| setting.split(','));
@@ -95,24 +103,19 @@ impl ReadArgs {
             self.long.iter().fold(reader, |reader, (id, key, value)| reader.long(id, key, value.as_deref()));
         reader = self.column_names.iter().fold(reader, Reader::column_names);
         reader = self.beside.iter().fold(reader, Reader::beside);
+        reader = model.into_iter().fold(reader, Reader::for_model);
         if self.header || self.no_header {
             reader = reader.header(self.header);
         }
         let frame =
             if data == Path::new("-") { reader.read_from(io::stdin().lock()) } else { reader.read(data) };
-        named.iter().try_fold(frame?, |frame, setting| with_missing(frame, setting))
+        let frame = frame?.keep_codes(self.keep_codes).split(&self.split)?;
+        named.iter().try_fold(frame, |frame, setting| with_missing(frame, setting))
     }
 
     /// Every file that [`Self::read`] opens, none of which an output may replace.
     pub fn inputs<'a>(&'a self, data: &'a Path) -> Vec<&'a Path> {
         [Some(data), self.column_names.as_deref(), self.beside.as_deref()].into_iter().flatten().collect()
-    }
-
-    /// Like [`Self::read`], but a row with nothing in it is always kept, so that it gets its answer.
-    pub fn read_every_row(&self, data: &Path) -> Result<Frame> {
-        // The lines of a long or transposed file are not its rows.
-        let keep_empty_rows = self.keep_empty_rows || !(self.transpose || self.long.is_some());
-        Self { keep_empty_rows, ..self.clone() }.read(data)
     }
 }
 

@@ -110,7 +110,7 @@ impl LearnArgs {
                 .build_global()
                 .map_err(std::io::Error::other)?;
         }
-        let (roles, frame) = (self.roles.roles()?, self.read.read(&self.data)?);
+        let (roles, frame) = (self.roles.roles()?, self.read.read(&self.data, start)?);
         Ok(start
             .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?)
     }

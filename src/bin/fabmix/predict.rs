@@ -46,7 +46,8 @@ pub fn run(args: &PredictArgs, files: &mut Files, out: &mut impl Write) -> Resul
         .groups
         .into_iter()
         .try_fold(Model::load(&args.model)?, |model, count| model.with_groups(count))?;
-    let frame = args.read.read_every_row(&args.data)?;
+    let frame = args.read.read(&args.data, Some(&model))?.with_skipped_rows();
+    let frame = model.prepare(&frame)?;
     let copied: Vec<_> = match (args.keep_columns, &args.id[..]) {
         (true, _) => frame.columns().collect(),
         (false, []) => model.identifiers().iter().filter_map(|name| frame.column(name)).collect(),

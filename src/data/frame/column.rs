@@ -75,7 +75,8 @@ impl<'a> FrameColumn<'a> {
 
     /// The column as 0 and 1, if its frame asks for that and it holds other numbers.
     pub(crate) fn binarised(&self) -> Option<Coded> {
-        (self.frame.binarises && !self.declared.is_beside).then(|| self.cells.binarised(self.n_rows()))?
+        (self.frame.recipe.binarises && !self.declared.is_beside)
+            .then(|| self.cells.binarised(self.n_rows()))?
     }
 
     pub(crate) fn place(&self, row: usize) -> Place {

@@ -8,6 +8,7 @@ use super::{Cells, Frame};
 use crate::{
     Result,
     data::{
+        Codes,
         lexicon::{Lexicon, Value},
         roles::find_all,
     },
@@ -29,6 +30,12 @@ pub(crate) struct Declared {
     pub is_beside: bool,
     /// How many of the columns after it are its parts, which are fitted in its place.
     pub n_parts: usize,
+    /// The user says that it lists ticked options.
+    pub asks_split: bool,
+    /// It lists ticked options, and each of them has a column.
+    pub is_split: bool,
+    /// Its zeros were blanks.
+    pub is_tick: bool,
 }
 
 impl Declared {
@@ -48,7 +55,7 @@ impl Frame {
     /// # Ok::<(), fabmix::Error>(())
     /// ```
     pub fn with_missing(
-        self,
+        mut self,
         names: &[impl AsRef<str>],
         codes: impl IntoIterator<Item: Into<String>>,
     ) -> Result<Self> {
@@ -57,13 +64,18 @@ impl Frame {
             find_all(&self, name.as_ref())?.into_iter().for_each(|index| is_named[index] = true);
         }
         let codes: Vec<String> = codes.into_iter().map(Into::into).collect();
-        Ok(self.with_gaps(&Lexicon::new(None, &codes), |index| is_named[index]))
+        let columns =
+            self.names.iter().zip(is_named).filter(|pair| pair.1).map(|pair| pair.0.clone()).collect();
+        let codes = Codes { columns, codes };
+        self.recipe_mut().missing_in.push(codes.clone());
+        Ok(codes.make_gaps(self))
     }
 
     /// Whether any number but 0 counts as 1 in the columns that are fitted. The cells stay as they were read, because
     /// only the roles tell those columns from labels, weights and identifiers, which keep their numbers.
-    pub fn binarise(self, binarise: bool) -> Self {
-        Self { binarises: binarise, ..self }
+    pub fn binarise(mut self, binarise: bool) -> Self {
+        self.recipe_mut().binarises = binarise;
+        self
     }
 
     /// Makes the lexicon's missing codes gaps, in the columns at some positions.

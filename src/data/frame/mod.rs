@@ -23,12 +23,14 @@ use roaring::RoaringBitmap;
 pub(crate) use strip::Strip;
 
 use super::{
-    lexicon::{Lexicon, fold, normalise, widen},
+    Recipe,
+    lexicon::{Lexicon, Value, fold, normalise, widen},
+    roles::find_all,
     wording::{list, quote},
 };
 use crate::{
     Error, Place, Result, limits,
-    message::{Note, Notes, Step},
+    message::{Note, NoteKind, Notes, Step},
 };
 
 /// The name of a first column that has none, as pandas and R write row names.
@@ -54,7 +56,11 @@ pub struct Frame {
     notes: Notes,
     /// Only the ones were listed, so a column that is absent holds zeros.
     sparse: bool,
-    binarises: bool,
+    /// What has been said or found about reading it.
+    recipe: Arc<Recipe>,
+    keeps_codes: bool,
+    /// For each empty row that the reader skipped, the number of rows before it.
+    skipped: Arc<[usize]>,
 }
 
 impl Frame {
@@ -155,6 +161,11 @@ impl Frame {
         self.notes.typed()
     }
 
+    /// For each empty row of the file that was skipped, the number of rows before it.
+    pub fn skipped_rows(&self) -> &[usize] {
+        &self.skipped
+    }
+
     /// The column of this name or, failing that, the only one whose name differs just in letter case.
     pub fn column(&self, name: &str) -> Option<FrameColumn<'_>> {
         self.position(name).map(|index| self.column_at(index))
@@ -226,6 +237,76 @@ impl Frame {
     pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
         self.notes.extend(notes);
         self
+    }
+
+    pub(crate) fn with_skipped(self, skipped: Vec<usize>) -> Self {
+        Self { skipped: skipped.into(), ..self }
+    }
+
+    /// With a row of gaps, or an empty basket, for each row that was skipped.
+    #[must_use]
+    pub fn with_skipped_rows(mut self) -> Self {
+        if self.skipped.is_empty() {
+            return self;
+        }
+        let skipped = std::mem::take(&mut self.skipped);
+        let n_before = |row: usize| skipped.partition_point(|&at| at <= row);
+        for cells in &mut self.cells {
+            if let Cells::Ones(ones) = &**cells
+                && self.sparse
+            {
+                *cells = Arc::new(Cells::Ones(
+                    ones.iter().map(|row| row + n_before(row as usize) as u32).collect(),
+                ));
+                continue;
+            }
+            let mut coded = cells.coded(self.n_rows, usize::MAX).into_owned();
+            let mut codes = vec![coded.words.len(); self.n_rows + skipped.len()];
+            (0..self.n_rows).for_each(|row| codes[row + n_before(row)] = coded.codes.get(row));
+            coded.words.push(Word { text: "".into(), value: Value::Gap });
+            *cells = Arc::new(Cells::Coded(Coded { codes: codes.into_iter().collect(), ..coded }));
+        }
+        let notes =
+            self.typed_notes().iter().filter(|note| note.kind() != NoteKind::EmptyRows).cloned().collect();
+        let lines = Arc::new(self.lines.with_rows_at(&skipped));
+        Self { n_rows: self.n_rows + skipped.len(), lines, notes, ..self }
+    }
+
+    pub(crate) fn recipe(&self) -> &Arc<Recipe> {
+        &self.recipe
+    }
+
+    pub(crate) fn recipe_mut(&mut self) -> &mut Recipe {
+        Arc::make_mut(&mut self.recipe)
+    }
+
+    pub(crate) fn with_recipe(self, recipe: Arc<Recipe>) -> Self {
+        Self { recipe, ..self }
+    }
+
+    pub(crate) fn declared_mut(&mut self, index: usize) -> &mut Declared {
+        Arc::make_mut(&mut self.declared[index])
+    }
+
+    /// Whether numbers that look like missing codes are values. By default, one that stands apart from its column
+    /// is a gap.
+    pub fn keep_codes(self, keep: bool) -> Self {
+        Self { keeps_codes: keep, ..self }
+    }
+
+    pub(crate) fn keeps_codes(&self) -> bool {
+        self.keeps_codes
+    }
+
+    /// Says that the columns with these names, which may be ranges, list ticked options. A [`Table`](crate::Table)
+    /// then has a 0/1 column for each option, as it has unasked in clear cases.
+    pub fn split(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        for name in names {
+            find_all(&self, name.as_ref())?
+                .into_iter()
+                .for_each(|index| self.declared_mut(index).asks_split = true);
+        }
+        Ok(self)
     }
 
     pub(crate) fn without_last_row(self) -> Self {
@@ -386,6 +467,12 @@ impl Lines {
     /// Appends lines and rows that were counted from the start of a later piece of the file.
     pub fn append(&mut self, later: &Self, rows_before: usize, lines_before: u64) {
         later.jumps.iter().for_each(|&(row, line)| self.record(rows_before + row, lines_before + line));
+    }
+
+    /// The lines of the same rows, once others are put in before those in `skipped`.
+    fn with_rows_at(&self, skipped: &[usize]) -> Self {
+        let moved = |&(row, line): &(usize, u64)| (row + skipped.partition_point(|&at| at <= row), line);
+        Self { jumps: self.jumps.iter().map(moved).collect(), are_rows: self.are_rows }
     }
 
     fn of(&self, row: usize) -> Option<u64> {

@@ -1,24 +1,56 @@
 //! Finds numbers such as 99 and -9 that stand for a gap, though nobody has said so.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{MOST_CATEGORIES, Weighted, abridge, levels::Levels};
+use super::{
+    MOST_CATEGORIES, Weighted, abridge,
+    keys::{is_among, words_of},
+    levels::Levels,
+};
 use crate::{
-    Column, ColumnType, Frame,
-    data::wording::list,
-    message::{Note, Setting},
+    Column, ColumnType, Frame, FrameColumn,
+    data::{
+        Coding,
+        lexicon::fold,
+        recipe::{Codes, FAR_SCALES},
+        wording::list,
+    },
+    message::{Note, Remedy, Setting},
 };
 
-/// A code that is not far from the other values must be in this many rows, and in this share of them.
+/// A heap is at least this many rows, and this share of them.
 const FEWEST_HEAPED: (f64, f64) = (3.0, 0.01);
+/// A column ends abruptly if the upper half of its range has this many rows, and this share of them. Otherwise it
+/// has a tail, in which a stray value is to be expected.
+const FEWEST_AT_END: (f64, f64) = (10.0, 0.03);
+/// The nats by which a hole before a code must be unlikely: once in a thousand.
+const EVIDENCE: f64 = 7.0;
 /// From here on, a heap on a code is suspect even among the other values.
 const LONG_CODE: f64 = 997.0;
+const OLDEST: f64 = 110.0;
+/// What the label of a code for a gap says.
+const NO_ANSWER: [&str; 14] = [
+    "refus",
+    "don't know",
+    "don’t know",
+    "dont know",
+    "do not know",
+    "missing",
+    "no answer",
+    "not answered",
+    "applicable",
+    "not asked",
+    "not ascertained",
+    "no response",
+    "skip",
+    "prefer not",
+];
 
 /// Whether surveys and instruments use a number for a gap: 7 to 9, 66, 77, 88, 96 to 99, longer ones like
 /// them, 99.9 and its kin, the negatives of all those, and -1 to -6.
 #[inline]
-pub(crate) fn is_code(number: f64) -> bool {
+fn is_code(number: f64) -> bool {
     let (size, whole) = (number.abs(), number.abs() as u32);
     if size != f64::from(whole) {
         return matches!(whole, 99 | 999 | 9999 | 99_999)
@@ -32,8 +64,25 @@ pub(crate) fn is_code(number: f64) -> bool {
     }
 }
 
+/// Whether a number that lies far from a column of measurements is a code. A single digit or a possible age is not.
+pub(crate) fn is_far_code(column: FrameColumn<'_>, number: f64) -> bool {
+    let is_age = || words_of(column.name()).iter().any(|word| is_among(word, "age ages alter edad"));
+    is_code(number) && !(0.0..10.0).contains(&number) && !((0.0..=OLDEST).contains(&number) && is_age())
+}
+
+/// How clearly a number is a code, from the least to the most.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+enum Suspicion {
+    /// It stands apart, as a stray value might. It is a code if another column shows that.
+    Apart,
+    /// The same, and many rows have it, so it is worth a note.
+    Heaped,
+    Sure,
+}
+
 /// A column's numbers, parted into those that could be codes and the rest.
-struct Spread {
+struct Spread<'a> {
+    cells: Weighted<'a>,
     /// Ascending, with their weights.
     codes: Vec<(f64, f64)>,
     low: f64,
@@ -43,8 +92,8 @@ struct Spread {
     levels: Option<Vec<f64>>,
 }
 
-impl Spread {
-    fn of(column: &Column, cells: Weighted<'_>) -> Self {
+impl<'a> Spread<'a> {
+    fn of(column: &Column, cells: Weighted<'a>) -> Self {
         let mut codes = Vec::new();
         let mut add = |(low, high, total): (f64, f64, f64), number: f64, weight: f64| {
             if is_code(number) {
@@ -62,15 +111,27 @@ impl Spread {
             let range = numbers().fold(start, |range, (number, weight)| add(range, number, weight));
             (range, Some(numbers().map(|(number, _)| number).collect()))
         };
-        Self { codes, low, high, total, levels }
+        let mut spread = Self { cells, codes, low, high, total, levels };
+        spread.take_in_neighbours();
+        spread
+    }
+
+    /// A code that follows on from the values is one of them, as 7 is on a scale of 1 to 7.
+    fn take_in_neighbours(&mut self) {
+        for &(code, _) in &self.codes {
+            if code > self.high && code <= self.high + 1.0 {
+                self.high = code;
+            }
+        }
+        for &(code, _) in self.codes.iter().rev() {
+            if code < self.low && self.low.is_finite() && (code > 0.0 || code >= self.low - 1.0) {
+                self.low = code;
+            }
+        }
     }
 
     fn is_heap(&self, weight: f64) -> bool {
         weight >= FEWEST_HEAPED.0.max(FEWEST_HEAPED.1 * self.total)
-    }
-
-    fn has_near(&self, code: f64) -> bool {
-        code <= self.high + 1.0 || self.codes.iter().any(|(other, _)| *other == code - 1.0)
     }
 
     /// As a scale from -2 to 2 is, with or without its middle.
@@ -78,33 +139,105 @@ impl Spread {
         self.levels.as_ref().is_some_and(|levels| levels.iter().all(|level| levels.contains(&-level)))
     }
 
-    /// The codes that a gap parts from the other values, each with whether that can hardly be chance. Going
-    /// outwards, a code that follows on from the values becomes one of them, as 7 does on a scale of 1 to 7.
-    fn apart(&self) -> Vec<(f64, bool)> {
-        let (mut low, mut high, mut found) = (self.low, self.high, Vec::new());
-        let above = self.codes.iter().filter(|(code, _)| *code > self.high);
-        let below = self.codes.iter().rev().filter(|(code, _)| *code < self.low);
-        for &(code, weight) in above.chain(below).filter(|_| self.low < self.high) {
-            let (gap, range) = ((code - high).max(low - code), high - low);
-            let is_negative = code < 0.0 && low >= 0.0;
-            let is_apart = match &self.levels {
-                _ if code > 0.0 && code < low => false,
-                Some(levels) => {
-                    let is_scale =
-                        levels.iter().filter(|level| (low..=high).contains(level)).count() as f64 > range;
-                    gap > range.max(MOST_CATEGORIES as f64) || (gap > 1.0 && (is_scale || is_negative))
-                }
-                None => gap > 1.0f64.max(0.1 * range) || (is_negative && range > MOST_CATEGORIES as f64),
-            };
-            let is_far = gap > range && (is_negative || code.abs() > 9.0);
-            let is_sure = (self.is_heap(weight) || is_far) && !self.is_symmetric();
-            if is_apart && (is_sure || self.levels.is_some()) {
-                found.push((code, is_sure));
-            } else if !(is_apart && is_negative) {
-                (low, high) = (low.min(code), high.max(code));
+    /// Whether the levels count up from 0 or 1, and leave no number out.
+    fn is_scale(&self) -> bool {
+        let within =
+            |levels: &[f64]| levels.iter().filter(|level| (self.low..=self.high).contains(level)).count();
+        self.low <= 1.0 && self.levels.as_ref().is_some_and(|all| within(all) as f64 > self.high - self.low)
+    }
+
+    /// Whether the half of the range that faces a code is well filled.
+    fn ends_abruptly(&self, code: f64) -> bool {
+        let (middle, edge) = (self.low.midpoint(self.high), code.clamp(self.low, self.high));
+        let half = middle.min(edge)..=middle.max(edge);
+        let weight = self
+            .cells
+            .fold_numbers(0.0, |sum, number, weight| sum + weight * f64::from(half.contains(&number)));
+        weight >= FEWEST_AT_END.0.max(FEWEST_AT_END.1 * self.total)
+    }
+
+    /// For a code beyond the other values.
+    fn beyond(&self, code: f64, weight: f64) -> Option<Suspicion> {
+        let (hole, range) = ((code - self.high).max(self.low - code), self.high - self.low);
+        let (is_scale, is_negative) = (self.is_scale(), code < 0.0 && self.low >= -2.0);
+        let is_apart = match &self.levels {
+            Some(_) => is_scale || is_negative || hole > range.max(MOST_CATEGORIES as f64),
+            None => hole > 0.1 * range || is_negative,
+        };
+        if !(is_apart && hole > 0.0 && range > 0.0) || self.is_symmetric() {
+            return None;
+        }
+        // If rows thin out along a tail, each is as likely to fall on any value of the hole as on the code.
+        let step = if self.cells.is_whole() { 1.0 } else { range / 100.0 };
+        let is_unlikely = weight * (hole / step).ln() > EVIDENCE;
+        let is_sure = if is_scale {
+            // Few do anything on six days of the week.
+            let is_week = code == 7.0 && self.high == 5.0 && self.codes.iter().all(|other| other.0 <= code);
+            !is_week && (is_unlikely || ((hole > 2.0 || is_negative) && self.ends_abruptly(code)))
+        } else {
+            // Hours may run 24, 48 and 96, so the rarer codes must lie further out than 99.
+            let is_usual = is_negative || code.abs() >= 99.0;
+            let is_wide = |ranges: f64| hole > if is_usual { ranges * range } else { 3.0 * range };
+            is_far_code(self.cells.column, code)
+                && ((is_unlikely && (is_negative || is_wide(0.5)))
+                    || (is_wide(1.0) && self.ends_abruptly(code))
+                    || (is_wide(3.0) && code.abs() >= LONG_CODE))
+        };
+        Some(match (is_sure, self.is_heap(weight)) {
+            (true, _) => Suspicion::Sure,
+            (false, true) => Suspicion::Heaped,
+            (false, false) => Suspicion::Apart,
+        })
+    }
+
+    /// For a code that lies among the other values, or next to them.
+    fn among(&self, column: &Column, code: f64, weight: f64) -> Option<Suspicion> {
+        match &self.levels {
+            Some(levels) => {
+                let is_among_words = self.low > self.high && levels.len() < column.levels().len();
+                (is_among_words && !(0.0..10.0).contains(&code)).then_some(Suspicion::Sure)
+            }
+            None => {
+                let is_odd =
+                    code.abs() >= LONG_CODE || (code < 0.0 && code == self.low && self.codes[0].0 == code);
+                (is_odd && self.is_heap(weight) && weight > 3.0 * heaviest_other(self.cells))
+                    .then_some(Suspicion::Heaped)
             }
         }
-        found
+    }
+
+    fn suspects(&self, column: &Column) -> Vec<(f64, Suspicion)> {
+        let labels = &self.cells.column.declared().value_labels;
+        let suspect = |&(code, weight): &(f64, f64)| {
+            let found = self.beyond(code, weight).or_else(|| self.among(column, code, weight));
+            // A label says what its number means, and 9 may be `Other`.
+            let Some((_, label)) = labels.iter().find(|(labelled, _)| *labelled == code) else {
+                return found;
+            };
+            let is_measured = self.levels.is_none();
+            match NO_ANSWER.iter().any(|words| fold(label).contains(words)) {
+                true => (found.is_some() || is_measured).then_some(Suspicion::Sure),
+                false => (found.is_some() || is_measured).then_some(Suspicion::Heaped),
+            }
+        };
+        self.codes.iter().filter_map(|code| Some((code.0, suspect(code)?))).collect()
+    }
+
+    /// Whether a code is one here, given that others are.
+    fn follows(&self, code: f64, sure_here: &[f64], sure_anywhere: &HashSet<[u64; 2]>) -> bool {
+        let is_labelled = self.cells.column.declared().value_labels.iter().any(|label| label.0 == code);
+        let is_kin =
+            |other: &f64| other.abs().log10().floor() == code.abs().log10().floor() && other * code > 0.0;
+        let hole = (code - self.high).max(self.low - code);
+        let is_clear = self.is_scale()
+            || (is_far_code(self.cells.column, code)
+                && (code < 0.0 || code >= LONG_CODE || hole > 0.5 * (self.high - self.low)));
+        !is_labelled && is_clear && (sure_here.iter().any(is_kin) || sure_anywhere.contains(&self.key(code)))
+    }
+
+    /// What columns must share for a code of one to be a code of the other. A single digit belongs to one scale.
+    fn key(&self, code: f64) -> [u64; 2] {
+        [code, if (0.0..10.0).contains(&code) { self.high } else { 0.0 }].map(f64::to_bits)
     }
 }
 
@@ -116,35 +249,6 @@ fn tally(codes: &mut Vec<(f64, f64)>, code: f64, weight: f64) {
     }
 }
 
-/// The codes in one column, each with whether it is sure.
-fn suspects(column: &Column, cells: Weighted<'_>) -> Vec<(f64, bool)> {
-    if column.column_type() == ColumnType::Binary {
-        return Vec::new();
-    }
-    let spread = Spread::of(column, cells);
-    let mut found = spread.apart();
-    for &(code, weight) in &spread.codes {
-        let has_label = cells.column.declared().value_labels.iter().any(|(labelled, _)| *labelled == code);
-        let stands_out = || match &spread.levels {
-            // Among words.
-            Some(levels) => {
-                spread.low > spread.high
-                    && levels.len() < column.levels().len()
-                    && !(0.0..10.0).contains(&code)
-            }
-            None => {
-                let is_odd = code.abs() >= LONG_CODE || (code > 90.0 && !spread.has_near(code));
-                has_label || (is_odd && spread.is_heap(weight) && weight > 3.0 * heaviest_other(cells))
-            }
-        };
-        if found.iter().all(|(other, _)| *other != code) && stands_out() {
-            found.push((code, true));
-        }
-    }
-    found.sort_by(|one, other| one.0.total_cmp(&other.0));
-    found
-}
-
 /// The weight of the commonest number that is neither 0 nor could be a code.
 fn heaviest_other(cells: Weighted<'_>) -> f64 {
     let mut weights = HashMap::<u64, f64>::default();
@@ -153,44 +257,93 @@ fn heaviest_other(cells: Weighted<'_>) -> f64 {
     weights.into_values().fold(0.0, f64::max)
 }
 
-/// A note for each set of codes, on the columns that have it. Each column comes with its place in the frame.
-pub(super) fn notes(
-    frame: &Frame,
-    columns: &[(usize, &Column, Weighted<'_>)],
-) -> impl Iterator<Item = Note> + use<> {
-    let found: Vec<_> = columns.par_iter().map(|&(_, column, cells)| suspects(column, cells)).collect();
-    let sure: foldhash::HashSet<u64> =
-        found.iter().flatten().filter(|code| code.1).map(|code| code.0.to_bits()).collect();
-    let mut sets = Vec::<(Vec<String>, Vec<usize>)>::new();
-    for (found, &(position, ..)) in found.iter().zip(columns) {
-        // A level that is too rare to tell is a code if it is one in another column.
-        let codes =
-            found.iter().filter(|code| sure.contains(&code.0.to_bits())).map(|code| code.0.to_string());
-        let codes: Vec<String> = codes.collect();
-        match sets.iter_mut().find(|set| set.0 == codes) {
-            Some(set) => set.1.push(position),
-            None => sets.extend((!codes.is_empty()).then(|| (codes, vec![position]))),
-        }
-    }
-    let name = |position: usize| frame.names()[position].as_str();
-    let note = |(codes, positions): (Vec<String>, Vec<usize>)| {
-        let ranges = positions.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
-            [first, _, .., last] => format!("{}:{}", name(*first), name(*last)),
-            _ => run.iter().map(|&position| name(position)).collect::<Vec<_>>().join(","),
-        });
-        let names: Vec<&str> = positions.iter().map(|&position| name(position)).collect();
-        code_note(&codes, &names, &ranges.collect::<Vec<_>>().join(","))
-    };
-    abridge(sets.into_iter().map(note).collect())
+/// What the columns that are used say of codes.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Findings {
+    /// The codes that are gaps.
+    pub sure: Vec<Codes>,
+    /// Those that may as well be values.
+    pub doubtful: Vec<Codes>,
+    /// See [`Recipe::reaches`](crate::data::Recipe::reaches).
+    pub reaches: Vec<(String, f64)>,
 }
 
-/// `ranges` are the same columns as `names`, as an option takes them.
-pub(crate) fn code_note(codes: &[String], names: &[&str], ranges: &str) -> Note {
-    let verbs = if codes.len() == 1 {
-        "looks like a code for a gap but is read as a value"
-    } else {
-        "look like codes for gaps but are read as values"
+pub(super) fn find(columns: &[(&Column, Weighted<'_>)]) -> Findings {
+    let judge = |&(column, cells)| {
+        let spread = Spread::of(column, cells);
+        (column, spread.suspects(column), spread)
     };
-    let remedy = Setting::Missing.to(format!("{ranges}={}", codes.join(",")));
-    note!(MissingCodes, format!("In {}, {} {verbs}; pass ", list(names), list(codes)), remedy, " if so.")
+    let is_open =
+        |(column, _): &&(&Column, _)| column.column_type() != ColumnType::Binary || column.has_gap_level();
+    let judged: Vec<_> = columns.par_iter().filter(is_open).map(judge).collect();
+    let sure_in = |suspects: &[(f64, Suspicion)]| -> Vec<f64> {
+        suspects.iter().filter(|one| one.1 == Suspicion::Sure).map(|one| one.0).collect()
+    };
+    let keys =
+        judged.iter().flat_map(|(_, found, spread)| sure_in(found).into_iter().map(|code| spread.key(code)));
+    let sure_anywhere = keys.collect();
+    let (mut sure, mut doubtful, mut reaches) = (Vec::new(), Vec::new(), Vec::new());
+    for (column, suspects, spread) in &judged {
+        let sure_here = sure_in(suspects);
+        let (gaps, others): (Vec<_>, Vec<_>) = suspects.iter().copied().partition(|&(code, suspicion)| {
+            suspicion == Suspicion::Sure || spread.follows(code, &sure_here, &sure_anywhere)
+        });
+        let heaped = others.iter().filter(|one| one.1 == Suspicion::Heaped);
+        sure.push((column.name(), gaps.iter().map(|one| one.0).collect()));
+        doubtful.push((column.name(), heaped.map(|one| one.0).collect()));
+        if let Coding::Gaussian { center, scale } = column.coding {
+            let ends = [spread.low, spread.high].into_iter().chain(spread.codes.iter().map(|code| code.0));
+            let reach = ends
+                .filter(|end| end.is_finite())
+                .map(|end| (end - center).abs() / scale)
+                .fold(0.0, f64::max);
+            reaches.extend((2.0 * reach > FAR_SCALES).then(|| (column.name().to_owned(), reach.ceil())));
+        }
+    }
+    Findings { sure: Codes::gather(sure), doubtful: Codes::gather(doubtful), reaches }
+}
+
+/// The option that makes these codes gaps, with runs of columns as ranges.
+fn confirmation(frame: &Frame, set: &Codes) -> Remedy {
+    let positions: Vec<usize> = set.columns.iter().filter_map(|name| frame.position(name)).collect();
+    let name = |position: &usize| frame.names()[*position].as_str();
+    let ranges = positions.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
+        [first, _, .., last] => format!("{}:{}", name(first), name(last)),
+        _ => run.iter().map(name).collect::<Vec<_>>().join(","),
+    });
+    Setting::Missing.to(format!("{}={}", ranges.collect::<Vec<_>>().join(","), set.codes.join(",")))
+}
+
+/// A note on each set of codes that were made gaps unasked.
+pub(crate) fn gap_notes(frame: &Frame, sets: &[Codes]) -> impl Iterator<Item = Note> + use<> {
+    let note = |set: &Codes| {
+        let (verbs, them) = match set.codes.len() {
+            1 => ("stands apart and is read as a gap", "it"),
+            _ => ("stand apart and are read as gaps", "them"),
+        };
+        let found = format!("In {}, {} {verbs}; ", list(&set.columns), list(&set.codes));
+        let undo = Setting::KeepCodes.on();
+        note!(
+            MissingCodes,
+            found,
+            confirmation(frame, set),
+            " confirms that, and ",
+            undo,
+            format!(" keeps {them}.")
+        )
+    };
+    abridge(sets.iter().map(note).collect())
+}
+
+/// A note on each set of codes that are read as values.
+pub(crate) fn value_notes(frame: &Frame, sets: &[Codes]) -> impl Iterator<Item = Note> + use<> {
+    let note = |set: &Codes| {
+        let verbs = match set.codes.len() {
+            1 => "could be a code for a gap but is read as a value",
+            _ => "could be codes for gaps but are read as values",
+        };
+        let found = format!("In {}, {} {verbs}; pass ", list(&set.columns), list(&set.codes));
+        note!(MissingCodes, found, confirmation(frame, set), " if so.")
+    };
+    abridge(sets.iter().map(note).collect())
 }

@@ -1,16 +1,15 @@
 //! Decides the type of one column.
 
 use super::{
-    MOST_CATEGORIES, Reason, Weighted, labels,
+    MOST_CATEGORIES, Reason, Weighted, is_personal, keys, labels,
     levels::Levels,
     strays::{self, not_a_number},
 };
 use crate::{
-    ColumnType, Error, FrameColumn, Place, Result,
+    ColumnType, Error, Place, Result,
     data::{
         Coding, bit_strings,
         lexicon::{ANSWERS, fold},
-        ticks,
         wording::{list, quote},
     },
     limits,
@@ -34,7 +33,8 @@ impl Guesser<'_> {
         if let Some(column_type) = named {
             return self.force(column_type, true);
         }
-        if labels::is_named_as_id(self.cells) && !self.cells.column.declared().is_labelled {
+        let column = self.cells.column;
+        if is_personal(column) || (keys::is_named_as_key(self.cells) && !column.declared().is_labelled) {
             return Ok(Err(Reason::Identifier));
         }
         let guess = self.guess();
@@ -52,11 +52,8 @@ impl Guesser<'_> {
         if bit_strings::check_unsplit(cells.column)? && Levels::of(cells, false).len() > MOST_CATEGORIES {
             return Ok(Err(Reason::BitStrings));
         }
-        let is_list = cells.text_rows().next().is_some()
-            && (ticks::could_be_lists(cells.column.cells().spellings()) || ticks::holds_lists(cells.column));
-        if is_list || cells.column.declared().is_labelled {
+        if cells.column.declared().is_labelled {
             let levels = Levels::of(cells, false);
-            self.notes.extend(is_list.then(|| list_note(cells.column)));
             return Ok(if levels.complete {
                 self.discrete(&levels, levels.names(), None)
             } else {
@@ -208,10 +205,4 @@ impl Guesser<'_> {
         }
         Ok(Ok(Coding::Gaussian { center, scale }))
     }
-}
-
-fn list_note(column: FrameColumn<'_>) -> Note {
-    let example = column.cells().spellings().find(|cell| cell.contains(',')).unwrap_or_default();
-    let found = format!("In {}, {} is read as ticked options, ", quote(column.name()), quote(&example));
-    note!(Levels, found, "and each set of them as a level; to fit the options, give each a 0/1 column.")
 }

@@ -6,49 +6,17 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     MOST_CATEGORIES, Reason, Weighted,
+    keys::words_of,
     levels::{Levels, is_zero_padded},
 };
-use crate::{
-    FrameColumn,
-    data::{frame::INDEX_NAME, lexicon::fold},
-    limits,
-};
+use crate::{FrameColumn, limits};
 
-const ID_WORDS: [&str; 3] = ["id", "uuid", "guid"];
-/// Names of an identifier if its values all differ. Otherwise they may well be measurements.
-const KEY_NAMES: [&str; 9] = ["index", "idx", "row", "rownames", "no", "nr", "case", "subject", "respondent"];
 const MONTHS: &str = "january february march april may june july august september october november december";
 /// Whole numbers this large are keys, not amounts.
 const LONG_KEY: f64 = 1e17;
-
-/// The lower-case words of a name such as `customer_id` or `CustomerID`.
-pub(crate) fn words_of(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
-    let joined = |one: &char, next: &char| {
-        one.is_alphabetic() && next.is_alphabetic() && !(one.is_lowercase() && next.is_uppercase())
-    };
-    let words = letters.chunk_by(joined).filter(|word| word[0].is_alphabetic());
-    words.map(|word| word.iter().collect::<String>().to_lowercase()).collect()
-}
-
-/// Whether a column's name calls it an identifier, and its values do not say otherwise.
-pub(super) fn is_named_as_id(cells: Weighted<'_>) -> bool {
-    let name = cells.column.name();
-    if name == INDEX_NAME || name == "Unnamed: 0" {
-        return true;
-    }
-    let words = words_of(name);
-    let is_id_word = |word: Option<&String>| word.is_some_and(|word| ID_WORDS.contains(&word.as_str()));
-    let says_id = is_id_word(words.last()) || is_id_word(words.first());
-    if !(says_id || KEY_NAMES.contains(&fold(name).as_str())) || !cells.is_whole() {
-        return false;
-    }
-    let mut seen = HashSet::default();
-    let mut values = cells.rows().filter_map(|row| cells.column.text(row));
-    let has_three_values = values.any(|value| seen.insert(value) && seen.len() > 2);
-    let is_pair_of_rows = cells.column.n_rows() == 2 && seen.len() == 2;
-    if says_id { has_three_values || is_pair_of_rows } else { has_three_values && names_its_rows(cells) }
-}
+/// So are those of this many digits, if they all have as many, are spread widely, and fill this many rows.
+const KEY_DIGITS: f64 = 8.0;
+const FEWEST_KEYS: f64 = 30.0;
 
 /// Why a column with many numbers is no measurement, if it is none.
 pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
@@ -68,9 +36,22 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
     let is_key = if is_padded(2) {
         !all_within(0.0..32.0) || is_padded(3) || names_its_rows(cells)
     } else {
-        all_within(LONG_KEY..1e20) || (is_counter(column) && names_its_rows(cells))
+        all_within(LONG_KEY..1e20) || has_one_length(cells) || (is_counter(column) && names_its_rows(cells))
     };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)
+}
+
+/// Amounts that large have several lengths, or end in zeros. Measurements with a large offset lie close together.
+fn has_one_length(cells: Weighted<'_>) -> bool {
+    let widen = |(low, high): (f64, f64), number: f64, _| (low.min(number), high.max(number));
+    let (low, high) = cells.fold_numbers((f64::INFINITY, 0.0), widen);
+    let digits = |number: f64| number.log10().floor() + 1.0;
+    let round = || cells.numbers().filter(|(number, _)| number % 10.0 == 0.0).map(|pair| pair.1).sum::<f64>();
+    digits(low) >= KEY_DIGITS
+        && digits(low) == digits(high)
+        && high - low > 1e5
+        && cells.total_weight >= FEWEST_KEYS
+        && round() < 0.5 * cells.total_weight
 }
 
 /// Whether the column numbers the rows, from any start.
@@ -98,7 +79,7 @@ fn is_counter(column: FrameColumn<'_>) -> bool {
 
 /// Whether rows that agree in this column agree in all. Unlike "all distinct", this still holds
 /// when a row is repeated.
-fn names_its_rows(cells: Weighted<'_>) -> bool {
+pub(super) fn names_its_rows(cells: Weighted<'_>) -> bool {
     /// This many values that name their rows are proof enough.
     const ENOUGH: usize = 100_000;
     let mut first_rows = HashMap::default();

@@ -4,9 +4,12 @@ mod codes;
 mod collinear;
 mod column;
 mod hints;
+mod keys;
 mod labels;
 mod levels;
 mod order;
+mod personal;
+mod prepare;
 mod strays;
 #[cfg(feature = "cluster")]
 pub(crate) mod survey;
@@ -14,28 +17,28 @@ mod weighted;
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use foldhash::HashSet;
 use rayon::prelude::*;
 
-#[cfg(feature = "report")]
-pub(crate) use self::order::natural_order;
 pub(crate) use self::{
-    codes::{code_note, is_code},
+    codes::{gap_notes, is_far_code, value_notes},
     column::GAP_LEVEL,
-    labels::words_of,
+    keys::{is_among, words_of},
     order::evened,
+    personal::is_personal,
     strays::not_a_number,
+    weighted::check_weighed,
 };
 use self::{
     collinear::Gaussian,
     column::{Guesser, Verdict},
     hints::Fitted,
-    weighted::{Weighted, read_weights},
+    weighted::{Weighted, read_weights, weigh_nothing},
 };
+#[cfg(feature = "report")]
+pub(crate) use self::{order::natural_order, personal::may_be_personal};
 use super::{
     Coding, Given, Predictors, Sampling,
     frame::{Cells, no_rows},
-    match_columns,
     roles::Role,
     sampling::to_effective_size,
     wording::{list, quote},
@@ -97,7 +100,7 @@ impl Reason {
             Self::Determined => "determined by others",
             Self::Beside => "beside the table",
             Self::BitStrings => "bit strings",
-            Self::Split => "fitted as bits",
+            Self::Split => "fitted as its parts",
         }
     }
 
@@ -132,6 +135,8 @@ impl Reason {
 /// What becomes of each of a frame's columns.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Plan {
+    /// With its recipe applied.
+    pub frame: Frame,
     pub columns: Vec<Column>,
     /// One for each of those.
     pub given: Vec<Given>,
@@ -144,44 +149,23 @@ pub(crate) struct Plan {
     pub sampling: Option<Sampling>,
     pub predictors: Predictors,
     pub notes: Notes,
+    codes: codes::Findings,
 }
 
 impl Plan {
-    pub fn new(frame: &Frame, options: &Roles) -> Result<Self> {
-        Self::guess(frame, options, true)
-    }
-
-    /// Fits a model's columns as they are, and guesses only those that have other uses.
-    pub fn around(frame: &Frame, options: &Roles, columns: &[Column]) -> Result<Self> {
-        let (roles, positions) = (options.resolve(frame)?, match_columns(columns, frame));
-        for (column, role) in
-            columns.iter().zip(&positions).filter_map(|(column, &at)| Some((column, roles[at?])))
-        {
-            if !role.is_fitted() || role.column_type().is_some_and(|asked| asked != column.column_type()) {
-                let fault = format!("the model fits {} as {}", quote(column.name()), column.column_type());
-                return Err(Error::degenerate(format!(
-                    "{fault}; to give it another type or use, start afresh"
-                )));
-            }
-        }
-        let mut plan = Self::guess(frame, options, false)?;
-        let fitted: HashSet<&str> =
-            positions.iter().flatten().map(|&at| frame.names()[at].as_str()).collect();
-        plan.set_aside.retain(|column| !fitted.contains(column.name()));
-        Ok(Self { columns: columns.to_vec(), given: vec![Given::default(); columns.len()], ..plan })
-    }
-
-    fn guess(frame: &Frame, options: &Roles, chooses_columns: bool) -> Result<Self> {
-        if frame.n_rows() == 0 {
+    fn guess(as_read: &Frame, options: &Roles, empty: &[usize], chooses_columns: bool) -> Result<Self> {
+        if as_read.n_rows() == 0 {
             return Err(no_rows());
         }
-        let mut roles = options.resolve(frame)?;
+        let mut roles = options.resolve(as_read)?;
         roles.iter_mut().for_each(|role| role.ignored |= !chooses_columns);
-        let frame = &*binarised(frame, &roles, options);
+        let frame = &*binarised(as_read, &roles, options);
         let having = |test: fn(&Role) -> bool| {
             frame.columns().zip(&roles).filter(move |pair| test(pair.1)).map(|pair| pair.0)
         };
         let mut weights = having(|role| role.weights).next().map(read_weights).transpose()?;
+        let has_weights = weights.is_some();
+        weigh_nothing(&mut weights, empty, frame.n_rows());
         let design =
             [|role: &Role| role.sampling_weights, |role: &Role| role.cluster, |role: &Role| role.strata];
         let sampling = Sampling::new(frame.n_rows(), design.map(|test| having(test).next()))?;
@@ -206,18 +190,24 @@ impl Plan {
         }
         notes.extend(set_aside_determined(frame, &roles, weights.as_deref(), &mut verdicts));
 
+        for ((verdict, &role), column) in verdicts.iter_mut().zip(&roles).zip(frame.columns()) {
+            let declared = column.declared().order.as_deref().filter(|_| !column.declared().is_labelled);
+            verdict.iter_mut().for_each(|coding| order::sort(coding, options.order_of(role).or(declared)));
+        }
+
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());
-        let mut plan =
-            Self { truth, notes: frame.typed_notes().iter().cloned().collect(), ..Self::default() };
+        let mut plan = Self {
+            frame: as_read.clone(),
+            truth,
+            notes: frame.typed_notes().iter().cloned().collect(),
+            ..Self::default()
+        };
         let covariates = covariates(frame, options, &roles, &verdicts)?;
         let (mut positions, mut described) = (Vec::new(), Vec::new());
         for (index, verdict) in verdicts.into_iter().enumerate() {
             positions.extend((roles[index].is_fitted() && verdict.is_ok()).then_some(index));
             described.extend((roles[index].described && verdict.is_ok()).then_some(index));
             plan.place(frame.names()[index].clone(), roles[index], verdict);
-        }
-        if plan.columns.is_empty() && chooses_columns {
-            return Err(plan.nothing_to_fit(frame.n_rows()));
         }
         for (column, &index) in plan.columns.iter().zip(&positions) {
             let distribution = roles[index].distribution.or(options.all_distributions);
@@ -231,8 +221,8 @@ impl Plan {
         let used = plan.columns.iter().zip(&positions).chain(plan.described.iter().zip(&described));
         let only_covariates = covariates.iter().filter(|(_, index, _)| !roles[*index].described);
         let used = used.chain(only_covariates.map(|(column, index, _)| (column, index)));
-        let used: Vec<_> = used.map(|(column, &index)| (index, column, weigh(index, false))).collect();
-        let missing_codes = codes::notes(frame, &used);
+        let used: Vec<_> = used.map(|(column, &index)| (column, weigh(index, false))).collect();
+        plan.codes = codes::find(&used);
         let fitted: Vec<Fitted<'_>> = (plan.columns.iter().zip(positions))
             .map(|(column, index)| {
                 let is_guessed = roles[index].distribution.or(options.all_distributions).is_none();
@@ -240,7 +230,7 @@ impl Plan {
             })
             .collect();
         let hints = [
-            (weights.is_none() && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
+            (!has_weights && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
             (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),
             having(|role| role.weights && !role.sampling_weights)
                 .next()
@@ -249,14 +239,13 @@ impl Plan {
             hints::split_scale(&fitted).or_else(|| hints::counts(&fitted)),
         ];
         plan.note_set_aside(&having(|role| role.id).map(|column| column.name()).collect::<Vec<_>>());
-        plan.notes.extend(missing_codes.chain(abridge(notes)).chain(hints.into_iter().flatten()));
+        plan.notes.extend(abridge(notes).chain(hints.into_iter().flatten()));
         let covariates = covariates.into_iter().map(|(column, _, reference)| (column, reference)).collect();
         let predictors = Predictors::new(covariates, options.one_step, frame, weights.as_deref())?;
         plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
         if !predictors.left_out().is_empty() {
-            let weights = weights.get_or_insert_with(|| vec![1.0; frame.n_rows()]);
-            predictors.left_out().iter().for_each(|&row| weights[row] = 0.0);
-            sampling.iter().for_each(|_| to_effective_size(weights));
+            weigh_nothing(&mut weights, predictors.left_out(), frame.n_rows());
+            weights.iter_mut().filter(|_| sampling.is_some()).for_each(|weights| to_effective_size(weights));
         }
         Ok(Self { weights, sampling, predictors, ..plan })
     }
@@ -293,11 +282,11 @@ impl Plan {
         self.notes.extend(notes);
     }
 
-    fn nothing_to_fit(&self, n_rows: usize) -> Error {
+    fn nothing_to_fit(&self) -> Error {
         let groups = self.set_aside_by_reason();
         let reasons: Vec<String> =
             groups.iter().map(|(reason, names)| format!("{}: {}", reason.words(), list(names))).collect();
-        let problem = if n_rows == 1 {
+        let problem = if self.frame.n_rows() == 1 {
             "the table has only one row, so there are no groups to find; give more rows".into()
         } else if groups.keys().eq([&Reason::Constant]) {
             "all rows are equal (every column is constant), so there are no groups to find".into()
@@ -328,8 +317,14 @@ fn binarised<'a>(frame: &'a Frame, roles: &[Role], options: &Roles) -> Cow<'a, F
         let column_type = role.column_type().or(options.general_type());
         let is_wanted = role.is_fitted() && column_type.is_none_or(|named| named == ColumnType::Binary);
         let coded = is_wanted.then(|| column.binarised())??;
-        let cells = Weighted { column, weights: None, total_weight: 0.0, peers: &[], is_needed: false };
-        let is_label = labels::is_named_as_id(cells) || labels::counts_rows(column);
+        let cells = Weighted {
+            column,
+            weights: None,
+            total_weight: frame.n_rows() as f64,
+            peers: &[],
+            is_needed: false,
+        };
+        let is_label = keys::is_named_as_key(cells) || is_personal(column) || labels::counts_rows(column);
         (role.distribution.is_some() || !is_label).then_some((index, coded))
     };
     let mut frame = Cow::Borrowed(frame);
@@ -407,7 +402,7 @@ fn decide_all<'a>(
             let declared = cells(index).column.declared();
             let reason = if declared.is_index {
                 Some(Reason::Identifier)
-            } else if declared.n_parts > 0 {
+            } else if declared.n_parts > 0 || declared.is_split {
                 Some(Reason::Split)
             } else if declared.is_beside && !role.is_chosen {
                 let identifies = matches!(guesser.decide(None, None), Ok(Err(Reason::Identifier)));

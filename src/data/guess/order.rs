@@ -3,14 +3,15 @@
 use crate::{
     Column, Error, Place, Result,
     data::{
-        lexicon::fold,
+        Coding,
+        lexicon::{answer, fold},
         wording::{list, quote},
     },
     message::Setting,
 };
 
 /// Common English scales, from low to high. Words that share a place are parted by `|`.
-const SCALES: [&[&str]; 7] = [
+const SCALES: [&[&str]; 9] = [
     &[
         "completely disagree|totally disagree|very strongly disagree",
         "strongly disagree|disagree strongly",
@@ -72,7 +73,31 @@ const SCALES: [&[&str]; 7] = [
         "very|a lot|very much",
         "extremely",
     ],
+    &[
+        "extremely unlikely|not at all likely",
+        "very unlikely",
+        "unlikely|not likely|not very likely|not so likely",
+        "somewhat unlikely",
+        "neutral|neither likely nor unlikely",
+        "somewhat likely",
+        "likely",
+        "very likely",
+        "extremely likely",
+    ],
+    &[
+        "not at all important|not important at all|very unimportant",
+        "not important|unimportant|not very important|not so important",
+        "slightly important",
+        "neutral",
+        "somewhat important",
+        "moderately important|fairly important",
+        "important",
+        "very important",
+        "extremely important",
+    ],
 ];
+/// A scale may have this many levels beside it.
+const MOST_UNPLACED: usize = 2;
 /// No step between two numbers counts for more than this many usual ones, so that a code such as 99 does not
 /// squash the scale.
 const LONGEST_STEP: f64 = 3.0;
@@ -83,6 +108,64 @@ fn key(word: &str) -> String {
         Ok(number) => number.to_string(),
         Err(_) => fold(word).replace(['_', '-'], " "),
     }
+}
+
+/// Puts the levels from low to high, so that every output lists them so. The order is the one that was `declared`,
+/// a known scale's, or that of bands of numbers. Levels that have no place on a scale, such as `Don't know`, come last.
+pub(super) fn sort(coding: &mut Coding, declared: Option<&[String]>) {
+    let (levels, gap_level) = match coding {
+        Coding::Binary { levels, gap_level } => (&mut levels[..], *gap_level),
+        Coding::Categorical { levels, gap_level } => (&mut levels[..], *gap_level),
+        Coding::Gaussian { .. } | Coding::Count => return,
+    };
+    let n_answers = levels.len() - usize::from(gap_level);
+    let levels = &mut levels[..n_answers];
+    // Of two answers, yes counts as 1 wherever it stands.
+    if n_answers == 2 && levels.iter().all(|level| answer(level).is_some()) {
+        return;
+    }
+    let keys: Vec<String> = levels.iter().map(|level| key(level)).collect();
+    let as_declared = || -> Option<Vec<f64>> {
+        let declared: Vec<String> = declared?.iter().map(|word| key(word)).collect();
+        keys.iter().map(|key| Some(declared.iter().position(|word| word == key)? as f64)).collect()
+    };
+    let on_scale = || {
+        let ranks = SCALES.iter().rev().map(|scale| Vec::from_iter(keys.iter().map(|key| rank(scale, key))));
+        let best = ranks.max_by_key(|ranks| ranks.iter().flatten().count())?;
+        let n_placed = best.iter().flatten().count();
+        (n_placed == n_answers || (n_placed > 2 && n_placed + MOST_UNPLACED >= n_answers))
+            .then(|| best.iter().map(|rank| rank.map_or(f64::MAX, |rank| rank as f64)).collect())
+    };
+    let in_bands = || {
+        let starts: Vec<Option<f64>> = keys.iter().map(|key| band_start(key)).collect();
+        let n_placed = starts.iter().flatten().count();
+        (n_placed > 2
+            && n_placed + MOST_UNPLACED >= n_answers
+            && keys.iter().any(|key| open_end(key).is_some()))
+        .then(|| starts.iter().map(|start| start.unwrap_or(f64::MAX)).collect())
+    };
+    let Some(ranks) = as_declared().or_else(on_scale).or_else(in_bands) else { return };
+    let mut ranked: Vec<(f64, String)> = ranks.into_iter().zip(levels.iter().cloned()).collect();
+    ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+    levels.iter_mut().zip(ranked).for_each(|(level, (_, name))| *level = name);
+}
+
+fn rank(scale: &[&str], key: &str) -> Option<usize> {
+    scale.iter().position(|words| words.split('|').any(|word| word == key))
+}
+
+/// -1 for a band such as `under 18`, and 1 for `over 65`.
+fn open_end(key: &str) -> Option<f64> {
+    let begins = |words: &[&str]| words.iter().any(|word| key.starts_with(word));
+    let below = begins(&["under ", "less than ", "below ", "fewer than ", "up to ", "<"]).then_some(-1.0);
+    below.or(begins(&["over ", "more than ", "above ", ">"]).then_some(1.0))
+}
+
+/// Where a band such as `$25,000 to $49,999` lies among the others.
+fn band_start(key: &str) -> Option<f64> {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let digits = key[key.find(is_digit)?..].split(|letter| !is_digit(letter) && letter != ',').next()?;
+    Some(digits.replace(',', "").parse::<f64>().ok()? + 0.5 * open_end(key).unwrap_or(0.0))
 }
 
 /// The level that a covariate's others are compared with: the first that was `declared`, or else the column's first.
@@ -122,8 +205,7 @@ pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Opt
         return Ok(Some(closed_up(&keys.iter().zip(levels).map(rank).collect::<Result<Vec<_>>>()?)));
     }
     let on_scale = |scale: &&[&str]| {
-        let rank = |key: &String| scale.iter().position(|words| words.split('|').any(|word| word == key));
-        keys.iter().map(rank).collect::<Option<Vec<_>>>().map(|ranks| closed_up(&ranks))
+        keys.iter().map(|key| rank(scale, key)).collect::<Option<Vec<_>>>().map(|ranks| closed_up(&ranks))
     };
     let numbers: Option<Vec<f64>> = levels.iter().map(|level| leading_number(level)).collect();
     let numbers = numbers.filter(|numbers| numbers.is_sorted_by(|a, b| a < b));

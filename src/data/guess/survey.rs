@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::weighted::read_each_weight;
+pub(crate) use super::weighted::{check_weighed, read_each_weight, weigh_nothing};
 use super::{MOST_CATEGORIES, Plan, Reason, Weighted, binarised};
 use crate::{
     ColumnType, Frame, Result, Roles,
@@ -57,7 +57,7 @@ impl Survey {
         picks.sort_unstable();
         picks.dedup();
         // A partition may have nothing to fit, and its faults show in the digest or in packing.
-        let identifiers = Plan::new(frame, options).map(|plan| plan.identifiers).unwrap_or_default();
+        let identifiers = Plan::new(frame, options, &[]).map(|plan| plan.identifiers).unwrap_or_default();
         Ok(Self { n_rows, picks, spreads, identifiers })
     }
 }
@@ -137,7 +137,7 @@ pub(crate) fn agree(digest: &Frame, options: &Roles, surveys: &[Survey]) -> Resu
         n_rows += survey.n_rows;
     }
     let digest = digest.clone().with_lines(numbers);
-    let mut plan = Plan::new(&digest, options)?;
+    let mut plan = Plan::new(&digest, options, &[])?;
     if digest.n_rows() == n_rows {
         return Ok(plan);
     }
@@ -151,11 +151,14 @@ pub(crate) fn agree(digest: &Frame, options: &Roles, surveys: &[Survey]) -> Resu
     let counters: Vec<&str> = numeric.map(|column| column.name()).filter(is_counter).collect();
     if !counters.is_empty() {
         let note = Reason::Identifier.note(&counters);
-        plan = Plan::new(&digest, &options.clone().id(counters))?;
+        plan = Plan::new(&digest, &options.clone().id(counters), &[])?;
         plan.notes = [note].into_iter().chain(plan.notes.typed().to_vec()).collect();
     }
 
-    for column in &mut plan.columns {
+    let found = plan.frame.recipe().found.iter().flatten();
+    let with_codes: HashSet<&String> = found.flat_map(|codes| &codes.columns).collect();
+    // The partitions' figures count the codes as values.
+    for column in plan.columns.iter_mut().filter(|column| !with_codes.contains(&column.name)) {
         let position = digest.exact_position(&column.name);
         let spreads = surveys.iter().filter_map(|survey| survey.spreads.get(position?).copied());
         let whole = spreads.fold(Spread::default(), Spread::merge);

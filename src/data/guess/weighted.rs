@@ -3,7 +3,10 @@
 use roaring::RoaringBitmap;
 
 use super::MOST_CATEGORIES;
-use crate::{Error, FrameColumn, Place, Result, data::frame::Cells};
+use crate::{
+    Error, FrameColumn, Place, Result,
+    data::{frame::Cells, lexicon::Value},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Weighted<'a> {
@@ -80,15 +83,26 @@ impl Weighted<'_> {
     }
 }
 
+/// A gap is 0 here. It is allowed only in an empty row, which [`check_weighed`] sees to once those are known.
 pub(crate) fn read_each_weight(column: FrameColumn<'_>) -> Result<Vec<f64>> {
     let weight = |row| match column.number(row) {
         Some(weight) if weight >= 0.0 => Ok(weight),
-        _ if column.text(row).is_none() => {
-            Err(Error::data(column.place(row), "the weight is missing; give one, or 0 to leave the row out"))
-        }
+        _ if column.text(row).is_none() => Ok(0.0),
         _ => Err(column.fault(row, "is not a weight; give a number from 0 up")),
     };
     (0..column.n_rows()).map(weight).collect()
+}
+
+/// `empty` is ascending.
+pub(crate) fn check_weighed(column: FrameColumn<'_>, empty: &[usize]) -> Result<()> {
+    match (0..column.n_rows())
+        .find(|&row| column.value(row) == Value::Gap && empty.binary_search(&row).is_err())
+    {
+        Some(row) => {
+            Err(Error::data(column.place(row), "the weight is missing; give one, or 0 to leave the row out"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The weights of a whole table, whose sum must be usable too.
@@ -100,4 +114,10 @@ pub(crate) fn read_weights(column: FrameColumn<'_>) -> Result<Vec<f64>> {
         _ => return Ok(weights),
     };
     Err(Error::data(Place { column: Some(column.name().into()), ..Place::default() }, problem))
+}
+
+pub(crate) fn weigh_nothing(weights: &mut Option<Vec<f64>>, rows: &[usize], n_rows: usize) {
+    for &row in rows {
+        weights.get_or_insert_with(|| vec![1.0; n_rows])[row] = 0.0;
+    }
 }

@@ -19,12 +19,12 @@ use crate::{
 };
 
 pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
-    let mut n_lines = options.skip.unwrap_or(0) as u64;
+    let mut n_lines = options.layout.skip.unwrap_or(0) as u64;
     let head = as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?;
     let delimiter = options.delimiter_byte().unwrap_or_else(|| find_delimiter(head));
     let mut items = Items { lexicon: Lexicon::new(None, &options.missing), ..Items::default() };
-    let (mut n_rows, mut n_empty, mut lines) = (0, 0, Lines::default());
-    let mut in_header = options.header == Some(true);
+    let (mut n_rows, mut skipped, mut lines) = (0, Vec::new(), Lines::default());
+    let mut in_header = options.layout.header == Some(true);
     while let Some(chunk) = chunks.next(delimiter)? {
         let mut records = Records::new(as_text(&chunk).map_err(|fault| fault.after(n_lines))?, delimiter);
         while !records.rest().is_empty() {
@@ -37,7 +37,7 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
                 continue;
             }
             if !options.keep_empty_rows && basket.iter().all(|item| tidy(item).is_empty()) {
-                n_empty += 1;
+                skipped.push(n_rows);
                 continue;
             }
             for item in &basket {
@@ -52,11 +52,14 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     items.columns.sort_by(|(one, _), (other, _)| natural_order(one, other));
     let note = note!(
         EmptyRows,
-        format!("Skipped {}; ", count(n_empty, "empty line")),
+        format!("Skipped {}; ", count(skipped.len(), "empty line")),
         Setting::KeepEmptyRows.on(),
         " reads such lines as empty baskets."
     );
-    Ok(Frame::from_ones(n_rows, items.columns)?.with_lines(lines).with_notes((n_empty > 0).then_some(note)))
+    Ok(Frame::from_ones(n_rows, items.columns)?
+        .with_lines(lines)
+        .with_notes((!skipped.is_empty()).then_some(note))
+        .with_skipped(skipped))
 }
 
 /// The delimiter that splits the most lines. Items are parted by spaces only if nothing else does.

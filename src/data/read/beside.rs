@@ -83,7 +83,7 @@ pub(super) fn join(frame: Frame, path: &Path, options: &Reader) -> Result<Frame>
 
 /// A blank line is a row of gaps, unless it comes after the last of `n_rows`.
 fn read(path: &Path, options: &Reader, n_rows: usize) -> Result<Frame> {
-    let reader = Reader { encoding: options.encoding.clone(), ..Reader::new() };
+    let reader = options.layout.encoding.iter().fold(Reader::new(), Reader::encoding);
     let reader = reader.missing(&options.missing);
     let side = reader.read_path(path)?;
     if side.n_rows() >= n_rows || !side.typed_notes().iter().any(|note| note.kind() == NoteKind::EmptyRows) {

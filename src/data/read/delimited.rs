@@ -30,8 +30,15 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool
     let Preamble { shape, lexicon, names, n_lines, mut notes } =
         Preamble::read(&mut chunks, options, finds_decimal)?;
     let columns = names.iter().map(|_| ColumnBuilder::new(&lexicon)).collect();
-    let mut body =
-        Body { shape, columns, n_rows: 0, n_lines, n_empty: 0, joined: None, lines: Lines::default() };
+    let mut body = Body {
+        shape,
+        columns,
+        n_rows: 0,
+        n_lines,
+        skipped: Vec::new(),
+        joined: None,
+        lines: Lines::default(),
+    };
     let mut next_batch = || -> Result<Vec<Vec<u8>>> {
         let size = (2 * rayon::current_num_threads()).min(MOST_CHUNKS);
         std::iter::from_fn(|| chunks.next(shape.delimiter).transpose()).take(size).collect()
@@ -44,15 +51,6 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool
             next_batch()
         });
         batch = added.and(following)?;
-    }
-    if body.n_empty > 0 {
-        let rows = count(body.n_empty, "empty row");
-        notes.push(note!(
-            EmptyRows,
-            format!("Skipped {rows}; "),
-            Setting::KeepEmptyRows.on(),
-            " reads such rows as gaps."
-        ));
     }
     notes.extend(body.joined.map(|line| {
         let found = format!("On line {line}, quotation marks join lines that look like rows into one cell");
@@ -67,10 +65,25 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool
     let frame = Frame::new(body.n_rows).with_lines(body.lines).with_notes(notes);
     let frame = names.iter().zip(columns).try_fold(frame, |frame, (name, cells)| frame.push(name, cells))?;
     let mut frame = without_totals(frame.with_gaps(&lexicon.with_codes(&options.missing), |_| true));
-    if options.decimal.is_none() && shape.decimal_mark == b',' {
+    if options.layout.decimal.is_none() && shape.decimal_mark == b',' {
         keep_lists_as_text(&mut frame);
     }
-    Ok(frame)
+    frame.recipe_mut().layout.marks =
+        lexicon.known_mark().map(|mark| [shape.delimiter, mark].map(char::from));
+    Ok(with_empty_rows(frame, body.skipped))
+}
+
+/// In a table of nothing but boxes, an empty row is someone who ticked none.
+fn with_empty_rows(frame: Frame, skipped: Vec<usize>) -> Frame {
+    if skipped.is_empty() {
+        return frame;
+    }
+    let found = format!("Skipped {}; ", count(skipped.len(), "empty row"));
+    let frame = frame.with_skipped(skipped);
+    if frame.names().len() > 1 && frame.columns().all(ticks::is_box) {
+        return frame.with_skipped_rows();
+    }
+    frame.with_notes([note!(EmptyRows, found, Setting::KeepEmptyRows.on(), " reads such rows as gaps.")])
 }
 
 /// Where commas mark decimals, a cell such as `2,8` has been read as a number, whatever its column holds.
@@ -98,7 +111,7 @@ struct Preamble {
 
 impl Preamble {
     fn read(chunks: &mut Chunks<'_>, options: &Reader, finds_decimal: bool) -> Result<Self> {
-        let mut n_lines = options.skip.unwrap_or(0) as u64;
+        let mut n_lines = options.layout.skip.unwrap_or(0) as u64;
         let declared =
             dialect::declared_delimiter(as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?);
         if declared.is_some() {
@@ -117,9 +130,13 @@ impl Preamble {
         check_size(0, dialect::usual_width(&records).0)?;
         records.iter_mut().for_each(|record| record.line += n_lines);
 
-        let (decimal_mark, decimal_note) = match options.decimal {
+        let (decimal_mark, decimal_note) = match options.layout.decimal {
             Some(mark) => (Some(mark as u8), None),
-            None if finds_decimal => dialect::decimal_mark(&records, delimiter),
+            None if finds_decimal => match (dialect::decimal_mark(&records, delimiter), options.layout.marks)
+            {
+                ((None, _), Some([kept, mark])) if kept == char::from(delimiter) => (Some(mark as u8), None),
+                (found, _) => found,
+            },
             None => (None, None),
         };
         let lexicon = Lexicon::new(decimal_mark, &[]);
@@ -158,7 +175,7 @@ struct Body<'a> {
     columns: Vec<ColumnBuilder<'a>>,
     n_rows: usize,
     n_lines: u64,
-    n_empty: usize,
+    skipped: Vec<usize>,
     joined: Option<u64>,
     lines: Lines,
 }
@@ -171,9 +188,9 @@ impl Body<'_> {
             let grid = split.map_err(|fault| fault.after(self.n_lines))?;
             self.lines.append(&grid.lines, self.n_rows, self.n_lines);
             self.joined = self.joined.or(grid.joined.map(|line| line + self.n_lines));
+            self.skipped.extend(grid.skipped.iter().map(|row| self.n_rows + row));
             self.n_rows += grid.n_rows;
             self.n_lines += grid.n_lines;
-            self.n_empty += grid.n_empty;
             grids.push(grid);
         }
         check_size(self.n_rows, self.columns.len())?;

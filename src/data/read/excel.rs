@@ -33,15 +33,15 @@ type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 type Cell = (u32, u32, Box<str>);
 
 pub(super) fn read(bytes: &[u8], options: &Reader, path: &Path) -> Result<Frame> {
-    let mark = options.decimal.unwrap_or('.');
+    let mark = options.layout.decimal.unwrap_or('.');
     let (cells, notes) = decode(KIND, || {
         let problem = "the file is an archive, or an Excel workbook that is damaged or has a password; unpack it, or save the table as CSV";
         let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes))
             .map_err(|_| Error::data(Place::default(), problem))?;
-        choose(&mut workbook, options.sheet.as_deref(), mark)
+        choose(&mut workbook, options.layout.sheet.as_deref(), mark)
     })?;
     let mut chunks = Chunks::new(Cursor::new(decode(KIND, || as_text(cells))?), path);
-    chunks.skip_lines(options.skip.unwrap_or(0))?;
+    chunks.skip_lines(options.layout.skip.unwrap_or(0))?;
     Ok(delimited::read(chunks, &options.clone().delimiter('\t'), false)?.with_notes(notes))
 }
 

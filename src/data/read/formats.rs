@@ -43,7 +43,7 @@ const ALIASES: [(&str, &str); 14] = [
 ];
 
 /// The kind of a file. Any of them may be compressed with gzip.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Format {
     /// Delimited text, with a row on each line.

@@ -20,7 +20,7 @@ pub(super) fn read(chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     let lexicon = Lexicon::default();
     let (mut ids, mut lines, mut n_rows) = (ColumnBuilder::new(&lexicon), Lines::default(), 0);
     let mut columns = Vec::new();
-    chunks.for_each_line(options.skip.unwrap_or(0), |line, text| {
+    chunks.for_each_line(options.layout.skip.unwrap_or(0), |line, text| {
         let fault = |problem: String| Fault { line, problem: problem.into() }.after(0);
         let mut set_width = |width: usize| {
             check_size(0, width)?;

@@ -55,7 +55,8 @@ pub(super) struct Grid<'a> {
     pub n_lines: u64,
     pub lines: Lines,
     /// Rows of bare delimiters that were left out.
-    pub n_empty: usize,
+    /// For each empty row that was skipped, the number of rows before it.
+    pub skipped: Vec<usize>,
     /// The first line of a record that may have swallowed a few rows.
     pub joined: Option<u64>,
 }
@@ -72,7 +73,7 @@ impl<'a> Grid<'a> {
             n_rows: 0,
             n_lines: 0,
             lines: Lines::default(),
-            n_empty: 0,
+            skipped: Vec::new(),
             joined: None,
         };
         while !records.rest().is_empty() {
@@ -125,7 +126,7 @@ impl<'a> Grid<'a> {
             let is_row = column >= shape.n_columns;
             // In a table of one column, `""` is how a gap is told from a blank line.
             let keep = is_row && (shape.keep_empty_rows || (column == 1 && starts_quoted));
-            self.n_empty += usize::from(is_row && !keep);
+            self.skipped.extend((is_row && !keep).then_some(self.n_rows));
             return Ok(keep);
         }
         // Any other count may mean that cells have slipped into the wrong columns.

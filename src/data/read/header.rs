@@ -37,9 +37,9 @@ pub(super) struct Header {
 impl Header {
     /// `records` is not empty.
     pub fn find(records: &[Record<'_>], lexicon: &Lexicon, options: &Reader) -> Self {
-        let has_header = options.header;
+        let has_header = options.layout.header;
         let top = Top { records, lexicon, width: usual_width(records).0 };
-        let start = if options.skip.is_none() { top.start() } else { 0 };
+        let start = if options.layout.skip.is_none() { top.start() } else { 0 };
         let first = &records[start];
         let mut notes = Vec::new();
         if start > 0 {
@@ -79,7 +79,7 @@ impl Header {
         let mut last = start;
         let marked = (start + 1..=start + MOST_SUBHEADINGS).rfind(|&index| top.is_marked(index));
         // A transposed table has its columns of words in lines, where they look like units.
-        while !options.transpose && last - start < MOST_SUBHEADINGS {
+        while !options.layout.transpose && last - start < MOST_SUBHEADINGS {
             let is_sure = Some(last) < marked || top.is_subheading(last + 1);
             if !(is_sure || (has_header.is_none() && top.is_questions(last + 1))) {
                 break;

@@ -6,7 +6,7 @@ use crate::{
     Frame, FrameColumn,
     data::{
         frame::INDEX_NAME,
-        guess::{MOST_CATEGORIES, words_of},
+        guess::{MOST_CATEGORIES, is_among, words_of},
         wording::quote,
     },
     message::{Note, Setting},
@@ -78,7 +78,6 @@ fn long<'a>(frame: &'a Frame) -> Option<Note> {
 /// The first column lists variables, or the others are named as observations are.
 fn transposed(frame: &Frame) -> Option<Note> {
     let (first, others) = frame.names().split_first().filter(|(_, others)| others.len() >= FEWEST_SAMPLES)?;
-    let is_among = |word: &String, words: &str| words.split(' ').any(|known| known == word);
     let is_sample = |name: &&String| {
         let is_barcode =
             name.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12 && name.contains('-');
@@ -91,8 +90,8 @@ fn transposed(frame: &Frame) -> Option<Note> {
     let is_matrix =
         || frame.column_at(0).has_text() && !frame.columns().skip(1).any(|column| column.has_text());
     ((lists_features || has_samples()) && is_matrix()).then(|| {
-        let (row, column) = (quote(&frame.column_at(0).written(0)), quote(&others[0]));
-        let found = format!("The table looks transposed: rows such as {row} are grouped; to group columns such as {column}, pass ");
+        let found =
+            format!("The table looks transposed; to group columns such as {}, pass ", quote(&others[0]));
         note!(Layout, found, Setting::Transpose.on(), ".")
     })
 }

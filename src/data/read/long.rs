@@ -20,8 +20,8 @@ const MOST_CELLS: usize = 50_000_000;
 const MOST_CELLS_PER_LINE: usize = 10;
 
 /// The names of the columns that make a table long.
-#[derive(Debug, Clone)]
-pub(super) struct Long {
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Long {
     pub id: String,
     pub key: String,
     pub value: Option<String>,

@@ -16,7 +16,7 @@ const SPARE_ROWS: usize = 1 << 20;
 
 pub(super) fn read(chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     let (mut symmetric, mut matrix, mut is_tenx) = (None, None::<Matrix<'_>>, false);
-    chunks.for_each_line(options.skip.unwrap_or(0), |line, text| {
+    chunks.for_each_line(options.layout.skip.unwrap_or(0), |line, text| {
         let text = text.trim();
         let fault = |problem: Message| Fault { line, problem: message![quote(text), " ", problem] }.after(0);
         match (symmetric, &mut matrix) {
@@ -26,7 +26,7 @@ pub(super) fn read(chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
             (Some(symmetric), None) => {
                 let mut size = size(text)
                     .ok_or_else(|| fault("is not the numbers of rows, columns and entries".into()))?;
-                if options.transpose {
+                if options.layout.transpose {
                     size.swap(0, 1);
                 }
                 check_size(size[0], size[1])?;
@@ -46,7 +46,7 @@ pub(super) fn read(chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     Ok(matrix
         .ok_or_else(super::no_rows)?
         .finish()?
-        .with_notes((is_tenx && !options.transpose).then_some(note)))
+        .with_notes((is_tenx && !options.layout.transpose).then_some(note)))
 }
 
 fn is_symmetric(banner: &str) -> Result<bool, &'static str> {
@@ -96,7 +96,7 @@ impl<'a> Matrix<'a> {
         let mut fields = entry.split_ascii_whitespace();
         let mut index = || fields.next()?.parse::<usize>().ok()?.checked_sub(1);
         let (row, column) = (index().zip(index()))
-            .map(|(row, column)| if self.options.transpose { (column, row) } else { (row, column) })
+            .map(|(row, column)| if self.options.layout.transpose { (column, row) } else { (row, column) })
             .filter(|&(row, column)| row < self.n_rows && column < self.columns.len())
             .ok_or("is not a row and a column of the matrix, counted from 1")?;
         self.n_entries += 1;

@@ -15,6 +15,7 @@ mod grid;
 #[cfg(any(feature = "excel", feature = "parquet", feature = "spss", feature = "stata"))]
 mod guard;
 mod header;
+mod kept;
 mod layout;
 mod long;
 mod market;
@@ -41,6 +42,7 @@ use std::{
     fs::File,
     io::{self, Cursor, Read},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use encoding_rs::{Encoding, UTF_8};
@@ -51,10 +53,11 @@ pub use self::formats::Format;
 use self::{
     chunks::Chunks,
     formats::{GZIP, binary_format, encoding_named},
-    long::Long,
+    kept::{Kept, Origin},
 };
-use super::{bit_strings, frame::no_rows, lexicon::Lexicon};
-use crate::{Error, Frame, Place, Result, message::Setting};
+pub(crate) use self::{kept::FileLayout, long::Long};
+use super::{Recipe, bit_strings, frame::no_rows, lexicon::Lexicon};
+use crate::{Column, Error, Frame, Place, Result, message::Setting};
 
 /// A file's kind is told from this many bytes.
 const HEAD_BYTES: u64 = 4096;
@@ -72,20 +75,13 @@ const HEAD_BYTES: u64 = 4096;
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Reader {
-    format: Option<Format>,
-    delimiter: Option<char>,
-    decimal: Option<char>,
-    encoding: Option<String>,
+    layout: FileLayout,
     missing: Vec<String>,
-    header: Option<bool>,
-    skip: Option<usize>,
-    sheet: Option<String>,
     keep_empty_rows: bool,
-    transpose: bool,
-    long: Option<Long>,
     binarise: bool,
     column_names: Option<PathBuf>,
     beside: Option<PathBuf>,
+    kept: Option<Arc<Kept>>,
 }
 
 impl Reader {
@@ -95,23 +91,27 @@ impl Reader {
     }
 
     /// The kind of file. Baskets need this, unless the file's name ends in `.basket` or `.baskets`.
-    pub fn format(self, format: Format) -> Self {
-        Self { format: Some(format), ..self }
+    pub fn format(mut self, format: Format) -> Self {
+        self.layout.format = Some(format);
+        self
     }
 
     /// The character between cells. A space stands for any run of spaces and tabs.
-    pub fn delimiter(self, delimiter: char) -> Self {
-        Self { delimiter: Some(delimiter), ..self }
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.layout.delimiter = Some(delimiter);
+        self
     }
 
     /// The decimal mark, `.` or `,`. The other may then part thousands.
-    pub fn decimal(self, mark: char) -> Self {
-        Self { decimal: Some(mark), ..self }
+    pub fn decimal(mut self, mark: char) -> Self {
+        self.layout.decimal = Some(mark);
+        self
     }
 
     /// The encoding of a file that is not UTF-8 and has no byte-order mark, such as `windows-1252`.
-    pub fn encoding(self, label: impl Into<String>) -> Self {
-        Self { encoding: Some(label.into()), ..self }
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.layout.encoding = Some(label.into());
+        self
     }
 
     /// Adds values that stand for a gap in every column, beside an empty cell, `NA` and their kin. For
@@ -122,29 +122,33 @@ impl Reader {
     }
 
     /// Whether the first row holds the columns' names. Without it they are `x0`, `x1`, …
-    pub fn header(self, has_header: bool) -> Self {
-        Self { header: Some(has_header), ..self }
+    pub fn header(mut self, has_header: bool) -> Self {
+        self.layout.header = Some(has_header);
+        self
     }
 
     /// The number of lines above the table.
-    pub fn skip(self, lines: usize) -> Self {
-        Self { skip: Some(lines), ..self }
+    pub fn skip(mut self, lines: usize) -> Self {
+        self.layout.skip = Some(lines);
+        self
     }
 
     /// The sheet of a workbook, by its name or its number from 1. By default it is the first with a table.
-    pub fn sheet(self, sheet: impl Into<String>) -> Self {
-        Self { sheet: Some(sheet.into()), ..self }
+    pub fn sheet(mut self, sheet: impl Into<String>) -> Self {
+        self.layout.sheet = Some(sheet.into());
+        self
     }
 
-    /// Whether a line of nothing but delimiters is a row of gaps. By default it is skipped.
+    /// Whether a line of nothing but delimiters is a row of gaps. By default it is among [`Frame::skipped_rows`].
     pub fn keep_empty_rows(self, keep: bool) -> Self {
         Self { keep_empty_rows: keep, ..self }
     }
 
     /// Whether the file's columns are the rows. Its header then identifies them, and its first column names the
     /// columns unless it holds data.
-    pub fn transpose(self, transpose: bool) -> Self {
-        Self { transpose, ..self }
+    pub fn transpose(mut self, transpose: bool) -> Self {
+        self.layout.transpose = transpose;
+        self
     }
 
     /// Reads a line for each pair as a row for each `id` and a column for each `key`. Without `value`, a cell is 1
@@ -157,8 +161,9 @@ impl Reader {
     /// assert_eq!(frame.column("cat").unwrap().number(1), Some(0.0));
     /// # Ok::<(), fabmix::Error>(())
     /// ```
-    pub fn long(self, id: &str, key: &str, value: Option<&str>) -> Self {
-        Self { long: Some(Long { id: id.into(), key: key.into(), value: value.map(Into::into) }), ..self }
+    pub fn long(mut self, id: &str, key: &str, value: Option<&str>) -> Self {
+        self.layout.long = Some(Long { id: id.into(), key: key.into(), value: value.map(Into::into) });
+        self
     }
 
     /// Whether any number but 0 counts as 1 in the columns that are fitted. See [`Frame::binarise`].
@@ -178,12 +183,24 @@ impl Reader {
 
     /// Reads a file, a 10x folder, or a folder of Parquet files.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Frame> {
-        self.arrange(self.read_path(path.as_ref())?)
+        self.read_origin(Origin::Path(path.as_ref()))
     }
 
     /// Reads a stream, such as standard input.
     pub fn read_from(&self, source: impl Read) -> Result<Frame> {
-        self.arrange(self.read_source(source, Path::new("the input"))?)
+        self.read_origin(Origin::Stream(Box::new(source)))
+    }
+
+    pub(crate) fn keeping(self, recipe: &Arc<Recipe>, columns: &[Column]) -> Self {
+        Self { kept: Some(Arc::new(Kept { recipe: recipe.clone(), columns: columns.to_vec() })), ..self }
+    }
+
+    fn read_origin(&self, origin: Origin<'_>) -> Result<Frame> {
+        match (&self.kept, origin.path(), origin) {
+            (Some(kept), _, origin) => self.read_for(kept, origin),
+            (None, path, Origin::Path(_)) => self.arrange(self.read_path(path)?),
+            (None, path, Origin::Stream(source)) => self.arrange(self.read_source(source, path)?),
+        }
     }
 
     /// Brings a file's table, whatever its format, to a row for each observation, and adds the side files.
@@ -191,19 +208,26 @@ impl Reader {
         if frame.n_rows() == 0 {
             return Err(no_rows());
         }
-        frame = match &self.long {
+        let mut layout = FileLayout { marks: frame.recipe().layout.marks, ..self.layout.clone() };
+        frame = match &self.layout.long {
             Some(long) => long.widen(&frame, self.binarise)?,
-            None if self.transpose => frame,
+            None if self.layout.transpose => frame,
             None => layout::with_advice(frame),
         };
         frame = bit_strings::split(frame)?;
         if let Some(path) = &self.column_names {
-            frame = names::rename(frame, self.read_lines(path)?, path)?;
+            layout.column_names = self.read_lines(path)?;
+        }
+        if self.column_names.is_some() || !layout.column_names.is_empty() {
+            let path = self.column_names.as_deref().unwrap_or(Path::new("the model"));
+            frame = names::rename(frame, layout.column_names.clone(), path)?;
         }
         if let Some(path) = &self.beside {
             frame = beside::join(frame, path, self)?;
         }
-        Ok(frame.binarise(self.binarise))
+        let recipe =
+            Recipe { layout, missing: self.missing.clone(), binarises: self.binarise, ..Recipe::default() };
+        Ok(frame.with_recipe(Arc::new(recipe)))
     }
 
     fn read_path(&self, path: &Path) -> Result<Frame> {
@@ -223,7 +247,7 @@ impl Reader {
 
     /// Transposes a frame, if that was asked for. The readers of matrices do so as they go.
     fn turn(&self, frame: Frame) -> Result<Frame> {
-        if self.transpose && frame.n_rows() > 0 { transpose::transpose(&frame) } else { Ok(frame) }
+        if self.layout.transpose && frame.n_rows() > 0 { transpose::transpose(&frame) } else { Ok(frame) }
     }
 
     fn read_source(&self, source: impl Read, path: &Path) -> Result<Frame> {
@@ -234,7 +258,7 @@ impl Reader {
                 Format::Csv | Format::Tsv | Format::MatrixMarket | Format::Baskets | Format::Fps
             )
         };
-        let binary = match self.format.filter(is_binary) {
+        let binary = match self.layout.format.filter(is_binary) {
             Some(format) => Some(format),
             None => binary_format(&stream.head, stream.encoding)?,
         };
@@ -291,8 +315,8 @@ impl Reader {
             Some("basket" | "baskets") => Some(Format::Baskets),
             _ => None,
         };
-        chunks.skip_lines(self.skip.unwrap_or(0))?;
-        match self.format.or(found) {
+        chunks.skip_lines(self.layout.skip.unwrap_or(0))?;
+        match self.layout.format.or(found) {
             Some(Format::MatrixMarket) => market::read(chunks, self),
             Some(Format::Fps) => self.turn(fps::read(chunks, self)?),
             Some(Format::Baskets) => self.turn(baskets::read(chunks, self)?),
@@ -332,29 +356,34 @@ impl Reader {
     }
 
     fn check(&self, binary: Option<Format>) -> Result<()> {
-        if self.sheet.is_some() && binary != Some(Format::Excel) {
+        if self.layout.sheet.is_some() && binary != Some(Format::Excel) {
             return Err(Error::option(Setting::Sheet, "only a workbook has sheets; leave it out"));
         }
-        if self.delimiter.is_some_and(|delimiter| !u8::try_from(delimiter).is_ok_and(dialect::is_delimiter)) {
+        if self
+            .layout
+            .delimiter
+            .is_some_and(|delimiter| !u8::try_from(delimiter).is_ok_and(dialect::is_delimiter))
+        {
             return Err(Error::option(
                 Setting::Delimiter,
                 "give a tab, a space, or a punctuation mark such as ;",
             ));
         }
-        if self.transpose && self.long.is_some() {
+        if self.layout.transpose && self.layout.long.is_some() {
             let problem = message!["a long table is not transposed; swap ID and KEY in ", Setting::Long];
             return Err(Error::option(Setting::Transpose, problem));
         }
-        if self.decimal.is_some_and(|mark| !matches!(mark, '.' | ',')) {
+        if self.layout.decimal.is_some_and(|mark| !matches!(mark, '.' | ',')) {
             return Err(Error::option(Setting::Decimal, "give . or ,"));
         }
         Ok(())
     }
 
     fn delimiter_byte(&self) -> Option<u8> {
-        self.delimiter
+        self.layout
+            .delimiter
             .map(|delimiter| delimiter as u8)
-            .or((self.format == Some(Format::Tsv)).then_some(b'\t'))
+            .or((self.layout.format == Some(Format::Tsv)).then_some(b'\t'))
     }
 }
 
@@ -389,7 +418,7 @@ struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     fn new(source: impl Read + 'a, path: &Path, options: &Reader) -> Result<Self> {
-        let named = options.encoding.as_deref().map(encoding_named).transpose()?;
+        let named = options.layout.encoding.as_deref().map(encoding_named).transpose()?;
         let io_error = |source| Error::io(path, source);
         let (mut head, mut bytes) = peek(Box::new(source)).map_err(io_error)?;
         if head.starts_with(GZIP) {

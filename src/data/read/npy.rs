@@ -36,7 +36,7 @@ pub(super) fn read(mut source: impl Read, options: &Reader, path: &Path) -> Resu
     };
     let header = Header::read(&mut next)?;
     let item = Item::new(&header.descr)?;
-    let is_packed = options.format == Some(Format::PackedBits);
+    let is_packed = options.layout.format == Some(Format::PackedBits);
     if is_packed && !item.is_byte() {
         return Err(fault(format!("holds {}, and packed bits are of the type uint8", quote(&header.descr))));
     }
@@ -50,7 +50,8 @@ pub(super) fn read(mut source: impl Read, options: &Reader, path: &Path) -> Resu
             )));
         }
     };
-    let turn = |row: usize, column: usize| if options.transpose { (column, row) } else { (row, column) };
+    let turn =
+        |row: usize, column: usize| if options.layout.transpose { (column, row) } else { (row, column) };
     let (n_rows, n_columns) = turn(height, width.saturating_mul(if is_packed { 8 } else { 1 }));
     check_size(n_rows, n_columns)?;
 
@@ -59,7 +60,7 @@ pub(super) fn read(mut source: impl Read, options: &Reader, path: &Path) -> Resu
     let (n_items, mut note) = (height * width, None);
     for start in (0..n_items).step_by(BLOCK_BYTES / item.size) {
         let block = next(BLOCK_BYTES.min((n_items - start) * item.size))?;
-        if start == 0 && item.is_byte() && options.format.is_none() {
+        if start == 0 && item.is_byte() && options.layout.format.is_none() {
             note = check_unpacked(&block)?;
         }
         for_each_nonzero(&block, item.size, |offset, bytes| {

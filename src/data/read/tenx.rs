@@ -62,7 +62,7 @@ pub(super) fn read(matrix: &Path, options: &Reader) -> Result<Frame> {
         Variable::index("barcode", barcodes.iter().map(|line| line.split('\t').next().unwrap_or(line))),
     );
     let note = note!(Layout, "A 10x folder has its cells as rows already, so the rows are now its features.");
-    names::push_unique(frame.with_notes(options.transpose.then_some(note)), columns)
+    names::push_unique(frame.with_notes(options.layout.transpose.then_some(note)), columns)
 }
 
 /// The file that has one of these names where the matrix has its own.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FORMAT, baseline, check, damaged, groups, inference, notes, shape, v1, v3};
+use super::{FORMAT, baseline, check, damaged, groups, inference, notes, recipe, shape, v1, v3};
 use crate::{
     Column, Losses, Method, Model, Prior, PriorFit, Result, SearchRecord,
     data::{Coding, Layout},
@@ -51,6 +51,7 @@ impl From<&Model> for v3::File {
             baseline: model.training.baseline.as_ref().map(baseline::write),
             names: model.training.names.clone(),
             shrinkage: write_shrinkage(&model.mixture),
+            recipe: recipe::write(&model.training.recipe),
         }
     }
 }
@@ -70,6 +71,7 @@ impl From<v1::File> for v3::File {
             baseline: None,
             names: Vec::new(),
             shrinkage: None,
+            recipe: None,
         }
     }
 }
@@ -103,6 +105,7 @@ pub(super) fn read(file: v3::File) -> Result<Model> {
         && file.names.iter().all(|name| names::fault(name).is_none());
     check::require(has_names, "its names do not match its components, or one is empty or too long")?;
     training.names = file.names;
+    training.recipe = file.recipe.map(recipe::read).transpose()?.unwrap_or_default();
     let mut model = Model::assemble(columns, mixture, portrait, training);
     if let Some(stored) = file.inference {
         model.training.inference = inference::read(stored, &model)?;
@@ -244,6 +247,7 @@ fn read_training(stored: v1::Training) -> Result<Training> {
         n_rows: stored.n_rows,
         array_width: None,
         identifiers: stored.identifiers,
+        recipe: Arc::default(),
         total_weight: stored.total_weight,
         log_likelihood: stored.log_likelihood,
         has_fic: stored.has_fic,

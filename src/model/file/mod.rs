@@ -9,6 +9,7 @@ mod convert;
 mod groups;
 mod inference;
 mod notes;
+mod recipe;
 mod shape;
 mod v1;
 mod v2;

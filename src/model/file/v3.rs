@@ -1,4 +1,4 @@
-//! Format 3: format 2, rates that shrink by a fitted prior, and the kind of answer. A file of format 2 is one that lacks the new keys.
+//! Format 3: format 2, rates that shrink by a fitted prior, the kind of answer, and how the table was read. A file of format 2 is one that lacks the new keys.
 //! Once released, nothing here may change.
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,59 @@ pub struct File {
     pub shrinkage: Option<Shrinkage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Recipe>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Recipe {
+    pub layout: FileLayout,
+    pub missing: Vec<String>,
+    pub missing_in: Vec<Codes>,
+    pub found: Option<Vec<Codes>>,
+    pub reaches: Vec<(String, f64)>,
+    pub binarises: bool,
+    pub splits: Vec<Split>,
+    pub boxes: Vec<String>,
+    pub weights: Option<String>,
+    pub truth: Option<String>,
+    pub described: Vec<(String, Option<String>)>,
+    pub orders: Vec<(String, Vec<String>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FileLayout {
+    pub format: Option<String>,
+    pub delimiter: Option<char>,
+    pub decimal: Option<char>,
+    pub encoding: Option<String>,
+    pub header: Option<bool>,
+    pub skip: Option<usize>,
+    pub sheet: Option<String>,
+    pub transpose: bool,
+    pub long: Option<Long>,
+    pub column_names: Vec<String>,
+    pub marks: Option<[char; 2]>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Long {
+    pub id: String,
+    pub key: String,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Codes {
+    pub columns: Vec<String>,
+    pub codes: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Split {
+    pub column: String,
+    pub separator: char,
+    pub parts: Vec<(String, String)>,
 }
 
 /// What the table holds, whatever the cut of `groups`.

@@ -1,0 +1,130 @@
+//! Recognises people's names and addresses, which must reach neither a model's file nor its report.
+
+use super::{
+    MOST_CATEGORIES,
+    keys::{is_among, is_postcode_or_phone, mostly, share, words_of},
+};
+use crate::FrameColumn;
+
+/// Columns that are personal whatever they hold.
+const PERSONAL: &str = "surname lastname firstname fullname forename givenname familyname nickname username \
+    vorname nachname prenom prénom apellido apellidos cognome address addr adresse anschrift direccion dirección \
+    indirizzo street strasse straße";
+const NAME_WORDS: &str = "name names nom nombre nome naam";
+/// Words that can stand beside those when the name is a person's, unlike `product`.
+const OF_A_NAME: &str = "first last full given family middle maiden second preferred legal your what is the of s and \
+    please enter";
+const PEOPLE: &str = "advisor agent applicant assignee author buyer caregiver carer caseworker child client clinician \
+    coach contact customer doctor donor driver employee enumerator father gp guardian guest holder instructor \
+    interviewer manager member mother nurse owner parent participant passenger patient person physician player pupil \
+    rater rep respondent reviewer salesperson spouse staff student subject supervisor surgeon teacher therapist \
+    user volunteer";
+const TITLES: &str = "mr mrs ms miss dr prof herr frau mme sra";
+const STREETS: &str = "street st road rd avenue ave lane ln drive dr boulevard blvd way close court ct place pl \
+    terrace crescent square highway hwy parkway gardens apt suite box rue calle avenida rua via";
+const STREET_ENDINGS: [&str; 7] = ["strasse", "straße", "str", "weg", "gasse", "straat", "gatan"];
+/// Common given names of several languages. Those that are also places or everyday words are left out.
+const GIVEN_NAMES: &str = "aaron adam ahmed aisha alan albert alejandro alex alexander ali alice alicia amanda amelia \
+    amina amit amy ana andrea andreas andrew angela ann anna anne anthony antonio ashley barbara ben benjamin betty \
+    beth bill bob brandon brenda brian bruce carl carla carlos carmen carol caroline catherine charles chloe chris \
+    christine christopher claire clara cynthia dan daniel dave david deborah debra dennis diana diane diego donald \
+    donna dorothy douglas edward elena elizabeth ella emily emma eric erin ethan eva eve fatima felix fiona francesco \
+    frank fred gabriel gary george giulia giuseppe greg gregory hannah hans harry hassan heather helen henry hiroshi \
+    hugo ian ibrahim ingrid irene isabel isabella ivan jack jacob james jan jane janet jason javier jean jeffrey \
+    jennifer jeremy jessica jill jim joan joe john jonathan jorge jose josé joseph joshua juan judith julia julie \
+    justin karen kate katherine kathleen keith kelly kenneth kevin kim kimberly klaus kyle larry lars laura lauren \
+    lena leo liam linda lisa lucas lucia lucy luis luca manuel marco margaret maria maría marie mark marta martha \
+    martin mary matthew maya megan mei melissa mia michael michelle miguel mike mohamed mohammed muhammad nancy \
+    natalia nathan nicholas nicole nina noah olga oliver olivia omar oscar pablo pamela patricia patrick paul paula \
+    pedro peter philip pierre priya rachel rahul raj raymond rebecca richard rita robert roger ronald rosa ruth ryan \
+    sam samantha samuel sandra sara sarah scott sean sharon simon sofia sophia sophie stefan stephanie stephen steve \
+    steven sue susan teresa thomas tim timothy tina tom tony tyler uwe vera victor walter wei wendy william wolfgang \
+    yuki yusuf zoe";
+/// In a list of people from many countries, at least this share have one of those.
+const KNOWN_NAMES: f64 = 0.2;
+
+/// Whether a column holds people's names, or their postal, electronic or telephone addresses.
+pub(crate) fn is_personal(column: FrameColumn<'_>) -> bool {
+    is_postcode_or_phone(column)
+        || (column.has_text() && (is_named_so(column) || holds_addresses(column) || holds_names(column)))
+}
+
+/// Whether a column that identifies rows may do so by name, so that it must not be quoted.
+#[cfg(feature = "report")]
+pub(crate) fn may_be_personal(column: FrameColumn<'_>) -> bool {
+    is_personal(column) || share(column, |cell| is_name_shaped(cell, 2)) > KNOWN_NAMES
+}
+
+fn is_named_so(column: FrameColumn<'_>) -> bool {
+    let words = words_of(column.name());
+    let is_in = |list: &'static str| move |word: &String| is_among(word, list);
+    let is_of_a_name =
+        |word: &String| [NAME_WORDS, OF_A_NAME, PEOPLE].iter().any(|list| is_among(word, list));
+    // A bare `name` with a few values is as often a species or a product, and `address` may be urban or rural.
+    let has_more_than = |count: usize| column.cells().spellings().nth(count).is_some();
+    if words.iter().any(is_in(NAME_WORDS)) && words.iter().all(is_of_a_name) {
+        return words.len() > 1
+            || has_more_than(MOST_CATEGORIES)
+            || mostly(column, |cell| is_name_shaped(cell, 2));
+    }
+    let last = words.iter().rfind(|word| *word != "line");
+    let is_person = || has_more_than(MOST_CATEGORIES) || mostly(column, |cell| is_name_shaped(cell, 2));
+    (last.is_some_and(is_in(PERSONAL)) && words.len() <= 3 && has_more_than(3))
+        || (matches!(&words[..], [word] if is_among(word, PEOPLE) && word != "subject") && is_person())
+}
+
+/// Whether a cell is a few capitalised words without digits.
+fn is_name_shaped(cell: &str, fewest_words: usize) -> bool {
+    let words: Vec<&str> = cell.split([' ', ',']).filter(|word| !word.is_empty()).collect();
+    let n_capitalised = words.iter().filter(|word| word.starts_with(char::is_uppercase)).count();
+    words.len() <= 5
+        && n_capitalised >= fewest_words
+        && !cell.contains(|letter: char| letter.is_ascii_digit())
+}
+
+fn holds_names(column: FrameColumn<'_>) -> bool {
+    let has_known_name = |cell: &str| {
+        // A surname may come first, and a cell may list several people.
+        let firsts =
+            cell.split([',', ';']).filter_map(|part| part.split([' ', '.']).find(|word| !word.is_empty()));
+        let is_titled = |word: &str| cell.contains(' ') && word.starts_with(char::is_uppercase);
+        let is_known = |word: &str| {
+            let lower = word.to_lowercase();
+            is_among(&lower, GIVEN_NAMES) || (is_among(&lower, TITLES) && is_titled(word))
+        };
+        !cell.contains(|letter: char| letter.is_ascii_digit()) && firsts.into_iter().any(is_known)
+    };
+    // One or two among a few levels may be chance, as with the model Ford Escort or the town Vera.
+    let n_levels = column.cells().spellings().take(MOST_CATEGORIES).count();
+    share(column, has_known_name) > KNOWN_NAMES.max(1.5 / n_levels as f64)
+}
+
+fn holds_addresses(column: FrameColumn<'_>) -> bool {
+    let is_email = |cell: &str| {
+        cell.split([' ', ',', ';']).filter_map(|word| word.split_once('@')).any(|(user, host)| {
+            !user.is_empty() && host.contains('.') && host.starts_with(char::is_alphanumeric)
+        })
+    };
+    let is_street = |cell: &str| {
+        let words = words_of(cell);
+        let is_kind = |word: &String| {
+            (words.len() > 1 && is_among(word, STREETS))
+                || STREET_ENDINGS.iter().any(|end| word.ends_with(end))
+        };
+        // A number that stands alone is a house's, unlike that of `4-wheel drive` or `1st place`.
+        let is_house = |word: &str| word.trim_end_matches(['a', 'b', 'A', 'B']).parse::<u32>().is_ok();
+        cell.split([' ', ',']).any(is_house) && cell.contains(char::is_uppercase) && words.iter().any(is_kind)
+    };
+    let is_phone = |cell: &str| {
+        let groups = cell.split([' ', '-', '(', ')']).filter(|group| !group.is_empty()).count();
+        let is_dialled =
+            cell.starts_with(['+', '(', '0']) || (groups == 3 && cell.len() == "555-555-5555".len());
+        is_dialled
+            && cell.chars().all(|letter| letter.is_ascii_digit() || "+() -".contains(letter))
+            && (10..=15).contains(&cell.bytes().filter(u8::is_ascii_digit).count())
+    };
+    let is_computer = |cell: &str| cell.parse::<std::net::IpAddr>().is_ok();
+    // A few e-mail addresses among other answers are as private as many.
+    share(column, is_email) > KNOWN_NAMES
+        || mostly(column, |cell| is_street(cell) || is_phone(cell) || is_computer(cell))
+}

@@ -1,0 +1,11 @@
+//! The answers to "tick all that apply": lists of options in one cell, and boxes that are ticked or blank.
+
+mod boxes;
+mod numbers;
+mod options;
+mod split;
+
+pub(super) use boxes::{blanks_as_zeros, box_note, find_boxes, is_box, without_ticks_in_empty_rows};
+pub(super) use numbers::{are_lists, could_be_lists, holds_lists};
+pub(crate) use split::Split;
+pub(super) use split::{find_splits, split};

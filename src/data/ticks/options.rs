@@ -1,0 +1,150 @@
+//! Finds the options in cells such as `Chess, Golf`, and whether the cells are such lists at all.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::lexicon::{fold, natural_order, normalise};
+
+/// If more options than this are in one row each, respondents wrote them in.
+const FEW_WRITTEN_IN: usize = 2;
+/// In prose, more than this share of the cells have words that no other cell has.
+const MOST_WRITTEN_IN: f64 = 0.3;
+const MOST_CLEAR_OPTIONS: usize = 200;
+
+/// A cell's parts. A separator in brackets belongs to its option, as in `Sport (golf, chess)`.
+pub(super) fn pieces(cell: &str, separator: char) -> impl Iterator<Item = &str> {
+    let (mut depth, has_brackets) = (0, cell.matches('(').count() == cell.matches(')').count());
+    let parts = cell.split(move |character| {
+        depth += i32::from(has_brackets) * (i32::from(character == '(') - i32::from(character == ')'));
+        character == separator && depth <= 0
+    });
+    parts.map(str::trim).filter(|piece| !piece.is_empty())
+}
+
+/// One distinct part of the cells.
+struct Piece {
+    text: String,
+    n_rows: usize,
+    /// The pieces that come just before and just after it, with `None` for the end of a cell.
+    before: HashSet<Option<usize>>,
+    after: HashSet<Option<usize>>,
+}
+
+/// A column's cells under one separator.
+pub(super) struct Lists {
+    separator: char,
+    pieces: Vec<Piece>,
+    /// Each distinct cell as positions in `pieces`, with its number of rows.
+    cells: Vec<(Vec<usize>, usize)>,
+    has_write_ins: bool,
+}
+
+impl Lists {
+    /// Takes each distinct cell with its number of rows.
+    pub fn new(cells: &[(&str, usize)], separator: char) -> Self {
+        let (mut all, mut known) = (Vec::<Piece>::new(), HashMap::default());
+        let mut lists = Vec::new();
+        for &(cell, n_rows) in cells {
+            let position = |text: &str| {
+                *known.entry(fold(text)).or_insert_with(|| {
+                    let (before, after) = Default::default();
+                    all.push(Piece { text: normalise(text), n_rows: 0, before, after });
+                    all.len() - 1
+                })
+            };
+            let list: Vec<usize> = pieces(cell, separator).map(position).collect();
+            for (at, &piece) in list.iter().enumerate() {
+                all[piece].n_rows += n_rows;
+                all[piece].before.insert(at.checked_sub(1).map(|earlier| list[earlier]));
+                all[piece].after.insert(list.get(at + 1).copied());
+            }
+            lists.push((list, n_rows));
+        }
+        let is_written_in = |piece: &&Piece| piece.n_rows == 1 && !is_number(&piece.text);
+        let has_write_ins = all.iter().filter(is_written_in).count() > FEW_WRITTEN_IN;
+        Self { separator, pieces: all, cells: lists, has_write_ins }
+    }
+
+    pub fn has_write_ins(&self) -> bool {
+        self.has_write_ins
+    }
+
+    fn is_written_in(&self, piece: usize) -> bool {
+        self.has_write_ins && self.pieces[piece].n_rows == 1 && !is_number(&self.pieces[piece].text)
+    }
+
+    /// The piece that is never seen apart from this one. An option may hold a comma or a space, as
+    /// `Books, magazines` does.
+    fn continuation(&self, piece: usize) -> Option<usize> {
+        let Piece { text, after, .. } = &self.pieces[piece];
+        let next = after.iter().next().copied().flatten().filter(|_| after.len() == 1)?;
+        (matches!(self.separator, ',' | ' ') && !is_number(text) && self.pieces[next].before.len() == 1)
+            .then_some(next)
+    }
+
+    fn begins_option(&self, piece: usize) -> bool {
+        let before = self.pieces[piece].before.iter().next().copied().flatten();
+        !self.is_written_in(piece) && before.is_none_or(|before| self.continuation(before) != Some(piece))
+    }
+
+    /// In natural order, and without those that were written in.
+    pub fn options(&self) -> Vec<String> {
+        let joint = if self.separator == ',' { ", " } else { " " };
+        let whole = |first| {
+            let run = std::iter::successors(Some(first), |&piece| self.continuation(piece));
+            run.map(|piece| self.pieces[piece].text.as_str()).collect::<Vec<_>>().join(joint)
+        };
+        let mut options: Vec<String> =
+            (0..self.pieces.len()).filter(|&piece| self.begins_option(piece)).map(whole).collect();
+        options.sort_by(|one, other| natural_order(one, other));
+        options
+    }
+
+    /// Whether options combine freely. The parts of `Yes, often` and `Paris, France` do not: they make few
+    /// combinations, and each keeps its place in the cell.
+    pub fn are_clear(&self) -> bool {
+        let is_option: Vec<bool> = (0..self.pieces.len()).map(|piece| self.begins_option(piece)).collect();
+        let ticked = |list: &[usize]| list.iter().copied().filter(|&piece| is_option[piece]).collect();
+        let sets: HashSet<Vec<usize>> = self.cells.iter().map(|(list, _)| ticked(list)).collect();
+        let mut places = HashMap::<usize, HashSet<usize>>::default();
+        for set in sets.iter().filter(|set| set.len() > 1) {
+            if set.iter().collect::<HashSet<_>>().len() < set.len() {
+                return false;
+            }
+            set.iter().enumerate().for_each(|(at, &option)| _ = places.entry(option).or_default().insert(at));
+        }
+        let n_free = places
+            .iter()
+            .filter(|&(&option, places)| places.len() > 1 || sets.contains(&vec![option]))
+            .count();
+        let n_options = is_option.iter().filter(|&&is_option| is_option).count();
+        let n_sets = sets.iter().filter(|set| !set.is_empty()).count();
+        let n_rows_with = |test: &dyn Fn(usize) -> bool| -> usize {
+            self.cells
+                .iter()
+                .filter(|(list, _)| list.iter().any(|&piece| test(piece)))
+                .map(|cell| cell.1)
+                .sum()
+        };
+        let is_prose = n_rows_with(&|piece| self.is_written_in(piece)) as f64
+            > MOST_WRITTEN_IN * n_rows_with(&|_| true) as f64;
+        // Many levels have several words, as `North East` does, so spaces need more to show for them.
+        let combine = match self.separator {
+            ' ' => 2 * n_sets > 3 * n_options + 4 && 4 * n_free >= 3 * places.len() && self.are_names(),
+            _ => n_sets > n_options && 2 * n_free >= places.len(),
+        };
+        combine && !is_prose && n_options <= MOST_CLEAR_OPTIONS
+    }
+
+    /// Whether the pieces are what a form's builder calls its choices, which it never has written in.
+    fn are_names(&self) -> bool {
+        let is_name =
+            |text: &str| text.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+        !self.has_write_ins
+            && self.cells.iter().any(|(list, _)| list.len() > 2)
+            && self.pieces.iter().all(|piece| is_name(&piece.text))
+    }
+}
+
+fn is_number(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
