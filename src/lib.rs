@@ -72,8 +72,8 @@ pub use inference::{ErrorMethod, WaldTest};
 pub use losses::{BetaBernoulli, Loss, Losses, Prior, PriorFit, fit_prior};
 pub use model::{
     AnotherGroup, Assignments, Batch, Changes, Coefficient, ColumnModel, Component, CovariateTest,
-    Covariates, Drift, Estimate, Evidence, Fill, Group, GroupChange, Loading, Mark, Model, ParameterEstimate,
-    PlainFit, Profile, Reasons, Refit, RowSize, SearchRecord, Share, Shift, Trait,
+    Covariates, Drift, Estimate, Evidence, Fill, Group, GroupChange, Loading, Mark, Model, NO_GROUP,
+    ParameterEstimate, PlainFit, Profile, Reasons, Refit, RowSize, SearchRecord, Share, Shift, Trait,
 };
 #[cfg(feature = "report")]
 pub use report::{Paper, Report};

@@ -186,7 +186,7 @@ impl Model {
 
     /// Each row's most probable group.
     pub fn predict_groups(&self, frame: &Frame) -> Result<Array1<usize>> {
-        Ok(self.assign(frame)?.flat_map(|batch| batch.groups).collect())
+        Ok(self.assign(frame)?.flat_map(|batch| batch.or_no_group(&batch.groups)).collect())
     }
 
     /// The probability of each row (first axis) being in each group.

@@ -55,7 +55,7 @@ use ndarray::Array1;
 pub(crate) use predict::agreement;
 #[cfg(feature = "report")]
 pub(crate) use predict::contingency;
-pub use predict::{Assignments, Batch};
+pub use predict::{Assignments, Batch, NO_GROUP};
 #[cfg(feature = "report")]
 pub(crate) use profile::mean_level;
 pub use profile::{Estimate, Profile};

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use ndarray::{Array1, Array2, s};
+use ndarray::{Array1, Array2, Zip, s};
 
 use super::{
     Cut, Drift, Model, Reasons,
@@ -26,6 +26,9 @@ use crate::{
 const BATCH_CELLS: usize = 1 << 19;
 /// Each batch arranges the parameters anew, which for hundreds of components takes as long as scoring many rows.
 const FEWEST_BATCH_ROWS: usize = 1 << 13;
+
+/// What [`Model::predict`] and [`Model::predict_groups`] give a row that has no value in any of the model's columns.
+pub const NO_GROUP: usize = usize::MAX;
 
 /// What a model makes of consecutive rows.
 #[derive(Debug, Clone)]
@@ -57,6 +60,15 @@ pub struct Batch {
     pub unusual: Option<Array1<f64>>,
     /// After [`Assignments::with_reasons`], why each row is in its group, and what makes it odd.
     pub reasons: Option<Vec<Reasons>>,
+}
+
+impl Batch {
+    /// [`Self::components`] or [`Self::groups`], with [`NO_GROUP`] for each empty row.
+    pub fn or_no_group(&self, labels: &Array1<usize>) -> Array1<usize> {
+        Zip::from(labels)
+            .and(&self.is_empty)
+            .map_collect(|&label, &is_empty| if is_empty { NO_GROUP } else { label })
+    }
 }
 
 /// A frame's rows, assigned one [`Batch`] at a time.
@@ -309,9 +321,9 @@ impl Model {
             .collect()
     }
 
-    /// Each row's most probable component. For an [empty](Batch::is_empty) row that is merely the largest.
+    /// Each row's most probable component, or [`NO_GROUP`].
     pub fn predict(&self, frame: &Frame) -> Result<Array1<usize>> {
-        Ok(self.assign(frame)?.flat_map(|batch| batch.components).collect())
+        Ok(self.assign(frame)?.flat_map(|batch| batch.or_no_group(&batch.components)).collect())
     }
 
     /// The probability of each row (first axis) being in each component.

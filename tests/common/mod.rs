@@ -104,3 +104,12 @@ pub fn age_and_hours(row: usize) -> String {
         42.0 - 24.0 * is_old + 4.0 * normal(random)
     )
 }
+
+/// The sums of some probabilities over a table's rows that have a group.
+pub fn sizes(model: &fabmix::Model, table: &Table, probabilities: Array2<f64>) -> ndarray::Array1<f64> {
+    model
+        .predict(table.frame())
+        .unwrap()
+        .mapv(|label| f64::from(label != fabmix::NO_GROUP))
+        .dot(&probabilities)
+}

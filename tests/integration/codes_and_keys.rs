@@ -110,6 +110,7 @@ fn keys_are_not_fitted() {
     assert!(!is_fitted("postcode", |row| format!("SW{} 2AB", row % 20)));
     assert!(!is_fitted("Phone number", scattered(5_550_000, 9973)));
     assert!(!is_fitted("v7", scattered(4_000_000_000, 999_999_937)));
+    assert!(!is_fitted("v7", |row| (1000 + 5 * row + row % 4).to_string()));
     assert!(!is_fitted("site_id", |row| (row % 5).to_string()));
 }
 

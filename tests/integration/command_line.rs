@@ -168,7 +168,7 @@ fn bad_input_gets_one_message_and_the_right_status() {
 fn missing_codes_apply_to_all_columns_or_to_those_named() {
     let rows = "a,b,c,d\n".to_owned() + &"1,1,1,x\n2,2,2,y\n9,9,9,k=9\n-8,-8,-8,z\n".repeat(5);
     let levels = |setting: &str| {
-        let line = format!("fit - --components 1 --json --missing {setting}");
+        let line = format!("fit - --components 1 --json --keep-codes --missing {setting}");
         let summary: Value = succeed(&TempDir::new().unwrap(), &line, &rows).parse().unwrap();
         [0, 1, 2, 3].map(|column| summary["columns"][column]["levels"].as_array().unwrap().len())
     };

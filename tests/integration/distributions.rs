@@ -91,7 +91,7 @@ fn a_wild_cell_is_named_and_leaves_the_other_rows_alone() {
     let (clean, text) = (bundled("faithful"), std::fs::read_to_string("datasets/faithful.csv").unwrap());
     let expected = Learner::new().fit(&clean).unwrap().probabilities(clean.frame()).unwrap();
     for (line, column) in [("3.5,9999", "waiting"), ("-99,70", "eruptions"), ("3.5,1e12", "waiting")] {
-        let spoiled = Table::new(&read(&format!("{text}{line}\n")), &Roles::new()).unwrap();
+        let spoiled = Table::new(&read(&format!("{text}{line}\n")).keep_codes(true), &Roles::new()).unwrap();
         let model = Learner::new().fit(&spoiled).unwrap();
         assert_eq!((model.n_components(), model.n_outliers()), (2, 1.0), "{line}");
         let batch = model.assign(clean.frame()).unwrap().next().unwrap();
@@ -116,9 +116,12 @@ fn codes_for_a_gap_do_not_hide_the_groups() {
         (0..4).map(|at| 50.0 + 20.0 * f64::from(at == row % 3) + 4.0 * normal(random)).collect()
     });
     (0..8).for_each(|at| cells[[70 * at, at % 4]] = -999.0);
-    let model = fit(&cells);
-    assert_eq!((model.n_components(), model.n_outliers()), (3, 8.0));
-    assert_eq!(distributions(&model), [Distribution::Normal; 4]);
+    for (keeps_codes, n_outliers) in [(false, 0.0), (true, 8.0)] {
+        let frame = crate::common::frame(&cells).keep_codes(keeps_codes);
+        let model = Learner::new().fit(&Table::new(&frame, &Roles::new()).unwrap()).unwrap();
+        assert_eq!((model.n_components(), model.n_outliers()), (3, n_outliers));
+        assert_eq!(distributions(&model), [Distribution::Normal; 4]);
+    }
 }
 
 #[test]

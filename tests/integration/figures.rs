@@ -12,14 +12,14 @@ use fabmix::{ColumnType::*, Covariance, Error, Estimate, Learner, Loss, Method, 
 use ndarray::{Array2, Axis, concatenate};
 use statrs::function::factorial::ln_binomial;
 
-use crate::common::{assert_near, bundled, frame, plain, table, three_groups, typed};
+use crate::common::{assert_near, bundled, frame, plain, sizes, table, three_groups, typed};
 
 #[test]
 fn predictions_add_up_to_the_fits_figures() {
     for name in ["zoo", "votes", "iris", "gss82", "soybean"] {
         let table = bundled(name);
         let model = Learner::new().restarts(1).fit(&table).unwrap();
-        let sizes = model.probabilities(table.frame()).unwrap().sum_axis(Axis(0));
+        let sizes = sizes(&model, &table, model.probabilities(table.frame()).unwrap());
         let log_likelihood = model.scores(table.frame()).unwrap().sum();
         assert_near(model.log_likelihood(), log_likelihood, 1e-8);
         model
@@ -27,7 +27,7 @@ fn predictions_add_up_to_the_fits_figures() {
             .for_each(|component| assert_near(component.size(), sizes[component.index()], 1e-9));
         assert!(sizes.iter().is_sorted_by(|a, b| a >= b), "{name}: {sizes}");
 
-        let (ln_rows, fic) = ((table.n_rows() as f64).ln(), model.fic().unwrap());
+        let (ln_rows, fic) = ((table.n_fitted_rows() as f64).ln(), model.fic().unwrap());
         let own: f64 =
             model.components().map(|c| c.n_parameters() as f64 / 2.0 * sizes[c.index()].ln()).sum();
         let weights = (model.n_components() - 1) as f64 / 2.0 * ln_rows;

@@ -104,7 +104,11 @@ fn a_saved_model_is_cut_at_every_level_without_refitting() {
         for group in cut.groups() {
             let n_assigned = labels.iter().filter(|&&label| label == group.index()).count();
             assert_eq!(group.n_assigned(), Some(n_assigned as f64));
-            assert_near(chances.column(group.index()).sum(), group.size(), 1e-6);
+            assert_near(
+                crate::common::sizes(&cut, &table, chances.clone())[group.index()],
+                group.size(),
+                1e-6,
+            );
         }
         assert!(cut.groups().map(|group| -group.weight()).is_sorted());
         let homes: Vec<usize> = cut.components().map(|component| component.group().index()).collect();

@@ -19,11 +19,11 @@ fn remedies(message: &Message) -> Vec<Remedy> {
 
 /// A table with a note of every kind that another front end must word in its own way.
 fn untidy() -> Table {
-    let mut text = "id,n,class,serial,calls --tol,pet,score,ticked\n".to_owned();
+    let mut text = "id,n,class,stamp,calls --tol,pet,score,ticked\n".to_owned();
     for row in 0..90 {
         let (pet, score) = (["cat", "Cat", "dog"][row % 3], ["1", "2", "3", "4", "refused"][row % 5]);
-        let (serial, calls, ticked) = (row * row + 500, row * 7 % 15, ["x", ""][row % 2]);
-        text += &format!("{row},{},{},{serial},{calls},{pet},{score},{ticked}\n", row % 4 + 1, row % 2);
+        let (stamp, calls, ticked) = (row * row + 500, row * 7 % 15, ["web", ""][row % 2]);
+        text += &format!("{row},{},{},{stamp},{calls},{pet},{score},{ticked}\n", row % 4 + 1, row % 2);
     }
     table(&text).unwrap()
 }
@@ -39,7 +39,7 @@ fn a_note_has_a_kind_and_remedies() {
     assert!(has(NoteKind::SetAside, Remedy::Switch(Setting::GapsAsLevel, true)));
     assert!(has(NoteKind::Levels, Remedy::Take(Step::MakeGap)));
     assert!(has(NoteKind::ColumnRole, Remedy::Set(Setting::Weights, "n".into())));
-    assert!(has(NoteKind::ColumnRole, Remedy::Set(Setting::Id, "serial".into())));
+    assert!(has(NoteKind::ColumnRole, Remedy::Set(Setting::Id, "stamp".into())));
     assert_eq!(table.notes(), table.typed_notes().iter().map(Note::to_string).collect::<Vec<_>>());
 }
 

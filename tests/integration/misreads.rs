@@ -105,9 +105,11 @@ fn values_that_only_resemble_codes_are_left_in_peace() {
 #[test]
 fn the_remedy_for_a_code_spares_other_columns() {
     let (item, age) = (coded(1, 5, 99.0, 20), coded(18, 98, 99.0, 50));
-    let before = table(&[("q1", &item), ("q2", &item), ("q3", &item), ("age", &age), ("q 4", &item)]);
-    assert!(before.notes()[0].ends_with("--missing 'q1:q3,q 4=99' if so."), "{:?}", before.notes());
-    let frame = before.frame().clone().with_missing(&["q1:q3,q 4"], ["99"]).unwrap();
+    let columns: [(_, Cells<'_>); 5] =
+        [("q1", &item), ("q2", &item), ("q3", &item), ("age", &age), ("q 4", &item)];
+    let before = table(&columns);
+    assert!(before.notes()[0].contains("--missing 'q1:q3,q 4=99' confirms"), "{:?}", before.notes());
+    let frame = read(&text(",", &columns)).with_missing(&["q1:q3,q 4"], ["99"]).unwrap();
     assert_eq!(
         frame.columns().map(|column| column.number(5)).collect::<Vec<_>>(),
         [None, None, None, Some(99.0), None]
@@ -118,7 +120,7 @@ fn the_remedy_for_a_code_spares_other_columns() {
 #[test]
 fn a_model_points_out_codes_in_new_rows() {
     let frame = read(&text(",", &[("v", &coded(100, 400, 9999.0, 20))]));
-    let clean = Table::new(&frame.clone().with_missing(&["v"], ["9999"]).unwrap(), &Roles::new()).unwrap();
+    let clean = table(&[("v", &coded(100, 400, 250.0, 20))]);
     let model = Learner::new().components(1).fit(&clean).unwrap();
     assert_eq!(model.assign(&frame).unwrap().typed_notes()[0].kind(), NoteKind::MissingCodes);
     assert!(model.assign(clean.frame()).unwrap().notes().is_empty());
@@ -140,7 +142,7 @@ fn padded_and_long_keys_are_keys_however_they_repeat() {
 }
 
 #[test]
-fn ticked_options_are_levels_whatever_marks_the_decimals() {
+fn ticked_options_are_split_whatever_marks_the_decimals() {
     let pairs = |row: usize| {
         if row.is_multiple_of(10) {
             format!("\"{},{}\"", 1 + row % 4, 6 + row % 3)
@@ -157,7 +159,7 @@ fn ticked_options_are_levels_whatever_marks_the_decimals() {
                 &[("ticked", ticked), ("height", &|row| format!("1{mark}{}", 50 + row % 40))],
             );
             let table = Table::new(&read(&file), &Roles::new()).unwrap();
-            assert!(table.columns()[0].levels().iter().any(|level| level.contains(',')), "{delimiter}");
+            assert_eq!([0, 1].map(|at| table.columns()[at].name()), ["ticked/1", "ticked/2"], "{delimiter}");
             assert!(table.notes().concat().contains("ticked options"));
             assert_eq!(table.frame().column("height").unwrap().number(1), Some(1.51));
         }
@@ -167,12 +169,15 @@ fn ticked_options_are_levels_whatever_marks_the_decimals() {
 #[test]
 fn doubtful_pairs_are_options_unless_commas_mark_decimals() {
     let cells = |row: usize| ["\"2,8\"", "\"1,3\"", "1", "2"][row % 4].to_owned();
-    let levels = |reader: Reader, delimiter| {
+    let n_columns = |reader: Reader, delimiter| {
         let frame = reader.read_from(text(delimiter, &[("v", &cells), ("b", &bit)]).as_bytes()).unwrap();
-        Table::new(&frame, &Roles::new()).unwrap().columns()[0].levels().len()
+        Table::new(&frame, &Roles::new()).unwrap().columns().len() - 1
     };
-    assert_eq!([levels(Reader::new(), ","), levels(Reader::new(), ";")], [4, 0]);
-    assert_eq!([levels(Reader::new().decimal(','), ","), levels(Reader::new().decimal('.'), ";")], [0, 4]);
+    assert_eq!([n_columns(Reader::new(), ","), n_columns(Reader::new(), ";")], [4, 1]);
+    assert_eq!(
+        [n_columns(Reader::new().decimal(','), ","), n_columns(Reader::new().decimal('.'), ";")],
+        [1, 4]
+    );
 }
 
 #[test]

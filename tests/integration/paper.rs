@@ -131,5 +131,6 @@ fn rows_that_were_not_asked_get_a_note() {
     let table =
         Table::new(&Frame::read("datasets/gss18.csv").unwrap(), &Roles::new().columns(["abhlth:abany"]))
             .unwrap();
-    assert!(table.notes()[0].starts_with("33% of the rows have no value"), "{:?}", table.notes());
+    assert!(table.notes()[0].ends_with("no value in any fitted column: 785 rows."), "{:?}", table.notes());
+    assert_eq!(table.n_fitted_rows(), table.n_rows() - 785);
 }

@@ -44,7 +44,7 @@ fn assert_refused(file: &str, roles: Roles, parts: &[&str]) {
 
 #[test]
 fn types_and_levels_are_guessed() {
-    let cases: [(&[&str], &str); 15] = [
+    let cases: [(&[&str], &str); 16] = [
         (&["2", "1", "1.0"], "binary 1|2"),
         (&["yes", "no", "YES", "No", "yes", "no"], "binary no|yes"),
         (&["ja", "nein"], "binary nein|ja"),
@@ -57,7 +57,8 @@ fn types_and_levels_are_guessed() {
         (&["Zu\u{308}rich", "Zürich", "Bern", "Bern", "Bern."], "binary Bern|Zürich"),
         (&["0.5", "1", "1.5"], "gaussian"),
         (&["7"], "constant"),
-        (&["x", ""], "constant but for gaps"),
+        (&["x", ""], "binary 0|x"),
+        (&["web", ""], "constant but for gaps"),
         (&["NA"], "empty"),
         (&["2024-01-31", "1/2/2024 9:30", "3 March 2024"], "dates"),
     ];
@@ -164,7 +165,7 @@ fn roles_and_types_override_the_guess() {
         verdict(&cycling(&["y", "n", ""]), Roles::new().gaps_as_level(true)),
         "categorical n|y|(missing)"
     );
-    assert_eq!(verdict(&cycling(&["x", ""]), Roles::new().gaps_as_level(true)), "binary x|(missing)");
+    assert_eq!(verdict(&cycling(&["web", ""]), Roles::new().gaps_as_level(true)), "binary 0|web");
 }
 
 #[test]

@@ -136,7 +136,8 @@ fn binarising_spares_the_columns_that_are_not_fitted() {
     let [model, expected] = tables.each_ref().map(|table| plain().components(2).fit(table).unwrap());
     assert_eq!(model.log_likelihood(), expected.log_likelihood());
     assert!(model.assign(&counts).unwrap().notes().is_empty());
-    assert_noted(model.assign(&counts.clone().binarise(false)).unwrap().notes(), "pass --binarise");
+    assert!(model.assign(&counts.clone().binarise(false)).unwrap().notes().is_empty());
+    assert_noted(expected.assign(&counts.clone().binarise(false)).unwrap().notes(), "pass --binarise");
     let typed = Table::new(&counts, &roles.column_type(["a"], ColumnType::Gaussian)).unwrap();
     assert_eq!(typed.columns()[0].column_type(), ColumnType::Gaussian);
 }

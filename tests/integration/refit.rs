@@ -106,7 +106,7 @@ fn joined_groups_keep_their_components() {
     let old =
         Learner::new().fit(&table).unwrap().with_groups(2).unwrap().with_names(["left", "right"]).unwrap();
     // The smaller party's rows count three times.
-    let weights = old.predict_groups(table.frame()).unwrap().mapv(|group| 1.0 + 2.0 * group as f64);
+    let weights = old.predict_groups(table.frame()).unwrap().mapv(|group| 1.0 + 2.0 * f64::from(group == 1));
     let rows = table.frame().clone().push_numbers("w", weights).unwrap();
     let table = Table::for_model(&rows, &Roles::new().weights("w").truth("Class"), &old).unwrap();
     let Refit { model, changes, .. } = Learner::new().refit(&old, &table).unwrap();

@@ -21,7 +21,7 @@ use crate::{
 
 /// A heap is at least this many rows, and this share of them.
 const FEWEST_HEAPED: (f64, f64) = (3.0, 0.01);
-/// A column ends abruptly if the upper half of its range has this many rows, and this share of them. Otherwise it
+/// A column ends abruptly if that end has this many rows, and this share of them. Otherwise it
 /// has a tail, in which a stray value is to be expected.
 const FEWEST_AT_END: (f64, f64) = (10.0, 0.03);
 /// The nats by which a hole before a code must be unlikely: once in a thousand.
@@ -139,21 +139,24 @@ impl<'a> Spread<'a> {
         self.levels.as_ref().is_some_and(|levels| levels.iter().all(|level| levels.contains(&-level)))
     }
 
-    /// Whether the levels count up from 0 or 1, and leave no number out.
-    fn is_scale(&self) -> bool {
-        let within =
-            |levels: &[f64]| levels.iter().filter(|level| (self.low..=self.high).contains(level)).count();
-        self.low <= 1.0 && self.levels.as_ref().is_some_and(|all| within(all) as f64 > self.high - self.low)
+    /// The number of levels that are no codes. `None` for measurements.
+    fn n_ordinary(&self) -> Option<usize> {
+        Some(self.levels.as_ref()?.iter().filter(|level| (self.low..=self.high).contains(level)).count())
     }
 
-    /// Whether the half of the range that faces a code is well filled.
-    fn ends_abruptly(&self, code: f64) -> bool {
-        let (middle, edge) = (self.low.midpoint(self.high), code.clamp(self.low, self.high));
-        let half = middle.min(edge)..=middle.max(edge);
-        let weight = self
-            .cells
-            .fold_numbers(0.0, |sum, number, weight| sum + weight * f64::from(half.contains(&number)));
-        weight >= FEWEST_AT_END.0.max(FEWEST_AT_END.1 * self.total)
+    /// Whether the levels count up from 0 or 1 or from as far below, and leave no number out.
+    fn is_scale(&self) -> bool {
+        (-self.high..=1.0).contains(&self.low)
+            && self.n_ordinary().is_some_and(|count| count as f64 > self.high - self.low)
+            && self.cells.is_whole()
+    }
+
+    /// The weight at the end that faces a code: a scale's last level, or half of any other range.
+    fn weight_at_end(&self, code: f64) -> f64 {
+        let edge = code.clamp(self.low, self.high);
+        let inner = if self.is_scale() { edge } else { self.low.midpoint(self.high) };
+        let end = inner.min(edge)..=inner.max(edge);
+        self.cells.fold_numbers(0.0, |sum, number, weight| sum + weight * f64::from(end.contains(&number)))
     }
 
     /// For a code beyond the other values.
@@ -170,17 +173,24 @@ impl<'a> Spread<'a> {
         // If rows thin out along a tail, each is as likely to fall on any value of the hole as on the code.
         let step = if self.cells.is_whole() { 1.0 } else { range / 100.0 };
         let is_unlikely = weight * (hole / step).ln() > EVIDENCE;
+        let at_end = self.weight_at_end(code);
+        let ends_abruptly = at_end >= FEWEST_AT_END.0.max(FEWEST_AT_END.1 * self.total);
         let is_sure = if is_scale {
-            // Few do anything on six days of the week.
-            let is_week = code == 7.0 && self.high == 5.0 && self.codes.iter().all(|other| other.0 <= code);
-            !is_week && (is_unlikely || ((hole > 2.0 || is_negative) && self.ends_abruptly(code)))
+            // Without a 9, a 7 or 8 may be the tail of a count, a dose that many rows have, or every day of the week.
+            let is_value = matches!(code, 7.0 | 8.0)
+                && self.codes.iter().all(|other| other.0 <= code)
+                && (!ends_abruptly || 3.0 * weight > self.total || (code == 7.0 && self.high == 5.0));
+            let stands_out = (ends_abruptly && (is_negative || hole + weight.min(2.0) > 4.0))
+                || (hole > 2.0 && weight > 3.0 * at_end.max(1.0));
+            !is_value && (is_unlikely || stands_out)
         } else {
             // Hours may run 24, 48 and 96, so the rarer codes must lie further out than 99.
             let is_usual = is_negative || code.abs() >= 99.0;
             let is_wide = |ranges: f64| hole > if is_usual { ranges * range } else { 3.0 * range };
+            let is_below_zero = is_negative && self.n_ordinary().is_none_or(|count| count > 2);
             is_far_code(self.cells.column, code)
-                && ((is_unlikely && (is_negative || is_wide(0.5)))
-                    || (is_wide(1.0) && self.ends_abruptly(code))
+                && ((is_unlikely && (is_below_zero || is_wide(0.5)))
+                    || (is_wide(1.0) && ends_abruptly)
                     || (is_wide(3.0) && code.abs() >= LONG_CODE))
         };
         Some(match (is_sure, self.is_heap(weight)) {
@@ -198,10 +208,10 @@ impl<'a> Spread<'a> {
                 (is_among_words && !(0.0..10.0).contains(&code)).then_some(Suspicion::Sure)
             }
             None => {
-                let is_odd =
-                    code.abs() >= LONG_CODE || (code < 0.0 && code == self.low && self.codes[0].0 == code);
+                let is_only_negative = code == -1.0 && self.low == code && self.codes[0].0 == code;
+                let is_odd = code.abs() >= LONG_CODE || (code > 90.0 && code > self.high) || is_only_negative;
                 (is_odd && self.is_heap(weight) && weight > 3.0 * heaviest_other(self.cells))
-                    .then_some(Suspicion::Heaped)
+                    .then_some(if is_only_negative { Suspicion::Sure } else { Suspicion::Heaped })
             }
         }
     }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashSet;
 
-use super::{MOST_CATEGORIES, Weighted};
+use super::{MOST_CATEGORIES, Weighted, labels::FEWEST_RISING};
 use crate::{
     Column, ColumnType, FrameColumn,
     data::{
@@ -22,8 +22,6 @@ const LABELS: [&str; 9] =
     ["class", "target", "label", "labels", "truth", "cluster", "species", "group", "component"];
 /// This many columns may be a vocabulary.
 const FEWEST_WORDS: usize = 100;
-/// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
-const FEWEST_RISING: usize = 50;
 
 /// Frequencies of rows that fill few of the possible cells are mostly small. Weights are not, if their median is above this.
 const LARGEST_FREQUENCY: f64 = 10.0;

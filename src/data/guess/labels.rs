@@ -17,6 +17,10 @@ const LONG_KEY: f64 = 1e17;
 /// So are those of this many digits, if they all have as many, are spread widely, and fill this many rows.
 const KEY_DIGITS: f64 = 8.0;
 const FEWEST_KEYS: f64 = 30.0;
+/// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
+pub(super) const FEWEST_RISING: usize = 50;
+/// The most, as a share of their range, by which the quartiles of such keys are out of place.
+const UNEVEN: f64 = 0.08;
 
 /// Why a column with many numbers is no measurement, if it is none.
 pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
@@ -36,7 +40,10 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
     let is_key = if is_padded(2) {
         !all_within(0.0..32.0) || is_padded(3) || names_its_rows(cells)
     } else {
-        all_within(LONG_KEY..1e20) || has_one_length(cells) || (is_counter(column) && names_its_rows(cells))
+        all_within(LONG_KEY..1e20)
+            || has_one_length(cells)
+            || rises_evenly(cells)
+            || (is_counter(column) && names_its_rows(cells))
     };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)
 }
@@ -52,6 +59,21 @@ fn has_one_length(cells: Weighted<'_>) -> bool {
         && high - low > 1e5
         && cells.total_weight >= FEWEST_KEYS
         && round() < 0.5 * cells.total_weight
+}
+
+/// Whether the numbers rise in every row, as those of a register do from which some rows were taken. A sorted
+/// measurement crowds in its middle or at one end.
+fn rises_evenly(cells: Weighted<'_>) -> bool {
+    let numbers = || cells.numbers().map(|(number, _)| number);
+    if !numbers().is_sorted_by(|one, next| one < next) {
+        return false;
+    }
+    let sorted: Vec<f64> = numbers().collect();
+    let is_in_place = |quarters: usize| {
+        let (low, high, last) = (sorted[0], sorted[sorted.len() - 1], sorted.len() - 1);
+        ((sorted[quarters * last / 4] - low) / (high - low) - quarters as f64 / 4.0).abs() < UNEVEN
+    };
+    sorted.len() >= FEWEST_RISING && (1..4).all(is_in_place)
 }
 
 /// Whether the column numbers the rows, from any start.

@@ -15,7 +15,7 @@ const NAME_WORDS: &str = "name names nom nombre nome naam";
 const OF_A_NAME: &str = "first last full given family middle maiden second preferred legal your what is the of s and \
     please enter";
 const PEOPLE: &str = "advisor agent applicant assignee author buyer caregiver carer caseworker child client clinician \
-    coach contact customer doctor donor driver employee enumerator father gp guardian guest holder instructor \
+    coach contact customer doctor donor driver employee enumerator father guardian guest holder instructor \
     interviewer manager member mother nurse owner parent participant passenger patient person physician player pupil \
     rater rep respondent reviewer salesperson spouse staff student subject supervisor surgeon teacher therapist \
     user volunteer";

@@ -14,19 +14,22 @@ use crate::{
 const TICKS: [&str; 10] = ["x", "✓", "✔", "☑", "✅", "ticked", "checked", "selected", "marked", "on"];
 /// Columns with fewer blanks than this may be constants that a few rows lack.
 const FEWEST_BLANKS: f64 = 0.2;
+/// A tick may be written as the number of its option. A larger one is a measurement that few rows have.
+const MOST_OPTIONS: f64 = 40.0;
 
 /// Whether a cell is empty, or spelled as programs write an empty one. A missing code is not.
 pub(super) fn is_blank(word: &Word) -> bool {
     word.value == Value::Gap && Lexicon::default().value(&word.text) == Value::Gap
 }
 
-/// The one answer of a column that has it or a blank, unless that answer is no.
+/// The one answer of a column that has it or a blank, if that could be a tick.
 fn only_answer(column: FrameColumn<'_>) -> Option<&str> {
     let Cells::Coded(coded) = column.cells() else { return None };
     let mut answers = coded.words.iter().filter(|word| word.value != Value::Gap);
     let (first, key) = (answers.next()?, |word: &Word| Key::new(&word.text, word.value));
+    let is_option = |number: f64| number.fract() == 0.0 && (1.0..=MOST_OPTIONS).contains(&number);
     let is_alone = coded.words.iter().any(is_blank) && answers.all(|word| key(word) == key(first));
-    (is_alone && first.value != Value::Number(0.0) && answer(&first.text) != Some(false))
+    (is_alone && first.value.number().is_none_or(is_option) && answer(&first.text) != Some(false))
         .then_some(&first.text)
 }
 

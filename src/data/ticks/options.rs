@@ -8,6 +8,8 @@ use crate::data::lexicon::{fold, natural_order, normalise};
 const FEW_WRITTEN_IN: usize = 2;
 /// In prose, more than this share of the cells have words that no other cell has.
 const MOST_WRITTEN_IN: f64 = 0.3;
+/// If a smaller share of the cells have several options, those are levels with a separator in them.
+const FEWEST_LISTS: f64 = 0.08;
 const MOST_CLEAR_OPTIONS: usize = 200;
 
 /// A cell's parts. A separator in brackets belongs to its option, as in `Sport (golf, chess)`.
@@ -103,7 +105,8 @@ impl Lists {
     /// combinations, and each keeps its place in the cell.
     pub fn are_clear(&self) -> bool {
         let is_option: Vec<bool> = (0..self.pieces.len()).map(|piece| self.begins_option(piece)).collect();
-        let ticked = |list: &[usize]| list.iter().copied().filter(|&piece| is_option[piece]).collect();
+        let ticked =
+            |list: &[usize]| list.iter().copied().filter(|&piece| is_option[piece]).collect::<Vec<_>>();
         let sets: HashSet<Vec<usize>> = self.cells.iter().map(|(list, _)| ticked(list)).collect();
         let mut places = HashMap::<usize, HashSet<usize>>::default();
         for set in sets.iter().filter(|set| set.len() > 1) {
@@ -118,21 +121,18 @@ impl Lists {
             .count();
         let n_options = is_option.iter().filter(|&&is_option| is_option).count();
         let n_sets = sets.iter().filter(|set| !set.is_empty()).count();
-        let n_rows_with = |test: &dyn Fn(usize) -> bool| -> usize {
-            self.cells
-                .iter()
-                .filter(|(list, _)| list.iter().any(|&piece| test(piece)))
-                .map(|cell| cell.1)
-                .sum()
+        let share = |test: &dyn Fn(&[usize]) -> bool| {
+            let n_rows: usize = self.cells.iter().filter(|cell| test(&cell.0)).map(|cell| cell.1).sum();
+            n_rows as f64 / self.cells.iter().map(|cell| cell.1).sum::<usize>() as f64
         };
-        let is_prose = n_rows_with(&|piece| self.is_written_in(piece)) as f64
-            > MOST_WRITTEN_IN * n_rows_with(&|_| true) as f64;
+        let is_prose = share(&|list| list.iter().any(|&piece| self.is_written_in(piece))) > MOST_WRITTEN_IN;
+        let are_usual = share(&|list| ticked(list).len() > 1) >= FEWEST_LISTS;
         // Many levels have several words, as `North East` does, so spaces need more to show for them.
         let combine = match self.separator {
             ' ' => 2 * n_sets > 3 * n_options + 4 && 4 * n_free >= 3 * places.len() && self.are_names(),
             _ => n_sets > n_options && 2 * n_free >= places.len(),
         };
-        combine && !is_prose && n_options <= MOST_CLEAR_OPTIONS
+        combine && are_usual && !is_prose && n_options <= MOST_CLEAR_OPTIONS
     }
 
     /// Whether the pieces are what a form's builder calls its choices, which it never has written in.
