@@ -73,12 +73,18 @@ impl Lexicon {
 
     #[inline]
     pub fn value(&self, text: &str) -> Value {
-        let value = match self.number(text) {
-            Some(number) => Value::Number(number),
-            None if GAPS.contains(&text) => Value::Gap,
-            None => Value::Text,
-        };
+        let value = self.plain_value(text);
         if self.is_code(text, value) { Value::Gap } else { value }
+    }
+
+    /// What a cell means without the codes for gaps.
+    #[inline]
+    pub fn plain_value(&self, text: &str) -> Value {
+        match self.number(text) {
+            Some(number) => Value::Number(number),
+            None if is_gap_word(text) => Value::Gap,
+            None => Value::Text,
+        }
     }
 
     #[inline]
@@ -135,6 +141,12 @@ impl Lexicon {
         }
         Some(())
     }
+}
+
+/// Whether a cell is a gap in any table that does not declare it a level.
+#[inline]
+pub(crate) fn is_gap_word(text: &str) -> bool {
+    GAPS.contains(&text)
 }
 
 /// A number in single precision as it was written: 0.1, and not 0.10000000149.

@@ -16,6 +16,8 @@ pub(crate) use codes::Codes;
 pub use column::FrameColumn;
 pub(crate) use decimal::Decimal;
 pub(crate) use declared::Declared;
+#[cfg(any(feature = "parquet", feature = "spss", feature = "stata"))]
+pub(crate) use declared::Labelled;
 use foldhash::HashMap;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -128,10 +130,7 @@ impl Frame {
         levels: &[String],
         codes: impl IntoIterator<Item = Option<u32>>,
     ) -> Result<Self> {
-        let cells = self.collect(name.as_ref(), codes.into_iter(), |column, code| {
-            let level = code.map_or(Some(""), |code| levels.get(code as usize).map(String::as_str));
-            level.map(|level| column.push(level)).ok_or("the code is past the last level")
-        })?;
+        let cells = self.collect_labels(name.as_ref(), levels, codes)?;
         self.push(name.as_ref(), cells)
     }
 
@@ -279,6 +278,18 @@ impl Frame {
             Some(line) if !self.lines.are_rows => Place { line: Some(line), ..Place::default() },
             number => Place { row: number.or(Some(row as u64 + 1)), ..Place::default() },
         }
+    }
+
+    fn collect_labels(
+        &self,
+        name: &str,
+        levels: &[String],
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Cells> {
+        self.collect(name, codes.into_iter(), |column, code| {
+            let level = code.map_or(Some(""), |code| levels.get(code as usize).map(String::as_str));
+            level.map(|level| column.push(level)).ok_or("the code is past the last level")
+        })
     }
 
     fn collect_numbers(&self, name: &str, numbers: impl Iterator<Item = f64>) -> Result<Cells> {

@@ -9,12 +9,13 @@ use rayon::prelude::*;
 use super::{
     arrow,
     guard::decode,
-    typed::{Variable, assemble},
+    typed::{Variable, assemble, write_labels},
 };
 use crate::{
     Frame, Result,
     data::{
         frame::{Cells, ColumnBuilder, Declared, check_size},
+        guess::MOST_CATEGORIES,
         lexicon::{Lexicon, Value, tidy},
         wording::quote,
     },
@@ -48,6 +49,22 @@ fn variable(name: &str, array: &ArrayRef, metadata: &SpssMetadata) -> Result<Var
     let mut column = ColumnBuilder::new(&lexicon);
     decode(KIND, || Ok(arrow::pour(array, &mut column)?))?;
     let mut cells = column.finish();
+    let mut declared = Declared { label: metadata.variable_labels.get(name).cloned(), ..Declared::default() };
+    let mut by_text = Vec::new();
+    for (code, label) in metadata.variable_value_labels.get(name).into_iter().flatten() {
+        match code {
+            ambers::Value::Numeric(code) => declared.value_labels.push((*code, label.clone())),
+            ambers::Value::String(code) => by_text.push((tidy(code).to_owned(), label.clone())),
+        }
+    }
+    let has_label = |text: &str| !text.is_empty() && by_text.iter().any(|(code, _)| code == text);
+    if !by_text.is_empty() {
+        let mut coded = cells.coded(array.len(), usize::MAX).into_owned();
+        // A code such as `NA` is an answer if it has a label.
+        let answers = coded.words.iter_mut().filter(|word| word.value == Value::Gap && has_label(&word.text));
+        answers.for_each(|word| word.value = Value::Text);
+        cells = Cells::Coded(coded);
+    }
     if let Some(missing) = metadata.variable_missing_values.get(name) {
         cells.make_gaps(|text, value| {
             missing.iter().any(|missing| match missing {
@@ -59,25 +76,11 @@ fn variable(name: &str, array: &ArrayRef, metadata: &SpssMetadata) -> Result<Var
             })
         });
     }
-    let mut declared = Declared { label: metadata.variable_labels.get(name).cloned(), ..Declared::default() };
-    let mut by_text = Vec::new();
-    for (code, label) in metadata.variable_value_labels.get(name).into_iter().flatten() {
-        match code {
-            ambers::Value::Numeric(code) => declared.value_labels.push((*code, label.clone())),
-            ambers::Value::String(code) => by_text.push((tidy(code), label)),
-        }
-    }
-    // Codes that are text get the numbers of their places in the list.
-    if let Cells::Coded(coded) = &mut cells
-        && !by_text.is_empty()
+    // Free text may have a label or two, as for `don't know`.
+    let n_rows = array.len();
+    if !by_text.is_empty() && cells.spellings().count() <= MOST_CATEGORIES.max(by_text.len()).max(n_rows / 2)
     {
-        for word in coded.words.iter_mut().filter(|word| word.value != Value::Gap) {
-            let place = by_text.iter().position(|(code, _)| **code == *word.text);
-            let place = (place.unwrap_or(by_text.len() + declared.value_labels.len()) + 1) as f64;
-            let label = by_text.get(place as usize - 1).map_or(&*word.text, |(_, label)| label);
-            declared.value_labels.push((place, label.to_owned()));
-            word.value = Value::Number(place);
-        }
+        write_labels(&mut cells, n_rows, &mut declared, &by_text);
     }
     Ok(Variable { name: name.into(), cells, declared })
 }

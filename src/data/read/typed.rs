@@ -8,9 +8,9 @@ pub(super) use crate::data::frame::Variable;
 use crate::{
     Frame, Result,
     data::{
-        frame::{Cells, Coded, ColumnBuilder, MOST_WORDS},
+        frame::{Cells, ColumnBuilder, Declared, Labelled, MOST_WORDS, Word},
         guess::MOST_CATEGORIES,
-        lexicon::{Lexicon, Value, fold, normalise},
+        lexicon::{Lexicon, Value, natural_order, normalise},
     },
 };
 
@@ -23,45 +23,75 @@ pub(super) fn assemble(n_rows: usize, variables: Vec<Variable>) -> Result<Frame>
     let frame = Frame::new(n_rows).with_notes(make_unique(&mut names));
     names.iter().zip(variables).try_fold(frame, |frame, (name, Variable { mut cells, mut declared, .. })| {
         declared.label = declared.label.map(|label| normalise(&label)).filter(|label| !label.is_empty());
-        if let Some(labelled) = write_labels(&cells, n_rows, &declared.value_labels) {
-            let mut words: Vec<_> =
-                labelled.words.iter().filter_map(|word| word.value.number().zip(Some(&word.text))).collect();
-            words.sort_by(|one, other| one.0.total_cmp(&other.0));
-            declared.order = Some(words.into_iter().map(|(_, text)| text.to_string()).collect());
-            (cells, declared.is_labelled) = (Cells::Coded(labelled), true);
+        let labels =
+            declared.value_labels.iter().map(|(code, label)| ((code + 0.0).to_string(), label.clone()));
+        let labels: Vec<_> = labels.collect();
+        if is_mostly_labelled(&cells, n_rows, &declared.value_labels) {
+            write_labels(&mut cells, n_rows, &mut declared, &labels);
         }
         frame.push_declared(name, cells, declared)
     })
 }
 
-/// The cells with labels for their text. Each keeps its number, and so its place among the levels. `None` for
-/// a measurement, in which only a few values have labels.
-fn write_labels(cells: &Cells, n_rows: usize, labels: &[(f64, String)]) -> Option<Coded> {
-    let lexicon = Lexicon::default();
-    let labels = labels.iter().map(|(number, label)| (*number + 0.0, normalise(label)));
-    let labels: HashMap<u64, String> = labels
-        .filter(|(number, label)| !label.is_empty() && lexicon.value(label) != Value::Number(*number))
-        .map(|(number, label)| (number.to_bits(), label))
-        .collect();
-    let label_of = |value: Value| labels.get(&(value.number()? + 0.0).to_bits());
-    let mut coded = (!labels.is_empty()).then(|| cells.coded(n_rows, MOST_WORDS))?.into_owned();
-    let numbers: Vec<Value> =
-        coded.words.iter().map(|word| word.value).filter(|value| value.number().is_some()).collect();
-    let n_labelled = numbers.iter().filter_map(|&value| label_of(value)).count();
-    let is_scale = numbers.len() <= MOST_CATEGORIES
-        && numbers.iter().all(|value| value.number().is_some_and(|number| number.fract() == 0.0));
-    if coded.codes.len() < n_rows || n_labelled == 0 || !(is_scale || 2 * n_labelled > numbers.len()) {
-        return None;
+/// Whether numbers are codes for their labels. In a measurement, only a few values have labels.
+fn is_mostly_labelled(cells: &Cells, n_rows: usize, labels: &[(f64, String)]) -> bool {
+    if labels.is_empty() {
+        return false;
     }
+    let (coded, lexicon) = (cells.coded(n_rows, MOST_WORDS), Lexicon::default());
+    let labels: HashMap<u64, String> =
+        labels.iter().map(|(code, label)| ((code + 0.0).to_bits(), normalise(label))).collect();
+    let numbers: Vec<f64> = coded.words.iter().filter_map(|word| word.value.number()).collect();
+    let labelled = numbers.iter().filter_map(|&code| Some((code, labels.get(&(code + 0.0).to_bits())?)));
+    let mut labelled = labelled.filter(|(code, label)| !label.is_empty() && **label != code.to_string());
+    if coded.codes.len() < n_rows {
+        false
+    } else if numbers.len() <= MOST_CATEGORIES && numbers.iter().all(|number| number.fract() == 0.0) {
+        labelled.next().is_some()
+    } else {
+        2 * labelled.filter(|(code, label)| lexicon.value(label) != Value::Number(*code)).count()
+            > numbers.len()
+    }
+}
+
+/// Writes each cell as the label of its code. Codes that are numbers keep their values and give the order of the
+/// levels, and others have the order of `labels`.
+pub(super) fn write_labels(
+    cells: &mut Cells,
+    n_rows: usize,
+    declared: &mut Declared,
+    labels: &[(String, String)],
+) {
+    let mut coded = cells.coded(n_rows, usize::MAX).into_owned();
+    let labels = labels.iter().enumerate().map(|(place, (code, label))| (&**code, (place, normalise(label))));
+    let labels: HashMap<&str, (usize, String)> = labels.filter(|(_, (_, label))| !label.is_empty()).collect();
+    let mut words: Vec<&mut Word> = coded.words.iter_mut().filter(|word| word.value != Value::Gap).collect();
+    let are_numbers = words.iter().all(|word| word.value != Value::Text);
+    let place = |word: &Word| match word.value {
+        Value::Number(number) if are_numbers => number,
+        _ => labels.get(&*word.text).map_or(f64::INFINITY, |&(place, _)| place as f64),
+    };
+    words.sort_by(|one, other| {
+        place(one).total_cmp(&place(other)).then_with(|| natural_order(&one.text, &other.text))
+    });
+    let bare = words.iter().map(|word| &*word.text).filter(|code| !labels.contains_key(code));
     let mut uses = HashMap::<String, usize>::default();
-    labels.values().for_each(|label| *uses.entry(fold(label)).or_default() += 1);
-    for word in &mut coded.words {
-        let Some(label) = label_of(word.value) else { continue };
-        // A level's name must be its own, and must not read as a gap or as another number.
-        let is_clear = uses[&fold(label)] == 1 && lexicon.value(label) == Value::Text;
-        word.text = if is_clear { label.clone() } else { format!("{label} ({})", word.text) }.into();
+    for name in labels.values().map(|(_, label)| &**label).chain(bare) {
+        *uses.entry(name.into()).or_default() += 1;
     }
-    Some(coded)
+    for word in &mut words {
+        let label = labels.get(&*word.text).map(|(_, label)| label);
+        let one = Labelled {
+            code: word.clone(),
+            label: label.map_or_else(|| word.text.to_string(), String::clone),
+        };
+        if let Some(label) = label {
+            word.text = if uses[label] == 1 { label.clone() } else { one.long_name() }.into();
+        }
+        declared.labelled.insert(word.text.clone(), one);
+    }
+    declared.order = Some(words.iter().map(|word| word.text.to_string()).collect());
+    (*cells, declared.is_labelled) = (Cells::Coded(coded), true);
 }
 
 /// Infinity goes in as a word, which is an error only if the column is fitted.

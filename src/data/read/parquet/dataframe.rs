@@ -2,12 +2,13 @@
 
 use arrow_array::{ArrayRef, cast::AsArray, types::Int64Type};
 use arrow_cast::display::array_value_to_string;
-use arrow_schema::{Field, Schema};
+use arrow_schema::{DataType, Field, Schema};
 use serde_json::Value;
 
 use crate::{
     data::{
         frame::{ColumnBuilder, Declared, INDEX_NAME},
+        lexicon::normalise,
         read::{
             arrow,
             guard::Decoded,
@@ -32,6 +33,11 @@ pub(super) fn index_columns(schema: &Schema) -> Vec<String> {
 
 pub(super) fn column_name(name: String) -> String {
     if name == UNNAMED_INDEX { INDEX_NAME.into() } else { name }
+}
+
+/// Whether a field was saved as categories of text. pandas itself reads categories of numbers back as numbers.
+pub(super) fn has_categories(field: &Field) -> bool {
+    matches!(field.data_type(), DataType::Dictionary(_, values) if !values.is_primitive())
 }
 
 pub(super) fn pour(
@@ -60,7 +66,7 @@ pub(super) fn pour(
     {
         let order = declared.order.get_or_insert_default();
         for position in 0..dictionary.values().len() {
-            let level = array_value_to_string(dictionary.values(), position)?;
+            let level = normalise(&array_value_to_string(dictionary.values(), position)?);
             order.extend((!order.contains(&level)).then_some(level));
         }
     }
@@ -73,7 +79,7 @@ fn enum_levels(mut text: &str) -> Vec<String> {
         let (length, rest) = text.split_once(';')?;
         let level;
         (level, text) = rest.split_at_checked(length.parse().ok()?)?;
-        Some(level.to_owned())
+        Some(normalise(level))
     };
     std::iter::from_fn(next).collect()
 }

@@ -95,19 +95,20 @@ fn read_parts(parts: &[Part], more: Vec<Variable>) -> Result<Frame> {
     check_size(n_rows, flat.len())?;
     let (lexicon, index) = (Lexicon::new(Some(b'.'), &[]), dataframe::index_columns(first.metadata.schema()));
     let read_bundle = |fields: &[usize]| {
-        let names: Vec<String> =
-            fields.iter().flat_map(|&index| leaves(first.field(index))).map(|leaf| leaf.0).collect();
-        let start = |name| {
+        let leaves: Vec<_> = fields.iter().flat_map(|&index| leaves(first.field(index))).collect();
+        let start = |(name, _): &(String, _)| {
             (ColumnBuilder::new(&lexicon), Declared { is_index: index.contains(name), ..Declared::default() })
         };
-        let mut columns: Vec<_> = names.iter().map(start).collect();
+        let mut columns: Vec<_> = leaves.iter().map(start).collect();
         decode(KIND, || parts.iter().try_for_each(|part| part.pour(fields, &mut columns)))?;
-        let finish = |(name, (cells, declared)): (String, (ColumnBuilder<'_>, _))| Variable {
-            name: dataframe::column_name(name),
-            cells: cells.finish(),
-            declared,
+        let finish = |((name, field), (cells, mut declared)): (_, (ColumnBuilder<'_>, Declared))| {
+            let mut cells = cells.finish();
+            if dataframe::has_categories(field) {
+                declared.take_as_categories(&mut cells);
+            }
+            Variable { name: dataframe::column_name(name), cells, declared }
         };
-        Ok(names.into_iter().zip(columns).map(finish).collect())
+        Ok(leaves.into_iter().zip(columns).map(finish).collect())
     };
     let size = flat.len().div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(1);
     let bundles: Vec<Result<Vec<Variable>>> = flat.par_chunks(size).map(read_bundle).collect();
