@@ -115,7 +115,7 @@ def test_labelled_codes_give_the_fit_of_the_plain_codes(cli, tmp_path):
         summary = cli("fit", tmp_path / name, "--json", "--distributions=plain")
         assert summary["fic"] == expected["fic"]
         assert summary["columns"][0]["levels"] == ["nay", "2", "3", "4", "aye"]
-        assert summary["columns"][2]["levels"] == ["0 (1)", "same (2)", "Same (3)", "N/A (4)", "5"]
+        assert summary["columns"][2]["levels"] == ["0", "same", "Same", "N/A", "5"]
         assert summary["columns"][4]["levels"][:2] == ["land 15", "land 14"]
 
 

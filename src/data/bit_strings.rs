@@ -68,7 +68,7 @@ fn width(column: FrameColumn<'_>) -> Option<usize> {
     let spellings = || column.cells().spellings();
     let width = spellings().next()?.len();
     let is_alike = width >= SHORTEST
-        && !column.declared().is_index
+        && !(column.declared().is_index || column.declared().is_labelled)
         && spellings().all(|text| text.len() == width && is_bits(&text));
     let mut seen = HashSet::default();
     let is_no_number = |text: std::borrow::Cow<'_, str>| {

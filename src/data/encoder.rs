@@ -10,7 +10,7 @@ use super::{
     features::{self, Source},
     frame::{Cells, Coded, Word},
     guess::{GAP_LEVEL, abridge, code_note, is_code, not_a_number},
-    lexicon::{Key, Lexicon, Value, answer, fold, normalise, widen},
+    lexicon::{Key, Lexicon, Value, answer, fold, is_gap_word, normalise, widen},
     wording::{count, list, quote},
 };
 use crate::{
@@ -230,14 +230,22 @@ impl<'m> Matcher<'m> {
         let binarised = column.filter(|_| is_zero_and_one(self.levels)).and_then(|column| column.binarised());
         let as_read = || column.map_or_else(zeros, |column| column.coded(usize::MAX));
         let coded = binarised.map_or_else(as_read, Cow::Owned);
-        let features = coded.words.iter().map(|word| self.feature(word)).collect();
-        let novelty = column.and_then(|column| self.novelty(column, &coded, frame.n_rows()));
+        let words = column.map(|column| column.declared().respell(&coded.words, self.levels));
+        let words = words.as_deref().unwrap_or(&coded.words);
+        let features = words.iter().map(|word| self.feature(word)).collect();
+        let novelty = column.and_then(|column| self.novelty(column, &coded, words, frame.n_rows()));
         (Source::Coded { coded, features }, novelty)
     }
 
-    fn novelty(&self, column: FrameColumn<'_>, coded: &Coded, n_rows: usize) -> Option<Novelty> {
+    fn novelty(
+        &self,
+        column: FrameColumn<'_>,
+        coded: &Coded,
+        words: &[Word],
+        n_rows: usize,
+    ) -> Option<Novelty> {
         let is_unseen: Vec<bool> =
-            coded.words.iter().map(|word| word.value != Value::Gap && self.level(word).is_none()).collect();
+            words.iter().map(|word| word.value != Value::Gap && self.level(word).is_none()).collect();
         if !is_unseen.contains(&true) {
             return None;
         }
@@ -283,7 +291,7 @@ impl Numbers<'_> {
         let mut code = None;
         for row in 0..cells.n_rows() {
             match cells.value(row) {
-                Value::Text => return Err(not_a_number(cells, row)),
+                Value::Text if !is_gap_word(&cells.written(row)) => return Err(not_a_number(cells, row)),
                 Value::Number(number) if is_count && (number < 0.0 || number.fract() != 0.0) => {
                     return fault(row, "is not a count, which is a whole number from 0 up");
                 }

@@ -60,7 +60,7 @@ impl Model {
                     let code = |cell: Option<Cell>| {
                         cell?.level().filter(|&level| level < answers.len()).map(|level| level as u32)
                     };
-                    frame.push_labels(column.name(), answers, cells.map(code))
+                    frame.push_categories(column.name(), answers, false, cells.map(code))
                 }
             }?;
             if reading.part(position).columns().iter().any(|&other| other > position) {

@@ -34,7 +34,7 @@ impl Guesser<'_> {
         if let Some(column_type) = named {
             return self.force(column_type, true);
         }
-        if labels::is_named_as_id(self.cells) && !self.cells.column.declared().is_labelled {
+        if labels::is_named_as_id(self.cells) && self.cells.column.declared().labelled.is_empty() {
             return Ok(Err(Reason::Identifier));
         }
         let guess = self.guess();

@@ -41,17 +41,20 @@ impl Levels {
             words.iter().zip(weights).filter(|word| word.1 > 0.0).collect();
         heaviest_first.sort_by(|one, other| other.1.total_cmp(&one.1));
         let mut found = Self { levels: Vec::new(), has_gaps: false, has_na: false, complete, merged: None };
-        let mut positions = HashMap::default();
+        let (mut positions, declared) = (HashMap::default(), cells.column.declared());
         for (word, weight) in heaviest_first {
             if word.value == Value::Gap {
                 found.has_gaps = true;
                 found.has_na |= &*word.text == "NA";
                 continue;
             }
-            let name = name_of(word);
+            let name = if declared.is_labelled { normalise(&word.text) } else { name_of(word) };
             let is_word = word.value == Value::Text && answer(&name).is_none();
-            let key =
-                if keep_case && is_word { Key::Text(name.clone()) } else { Key::new(&word.text, word.value) };
+            let key = if declared.is_labelled || (keep_case && is_word) {
+                Key::Text(name.clone())
+            } else {
+                Key::new(&word.text, word.value)
+            };
             let position = *positions.entry(key).or_insert(found.levels.len());
             match found.levels.get_mut(position) {
                 Some(level) => {
@@ -79,6 +82,9 @@ impl Levels {
             && is_the_positive(&fold(&first.name), &fold(&second.name))
         {
             found.levels.swap(0, 1);
+        }
+        if let Some(order) = &declared.order {
+            found.levels.sort_by_cached_key(|level| order.iter().position(|name| *name == level.name));
         }
         found
     }

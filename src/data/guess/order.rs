@@ -88,7 +88,10 @@ fn key(word: &str) -> String {
 /// The level that a covariate's others are compared with: the first that was `declared`, or else the column's first.
 pub(super) fn reference(column: &Column, declared: Option<&[String]>) -> Result<usize> {
     let Some(declared) = declared.filter(|_| !column.levels().is_empty()) else { return Ok(0) };
-    let position = |word: &String| column.answers().iter().position(|level| key(level) == key(word));
+    let position = |word: &String| {
+        let exact = column.answers().iter().position(|level| level == word);
+        exact.or_else(|| column.answers().iter().position(|level| key(level) == key(word)))
+    };
     declared.iter().find_map(position).ok_or_else(|| {
         let fault = format!(
             "{} has no level {}; it has {}",
@@ -109,9 +112,10 @@ pub(super) fn places(column: &Column, declared: Option<&[String]>) -> Result<Opt
     }
     let keys: Vec<String> = levels.iter().map(|level| key(level)).collect();
     if let Some(declared) = declared {
-        let declared: Vec<String> = declared.iter().map(|word| key(word)).collect();
+        let loose: Vec<String> = declared.iter().map(|word| key(word)).collect();
         let rank = |(key, level): (&String, &String)| {
-            declared.iter().position(|word| word == key).ok_or_else(|| {
+            let exact = declared.iter().position(|word| word == level);
+            exact.or_else(|| loose.iter().position(|word| word == key)).ok_or_else(|| {
                 let place = Place { column: Some(column.name().into()), ..Place::default() };
                 Error::data(
                     place,
