@@ -1,7 +1,7 @@
-//! SPSS, Stata and Excel files, as `tests/data/formats/make.py` writes them. The Python tests write many more.
-#![cfg(all(feature = "excel", feature = "report", feature = "spss", feature = "stata"))]
+//! SPSS, Stata, Parquet and Excel files, as `tests/data/formats/make.py` writes them. The Python tests write many more.
+#![cfg(all(feature = "excel", feature = "parquet", feature = "report", feature = "spss", feature = "stata"))]
 
-use fabmix::{ColumnType, Distribution, Frame, Learner, Reader, Report, Roles, Table};
+use fabmix::{ColumnType, Distribution, Frame, Learner, Model, Reader, Report, Roles, Table};
 
 fn path(kind: &str) -> String {
     format!("tests/data/formats/survey.{kind}")
@@ -59,4 +59,85 @@ fn a_file_that_is_cut_short_is_refused() {
             assert!(Reader::new().read_from(&bytes[..bytes.len() - cut]).is_err(), "{kind} less {cut}");
         }
     }
+}
+
+const LABELS: [(&str, &[&str]); 6] = [
+    ("band", &["18-24", "25-44", "65+", "-"]),
+    ("money", &["$10,000", "5%", "1/2", "2024-01-31"]),
+    ("gap", &["NA", "None", "?", "Inf"]),
+    ("gene", &["aa", "Aa", "AA", "0110"]),
+    ("shifted", &["0", "1", "2", "03"]),
+    ("pair", &["small", "big"]),
+];
+
+fn labelled(kind: &str) -> Frame {
+    Frame::read(format!("tests/data/formats/labels.{kind}")).unwrap()
+}
+
+fn levels(frame: &Frame, name: &str) -> Vec<String> {
+    Table::new(frame, &Roles::new().columns([name])).unwrap().columns()[0].levels().to_vec()
+}
+
+fn read(text: &str) -> Frame {
+    Reader::new().header(true).read_from(text.as_bytes()).unwrap()
+}
+
+/// A model of one column, in which each of its levels has a share of its own.
+fn uneven(name: &str, levels: &[impl ToString]) -> Model {
+    let levels: Vec<String> = levels.iter().map(ToString::to_string).collect();
+    let codes: Vec<_> = (0..levels.len()).flat_map(|level| vec![Some(level as u32); 10 << level]).collect();
+    let frame = Frame::new(codes.len()).push_categories(name, &levels, true, codes).unwrap();
+    crate::common::plain().components(1).fit(&Table::new(&frame, &Roles::new()).unwrap()).unwrap()
+}
+
+/// The level that a model from [`uneven`] finds in each of the first rows, or `None` for a gap.
+fn found(model: &Model, frame: &Frame, n_rows: usize) -> Vec<Option<usize>> {
+    let total = f64::from((1 << model.columns()[0].levels().len()) - 1);
+    let level = |score: &f64| (*score < -1e-9).then(|| (score.exp() * total).log2().round() as usize);
+    model.scores(frame).unwrap().iter().take(n_rows).map(level).collect()
+}
+
+#[test]
+fn a_label_is_text_whatever_it_looks_like() {
+    for (name, labels) in LABELS {
+        let (model, expected) = (uneven(name, labels), Vec::from_iter((0..labels.len()).map(Some)));
+        for kind in ["zsav", "dta", "parquet"] {
+            assert_eq!(levels(&labelled(kind), name), labels, "{kind}");
+            assert_eq!(found(&model, &labelled(kind), labels.len()), expected, "{name} in {kind}");
+        }
+        let lines: String = labels.iter().map(|label| format!("{label}\t1\n")).collect();
+        assert_eq!(found(&model, &read(&format!("{name}\tn\n{lines}")), 4), expected, "{name}");
+        let (drawn, _) = model.sample(200, 0).unwrap();
+        assert!((0..200).all(|row| drawn.column(name).unwrap().text(row).is_some()));
+    }
+    assert_eq!(levels(&labelled("dta"), "twice"), ["other (1)", "one", "other (3)", "2"]);
+    assert_eq!(levels(&labelled("parquet"), "region"), ["EU", "NA"]);
+    assert_eq!(
+        found(&uneven("region", &["NA", "EU"]), &labelled("parquet"), 4),
+        [Some(0), Some(1), Some(0), None]
+    );
+}
+
+#[test]
+fn a_model_of_codes_or_of_labels_with_codes_takes_labelled_values() {
+    let in_order = [0, 1, 2, 3].map(Some);
+    for name in ["band", "shifted"] {
+        assert_eq!(found(&uneven(name, &[1, 2, 3, 4]), &labelled("dta"), 4), in_order);
+    }
+    let model = uneven("gap", &["NA (1)", "None", "? (3)", "Inf"]);
+    assert_eq!(found(&model, &labelled("dta"), 4), in_order);
+    // The code of `2` is 3, and that of the unseen `1` is 2.
+    let model = uneven("shifted", &["0", "2", "03"]);
+    assert_eq!(found(&model, &labelled("dta"), 4), [Some(0), None, Some(1), Some(2)]);
+}
+
+#[test]
+fn labelled_values_are_missing_by_code_or_label() {
+    let without = |name, code| levels(&labelled("zsav").with_missing(&[name], [code]).unwrap(), name);
+    assert_eq!(without("text", "99"), ["ten", "two", "America"]);
+    assert_eq!(without("text", "Refused"), ["ten", "two", "America"]);
+    assert_eq!(without("text", "NA"), ["ten", "two", "refused"]);
+    assert_eq!(without("money", "5%"), ["$10,000", "1/2", "2024-01-31"]);
+    assert_eq!(without("gap", "NA"), ["None", "?", "Inf"]);
+    assert_eq!(without("shifted", "1"), ["1", "2", "03"]);
 }

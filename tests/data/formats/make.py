@@ -1,4 +1,4 @@
-"""Writes one small survey in each format. Run in this folder, with pandas, pyreadstat and openpyxl."""
+"""Writes small tables in each format. Run in this folder, with pandas, pyarrow, pyreadstat and openpyxl."""
 
 import datetime
 
@@ -22,8 +22,28 @@ missing = {"trust": [9], "age": [{"lo": 997, "hi": 999}]}
 pyreadstat.write_sav(survey, "survey.sav", missing_ranges=missing, row_compress=True, **labels)
 tagged = gapped.assign(trust=[1, 2, 3, "a", 3, 1], age=gapped["age"].astype(float))
 pyreadstat.write_dta(tagged, "survey.dta", missing_user_values={"trust": ["a"]}, **labels)
-with pd.ExcelWriter("survey.xlsx") as workbook:
+with pd.ExcelWriter("survey.xlsx", engine="openpyxl") as workbook:
     named = gapped.replace(labels["variable_value_labels"])
     named.to_excel(workbook, sheet_name="Answers", index=False, startrow=2, startcol=1)
     workbook.sheets["Answers"]["B1"] = "Survey of 2024"
     pd.DataFrame({"wave": [1, 2]}).to_excel(workbook, sheet_name="Waves", index=False)
+
+odd = {
+    "band": ["18-24", "25-44", "65+", "-"],
+    "money": ["$10,000", "5%", "1/2", "2024-01-31"],
+    "gap": ["NA", "None", "?", "Inf"],
+    "gene": ["aa", "Aa", "AA", "0110"],
+    "shifted": ["0", "1", "2", "03"],
+    "twice": ["other", "one", "other", "2"],
+    "pair": ["small", "big", "small", "big"],
+}
+codes = pd.DataFrame({name: [1.0, 2, 3, 4] * 3 for name in odd}).assign(pair=[1.0, 2] * 6)
+value_labels = {name: dict(zip(codes[name], names * 3, strict=True)) for name, names in odd.items()}
+pyreadstat.write_dta(codes, "labels.dta", variable_value_labels=value_labels, version=12)
+value_labels["text"] = {"10": "ten", "2": "two", "99": "refused", "NA": "America"}
+codes["text"] = ["2", "10", "NA", "99"] * 3
+pyreadstat.write_sav(codes, "labels.zsav", variable_value_labels=value_labels, compress=True)
+del odd["twice"]
+categories = {name: pd.Categorical(names * 3, list(dict.fromkeys(names)), True) for name, names in odd.items()}
+categories["region"] = pd.Categorical(["NA", "EU", "NA", None] * 3)
+pd.DataFrame(categories).to_parquet("labels.parquet", index=False)
