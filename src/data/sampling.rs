@@ -19,9 +19,9 @@ pub struct SurveyDesign {
     pub cluster: Option<String>,
     /// The column that says which stratum a row is in.
     pub strata: Option<String>,
-    /// The primary sampling units: the clusters or, without those, the rows.
+    /// The primary sampling units that have a row of positive weight. They are the clusters or, without those, the rows.
     pub n_units: usize,
-    /// The strata, or 1 without any.
+    /// The strata that have such a row, or 1 without any.
     pub n_strata: usize,
 }
 
@@ -40,6 +40,8 @@ pub(crate) struct Sampling {
     pub units: Vec<Unit>,
     /// How many units each stratum has.
     pub strata: Vec<u32>,
+    /// The strata of the design that have one unit.
+    pub n_lonely: usize,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -74,21 +76,39 @@ impl Sampling {
         };
         let unit_of = (0..n_rows).map(unit_of).collect();
         let [sampling_weights, cluster, strata] = columns.map(|column| Some(column?.name().to_owned()));
-        let n_strata = sizes.iter().filter(|&&size| size > 0).count();
-        if units.len() == n_strata {
-            let (setting, fault) = match (&cluster, &strata) {
+        let design = SurveyDesign { sampling_weights, cluster, strata, n_units: 0, n_strata: 0 };
+        Self { design, unit_of, units, strata: sizes, n_lonely: 0 }.weighted(None).map(Some)
+    }
+
+    /// Counts the units and strata in which some row has weight, as `degf` does in R's survey. The others add nothing
+    /// to any total, and so no degree of freedom.
+    pub(super) fn weighted(self, weights: Option<&[f64]>) -> Result<Self> {
+        let (mut is_seen, mut sizes) = (vec![false; self.units.len()], vec![0; self.strata.len()]);
+        for row in (0..self.unit_of.len()).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0)) {
+            let unit = self.unit_of[row] as usize;
+            sizes[self.units[unit].stratum as usize] +=
+                usize::from(!std::mem::replace(&mut is_seen[unit], true));
+        }
+        let (n_units, n_strata) =
+            (sizes.iter().sum::<usize>(), sizes.iter().filter(|&&size| size > 0).count());
+        if n_units == n_strata {
+            let (setting, fault) = match (&self.design.cluster, &self.design.strata) {
                 (Some(_), None) => (Setting::Cluster, "all rows are in one cluster"),
                 (Some(_), Some(_)) => (Setting::Cluster, "no stratum has a second cluster"),
                 (None, _) => (Setting::Strata, "no stratum has a second row"),
             };
-            return Err(Error::option(setting, format!("{fault}, so there is no variance to estimate")));
+            let among = if n_units < self.units.len() { "among the rows of positive weight, " } else { "" };
+            return Err(Error::option(
+                setting,
+                format!("{among}{fault}, so there is no variance to estimate"),
+            ));
         }
-        let design = SurveyDesign { sampling_weights, cluster, strata, n_units: units.len(), n_strata };
-        Ok(Some(Self { design, unit_of, units, strata: sizes }))
+        let n_lonely = sizes.iter().zip(&self.strata).filter(|&sizes| sizes == (&1, &1)).count();
+        Ok(Self { design: SurveyDesign { n_units, n_strata, ..self.design }, n_lonely, ..self })
     }
 
     pub(super) fn note(&self) -> Option<Note> {
-        let n_lonely = self.strata.iter().filter(|&&size| size == 1).count();
+        let n_lonely = self.n_lonely;
         (n_lonely > 0).then(|| {
             let unit = if self.design.cluster.is_some() { "cluster" } else { "row" };
             let fault = format!("Strata with only one {unit}: {n_lonely} of {}. ", self.design.n_strata);
