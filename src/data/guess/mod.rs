@@ -252,12 +252,13 @@ impl Plan {
         plan.notes.extend(missing_codes.chain(abridge(notes)).chain(hints.into_iter().flatten()));
         let covariates = covariates.into_iter().map(|(column, _, reference)| (column, reference)).collect();
         let predictors = Predictors::new(covariates, options.one_step, frame, weights.as_deref())?;
-        plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
         if !predictors.left_out().is_empty() {
             let weights = weights.get_or_insert_with(|| vec![1.0; frame.n_rows()]);
             predictors.left_out().iter().for_each(|&row| weights[row] = 0.0);
             sampling.iter().for_each(|_| to_effective_size(weights));
         }
+        let sampling = sampling.map(|sampling| sampling.weighted(weights.as_deref())).transpose()?;
+        plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
         Ok(Self { weights, sampling, predictors, ..plan })
     }
 
