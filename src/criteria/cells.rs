@@ -40,6 +40,11 @@ pub(crate) fn deviance(layout: &Layout, saturated: Option<f64>, fit: &super::Fic
     Some((n_cells(layout)? as i64 - 1 - fit.n_parameters as i64, g_squared.max(0.0)))
 }
 
+/// Whether a model has a parameter for every free cell.
+pub(crate) fn is_saturated(layout: &Layout, n_parameters: usize) -> bool {
+    n_cells(layout).is_some_and(|cells| n_parameters as f64 >= cells - 1.0)
+}
+
 /// Why no table could tell all of a mixture's parameters apart, if that is so.
 pub(crate) fn unidentified(layout: &Layout, mixture: &Mixture, n_parameters: usize) -> Option<String> {
     let free_cells = n_cells(layout)? - 1.0;

@@ -199,6 +199,7 @@ impl Learner {
     }
 
     /// Makes [`Self::compare`] test each count against the one before, on this many tables drawn from the smaller fit.
+    /// With under 19 no test can reject at 5%, so none chooses a count.
     pub fn bootstrap(self, n_replicates: usize) -> Self {
         Self { bootstrap: Some(n_replicates), ..self }
     }

@@ -73,6 +73,8 @@ pub enum NoteKind {
     Refit,
     /// What the rows and columns of a file were taken for, or may be instead.
     Layout,
+    /// A test or an interval that was asked for cannot be given.
+    Withheld,
 }
 
 impl Note {
