@@ -6,14 +6,19 @@ use rayon::prelude::*;
 use super::CountFit;
 use crate::{
     Error, Learner, Method, Result, Stage, Table,
+    criteria::cells,
     data::{Cell, Rows},
     fit::{Fitted, Monitor, Problem, refit},
     limits,
     math::{Indicators, choose, random_stream},
-    message::Setting,
+    message::{Note, Setting},
     mixture::Mixture,
 };
 
+/// The level of each test.
+const SIGNIFICANT: f64 = 0.05;
+/// With fewer tables than this, even the least p-value is over that level.
+const FEWEST_TABLES: usize = 19;
 /// The most random starts on a drawn table, for the smaller count and for the larger.
 const STARTS: [usize; 2] = [2, 12];
 /// With real columns the likelihood has many narrow maxima. The table's own search finds them, and a weaker one on
@@ -64,6 +69,9 @@ pub(super) fn test(
         else {
             continue;
         };
+        if null.n_parameters.is_some_and(|count| cells::is_saturated(&rows.layout, count)) {
+            continue;
+        }
         let tolerance = TOLERANCE / rows.total_weight();
         let options = Learner { method: Method::Em, components: Some(count), tolerance, ..options.clone() };
         let replicate = |index: usize| {
@@ -82,6 +90,45 @@ pub(super) fn test(
         fits[count - 1].bootstrap_p = (n_fitted > 0).then(|| (n_reaching + 1) as f64 / (n_fitted + 1) as f64);
     }
     Ok(())
+}
+
+/// Whether a count's test is significant. `None` if it has none that could have been.
+fn rejects(fit: &CountFit) -> Option<bool> {
+    Some(fit.bootstrap_p? <= SIGNIFICANT).filter(|_| fit.bootstrap_replicates >= Some(FEWEST_TABLES))
+}
+
+/// The tests are taken in order, and end at the first count that is not shown to be needed.
+pub(crate) fn last_test(fits: &[CountFit]) -> Option<&CountFit> {
+    fits.iter().skip(1).find(|fit| rejects(fit) != Some(true))
+}
+
+/// See [`Chosen::bootstrap`](super::Chosen::bootstrap).
+pub(super) fn choice(fits: &[CountFit]) -> Option<usize> {
+    last_test(fits).filter(|fit| rejects(fit).is_some()).map(|fit| fit.n_components - 1)
+}
+
+/// Why the tests choose no count, unless it is that all are significant.
+pub(super) fn note(fits: &[CountFit]) -> Option<Note> {
+    let fit = last_test(fits).filter(|fit| rejects(fit).is_none())?;
+    let (count, smaller) = (fit.n_components, &fits[fit.n_components - 2]);
+    let reason = match fit.bootstrap_replicates {
+        Some(n_tables) => message![
+            format!(
+                "to reject at 5% it needs {FEWEST_TABLES} tables on which both counts can be fitted, and it has {n_tables}; raise "
+            ),
+            Setting::Bootstrap
+        ],
+        None if fit.bic.and(smaller.bic).is_none() => message!["maximum likelihood has no fit to test"],
+        None => message![format!(
+            "K = {} has a parameter for every free cell, so nothing can fit better; fit more columns",
+            count - 1
+        )],
+    };
+    Some(note!(
+        Withheld,
+        format!("the bootstrap test chooses no count, as it cannot decide at K = {count}: "),
+        reason
+    ))
 }
 
 /// Whether a drawn table's likelihood ratio is as high as the one `observed`. Each start goes to the count that could
@@ -152,6 +199,24 @@ fn draw_like(rows: &Rows, mixture: &Mixture, random: &mut ChaCha8Rng) -> Rows {
 mod tests {
     use super::*;
     use crate::{ColumnType::*, common};
+
+    #[test]
+    fn only_a_test_that_could_reject_ends_the_sequence_with_a_choice() {
+        let of = |tests: &[Option<(f64, usize)>]| {
+            let fit = |(n_components, test): (usize, &Option<(f64, usize)>)| {
+                let (bootstrap_p, bootstrap_replicates) = test.unzip();
+                CountFit { n_components, bootstrap_p, bootstrap_replicates, ..CountFit::default() }
+            };
+            let fits: Vec<_> = (1..).zip([&None].into_iter().chain(tests)).map(fit).collect();
+            (choice(&fits), note(&fits).is_some())
+        };
+        let (least, high) = (Some((1.0 / 20.0, 19)), Some((0.5, 19)));
+        assert_eq!(of(&[least, high, Some((0.5, 3))]), (Some(2), false));
+        assert_eq!(of(&[least, least]), (None, false));
+        // One of the 19 tables has failed, or a whole count has.
+        assert_eq!(of(&[least, Some((1.0 / 19.0, 18)), high]), (None, true));
+        assert_eq!(of(&[least, None, high]), (None, true));
+    }
 
     #[test]
     fn a_drawn_table_keeps_the_pattern_of_gaps() {

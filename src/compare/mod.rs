@@ -6,6 +6,8 @@ mod folds;
 mod richer;
 mod sweep;
 
+#[cfg(feature = "report")]
+pub(crate) use bootstrap::last_test;
 pub use folds::{Estimated, Validation};
 pub use richer::Richer;
 use serde::Serialize;
@@ -23,8 +25,6 @@ use crate::{
     model::agreement,
     pass::Partition,
 };
-
-const SIGNIFICANT: f64 = 0.05;
 
 /// How every criterion rates each number of plain components. It serialises as `fabmix compare --json`.
 #[derive(Debug, Clone, Serialize)]
@@ -87,7 +87,8 @@ pub struct CountFit {
     pub g_squared: Option<f64>,
     /// Whether any table of these columns could tell all the parameters apart.
     pub identified: Option<bool>,
-    /// With [`Learner::bootstrap`], the p-value of the likelihood-ratio test against one component fewer.
+    /// With [`Learner::bootstrap`], the p-value of the likelihood-ratio test against one component fewer. `None`
+    /// if that smaller model has a parameter for every free cell already, since nothing can then fit better.
     pub bootstrap_p: Option<f64>,
     /// The drawn tables behind it, which are all those on which both counts could be fitted.
     pub bootstrap_replicates: Option<usize>,
@@ -153,7 +154,8 @@ pub struct Chosen {
     pub held_out: Option<usize>,
     /// Among the fits behind FIC.
     pub fab_held_out: Option<usize>,
-    /// The last count before the first whose bootstrap test is not significant at 5%. `None` if none is past it.
+    /// The last count before the first whose bootstrap test is not significant at 5%. `None` if every test is, or if one
+    /// before that is missing or could not have been, as with under 19 tables.
     pub bootstrap: Option<usize>,
 }
 
@@ -177,10 +179,7 @@ impl Chosen {
             icl: lowest(|fit| fit.icl),
             held_out: highest(fits, |fit| Some(fit.held_out?.mean)),
             fab_held_out: highest(fits, |fit| Some(fit.fab.as_ref()?.held_out?.mean)),
-            bootstrap: fits
-                .iter()
-                .find(|fit| fit.bootstrap_p > Some(SIGNIFICANT))
-                .map(|fit| fit.n_components - 1),
+            bootstrap: bootstrap::choice(fits),
         }
     }
 }
@@ -324,8 +323,12 @@ impl Learner {
                 .iter()
                 .try_for_each(|&count| bootstrap::test(self, table.rows(), &mut fits, count, monitor))?;
             let chosen = Chosen::among(&fits, model.n_components());
-            let typed_notes =
-                [model.typed_notes(), &advice::notes(&fits, &chosen, &sweep, self.covariance)].concat();
+            let typed_notes = [
+                model.typed_notes(),
+                &advice::notes(&fits, &chosen, &sweep, self.covariance),
+                self.bootstrap.and_then(|_| bootstrap::note(&fits)).as_slice(),
+            ]
+            .concat();
             let best = richer.as_ref().map_or(&model, |richer| &richer.model);
             let typed_advice =
                 advice::advise(&chosen, last_count(&fits), validation.as_ref(), richer.as_ref(), best);

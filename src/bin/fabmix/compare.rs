@@ -25,7 +25,7 @@ pub struct CompareArgs {
     #[arg(long, value_name = "F")]
     folds: Option<usize>,
 
-    /// Test each count against the one before, on B tables drawn from the smaller fit
+    /// Test each count against the one before, on B tables drawn from the smaller fit; at least 19 to choose a count
     #[arg(long, value_name = "B")]
     bootstrap: Option<usize>,
 
@@ -187,7 +187,10 @@ fn write_tests(out: &mut impl Write, Comparison { fits, chosen, .. }: &Compariso
         column(fits, "bootstrap p", chosen.bootstrap, |fit| Some(layout::p_value(Some(fit.bootstrap_p?))));
     let legend = [
         deviance.as_ref().map(|_| "G²: the misfit to the table's cells, which is near df for a true model if no cell is rare."),
-        bootstrap.as_ref().map(|_| "bootstrap p: of the test against one component fewer; * is the last count before one over 0.05."),
+        bootstrap.as_ref().map(|_| match chosen.bootstrap {
+            Some(_) => "bootstrap p: of the test against one component fewer; * is the last count before one over 0.05.",
+            None => "bootstrap p: of the test against one component fewer. These tests choose no count.",
+        }),
     ];
     let columns =
         vec![deviance, column(fits, "df", None, |fit| Some(fit.degrees_of_freedom?.to_string())), bootstrap];
