@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{CountFit, Richer, Sweep};
 use crate::{
     Error, Learner, Result, Stage, Table, choice,
-    data::Rows,
+    data::{Rows, Sampling},
     fit::{Fitted, Monitor, Problem, Solution},
     limits,
     math::{Precision, random_stream},
@@ -24,7 +24,7 @@ use crate::{
 pub struct Estimated {
     /// In nats per row. Higher is better.
     pub mean: f64,
-    /// From the spread between rows.
+    /// From the spread between rows or, in a survey, between its primary sampling units.
     pub standard_error: f64,
 }
 
@@ -101,35 +101,70 @@ fn deal(n_rows: usize, weight: impl Fn(usize) -> f64, count: usize, seed: u64) -
     Ok(folds)
 }
 
-/// A weighted mean and its scatter, built up row by row.
+/// A weighted mean and its scatter, built up piece by piece.
 #[derive(Clone, Copy, Default)]
-struct Average {
+struct Moments {
     weight: f64,
     mean: f64,
     scatter: f64,
 }
 
-impl Average {
-    fn of(rows: &Rows, values: &[f64]) -> Self {
-        let single = |(row, &mean): (usize, &f64)| Self { weight: rows.weight(row), mean, scatter: 0.0 };
-        values.iter().enumerate().map(single).fold(Self::default(), Self::merged)
+impl Moments {
+    /// Of some weights and values.
+    fn of(pieces: impl Iterator<Item = (f64, f64)>) -> Self {
+        pieces.map(|(weight, mean)| Self { weight, mean, scatter: 0.0 }).fold(Self::default(), Self::merged)
     }
 
     fn merged(self, other: Self) -> Self {
         let (weight, shift) = (self.weight + other.weight, other.mean - self.mean);
-        let share = other.weight / weight;
+        let share = other.weight / weight.max(f64::MIN_POSITIVE);
         Self {
             weight,
             mean: self.mean + share * shift,
             scatter: self.scatter + other.scatter + self.weight * share * shift * shift,
         }
     }
+}
+
+/// The mean of some held-out scores.
+#[derive(Clone, Copy, Default)]
+struct Average {
+    rows: Moments,
+    /// In a survey, the means of its units, each weighted by the square of its weight.
+    units: Moments,
+    n_units: f64,
+}
+
+impl Average {
+    /// `values` are for the rows of the fold, which keeps each of a survey's units together.
+    fn of(fold: &Fold, sampling: Option<&Sampling>, values: &[f64]) -> Self {
+        let scored: Vec<_> =
+            fold.iter().zip(values).map(|(&(row, weight), &value)| (row, (weight, value))).collect();
+        let moments = |rows: &[(usize, (f64, f64))]| Moments::of(rows.iter().map(|row| row.1));
+        let units = sampling
+            .into_iter()
+            .flat_map(|Sampling { unit_of, .. }| scored.chunk_by(|a, b| unit_of[a.0] == unit_of[b.0]));
+        let units: Vec<_> = units.map(moments).map(|unit| (unit.weight.powi(2), unit.mean)).collect();
+        Self { rows: moments(&scored), n_units: units.len() as f64, units: Moments::of(units.into_iter()) }
+    }
+
+    fn merged(self, other: Self) -> Self {
+        Self {
+            rows: self.rows.merged(other.rows),
+            units: self.units.merged(other.units),
+            n_units: self.n_units + other.n_units,
+        }
+    }
 
     fn estimate(self) -> Estimated {
-        Estimated {
-            mean: self.mean,
-            standard_error: (self.scatter / (self.weight * (self.weight - 1.0).max(1.0))).sqrt(),
-        }
+        let Self { rows, units, n_units } = self;
+        let variance = if n_units > 1.0 {
+            let squares = units.scatter + units.weight * (units.mean - rows.mean).powi(2);
+            n_units / (n_units - 1.0) * squares / rows.weight.powi(2)
+        } else {
+            rows.scatter / (rows.weight * (rows.weight - 1.0).max(1.0))
+        };
+        Estimated { mean: rows.mean, standard_error: variance.sqrt() }
     }
 }
 
@@ -227,16 +262,17 @@ fn score_fold(
     let richer = richer.transpose()?.map_or(by_fic.clone(), |answer| scores(answer.solution.best.mixture()));
     let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one - other).collect();
     let (differences, gains) = (less(&by_fic, &by_bic), less(&richer, &by_fic));
+    let average = |values: &[f64]| Average::of(fold, table.sampling(), values);
     Ok(FoldScores {
         likelihood: counts
             .iter()
-            .map(|&count| Some(Average::of(&held, &smoothed(&sweep.likelihood(count)?.best))))
+            .map(|&count| Some(average(&smoothed(&sweep.likelihood(count)?.best))))
             .collect(),
         factorised: counts
             .iter()
-            .map(|&count| Some(Average::of(&held, &factorised(sweep.factorised(count)?))))
+            .map(|&count| Some(average(&factorised(sweep.factorised(count)?))))
             .collect(),
-        choices: [by_fic, by_bic, differences, richer, gains].map(|values| Average::of(&held, &values)),
+        choices: [by_fic, by_bic, differences, richer, gains].map(|values| average(&values)),
         counts: [sweep.solution.best.len(), sweep.by_bic],
     })
 }

@@ -1,9 +1,9 @@
 //! The criteria side by side.
 
-use fabmix::{BetaBernoulli, ColumnType::Binary, Learner, Method, Roles};
+use fabmix::{BetaBernoulli, ColumnType::Binary, Comparison, Frame, Learner, Method, Roles, Table};
 use statrs::function::gamma::ln_gamma;
 
-use crate::common::{assert_near, bundled, plain, table, three_groups};
+use crate::common::{assert_near, bundled, normal, plain, random, table, three_groups};
 
 #[test]
 fn fic_chooses_the_model_that_fit_returns() {
@@ -89,4 +89,43 @@ fn a_refuted_fic_is_withheld_with_a_note() {
     };
     assert!(comparison.fits.iter().filter(withheld).count() > 0);
     assert!(comparison.notes.iter().any(|note| note.contains("--no-guard")));
+}
+
+#[test]
+fn a_bootstrap_test_that_cannot_reject_chooses_no_count() {
+    let says =
+        |comparison: &Comparison, words: &str| comparison.notes.iter().any(|note| note.contains(words));
+    let compare = |n_tables: usize, table: &Table| {
+        Learner::new().max_components(4).bootstrap(n_tables).compare(table).unwrap()
+    };
+    let table = bundled("carcinoma");
+    let (short, enough) = (compare(18, &table), compare(19, &table));
+    assert_eq!((short.chosen.bootstrap, enough.chosen.bootstrap), (None, Some(3)));
+    assert!(says(&short, "needs 19 tables") && !says(&enough, "bootstrap"));
+
+    // Two classes fit three binary columns exactly, so a third has nothing to gain.
+    let roles = Roles::new().columns(["q0:q2"]);
+    let frame = Frame::read("tests/data/inference/survey.csv").unwrap();
+    let saturated = compare(19, &Table::new(&frame, &roles).unwrap());
+    assert_eq!((saturated.fits[1].bootstrap_p, saturated.fits[2].bootstrap_p), (Some(0.05), None));
+    assert!(
+        saturated.chosen.bootstrap.is_none() && says(&saturated, "K = 2 has a parameter for every free cell")
+    );
+}
+
+#[test]
+fn held_out_scores_vary_as_the_clusters_do() {
+    let error = |copies: usize| {
+        let random = &mut random(1);
+        let values: Vec<f64> = (0..200).map(|_| normal(random)).collect();
+        let frame = Frame::new(200 * copies)
+            .push_numbers("x", (0..200 * copies).map(|row| values[row % 200]))
+            .and_then(|frame| frame.push_numbers("home", (0..200 * copies).map(|row| (row % 200) as f64)));
+        let table = Table::new(&frame.unwrap(), &Roles::new().cluster("home")).unwrap();
+        let comparison =
+            Learner::new().method(Method::Em).max_components(1).folds(4).compare(&table).unwrap();
+        comparison.fits[0].held_out.unwrap().standard_error
+    };
+    // Copies of a row within its cluster add no information.
+    assert_near(error(9) / error(1), 1.0, 0.03);
 }
