@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::{
     Cases, Chunk, Joint,
@@ -25,6 +25,8 @@ const MOST_ROWS: usize = 20_000;
 const MOST_PRODUCTS: usize = 4_000_000_000;
 /// A sample needs this many rows for each parameter.
 const ROWS_PER_PARAMETER: usize = 20;
+/// Some components are the same at the anchor as in the fit if both give them this share of the rows that either does.
+const SAME_ROWS: f64 = 0.7;
 
 /// How a model's standard errors were found, or why it has none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
@@ -43,6 +45,9 @@ pub enum ErrorMethod {
     Singular,
     /// None: the fit had no tolerance, so it is at no optimum.
     NotConverged,
+    /// None for any group: each holds other rows once every component has its own smoothed parameters for every column.
+    /// Where that is so of only some groups or components, a note names them.
+    AnotherOptimum,
     /// None: the model comes from a file that has none.
     #[default]
     NotSaved,
@@ -52,6 +57,11 @@ impl ErrorMethod {
     /// Whether there are standard errors.
     pub fn has_errors(self) -> bool {
         matches!(self, Self::Information | Self::Design)
+    }
+
+    /// Whether the rows leave the fit itself in doubt, so that no error may take it as known.
+    pub(crate) fn is_in_doubt(self) -> bool {
+        matches!(self, Self::NotIdentified | Self::Singular | Self::NotConverged)
     }
 }
 
@@ -67,6 +77,9 @@ impl fmt::Display for ErrorMethod {
                 "the rows do not determine every parameter (the information matrix is singular)"
             }
             Self::NotConverged => "the fit was not run to an optimum",
+            Self::AnotherOptimum => {
+                "the rows divide otherwise once each component has its own smoothed parameters for every column"
+            }
             Self::NotSaved => "the model was saved without them",
         })
     }
@@ -84,7 +97,8 @@ pub(crate) struct Subject<'a> {
 }
 
 /// Unless the subject is regular, this is its nearest optimum at which every component has its own smoothed
-/// parameters for every column. So intervals take neither a boundary nor the choice of backgrounds as known.
+/// parameters for every column. So variances take neither a boundary nor the choice of backgrounds as known. It lends
+/// the subject's estimates their variances alone: intervals are centred on those, and count the way here as bias.
 pub(crate) struct Anchor {
     pub mixture: Mixture,
     pub predicted: Option<Predicted>,
@@ -93,6 +107,8 @@ pub(crate) struct Anchor {
     pub is_sampled: bool,
     /// With one, the mixture is the subject's and counts as known.
     pub obstacle: Option<ErrorMethod>,
+    /// The sample's [`Cases::masses`] under the subject and here, unless the two are one fit.
+    masses: Option<[Array2<f64>; 2]>,
     pub(super) linear: Linear,
     /// The inverse of the information, and what smoothing adds to the scores' variance.
     pub(super) inverse: Array2<f64>,
@@ -109,6 +125,7 @@ impl Anchor {
             sample: None,
             is_sampled: false,
             obstacle,
+            masses: None,
             linear: Linear::default(),
             inverse,
             smoothing,
@@ -158,21 +175,40 @@ impl Anchor {
         };
         let [mut information, smoothing] =
             linear.smoothing().map(|part| part * f64::from(!subject.is_regular));
-        information +=
-            &linear.information(&Cases { predicted: predicted.as_ref(), ..Cases::new(rows, &mixture) });
+        let cases = Cases { predicted: predicted.as_ref(), ..Cases::new(rows, &mixture) };
+        information += &linear.information(&cases);
         information.diag_mut().iter_mut().take(linear.n_coefficients).for_each(|entry| *entry += RIDGE);
         let Some(inverse) = invert_definite(information.view()) else {
             return stopped(ErrorMethod::Singular);
         };
+        let masses = (!subject.is_regular).then(|| {
+            let predicted = joint.map(|joint| joint.predict(subject.mixture));
+            [
+                Cases { predicted: predicted.as_ref(), ..Cases::new(rows, subject.mixture) }.masses(),
+                cases.masses(),
+            ]
+        });
         Ok(Self {
             mixture,
             predicted,
             sample,
             is_sampled: n_wanted.is_some(),
             obstacle: None,
+            masses,
             linear,
             inverse,
             smoothing,
+        })
+    }
+
+    /// Whether some components together hold the rows that they hold in the subject. If not, the way here has led to
+    /// another division of the rows, whose errors say nothing of the subject's.
+    pub fn keeps(&self, set: &[usize]) -> bool {
+        self.masses.as_ref().is_none_or(|both| {
+            let [before, after] = both.each_ref().map(|masses| masses.select(Axis(1), set).sum_axis(Axis(1)));
+            let sum =
+                |pick: fn(f64, f64) -> f64| before.iter().zip(&after).map(|(&a, &b)| pick(a, b)).sum::<f64>();
+            sum(f64::min) >= SAME_ROWS * sum(f64::max)
         })
     }
 

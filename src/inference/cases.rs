@@ -8,7 +8,10 @@ use super::logit::Predicted;
 use crate::{
     data::{Rows, Sampling},
     family::Holding,
-    math::Precision,
+    math::{
+        Precision,
+        dense::{scale_rows, stack},
+    },
     mixture::Mixture,
     pass::{RowBlock, Scorer},
 };
@@ -64,10 +67,23 @@ impl<'a> Cases<'a> {
         scorer.fold(|| None, step, |all| all, join).expect("a table has rows")
     }
 
+    /// By row and component: the row's mass times its membership.
+    pub fn masses(&self) -> Array2<f64> {
+        let of_chunk = |chunk: &Chunk<'_>| vec![scale_rows(chunk.shares.view(), &chunk.masses)];
+        stack(Axis(0), &self.fold(&of_chunk, |all, next| all.extend(next)))
+    }
+
     /// The sums over all chunks of some matrices.
     pub fn sum(&self, terms: &(dyn Fn(&Chunk<'_>) -> Vec<Array2<f64>> + Sync)) -> Vec<Array2<f64>> {
         self.fold(terms, |all, next| add_each(all, &next))
     }
+}
+
+/// From shares by row and component to those by row and set of components.
+pub(crate) fn sum_by_set(shares: &Array2<f64>, sets: &[Vec<usize>]) -> Array2<f64> {
+    Array2::from_shape_fn((shares.nrows(), sets.len()), |(at, set)| {
+        sets[set].iter().map(|&one| shares[[at, one]]).sum()
+    })
 }
 
 pub(super) fn add_each(sums: &mut [Array2<f64>], terms: &[Array2<f64>]) {
@@ -94,8 +110,7 @@ impl<'a> Chunk<'a> {
 
     /// By row and set of components.
     pub fn shares_of(&self, sets: &[Vec<usize>]) -> Array2<f64> {
-        let share = |(at, set): (usize, usize)| sets[set].iter().map(|&one| self.shares[[at, one]]).sum();
-        Array2::from_shape_fn((self.len(), sets.len()), share)
+        sum_by_set(&self.shares, sets)
     }
 
     /// By component.

@@ -11,6 +11,8 @@ const CONFIDENCE: f64 = 0.95;
 const Z: f64 = 1.959_963_984_540_054;
 /// No rate or count is known to better than this many events, even if the rows show none.
 const FEWEST_EVENTS: f64 = 0.5;
+/// A sum of shares can pass 1 by this much.
+const ROUNDING: f64 = 1e-12;
 
 /// A standard error and an interval.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,14 +22,12 @@ pub(crate) struct Margin {
 }
 
 impl Margin {
-    /// The interval, stretched if need be to hold an estimate that it was not centred on.
-    pub fn around(self, estimate: f64) -> (f64, f64) {
-        (self.interval.0.min(estimate), self.interval.1.max(estimate))
-    }
-
-    /// The standard error and that interval, as the public types hold them.
+    /// The standard error and the interval, as the public types hold them. A file of format 2 has intervals that were
+    /// centred on another fit, and one that misses its estimate is withheld.
     pub fn parts(margin: Option<Self>, estimate: f64) -> (Option<f64>, Option<(f64, f64)>) {
-        margin.map(|margin| (margin.standard_error, margin.around(estimate))).unzip()
+        let holds =
+            |margin: &Self| (margin.interval.0 - ROUNDING..=margin.interval.1 + ROUNDING).contains(&estimate);
+        margin.filter(holds).map(|margin| (margin.standard_error, margin.interval)).unzip()
     }
 }
 
@@ -87,8 +87,10 @@ impl Scale {
         let share = share.clamp(0.0, 1.0);
         // Only a design can do better than independent rows.
         let least = if self.freedom.is_some() { 0.0 } else { share * (1.0 - share) / rows };
-        let Margin { standard_error, interval } = self.by_score(share, variance.max(least), rows, 1.0);
-        Margin { standard_error, interval: (interval.0, interval.1.min(1.0)) }
+        // Only the lower end is exact at a boundary, so the upper end is that of the other side's share.
+        let [ours, theirs] =
+            [share, 1.0 - share].map(|share| self.by_score(share, variance.max(least), rows, 1.0));
+        Margin { interval: (ours.interval.0, 1.0 - theirs.interval.0), ..ours }
     }
 
     /// The same for the mean of a count, from the Poisson variance.
@@ -103,8 +105,9 @@ impl Scale {
         let (rows, excess) = (rows * (at(value) / floored).max(1.0), (variance - at(value)).max(0.0));
         let square = self.quantile * self.quantile;
         let (a, b) = (1.0 + square * bend / rows, value + 0.5 * square / rows);
-        let reach = (b * b - a * (value * value - square * excess)).max(0.0).sqrt();
-        Margin { standard_error: floored.sqrt(), interval: (((b - reach) / a).max(0.0), (b + reach) / a) }
+        let c = value * value - square * excess;
+        let far = b + (b * b - a * c).max(0.0).sqrt();
+        Margin { standard_error: floored.sqrt(), interval: ((c / far).max(0.0), far / a) }
     }
 
     /// `None` if the covariance is singular, as it is when the design has too few units.

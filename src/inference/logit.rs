@@ -82,6 +82,36 @@ pub(super) fn information(
     information
 }
 
+/// The maximised log-likelihood of the logistic regression of some outcomes, each 0 or 1.
+pub(crate) fn binary_log_likelihood(
+    terms: ArrayView2<'_, f64>,
+    outcomes: &Array1<f64>,
+    weights: &[f64],
+) -> f64 {
+    let densities =
+        Array2::from_shape_fn((outcomes.len(), 2), |(row, group)| f64::from(outcomes[row] == group as f64));
+    let logit =
+        Logit { terms, densities, weights: weights.to_vec(), neutral: Array2::zeros((1, terms.ncols())) };
+    logit.at(logit.fit(&logit.neutral)).objective
+}
+
+/// A regression replaces the mixture's shares of the groups. So of some slopes in the components' log-odds, which are
+/// the first parameters, it keeps only what comes from the shares within a group.
+pub(crate) fn keep_within_groups(slopes: &mut Array2<f64>, weights: &[f64], group_of: &[usize]) {
+    if slopes.ncols() == 0 {
+        return;
+    }
+    let overall = sum_by_group(weights, group_of);
+    for mut slopes in slopes.slice_mut(s![.., ..weights.len() - 1]).outer_iter_mut() {
+        let all: Vec<f64> = std::iter::once(-slopes.sum()).chain(slopes.iter().copied()).collect();
+        let by_group = sum_by_group(&all, group_of);
+        for (component, slope) in (1..).zip(&mut slopes) {
+            let group = group_of[component];
+            *slope -= weights[component] / overall[group] * by_group[group];
+        }
+    }
+}
+
 /// The regression, with the mixture held fixed.
 pub(crate) struct Logit<'a> {
     terms: ArrayView2<'a, f64>,

@@ -16,7 +16,7 @@ mod variance;
 
 pub use anchor::ErrorMethod;
 pub(crate) use anchor::{Anchor, Subject};
-pub(crate) use cases::{Cases, Chunk};
+pub(crate) use cases::{Cases, Chunk, sum_by_set};
 pub use intervals::WaldTest;
 pub(crate) use intervals::{Margin, Scale};
 pub(crate) use joint::Joint;

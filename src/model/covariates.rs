@@ -4,7 +4,7 @@ use ndarray::{Array1, Axis};
 use serde::{Serialize, Serializer};
 
 use super::{Model, regression::Regression};
-use crate::{Column, WaldTest, data::covariates::spans, inference::Scale};
+use crate::{Column, Frame, Result, WaldTest, data::covariates::spans, inference::Scale};
 
 /// The multinomial logit of the groups on the covariates that [`Roles::covariates`](crate::Roles::covariates) named.
 ///
@@ -45,7 +45,7 @@ pub struct Coefficient {
     pub group: usize,
     /// The log-odds.
     pub estimate: Option<f64>,
-    /// Its standard error.
+    /// Its standard error, unless the rows leave the fit or one of the two groups in doubt: see [`Model::error_method`].
     pub standard_error: Option<f64>,
     /// Its 95% confidence interval.
     pub interval: Option<(f64, f64)>,
@@ -63,13 +63,13 @@ pub struct Coefficient {
 pub struct CovariateTest {
     /// The covariate.
     pub column: String,
-    /// That all its coefficients are 0. `None` if one is infinite, or a survey has too few clusters for so many.
+    /// That all its coefficients are 0. `None` if one has no error, or a survey has too few clusters for so many.
     #[serde(flatten, serialize_with = "with_nulls")]
     pub test: Option<WaldTest>,
 }
 
 /// A test that is withheld keeps its keys.
-fn with_nulls<S: Serializer>(test: &Option<WaldTest>, serializer: S) -> Result<S::Ok, S::Error> {
+fn with_nulls<S: Serializer>(test: &Option<WaldTest>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
     match test {
         Some(test) => test.serialize(serializer),
         None => serializer.collect_map(["statistic", "degrees_of_freedom", "p_value"].map(|key| (key, ()))),
@@ -88,8 +88,11 @@ impl Model {
         let regression = self.regression().filter(|regression| regression.group_of == self.cut.group_of)?;
         let scale = Scale::new(self.survey_design());
         let columns = || regression.columns.iter().zip(spans(&regression.columns));
+        let has_errors =
+            |group: usize| !self.error_method().is_in_doubt() && !self.is_displaced(&self.cut.members[group]);
         let mut coefficients = Vec::new();
         for group in 1..self.n_groups() {
+            let scale = (has_errors(0) && has_errors(group)).then_some(scale);
             // Numbers were centred, so the intercept in their own units depends on their slopes.
             let numbers = columns().filter(|(column, _)| column.levels().is_empty());
             let offsets = numbers.map(|(column, span)| (span.start, -column.unpack(0.0) / column.scale()));
@@ -112,11 +115,32 @@ impl Model {
                 .flat_map(|group| span.clone().map(move |term| regression.place(group, term)));
             let test = regression
                 .part(&places.collect::<Vec<_>>())
+                .filter(|_| (0..self.n_groups()).all(has_errors))
                 .and_then(|(values, covariance)| scale.test(&values, &covariance));
             CovariateTest { column: column.name().to_owned(), test }
         };
         let tests = columns().map(test).collect();
         Some(Covariates { one_step: regression.is_joint, n_rows: regression.n_rows, coefficients, tests })
+    }
+
+    /// Each row's part in [`Self::log_likelihood`] and the criteria, were it fitted. It is NaN for a row that a fit leaves
+    /// out: one with no value in any fitted column or, after a fit in one step, one that lacks a covariate.
+    pub fn fitted_scores(&self, frame: &Frame) -> Result<Array1<f64>> {
+        let (batches, mut scores) = (self.assign(frame)?, Vec::new());
+        let predicted = self.is_joint().then(|| batches.predicted(0..frame.n_rows())).flatten();
+        let are_gaps_values = self.columns.iter().any(Column::has_gap_level);
+        for batch in batches {
+            scores.extend(batch.rows.enumerate().map(|(at, row)| {
+                let has_covariates =
+                    predicted.as_ref().is_none_or(|predicted| predicted.terms[[row, 0]] > 0.0);
+                if has_covariates && (are_gaps_values || batch.answered[at] > 0) {
+                    batch.log_likelihoods[at]
+                } else {
+                    f64::NAN
+                }
+            }));
+        }
+        Ok(scores.into())
     }
 
     pub(super) fn regression(&self) -> Option<&Regression> {
@@ -142,16 +166,16 @@ impl Regression {
         })
     }
 
-    /// The sum of some of a group's coefficients, each with a factor, as an intercept.
-    fn combination(&self, group: usize, terms: &[(usize, f64)], scale: Scale) -> Coefficient {
+    /// The sum of some of a group's coefficients, each with a factor, as an intercept. Without a scale it has no errors.
+    fn combination(&self, group: usize, terms: &[(usize, f64)], scale: Option<Scale>) -> Coefficient {
         let (places, factors): (Vec<usize>, Vec<f64>) =
             terms.iter().map(|&(term, factor)| (self.place(group, term), factor)).unzip();
         let factors = Array1::from(factors);
         let found = self.part(&places).map(|(values, covariance)| {
             (values.dot(&factors), factors.dot(&covariance.dot(&factors)).max(0.0))
         });
-        let (estimate, margin) =
-            found.map(|(value, variance)| (value, scale.symmetric(value, variance))).unzip();
+        let (estimate, found) = (found.map(|(value, _)| value), found.zip(scale));
+        let margin = found.map(|((value, variance), scale)| scale.symmetric(value, variance));
         Coefficient {
             column: None,
             level: None,
@@ -160,7 +184,7 @@ impl Regression {
             estimate,
             standard_error: margin.map(|margin| margin.standard_error),
             interval: margin.map(|margin| margin.interval),
-            p_value: found.and_then(|(value, variance)| scale.p_value(value, variance)),
+            p_value: found.and_then(|((value, variance), scale)| scale.p_value(value, variance)),
             odds_ratio: estimate.map(f64::exp),
             odds_ratio_interval: margin.map(|margin| (margin.interval.0.exp(), margin.interval.1.exp())),
         }

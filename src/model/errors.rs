@@ -1,28 +1,55 @@
 //! Standard errors and intervals for the shares, rates and means, at every cut of the tree of groups.
 
-use std::borrow::Cow;
-
 use ndarray::{Array2, Axis};
 
 use super::{Component, Group, Model, members::pooled, profile::level_numbers};
 use crate::{
-    ColumnType, Result,
+    Column, ColumnType, ErrorMethod,
     data::{Cell, Rows},
+    family::Figure,
     inference::{Anchor, Cases, Chunk, Margin, Scale},
-    math::{
-        Precision,
-        dense::{scale_rows, stack},
-    },
-    pass::{Pass, Source},
+    math::dense::{scale_rows, stack},
+    message::{Note, Setting},
 };
 
-/// Those of some components together.
+/// The margins of some components together.
 #[derive(Debug, Clone)]
 pub(crate) struct Margins {
     pub components: Vec<usize>,
     pub weight: Option<Margin>,
     /// By column: for each level's rate, and then for the mean. One that is not reported has none.
     pub columns: Vec<Vec<Option<Margin>>>,
+}
+
+/// How far an average may be from the truth.
+#[derive(Clone, Copy)]
+struct Spread {
+    /// The average's variance at the anchor, and the rows behind it.
+    variance: f64,
+    rows: f64,
+    /// The average under the fit's memberships, less that under the anchor's.
+    shift: f64,
+}
+
+impl Spread {
+    /// The mean squared error of an estimate that lies `offset` from the average of its own rows. What smoothing and
+    /// shared backgrounds have moved it by counts as bias, so that its interval can be centred on it.
+    fn squared_error(self, offset: f64) -> f64 {
+        self.variance + (self.shift + offset).powi(2)
+    }
+}
+
+impl Margins {
+    pub(super) fn withheld(components: Vec<usize>, columns: &[Column]) -> Self {
+        let columns = columns.iter().map(|column| vec![None; column.levels().len() + 1]).collect();
+        Self { components, weight: None, columns }
+    }
+
+    /// Of one level's rate or, without a level, of the column's mean.
+    fn of(&self, position: usize, level: Option<usize>) -> Option<Margin> {
+        let column = &self.columns[position];
+        column[level.unwrap_or(column.len() - 1)]
+    }
 }
 
 /// A figure that is the average of something over a group's rows.
@@ -32,6 +59,21 @@ struct Average {
     place: usize,
     /// What each level counts as, with NaN for one that is left out. Empty for a column of numbers.
     scores: Vec<f64>,
+}
+
+impl Average {
+    /// The mean score of levels that have these amounts, and the amount that it counts.
+    fn over(&self, amount: impl Fn(usize) -> f64) -> (f64, f64) {
+        let scored = self.scores.iter().enumerate().filter(|(_, score)| !score.is_nan());
+        let (sum, total) = scored.fold((0.0, 0.0), |(sum, total), (level, score)| {
+            (sum + amount(level) * score, total + amount(level))
+        });
+        (sum / total, total)
+    }
+}
+
+fn or_zero(value: f64) -> f64 {
+    if value.is_nan() { 0.0 } else { value }
 }
 
 impl Model {
@@ -66,18 +108,11 @@ impl Model {
         values
     }
 
-    /// `source` has all the rows, of which `cases` may be a sample.
-    pub(super) fn find_margins(
-        &self,
-        anchor: &Anchor,
-        cases: &Cases<'_>,
-        source: &dyn Source,
-    ) -> Result<Vec<Margins>> {
-        let (averages, sets) = (self.averages(), self.every_group());
-        let or_zero = |value: f64| if value.is_nan() { 0.0 } else { value };
+    /// By set and average: the mean over the set's rows, and those rows. The first column is for the set's share.
+    fn means_by_set(&self, averages: &[Average], sets: &[Vec<usize>], cases: &Cases<'_>) -> [Array2<f64>; 2] {
         let totals = cases.sum(&|chunk| {
-            let values = self.values(&averages, cases.rows, chunk);
-            let masses = scale_rows(chunk.shares_of(&sets).view(), &chunk.masses);
+            let values = self.values(averages, cases.rows, chunk);
+            let masses = scale_rows(chunk.shares_of(sets).view(), &chunk.masses);
             vec![
                 masses.t().dot(&values.mapv(or_zero)),
                 masses.t().dot(&values.mapv(|value| f64::from(!value.is_nan()))),
@@ -86,7 +121,18 @@ impl Model {
         let n_rows: f64 = totals[1].column(0).iter().take(self.n_components()).sum();
         let mut rows = totals[1].mapv(|rows| rows.max(f64::MIN_POSITIVE));
         rows.column_mut(0).fill(n_rows);
-        let means = &totals[0] / &rows;
+        [&totals[0] / &rows, rows]
+    }
+
+    /// Laid out as [`Self::means_by_set`].
+    fn spreads(
+        &self,
+        averages: &[Average],
+        sets: &[Vec<usize>],
+        anchor: &Anchor,
+        cases: &Cases<'_>,
+    ) -> Array2<Spread> {
+        let [means, rows] = self.means_by_set(averages, sets, cases);
         // What a row adds to each of a set's equations, for each unit of its membership.
         let residuals = |values: &Array2<f64>, set: usize| {
             let mut residuals = (values - &means.row(set)).mapv(or_zero);
@@ -94,7 +140,7 @@ impl Model {
             residuals
         };
         let slopes = cases.sum(&|chunk| {
-            let (values, gradients) = (self.values(&averages, cases.rows, chunk), anchor.gradients(chunk));
+            let (values, gradients) = (self.values(averages, cases.rows, chunk), anchor.gradients(chunk));
             let of_set = |(set, components): (usize, &Vec<usize>)| {
                 gradients.of_totals(
                     &chunk.shares,
@@ -105,7 +151,7 @@ impl Model {
             sets.iter().enumerate().map(of_set).collect()
         });
         let terms = |chunk: &Chunk<'_>| {
-            let values = self.values(&averages, cases.rows, chunk);
+            let values = self.values(averages, cases.rows, chunk);
             let of_set = |(set, components): (usize, &Vec<usize>)| {
                 let mut terms = residuals(&values, set) * chunk.share_of(components).insert_axis(Axis(1));
                 terms.column_mut(0).mapv_inplace(|share| share - means[[set, 0]]);
@@ -114,62 +160,87 @@ impl Model {
             stack(Axis(1), &sets.iter().enumerate().map(of_set).collect::<Vec<_>>())
         };
         let variances = anchor.variance(cases, &terms, &stack(Axis(0), &slopes), &[]).diagonal;
-
-        let pass = Pass::new(&anchor.mixture, Precision::Double, false);
-        let whole =
-            source.pass(&Pass { gathers_for: Some(Cow::Borrowed(self.portrait())), ..pass })?.statistics;
-        let (tallies, scale) = (whole.tallies(), Scale::new(self.survey_design()));
-        let of_set = |(set, components): (usize, &Vec<usize>)| {
-            let variance = |at: usize| variances[set * rows.ncols() + at] / rows[[set, at]].powi(2);
-            let weight =
-                components.iter().map(|&one| whole.sizes[one]).sum::<f64>() / whole.sizes.iter().sum::<f64>();
-            let mut columns: Vec<_> =
-                self.columns.iter().map(|column| vec![None; column.levels().len() + 1]).collect();
-            for (at, average) in (1..).zip(&averages) {
-                let slots = self.tally_slots(average.position);
-                let tallies: Vec<f64> =
-                    slots.map(|slot| components.iter().map(|&one| tallies[one][slot]).sum()).collect();
-                columns[average.position][average.place] = self
-                    .margin_of(average, components, &tallies, [variance(at), rows[[set, at]]], scale)
-                    .filter(|margin| (margin.standard_error + margin.interval.1).is_finite());
-            }
-            let weight =
-                (components.len() < self.n_components()).then(|| scale.of_share(weight, variance(0), n_rows));
-            Margins { components: components.clone(), weight, columns }
-        };
-        Ok(sets.iter().enumerate().map(of_set).collect())
+        let predicted = cases.predicted.zip(self.regression());
+        let predicted =
+            predicted.map(|(at_anchor, fit)| fit.predict(at_anchor.terms.clone(), &self.mixture.weights));
+        let [fitted, _] = self.means_by_set(
+            averages,
+            sets,
+            &Cases { mixture: &self.mixture, predicted: predicted.as_ref(), ..*cases },
+        );
+        Array2::from_shape_fn(rows.dim(), |at| Spread {
+            variance: variances[at.0 * rows.ncols() + at.1] / rows[at].powi(2),
+            rows: rows[at],
+            shift: fitted[at] - means[at],
+        })
     }
 
-    /// `tallies` are the column's at the anchor, which give the interval its centre. A real column has none, and
-    /// keeps the estimate, which has its gaps filled in.
+    /// For [`Self::every_group`], and then for each component's own parameters if some are a background's, which are
+    /// not the averages of its rows. `cases` may be a sample.
+    pub(super) fn find_margins(&self, anchor: &Anchor, cases: &Cases<'_>) -> [Vec<Margins>; 2] {
+        let (averages, sets) = (self.averages(), self.every_group());
+        let (spreads, scale) =
+            (self.spreads(&averages, &sets, anchor, cases), Scale::new(self.survey_design()));
+        let of_set = |set: usize, figures: &dyn Fn(usize) -> Vec<Figure>| {
+            let (components, spreads) = (&sets[set], spreads.row(set));
+            let mut margins = Margins::withheld(components.clone(), &self.columns);
+            if !anchor.keeps(components) {
+                return margins;
+            }
+            let share = |all: &[f64]| components.iter().map(|&one| all[one]).sum::<f64>();
+            let (weight, sizes) = (share(&self.mixture.weights), &self.training.sizes);
+            let squared_error = spreads[0].squared_error(weight - share(sizes) / sizes.iter().sum::<f64>());
+            margins.weight = (components.len() < self.n_components())
+                .then(|| scale.of_share(weight, squared_error, spreads[0].rows));
+            let figures: Vec<_> = (0..self.columns.len()).map(figures).collect();
+            for (average, &spread) in averages.iter().zip(spreads.iter().skip(1)) {
+                margins.columns[average.position][average.place] = self
+                    .margin_of(average, components, &figures[average.position], spread, scale)
+                    .filter(|margin| (margin.standard_error + margin.interval.1).is_finite());
+            }
+            margins
+        };
+        let members = |set: usize| sets[set].iter().map(|&index| Component { model: self, index });
+        let of_rows = |set: usize| of_set(set, &|position| pooled(members(set), position));
+        let of_parameters = |one: usize| {
+            of_set(one, &|position| {
+                self.portrait().figures(one, self.slots[position], &self.columns[position])
+            })
+        };
+        let n_sharing = if self.portrait().has_backgrounds() { self.n_components() } else { 0 };
+        [(0..sets.len()).map(of_rows).collect(), (0..n_sharing).map(of_parameters).collect()]
+    }
+
+    /// `figures` are the column's estimates: a rate for each level, or first its mean.
     fn margin_of(
         &self,
         average: &Average,
         components: &[usize],
-        tallies: &[f64],
-        [variance, rows]: [f64; 2],
+        figures: &[Figure],
+        spread: Spread,
         scale: Scale,
     ) -> Option<Margin> {
         let column = &self.columns[average.position];
-        match (column.column_type(), tallies) {
-            (ColumnType::Gaussian, _) => {
-                let mean = pooled(
-                    components.iter().map(|&index| Component { model: self, index }),
-                    average.position,
-                )[0]
-                .value;
-                scale.of_mean(mean, variance * column.scale().powi(2), rows)
+        let tally =
+            |slot: usize| components.iter().map(|&one| self.tallies_of(one, average.position)[slot]).sum();
+        match column.column_type() {
+            ColumnType::Gaussian => scale.of_mean(
+                figures[0].value,
+                spread.squared_error(0.0) * column.scale().powi(2),
+                spread.rows,
+            ),
+            ColumnType::Count => {
+                let (mean, rows): (f64, f64) = (figures[0].value, tally(1));
+                Some(scale.of_count(mean, spread.squared_error(mean - tally(0) / rows), rows))
             }
-            (ColumnType::Count, &[sum, rows]) => Some(scale.of_count(sum / rows, variance, rows)),
-            _ => {
-                let scored = tallies.iter().zip(&average.scores).filter(|(_, score)| !score.is_nan());
-                let (sum, rows) = scored
-                    .fold((0.0, 0.0), |(sum, rows), (tally, score)| (sum + tally * score, rows + tally));
-                let is_rate = average.place < column.levels().len();
-                if is_rate {
-                    Some(scale.of_share(sum / rows, variance, rows))
+            ColumnType::Binary | ColumnType::Categorical => {
+                let ((value, _), (observed, rows)) =
+                    (average.over(|level| figures[level].value), average.over(tally));
+                if average.place < column.levels().len() {
+                    let rate = figures[average.place].value;
+                    Some(scale.of_share(rate, spread.squared_error(rate - observed), rows))
                 } else {
-                    scale.of_mean(sum / rows, variance, rows)
+                    scale.of_mean(value, spread.squared_error(value - observed), rows)
                 }
             }
         }
@@ -190,6 +261,32 @@ impl Model {
         self.training.inference.margins.iter().find(|margins| margins.components == components)
     }
 
+    /// Whether some components have no margins because they hold other rows at the anchor.
+    pub(crate) fn is_displaced(&self, components: &[usize]) -> bool {
+        components.len() < self.n_components()
+            && self.margins(components).is_some_and(|found| found.weight.is_none())
+    }
+
+    /// Why some groups or components have no intervals. It depends on the cut, so it is not saved.
+    pub(super) fn withheld_note(&self) -> Option<Note> {
+        let groups =
+            self.groups().filter(|group| self.is_displaced(group.members())).map(|group| group.title());
+        let joined = self
+            .components()
+            .filter(|one| one.group().members().len() > 1 && self.is_displaced(&[one.index]));
+        let parts = [
+            ("group", Vec::from_iter(groups)),
+            ("component", joined.map(|one| one.index.to_string()).collect()),
+        ];
+        let named = parts.iter().filter(|(_, names)| !names.is_empty()).map(|(noun, names)| {
+            format!("{noun}{} {}", if names.len() > 1 { "s" } else { "" }, names.join(", "))
+        });
+        let named = Some(named.collect::<Vec<_>>().join(" and ")).filter(|named| !named.is_empty())?;
+        let fault =
+            format!("there are no standard errors or intervals for {named}: {}", ErrorMethod::AnotherOptimum);
+        Some(note!(Withheld, fault, "; try fewer, with ", Setting::Components))
+    }
+
     /// Of one level's rate or, without a level, of the column's mean.
     pub(super) fn margin(
         &self,
@@ -197,11 +294,17 @@ impl Model {
         position: usize,
         level: Option<usize>,
     ) -> Option<Margin> {
-        self.margins(components)?.columns[position][level.unwrap_or(self.columns[position].levels().len())]
+        self.margins(components)?.of(position, level)
     }
 }
 
 impl Component<'_> {
+    /// As [`Model::margin`], for its parameters.
+    pub(super) fn margin(&self, position: usize, level: Option<usize>) -> Option<Margin> {
+        let own = self.model.training.inference.parameter_margins.get(self.index);
+        own.or_else(|| self.model.margins(&[self.index]))?.of(position, level)
+    }
+
     /// The standard error of [`Self::weight`]. `None` for the only component, or as [`Model::error_method`] says.
     pub fn weight_standard_error(&self) -> Option<f64> {
         Some(self.model.margins(&[self.index])?.weight?.standard_error)
@@ -209,7 +312,7 @@ impl Component<'_> {
 
     /// Its 95% confidence interval.
     pub fn weight_confidence_interval(&self) -> Option<(f64, f64)> {
-        Some(self.model.margins(&[self.index])?.weight?.around(self.weight()))
+        Some(self.model.margins(&[self.index])?.weight?.interval)
     }
 }
 
@@ -221,6 +324,6 @@ impl Group<'_> {
 
     /// Its 95% confidence interval.
     pub fn weight_confidence_interval(&self) -> Option<(f64, f64)> {
-        Some(self.model.margins(self.members())?.weight?.around(self.weight()))
+        Some(self.model.margins(self.members())?.weight?.interval)
     }
 }

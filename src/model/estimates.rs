@@ -93,7 +93,7 @@ impl Model {
         &self.training.tallies[component][self.tally_slots(position)]
     }
 
-    pub(super) fn tally_slots(&self, position: usize) -> Range<usize> {
+    fn tally_slots(&self, position: usize) -> Range<usize> {
         let (index, first_count) = (self.slots[position].index, self.layout.n_features());
         match self.columns[position].column_type() {
             ColumnType::Binary | ColumnType::Categorical => self.layout.slots_of(index),
@@ -103,11 +103,11 @@ impl Model {
     }
 
     /// Puts one column's figures in their context. `number` is that of their component or group, and
-    /// `components` are its own.
+    /// `margin` gives that of a level's rate or of the mean.
     pub(super) fn estimates_from(
         &self,
         figures: impl IntoIterator<Item = Figure>,
-        (number, components): (usize, &[usize]),
+        (number, margin): (usize, &dyn Fn(Option<usize>) -> Option<Margin>),
         position: usize,
         own: bool,
         counts: &[f64],
@@ -118,7 +118,7 @@ impl Model {
         let levels: Vec<f64> = (0..column.levels().len()).map(of_level).collect();
         let posterior = |level: usize| (levels[level], sum(&levels[..level]) + sum(&levels[level + 1..]));
         let estimate = |Figure { parameter, level, value, spread }| {
-            let margin = spread.and_then(|_| self.margin(components, position, level));
+            let margin = spread.and_then(|_| margin(level));
             let (standard_error, confidence_interval) = Margin::parts(margin, value);
             ParameterEstimate {
                 component: number,
@@ -170,6 +170,7 @@ impl<'a> Component<'a> {
         let figures = model.portrait().figures(index, model.slots[position], &model.columns[position]);
         let (figures, counts) =
             (figures.into_iter().chain(self.further_figures(position)), model.tallies_of(index, position));
-        model.estimates_from(figures, (index, &[index]), position, self.owns(position), counts).into_iter()
+        let margin = |level| self.margin(position, level);
+        model.estimates_from(figures, (index, &margin), position, self.owns(position), counts).into_iter()
     }
 }

@@ -6,6 +6,7 @@ use crate::{
     criteria::cells,
     fit::Monitor,
     inference::{Anchor, Cases, Joint, Subject},
+    message::Setting,
     pass::Source,
 };
 
@@ -14,13 +15,16 @@ const BOUNDARY: f64 = 0.5;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Inference {
+    /// Whatever the cut, so never [`ErrorMethod::AnotherOptimum`].
     pub method: ErrorMethod,
-    /// Whether the errors were worked out at another fit: see [`Anchor`].
+    /// Whether the variances were worked out at another fit: see [`Anchor`].
     pub is_anchored: bool,
     /// Whether they come from a sample of the rows.
     pub is_sampled: bool,
     /// Empty, or in the order of [`Model::every_group`].
     pub margins: Vec<Margins>,
+    /// By component, if some use a background, whose parameters are not the averages of their rows.
+    pub parameter_margins: Vec<Margins>,
     pub regression: Option<Regression>,
     pub design: Option<SurveyDesign>,
     /// See [`cells::saturated_log_likelihood`].
@@ -30,7 +34,10 @@ pub(crate) struct Inference {
 impl Model {
     /// How the standard errors were found, or why there are none.
     pub fn error_method(&self) -> ErrorMethod {
-        self.training.inference.method
+        match self.cut.members.iter().all(|group| self.is_displaced(group)) {
+            true => ErrorMethod::AnotherOptimum,
+            false => self.training.inference.method,
+        }
     }
 
     /// That of the table that was fitted.
@@ -87,7 +94,7 @@ impl Model {
         let mut model = self.before_inference(options);
         model.training.inference.saturated = model.saturated(source);
         let anchor = Anchor::new(&model.subject(true), source, None, false, monitor)?;
-        model.add_margins(&anchor, None, source)?;
+        model.add_margins(&anchor, None);
         Ok(model)
     }
 
@@ -118,8 +125,7 @@ impl Model {
         let joint = is_joint.then(|| Joint::new(&rows, &terms, &model.cut.group_of));
         let anchor = Anchor::new(&model.subject(true), table.rows(), joint.as_ref(), true, monitor)?;
         let cases = Cases { sampling: table.sampling(), ..anchor.cases(&rows) };
-        let source: &dyn Source = joint.as_ref().map_or(table.rows(), |joint| joint);
-        model.add_margins(&anchor, cases.sampling.map(|_| cases), source)?;
+        model.add_margins(&anchor, cases.sampling.map(|_| cases));
         if let Some(regression) = &mut model.training.inference.regression {
             regression.add_errors(&anchor, &cases, &terms);
             regression.notes(anchor.obstacle).into_iter().for_each(|note| model.add_note(note));
@@ -140,21 +146,24 @@ impl Model {
     }
 
     /// Without a survey's `cases`, the anchor's own rows serve.
-    fn add_margins(&mut self, anchor: &Anchor, cases: Option<Cases<'_>>, source: &dyn Source) -> Result<()> {
+    fn add_margins(&mut self, anchor: &Anchor, cases: Option<Cases<'_>>) {
         let method = if cases.is_some() { ErrorMethod::Design } else { ErrorMethod::Information };
         let margins = anchor
             .sample
             .as_ref()
-            .map(|sample| self.find_margins(anchor, &cases.unwrap_or(anchor.cases(sample)), source));
+            .map(|sample| self.find_margins(anchor, &cases.unwrap_or(anchor.cases(sample))));
         let is_anchored = anchor.n_parameters() > 0 && !self.subject(true).is_regular;
         let inference = &mut self.training.inference;
-        inference.margins = margins.transpose()?.unwrap_or_default();
+        [inference.margins, inference.parameter_margins] = margins.unwrap_or_default();
         (inference.method, inference.is_anchored, inference.is_sampled) =
             (anchor.obstacle.unwrap_or(method), is_anchored, anchor.is_sampled);
         if let Some(reason) = self.unidentified() {
             let advice = "so other estimates fit just as well, and none has a standard error; ask for fewer components, or fit more columns";
             self.add_note(note!(NotIdentified, format!("the model is not identified: {reason}, {advice}")));
+        } else if anchor.obstacle == Some(ErrorMethod::Singular) {
+            let fault = format!("there are no standard errors or intervals, as {}", ErrorMethod::Singular);
+            self.add_note(note!(Withheld, fault, "; try fewer, with ", Setting::Components));
         }
-        Ok(())
+        self.gather_notes();
     }
 }

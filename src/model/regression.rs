@@ -10,7 +10,7 @@ use crate::{
     data::{Predictors, Rows, covariates, quote},
     inference::{
         Anchor, Cases, Chunk,
-        logit::{Logit, Predicted, normalise_rows, sum_by_group},
+        logit::{Logit, Predicted, keep_within_groups, normalise_rows},
     },
     limits,
     math::dense::{scale_rows, stack},
@@ -69,6 +69,7 @@ impl Regression {
         self.coefficients.len() - self.coefficients.nrows()
     }
 
+    /// The covariance is that at the anchor, and what the coefficients differ by there counts as bias.
     pub(super) fn add_errors(&mut self, anchor: &Anchor, cases: &Cases<'_>, terms: &Array2<f64>) {
         let logit = Logit::new(&Cases { predicted: None, ..*cases }, terms.view(), &self.group_of);
         let (coefficients, count) = (logit.fit(&logit.neutral), self.coefficients.len());
@@ -86,6 +87,8 @@ impl Regression {
                 Predicted::new(terms.clone(), &coefficients, &anchor.mixture.weights, &self.group_of);
             inverse.dot(&self.variance_of_score(anchor, cases, &predicted, &all)).dot(&inverse)
         };
+        let shift = (&self.coefficients - coefficients).flatten().insert_axis(Axis(1)).to_owned();
+        self.covariance += &shift.dot(&shift.t());
     }
 
     /// The second step's score varies with its own rows, and with the first step's estimates (Bakk and Kuha 2018).
@@ -114,9 +117,7 @@ impl Regression {
                 vec![stack(Axis(0), &parts)]
             })
             .remove(0);
-        if anchor.n_parameters() > 0 {
-            self.keep_within_groups(&mut slopes, &anchor.mixture.weights);
-        }
+        keep_within_groups(&mut slopes, &anchor.mixture.weights, &self.group_of);
         let scores = |chunk: &Chunk<'_>| {
             let shares = posterior(chunk);
             Array2::from_shape_fn((chunk.len(), n_others * n_terms), |(at, coefficient)| {
@@ -128,20 +129,6 @@ impl Regression {
             })
         };
         anchor.variance(cases, &scores, &slopes, all).blocks.remove(0)
-    }
-
-    /// The regression replaces the first step's shares of the groups. So of the slopes in the components' log-odds, it
-    /// keeps only what comes from the shares within a group.
-    fn keep_within_groups(&self, slopes: &mut Array2<f64>, weights: &[f64]) {
-        let overall = sum_by_group(weights, &self.group_of);
-        for mut slopes in slopes.slice_mut(s![.., ..weights.len() - 1]).outer_iter_mut() {
-            let all: Vec<f64> = std::iter::once(-slopes.sum()).chain(slopes.iter().copied()).collect();
-            let by_group = sum_by_group(&all, &self.group_of);
-            for (component, slope) in (1..).zip(&mut slopes) {
-                let group = self.group_of[component];
-                *slope -= weights[component] / overall[group] * by_group[group];
-            }
-        }
     }
 
     /// `obstacle` is why the mixture's own errors are unknown, if they are.
@@ -174,7 +161,7 @@ impl Regression {
                 "merge rare levels, or leave the covariate out"
             )
         });
-        let known = obstacle.map(|reason| {
+        let known = obstacle.filter(|reason| !reason.is_in_doubt()).map(|reason| {
             note!(Covariates, format!("the covariates' errors take the groups' own parameters as known, and so are too small, as {reason}"))
         });
         separation.into_iter().chain(known).collect()

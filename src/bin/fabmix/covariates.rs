@@ -45,10 +45,12 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
         column("Wald p".into(), tests.collect()),
     ];
     let how = if covariates.one_step { "jointly with" } else { "after" };
+    let has_intervals = covariates.coefficients.iter().any(|term| term.interval.is_some());
+    let intervals = if has_intervals { ", with 95% intervals" } else { "" };
     let rows = counted(covariates.n_rows, "row");
     writeln!(
         out,
-        "\nCovariates, fitted {how} the groups on {rows}: odds ratios against {}, with 95% intervals",
+        "\nCovariates, fitted {how} the groups on {rows}: odds ratios against {}{intervals}",
         titles[0]
     )?;
     layout::in_blocks(&labels, groups).iter().try_for_each(|line| writeln!(out, "{line}"))
@@ -56,7 +58,7 @@ pub fn write(out: &mut impl Write, model: &Model) -> io::Result<()> {
 
 fn cell(term: &Coefficient, gap: f64) -> String {
     let Some((ratio, (low, high))) = term.odds_ratio.zip(term.odds_ratio_interval) else {
-        return "separated".to_owned();
+        return term.odds_ratio.map_or_else(|| "separated".to_owned(), |ratio| figure(ratio, gap));
     };
     let [ratio, low, high] = [ratio, low, high].map(|value| figure(value, gap));
     format!("{ratio} ({low}-{high})")

@@ -64,7 +64,9 @@ pub fn write_described(out: &mut impl Write, model: &Model, described: &[Descrip
         .iter()
         .try_for_each(|line| writeln!(out, "{line}"))?;
     write_pairs(out, &model.group_names(), described)?;
-    if !first.allows_for_fit && first.components.len() > 1 {
+    let has_intervals =
+        lines.iter().flat_map(|line| line.groups.iter().flatten()).any(|one| one.interval.is_some());
+    if !first.allows_for_fit && first.groups.len() > 1 && has_intervals {
         writeln!(out, "  The intervals and tests take the groups' own parameters as known.")?;
     }
     match described.len() - lines.len() {
@@ -102,6 +104,7 @@ fn cell(line: &Description, statistic: Option<Statistic>) -> String {
     let Some(Statistic { value, interval, .. }) = statistic else { return "-".to_owned() };
     match (interval, &line.level) {
         (Some(interval), Some(_)) => format!("{:.0}% {}", 100.0 * value, layout::percents(interval)),
+        (None, Some(_)) => format!("{:.0}%", 100.0 * value),
         (Some((low, high)), None) if high > low => {
             let reach = (high - low) / 2.0;
             format!("{} ± {}", figure(value, reach), figure(reach, reach))

@@ -16,10 +16,10 @@ use crate::{
     model::{errors::Margins, infer::Inference, regression::Regression},
 };
 
-twins!(v2 enum ErrorMethod: Information, Design, TooManyParameters, NotIdentified, Singular, NotConverged, NotSaved);
+twins!(@enum v2::ErrorMethod => ErrorMethod: Information, Design, TooManyParameters, NotIdentified, Singular, NotConverged, NotSaved);
 twins!(v2 struct SurveyDesign, Design: sampling_weights, cluster, strata, n_units, n_strata);
 
-pub(super) fn write(inference: &Inference) -> Option<v2::Inference> {
+pub(super) fn write_margins(all: &[Margins]) -> Vec<v2::Margins> {
     let margin = |margin: &Option<Margin>| {
         margin.map(|Margin { standard_error, interval: (low, high) }| [standard_error, low, high])
     };
@@ -27,6 +27,10 @@ pub(super) fn write(inference: &Inference) -> Option<v2::Inference> {
         weight: margin(&margins.weight),
         columns: margins.columns.iter().map(|column| column.iter().map(margin).collect()).collect(),
     };
+    all.iter().map(margins).collect()
+}
+
+pub(super) fn write(inference: &Inference) -> Option<v2::Inference> {
     let regression = |regression: &Regression| v2::Regression {
         columns: each_into(&regression.columns),
         group_of: regression.group_of.clone(),
@@ -36,11 +40,23 @@ pub(super) fn write(inference: &Inference) -> Option<v2::Inference> {
         covariance: regression.covariance.iter().copied().collect(),
         is_infinite: regression.is_infinite.clone(),
     };
-    (inference.method != ErrorMethod::NotSaved).then(|| v2::Inference {
-        method: inference.method.into(),
+    let method = match inference.method {
+        ErrorMethod::Information => v2::ErrorMethod::Information,
+        ErrorMethod::Design => v2::ErrorMethod::Design,
+        ErrorMethod::TooManyParameters => v2::ErrorMethod::TooManyParameters,
+        ErrorMethod::NotIdentified => v2::ErrorMethod::NotIdentified,
+        ErrorMethod::Singular => v2::ErrorMethod::Singular,
+        ErrorMethod::NotConverged => v2::ErrorMethod::NotConverged,
+        ErrorMethod::NotSaved => return None,
+        ErrorMethod::AnotherOptimum => {
+            unreachable!("it follows from the margins and the cut, and is not recorded")
+        }
+    };
+    Some(v2::Inference {
+        method,
         is_anchored: inference.is_anchored,
         is_sampled: inference.is_sampled,
-        margins: inference.margins.iter().map(margins).collect(),
+        margins: write_margins(&inference.margins),
         regression: inference.regression.as_ref().map(regression),
         design: inference.design.clone().map(Into::into),
         saturated: inference.saturated,
@@ -48,7 +64,7 @@ pub(super) fn write(inference: &Inference) -> Option<v2::Inference> {
 }
 
 /// `model` has all else that the file holds.
-pub(super) fn read(stored: v2::Inference, model: &Model) -> Result<Inference> {
+pub(super) fn read(stored: v2::Inference, of_parameters: &[v2::Margins], model: &Model) -> Result<Inference> {
     let v2::Inference { method, is_anchored, is_sampled, margins, regression, design, saturated } = stored;
     let (method, sets) = (ErrorMethod::from(method), model.every_group());
     let is_sized = |margins: &v2::Margins| {
@@ -60,11 +76,14 @@ pub(super) fn read(stored: v2::Inference, model: &Model) -> Result<Inference> {
     };
     let n_sets = if method.has_errors() { sets.len() } else { 0 };
     require(
-        margins.len() == n_sets && margins.iter().all(is_sized),
+        margins.len() == n_sets
+            && [0, n_sets.min(model.n_components())].contains(&of_parameters.len())
+            && margins.iter().chain(of_parameters).all(is_sized),
         "its standard errors do not match its groups",
     )?;
     let mut all = margins
         .iter()
+        .chain(of_parameters)
         .flat_map(|margins| margins.columns.iter().flatten().chain([&margins.weight]))
         .flatten();
     require(
@@ -78,15 +97,21 @@ pub(super) fn read(stored: v2::Inference, model: &Model) -> Result<Inference> {
     let margin = |stored: &Option<[f64; 3]>| {
         stored.map(|[standard_error, low, high]| Margin { standard_error, interval: (low, high) })
     };
-    let of_set = |(stored, components): (&v2::Margins, Vec<usize>)| Margins {
-        components,
-        weight: margin(&stored.weight),
-        columns: stored.columns.iter().map(|column| column.iter().map(margin).collect()).collect(),
+    let of_set = |(stored, components): (&v2::Margins, Vec<usize>)| {
+        let (weight, share) =
+            (margin(&stored.weight), components.iter().map(|&one| model.mixture.weights[one]).sum());
+        // Format 2 kept the margins of components that are others at the anchor.
+        if weight.is_some() && Margin::parts(weight, share).1.is_none() {
+            return Margins::withheld(components, model.columns());
+        }
+        let columns = stored.columns.iter().map(|column| column.iter().map(margin).collect()).collect();
+        Margins { components, weight, columns }
     };
     Ok(Inference {
         method,
         is_anchored,
         is_sampled,
+        parameter_margins: of_parameters.iter().zip(sets.clone()).map(of_set).collect(),
         margins: margins.iter().zip(sets).map(of_set).collect(),
         regression: regression.map(|stored| read_regression(stored, model.n_components())).transpose()?,
         design: design.map(Into::into),
