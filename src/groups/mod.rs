@@ -49,6 +49,8 @@ pub(crate) struct Grouping {
     pub n_groups: usize,
     /// Whether that number was asked for.
     pub is_asked: bool,
+    /// Groups with less than this share of the rows were joined when the tree grew.
+    pub min_share: f64,
     /// `None` if no components were to be joined, or in a model from a file of format 2.
     pub finding: Option<Finding>,
     pub n_replicates: usize,
@@ -113,6 +115,7 @@ impl Grouping {
             cuts: (1..=fitted.len()).map(records).collect(),
             n_groups: options.groups.map_or(n_groups, |asked| asked.min(n_groups)),
             is_asked: options.groups.is_some(),
+            min_share: options.min_share,
             n_replicates: replicates.as_ref().map_or(0, Replicates::len),
             ogives: panel.map_or(Vec::new(), |panel| panel.ogives()),
             precedence: None,

@@ -6,6 +6,7 @@ use super::{Component, Group, Model, ParameterEstimate};
 use crate::{
     Column, ColumnType,
     groups::WHOLE,
+    inference::Margin,
     math::{arg_max, combine, sum},
 };
 
@@ -185,8 +186,7 @@ impl Model {
                 (&self.columns[position], [here, elsewhere].map(|all| all[level.unwrap_or(0)]));
             let strength = level.map_or_else(|| self.best_threshold(position, &ours, &others), of_level);
             let name = level.map(|level| column.levels()[level].as_str());
-            let confidence_interval =
-                self.margin(members, position, level).map(|margin| margin.around(values[0]));
+            let confidence_interval = Margin::parts(self.margin(members, position, level), values[0]).1;
             Some(Mark { confidence_interval, ..Mark::new(column, name, values, weight, strength) })
         };
         strongest_first(self.columns.iter().enumerate().filter(|_| !others.is_empty()).filter_map(mark))

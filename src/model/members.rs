@@ -112,6 +112,7 @@ impl<'a> Group<'a> {
             .clone()
             .for_each(|one| add_scaled(&mut tallies, 1.0, model.tallies_of(one.index, position)));
         let own = components.clone().any(|one| one.owns(position));
-        model.estimates_from(figures, (self.index, self.members()), position, own, &tallies)
+        let margin = |level| model.margin(self.members(), position, level);
+        model.estimates_from(figures, (self.index, &margin), position, own, &tallies)
     }
 }

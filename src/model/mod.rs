@@ -114,7 +114,7 @@ impl Model {
             columns.iter().map(|column| column.levels().first().and_then(|_| positions.next())).collect();
         let slots = portrait.as_ref().unwrap_or(&mixture).slots(columns.iter().map(Column::column_type));
         let reading = Reading::new(&columns, &mixture);
-        let (cut, notes) = (Cut::new(training.grouping.as_ref(), &mixture.weights), training.notes.clone());
+        let (cut, notes) = (Cut::new(training.grouping.as_ref(), &mixture.weights), Notes::default());
         let (gains, averages) = Default::default();
         let mut model = Self {
             slots,
@@ -130,7 +130,7 @@ impl Model {
             gains,
             averages,
         };
-        model.notes.extend(model.stability_note());
+        model.gather_notes();
         model
     }
 
@@ -141,8 +141,12 @@ impl Model {
 
     fn add_note(&mut self, note: Note) {
         self.training.notes.extend([note]);
+        self.gather_notes();
+    }
+
+    fn gather_notes(&mut self) {
         self.notes = self.training.notes.clone();
-        self.notes.extend(self.stability_note());
+        self.notes.extend(self.stability_note().into_iter().chain(self.withheld_note()));
     }
 
     /// The components in the user's own columns.

@@ -74,11 +74,7 @@ impl<'a> Component<'a> {
 
     pub(super) fn profile(&self, position: usize) -> Profile<'a> {
         let losses = self.model.among_discrete[position].map(|at| self.model.training.losses[self.index][at]);
-        Profile::new(
-            self.estimates_of(position).collect(),
-            self.model.margin(&[self.index], position, None),
-            losses,
-        )
+        Profile::new(self.estimates_of(position).collect(), self.margin(position, None), losses)
     }
 }
 

@@ -106,11 +106,15 @@ pub fn write_groups(out: &mut impl Write, model: &Model) -> io::Result<()> {
         let figure = (100.0 * group.stability().filter(|_| count > 1)?).floor() / 100.0;
         Some(format!("{figure:.2}{}", if group.is_stable()? { " " } else { "!" }))
     };
+    let interval = |group: &Group<'_>| {
+        let cell = || group.weight_confidence_interval().map_or("-".to_owned(), layout::percents);
+        (count > 1 && model.error_method().has_errors()).then(cell)
+    };
     let facts: [Fact<'_>; 5] = [
         ("group", &|group| Some(name(&group.name()))),
         ("rows", &|group| Some(format!("{:.0}", group.n_assigned()?))),
         ("share", &|group| Some(layout::percent(group.weight()))),
-        ("95%", &|group| Some(layout::percents(group.weight_confidence_interval()?))),
+        ("95%", &interval),
         ("stability", &stability),
     ];
     let has_gains = details::leads_with_gains(model);

@@ -47,7 +47,9 @@ impl From<&Model> for v3::File {
                 .as_ref()
                 .and_then(|grouping| grouping.finding)
                 .map(groups::write_finding),
+            min_share: model.training.grouping.as_ref().map(|one| one.min_share).filter(|&share| share > 0.0),
             inference: inference::write(&model.training.inference),
+            parameter_margins: inference::write_margins(&model.training.inference.parameter_margins),
             baseline: model.training.baseline.as_ref().map(baseline::write),
             names: model.training.names.clone(),
             shrinkage: write_shrinkage(&model.mixture),
@@ -67,6 +69,8 @@ impl From<v1::File> for v3::File {
             groups: None,
             finding: None,
             inference: None,
+            parameter_margins: Vec::new(),
+            min_share: None,
             baseline: None,
             names: Vec::new(),
             shrinkage: None,
@@ -97,15 +101,18 @@ pub(super) fn read(file: v3::File) -> Result<Model> {
         training.losses =
             Cells::Whole(&layout, &training.tallies).losses(training.prior, training.inverse_temperature);
     }
-    training.grouping =
-        file.groups.map(|stored| groups::read(stored, file.finding, &layout, mixture.len())).transpose()?;
+    training.grouping = file
+        .groups
+        .map(|stored| groups::read(stored, (file.finding, file.min_share), &layout, mixture.len()))
+        .transpose()?;
     let has_names = [0, mixture.len()].contains(&file.names.len())
         && file.names.iter().all(|name| names::fault(name).is_none());
     check::require(has_names, "its names do not match its components, or one is empty or too long")?;
     training.names = file.names;
     let mut model = Model::assemble(columns, mixture, portrait, training);
     if let Some(stored) = file.inference {
-        model.training.inference = inference::read(stored, &model)?;
+        model.training.inference = inference::read(stored, &file.parameter_margins, &model)?;
+        model.gather_notes();
     }
     model.training.baseline = file.baseline.map(|stored| baseline::read(stored, &model)).transpose()?;
     Ok(model)

@@ -29,7 +29,7 @@ pub(super) fn write_finding(Finding { n_groups, kind }: Finding) -> v3::Finding 
 
 pub(super) fn read(
     stored: v2::Groups,
-    finding: Option<v3::Finding>,
+    (finding, min_share): (Option<v3::Finding>, Option<f64>),
     layout: &Layout,
     count: usize,
 ) -> Result<Grouping> {
@@ -53,5 +53,6 @@ pub(super) fn read(
         cuts.iter().flatten().all(is_sound) && ogives.iter().flatten().flatten().all(|&share| share <= WHOLE);
     require(in_range, "a figure of its groups is out of range")?;
     let cuts = cuts.iter().map(|cut| each_into(cut)).collect();
-    Ok(Grouping { tree, n_groups, is_asked, n_replicates, cuts, ogives, precedence, finding })
+    let min_share = min_share.unwrap_or(0.0);
+    Ok(Grouping { tree, n_groups, is_asked, min_share, n_replicates, cuts, ogives, precedence, finding })
 }

@@ -31,6 +31,12 @@ pub struct File {
     pub shrinkage: Option<Shrinkage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
+    /// Groups with less than this share of the rows were joined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_share: Option<f64>,
+    /// By component, if some use a background. Those of `inference` are for the averages of its rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameter_margins: Vec<v2::Margins>,
 }
 
 /// What the table holds, whatever the cut of `groups`.
