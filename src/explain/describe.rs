@@ -1,11 +1,11 @@
 //! Outside variables, summarised per group and component.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 use serde::Serialize;
 
 use super::bch::{Means, Outside};
 use crate::{
-    Column, ColumnType, Model, Result, Table, WaldTest,
+    Column, ColumnType, ErrorMethod, Model, Result, Table, WaldTest,
     data::Encoder,
     fit::Monitor,
     inference::{Anchor, Cases, Margin, Scale},
@@ -31,7 +31,7 @@ pub struct Description {
     pub components: Vec<Option<Statistic>>,
     /// The same by group.
     pub groups: Vec<Option<Statistic>>,
-    /// The same for all rows.
+    /// The same for all rows that have a value.
     pub overall: Option<Statistic>,
     /// The test that the groups are alike in the whole column, so every level has the same. `None` for one group, or
     /// past 600 groups times levels.
@@ -48,14 +48,14 @@ pub struct Description {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Statistic {
-    /// The rows that have a value, each counted by its weight times its membership.
+    /// The rows that have a value, each counted by its weight times its membership, given that it has one.
     pub rows: f64,
     /// The share or the mean. A share that the correction takes past 0 or 1 is cut off there.
     pub value: f64,
     /// For a mean of two rows or more, the standard deviation of the values.
     pub sd: Option<f64>,
     /// The 95% confidence interval: Wilson's for a share and Student's for a mean of two rows or more, widened for
-    /// uncertain membership.
+    /// uncertain membership. `None` where the rows leave the fit or the group in doubt: see [`Model::error_method`].
     pub interval: Option<(f64, f64)>,
     /// Where there is an interval, the standard error.
     pub standard_error: Option<f64>,
@@ -82,6 +82,10 @@ struct Summary<'a> {
     column: &'a Column,
     means: &'a Means,
     variances: &'a Array1<f64>,
+    /// What each mean differs by at the anchor, which counts as bias.
+    shifts: Array1<f64>,
+    /// By class.
+    has_errors: Vec<bool>,
     scale: Scale,
 }
 
@@ -94,7 +98,8 @@ impl Summary<'_> {
         let Self { column, means, scale, .. } = *self;
         let (rows, mean) =
             (means.rows[class], means.is_known[class].then_some(means.corrected[[class, line]])?);
-        let variance = self.variances[self.place(class, line)] * column.scale().powi(2);
+        let place = self.place(class, line);
+        let variance = (self.variances[place] + self.shifts[place].powi(2)) * column.scale().powi(2);
         let (value, sd, margin) = if column.levels().is_empty() {
             let spread = (means.mean_squares[[class, line]] - mean * mean).max(0.0);
             let sd = (rows >= 2.0).then(|| column.scale() * (spread * rows / (rows - 1.0)).sqrt());
@@ -102,7 +107,7 @@ impl Summary<'_> {
         } else {
             (mean.clamp(0.0, 1.0), None, Some(scale.of_share(mean, variance, rows)))
         };
-        let (standard_error, interval) = Margin::parts(margin, value);
+        let (standard_error, interval) = Margin::parts(margin.filter(|_| self.has_errors[class]), value);
         Some(Statistic {
             rows,
             value,
@@ -120,8 +125,9 @@ impl Summary<'_> {
     /// The figures as they are reported, with their covariance, and the classes that have errors. A share of 0 or a few
     /// rows raise a variance above the one that was found.
     fn reported(&self, found: &Array2<f64>) -> (Array1<f64>, Array2<f64>, Vec<usize>) {
+        let shifts = self.shifts.view().insert_axis(Axis(1));
         let (mut values, mut covariance) =
-            (Array1::zeros(found.nrows()), found * self.column.scale().powi(2));
+            (Array1::zeros(found.nrows()), (found + shifts.dot(&shifts.t())) * self.column.scale().powi(2));
         let mut classes = Vec::new();
         for (class, line) in ndarray::indices(self.means.corrected.dim()) {
             if let Some(Statistic { value, standard_error: Some(error), .. }) = self.statistic(class, line) {
@@ -183,9 +189,11 @@ impl Model {
         let mut divisions = vec![vec![(0..count).collect()], self.cut.members.clone()];
         divisions
             .extend((self.n_groups() < count).then(|| (0..count).map(|component| vec![component]).collect()));
-        let outside = Outside { columns, encoder: Encoder::new(columns, table.frame())?, divisions };
         let rows = table.unfolded(self.columns())?;
-        let means = outside.means(&Cases::new(&rows, &self.mixture));
+        let cases = Cases::new(&rows, &self.mixture);
+        let outside =
+            Outside::new(columns, Encoder::new(columns, table.frame())?, divisions, (&cases, self.columns()));
+        let means = outside.means(&cases);
 
         let is_fitted = self.was_fitted_to(table);
         let anchor =
@@ -202,16 +210,27 @@ impl Model {
         let allows_for_fit = anchor.as_ref().is_some_and(|anchor| anchor.obstacle.is_none());
         let anchor = anchor.unwrap_or_else(|| Anchor::fixed(&self.mixture, None));
         let cases = Cases { sampling: table.sampling(), ..anchor.cases(&rows) };
-        let variances = outside.variances(&anchor, &cases, &outside.means(&cases), 1);
+        let anchored = outside.means(&cases);
+        let variances = outside.variances(&anchor, &cases, &anchored, 1);
 
-        let (scale, n_divisions) = (Scale::new(table.survey_design()), outside.divisions.len());
-        let mut described = Vec::new();
+        let (is_in_doubt, n_divisions) =
+            (anchor.obstacle.is_some_and(ErrorMethod::is_in_doubt), outside.divisions.len());
+        let is_settled = |class: &Vec<usize>| class.len() == count || (!is_in_doubt && anchor.keeps(class));
+        let are_settled: Vec<Vec<bool>> =
+            outside.divisions.iter().map(|classes| classes.iter().map(is_settled).collect()).collect();
+        let (scale, mut described) = (Scale::new(table.survey_design()), Vec::new());
         for (first, column) in (0..).step_by(n_divisions).zip(columns) {
-            let [overall, groups, components] = [0, 1, n_divisions - 1].map(|division| Summary {
-                column,
-                means: &means[first + division],
-                variances: &variances[first + division].0,
-                scale,
+            let [overall, groups, components] = [0, 1, n_divisions - 1].map(|division| {
+                let (means, anchored) = (&means[first + division], &anchored[first + division]);
+                let has_errors = are_settled[division].iter().zip(&anchored.is_known);
+                Summary {
+                    column,
+                    means,
+                    variances: &variances[first + division].0,
+                    shifts: (&means.corrected - &anchored.corrected).into_iter().collect(),
+                    has_errors: has_errors.map(|(&is_settled, &is_known)| is_settled && is_known).collect(),
+                    scale,
+                }
             });
             let (test, pairs) = variances[first + 1]
                 .1

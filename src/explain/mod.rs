@@ -3,6 +3,7 @@
 mod bch;
 mod classification;
 mod describe;
+mod gaps;
 mod pairs;
 mod sample;
 mod split;

@@ -2,7 +2,8 @@
 //!
 //! `tests/data/inference/make.py` wrote the survey and the stored values.
 
-use fabmix::{ColumnType, ErrorMethod, Frame, Learner, Method, Model, Roles, Table};
+use fabmix::{ColumnType, ErrorMethod, Frame, Learner, Method, Model, Roles, Table, message::NoteKind};
+use rand::RngExt;
 use serde_json::Value;
 
 use crate::common::{self, assert_near, bundled};
@@ -290,4 +291,192 @@ fn outcomes_are_tested_whatever_their_levels() {
     let described = em(2, &table).describe(&table).unwrap();
     assert_near(described[0].p_value.unwrap().ln(), described[0].pairs[0].p_value.unwrap().ln(), 1e-6);
     assert!(described[1].test.is_some_and(|test| test.degrees_of_freedom == 3 && test.p_value > 0.01));
+}
+
+/// Whether a row has the outside columns, by chance, given its class and its answers.
+type Response = fn(usize, &[f64]) -> f64;
+
+/// Three overlapping classes in six items, of which a third of the rows answer only every other one. The mean of `y` is
+/// the class's number, `yes` has the share 0.2, 0.5 and 0.8, and `z` has the slopes 0.5 and 1.
+fn with_gaps(n_rows: usize, response: Response) -> Frame {
+    let (random, mut columns) = (&mut common::random(1), vec![Vec::new(); 10]);
+    for row in 0..n_rows {
+        let class = [0, 0, 0, 0, 0, 1, 1, 1, 2, 2][random.random_range(0..10)];
+        let mut cells: Vec<f64> = (0..6)
+            .map(|item| match random.random_bool(if item < 6 - 3 * class { 0.8 } else { 0.2 }) {
+                _ if row % 3 == 0 && item % 2 == 1 => f64::NAN,
+                answer => f64::from(answer),
+            })
+            .collect();
+        let (has_value, class) = (random.random_bool(response(class, &cells)), class as f64);
+        let [y, z, noise] = [class, 0.5 * class, 0.0].map(|mean| mean + common::normal(random));
+        let outside = [y, f64::from(random.random_bool(0.2 + 0.3 * class)), noise, z];
+        cells.extend(outside.map(|cell| if has_value { cell } else { f64::NAN }));
+        columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
+    }
+    let names = ["q0", "q1", "q2", "q3", "q4", "q5", "y", "yes", "noise", "z"];
+    names
+        .into_iter()
+        .zip(columns)
+        .fold(Frame::new(n_rows), |frame, (name, cells)| frame.push_numbers(name, cells).unwrap())
+}
+
+#[test]
+fn outcomes_are_unbiased_whichever_rows_lack_them() {
+    let responses: [(&str, Response); 4] = [
+        ("by class", |class, _| [0.9, 0.7, 0.3][class]),
+        ("by class and gaps", |class, cells| {
+            [0.3, 0.9, 0.6][class] * if cells[1].is_nan() { 0.2 } else { 1.0 }
+        }),
+        ("after one answer", |_, cells| cells[0]),
+        ("after few answers", |_, cells| f64::from(cells[0] + cells[2] + cells[4] < 3.0)),
+    ];
+    for (name, response) in responses {
+        let table =
+            Table::new(&with_gaps(90_000, response), &items().describe(["y", "yes", "noise"])).unwrap();
+        let described =
+            Learner::new().method(Method::Em).components(3).fit(&table).unwrap().describe(&table).unwrap();
+        for (line, truths) in [(0, [0.0, 1.0, 2.0]), (2, [0.2, 0.5, 0.8])] {
+            for (found, truth) in described[line].groups.iter().zip(truths) {
+                let (value, error) = found.map(|one| (one.value, one.standard_error.unwrap())).unwrap();
+                assert!(
+                    (value - truth).abs() < 3.5 * error && error < 0.06,
+                    "{name}: {value} ± {error} for {truth}"
+                );
+            }
+        }
+        assert!(described[3].p_value > Some(0.001), "{name}");
+    }
+}
+
+#[test]
+fn a_group_that_was_not_asked_lends_no_rows_to_the_others() {
+    let table =
+        Table::new(&with_gaps(30_000, |class, _| [1.0, 1.0, 0.0][class]), &items().describe(["y"])).unwrap();
+    let model = Learner::new().method(Method::Em).components(3).fit(&table).unwrap();
+    let groups = model.describe(&table).unwrap().remove(0).groups;
+    assert_all_near(&[0, 1].map(|group| groups[group].unwrap().value), &[0.0, 1.0], 0.06);
+    // Its share of those rows is estimated, so it may keep a few, which then say nothing.
+    assert!(
+        groups[2].is_none_or(|one| one.rows < 200.0 && one.standard_error.is_none_or(|error| error > 0.3)),
+        "{groups:?}"
+    );
+}
+
+#[test]
+fn slopes_are_unbiased_when_a_covariates_gaps_differ_by_group() {
+    let table = Table::new(&with_gaps(90_000, |class, _| [0.9, 0.7, 0.3][class]), &items().covariates(["z"]))
+        .unwrap();
+    let found = Learner::new()
+        .method(Method::Em)
+        .components(3)
+        .fit(&table)
+        .unwrap()
+        .covariates()
+        .unwrap()
+        .coefficients;
+    assert_all_near(&[1, 3].map(|at| found[at].estimate.unwrap()), &[0.5, 1.0], 0.05);
+}
+
+#[test]
+fn a_subpopulation_has_its_own_degrees_of_freedom() {
+    let random = &mut common::random(2);
+    let mut column = || (0..800).map(|_| common::normal(random)).collect::<Vec<_>>();
+    // Of 20 strata with 2 clusters each, it has 3 whole ones and one cluster of a fourth.
+    let columns = [
+        ("x", column()),
+        ("y", column()),
+        ("w", (0..800).map(|row| f64::from(row < 140)).collect()),
+        ("psu", (0..800).map(|row| f64::from(row / 20)).collect()),
+        ("stratum", (0..800).map(|row| f64::from(row / 40)).collect()),
+    ];
+    let frame = columns
+        .into_iter()
+        .fold(Frame::new(800), |frame, (name, cells)| frame.push_numbers(name, cells).unwrap());
+    let roles = Roles::new().describe(["y"]).sampling_weights("w").cluster("psu").strata("stratum");
+    let table = Table::new(&frame, &roles).unwrap();
+    let model = Model::from_json(&em(1, &table).to_json()).unwrap();
+    assert_eq!(model.survey_design().unwrap().degrees_of_freedom(), 3);
+    let (mean, outcome) =
+        (model.estimates().next().unwrap(), model.describe(&table).unwrap()[0].overall.unwrap());
+    for (value, error, interval) in [
+        (mean.value, mean.standard_error, mean.confidence_interval),
+        (outcome.value, outcome.standard_error, outcome.interval),
+    ] {
+        // It is Student's quantile on 3 degrees of freedom.
+        assert_near((interval.unwrap().1 - value) / error.unwrap(), 3.18245, 1e-4);
+    }
+}
+
+#[test]
+fn an_interval_is_centred_on_its_own_estimate() {
+    // The last twelve columns differ too little between the two classes to be either's own.
+    let random = &mut common::random(4);
+    let cells = ndarray::Array2::from_shape_fn((1500, 18), |(row, column)| {
+        let sign = if row % 3 == 0 { 1.0 } else { -1.0 };
+        f64::from(random.random_bool(0.5 + sign * if column < 6 { 0.25 } else { 0.01 }))
+    });
+    let fitted = common::plain().fit(&common::table(&cells, &Roles::new())).unwrap();
+    let model = Model::from_json(&fitted.to_json()).unwrap();
+    assert_eq!(model.summary(), fitted.summary());
+    assert!(model.estimates().any(|rate| !rate.own));
+    let rates =
+        model.estimates().chain(model.group_estimates()).map(|one| (one.value, one.confidence_interval));
+    let shares = model.groups().map(|group| (group.weight(), group.weight_confidence_interval()));
+    let marks =
+        model.groups().flat_map(|group| group.marks()).map(|mark| (mark.value, mark.confidence_interval));
+    for (value, interval) in rates.chain(shares).chain(marks) {
+        // Wilson's interval leans a little towards one half.
+        let (low, high) = interval.unwrap();
+        assert_near((value - low) / (high - low), 0.5, 0.04);
+    }
+}
+
+#[test]
+fn groups_that_smoothing_turns_into_others_have_no_intervals() {
+    // The table has three classes, so the rest are carved from noise.
+    let table = Table::new(&survey(), &items().covariates(["z"]).describe(["y"])).unwrap();
+    let fitted = common::plain().components(6).replicates(0).fit(&table).unwrap();
+    let model = Model::from_json(&fitted.to_json()).unwrap();
+    let (covariates, described) = (model.covariates().unwrap(), model.describe(&table).unwrap());
+    let withheld: Vec<_> =
+        model.groups().filter(|group| group.weight_confidence_interval().is_none()).collect();
+    assert!(!withheld.is_empty() && covariates.tests[0].test.is_none());
+    for group in &withheld {
+        assert!(
+            group.estimates().all(|one| one.standard_error.is_none() && one.confidence_interval.is_none())
+        );
+        assert!(described[0].groups[group.index()].unwrap().interval.is_none());
+        assert!(
+            covariates.coefficients.iter().all(|one| one.group != group.index() || one.p_value.is_none())
+        );
+    }
+    let names: Vec<String> = withheld.iter().map(|group| group.name()).collect();
+    let note = model.typed_notes().iter().find(|note| note.kind() == NoteKind::Withheld).unwrap();
+    assert!(note.to_string().contains(&format!(" {}:", names.join(", "))), "{note}");
+    assert!(model.with_groups(1).unwrap().group_estimates().all(|one| one.confidence_interval.is_some()));
+}
+
+#[test]
+fn an_older_files_interval_is_not_stretched_to_its_estimate() {
+    let mut file: Value = include_str!("../data/model-v2-covariates.json").parse().unwrap();
+    for margins in file["inference"]["margins"].as_array_mut().unwrap().iter_mut().take(3) {
+        margins["weight"] = serde_json::json!([0.01, 0.9, 0.94]);
+    }
+    let model = Model::from_json(&file.to_string()).unwrap();
+    assert_eq!(model.error_method(), ErrorMethod::AnotherOptimum);
+    assert!(model.groups().all(|group| group.weight_confidence_interval().is_none()));
+    assert!(model.notes().iter().any(|note| note.contains("intervals for groups 0, 1, 2")));
+}
+
+#[test]
+fn a_fit_in_doubt_gives_covariates_and_outcomes_no_errors() {
+    let roles = Roles::new().columns(["q0:q2"]).covariates(["z"]).describe(["y"]);
+    let table = Table::new(&survey(), &roles).unwrap();
+    let model = Learner::new().method(Method::Em).components(3).fit(&table).unwrap();
+    assert_eq!(model.error_method(), ErrorMethod::NotIdentified);
+    assert!(model.covariates().unwrap().coefficients.iter().all(|one| one.interval.is_none()));
+    let outcome = model.describe(&table).unwrap().remove(0);
+    assert!(outcome.groups.iter().flatten().all(|one| one.interval.is_none()) && outcome.test.is_none());
+    assert!(outcome.overall.unwrap().interval.is_some());
 }
