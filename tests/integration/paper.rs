@@ -133,3 +133,67 @@ fn rows_that_were_not_asked_get_a_note() {
             .unwrap();
     assert!(table.notes()[0].starts_with("33% of the rows have no value"), "{:?}", table.notes());
 }
+
+fn paragraph(paper: &Paper<'_>) -> String {
+    paper.files().unwrap().remove(0).1
+}
+
+#[test]
+fn the_methods_say_what_made_the_groups() {
+    let table = Table::new(&Frame::read(SURVEY).unwrap(), &Roles::new().columns(["q0:q5"])).unwrap();
+    let (asked, small) =
+        ("a number that we set", "at least 30% of the rows, so smaller ones were joined to their nearest");
+    let cases = [
+        (Learner::new().groups(5), "The number of groups was set to 5", "number of components was set"),
+        (Learner::new().min_share(0.3), small, "valley"),
+        (Learner::new().components(3).min_share(0.3), small, asked),
+        (Learner::new().components(3).groups(2), asked, "at least"),
+        (Learner::new().min_share(0.01), "Each component is reported as a group", "at least"),
+        (Learner::new().replicates(0), "stability was not assessed", "Jaccard"),
+    ];
+    for (learner, said, unsaid) in cases {
+        let model = fabmix::Model::from_json(&learner.fit(&table).unwrap().to_json()).unwrap();
+        let text = paragraph(&Paper::new(&model, &table));
+        assert!(text.contains(said) && !text.contains(unsaid), "{text}");
+    }
+}
+
+#[test]
+fn the_methods_say_how_an_optimum_that_no_start_reached_was_found() {
+    let table = Table::new(&Frame::read(SURVEY).unwrap(), &Roles::new().columns(["q0:q5"])).unwrap();
+    let model = Learner::new().method(Method::Em).components(3).restarts(10).fit(&table).unwrap();
+    let mut file: serde_json::Value = model.to_json().parse().unwrap();
+    file["training"]["search"]["starts_agreed"] = 0.into();
+    let text = paragraph(&Paper::new(&fabmix::Model::from_json(&file.to_string()).unwrap(), &table));
+    assert!(text.contains("components of other fits, and none of the 10 random starts reached it"), "{text}");
+}
+
+#[test]
+fn the_methods_count_rows_by_their_part_in_the_fit() {
+    let frame =
+        Frame::read(SURVEY).unwrap().push_numbers("f", (0..900).map(|row| f64::from(row % 3))).unwrap();
+    let (items, em) = (Roles::new().columns(["q0:q5"]), Learner::new().method(Method::Em).components(2));
+    let cases = [
+        (items.clone().weights("f"), "frequency weights that add up to 900"),
+        (items.clone().sampling_weights("f"), "t distribution with 599 degrees of freedom"),
+        (items.weights("f").describe(["income"]), "the error rates were those of the rows that had it"),
+    ];
+    for (roles, words) in cases {
+        let text = &files(&frame, &roles, &em)["methods.txt"];
+        let n_rows = Table::new(&frame, &roles).unwrap().n_fitted_rows();
+        assert!(text.contains(&format!("to {n_rows} rows and")) && text.contains(words), "{text}");
+        assert!(text.contains("Another 300 rows had a weight of 0"), "{text}");
+    }
+}
+
+#[test]
+fn the_methods_name_the_criterion_that_chose() {
+    let table = Table::new(&Frame::read("datasets/values.csv").unwrap(), &Roles::new()).unwrap();
+    let learner = Learner::new().method(Method::Em).bootstrap(5);
+    let (comparison, fitted) = (learner.compare(&table).unwrap(), learner.fit(&table).unwrap());
+    let [compared, fitted] = [comparison.best_model(), &fitted]
+        .map(|model| paragraph(&Paper::new(model, &table).comparison(&comparison)));
+    assert!(compared.contains("(FIC; Fujimaki and Morinaga 2012) chose 2 components"), "{compared}");
+    assert!(fitted.contains("BIC (Schwarz 1978) chose 2 components"), "{fitted}");
+    assert!(fitted.contains("with 5 replicates each, chose no count"), "{fitted}");
+}

@@ -1,10 +1,14 @@
 //! The facts behind the methods paragraph. Its words are in `templates/methods.txt`.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::Paper;
 use crate::{
-    Classification, ColumnType, Description, Result,
+    Classification, Column, ColumnType, Comparison, Description, Model, Result,
+    compare::last_test,
+    data::Rows,
     report::{groups, page},
 };
 
@@ -65,6 +69,39 @@ const REFERENCES: [(&str, &str); 14] = [
     ),
 ];
 
+fn has_gaps(rows: &Rows, columns: &[Column]) -> bool {
+    (0..rows.len).any(|row| rows.weight(row) > 0.0 && rows.cells(row, columns).any(|cell| cell.is_none()))
+}
+
+fn enumeration(comparison: &Comparison) -> Value {
+    let Comparison { fits, chosen, .. } = comparison;
+    let replicates = fits.iter().filter_map(|fit| fit.bootstrap_replicates);
+    json!({
+        "last": fits.last().map(|fit| fit.n_components),
+        "chosen": chosen,
+        "replicates": replicates.clone().min().zip(replicates.max()),
+        "last_test": last_test(fits).map(|fit| fit.n_components),
+    })
+}
+
+/// What made the groups from the components.
+fn joining(model: &Model) -> Value {
+    let grouping = model.training.grouping.as_ref();
+    let (is_asked, min_share) =
+        grouping.map_or((false, 0.0), |grouping| (grouping.is_asked, grouping.min_share));
+    // A count that was given leaves each component a group, whatever the table holds.
+    let found = grouping.and_then(|grouping| grouping.finding).filter(|_| !model.has_given_groups());
+    let n_found = found.map_or(model.n_components(), |found| found.n_groups);
+    let has_small = model.components().any(|component| component.weight() < min_share);
+    let is_bound = if is_asked {
+        has_small && model.groups().all(|group| group.weight() >= min_share)
+    } else {
+        min_share > 0.0 && model.n_groups() < n_found
+    };
+    let percent = is_bound.then(|| format!("{}%", (1e8 * min_share).round() / 1e6));
+    json!({ "is_asked": is_asked, "n_found": n_found, "min_share": percent })
+}
+
 pub(super) fn write(
     paper: &Paper<'_>,
     described: &[Description],
@@ -76,12 +113,10 @@ pub(super) fn write(
     let types = types.map(|wanted| {
         (wanted, model.columns().iter().filter(|column| column.column_type() == wanted).count())
     });
-    let enumeration = comparison.map(|comparison| {
-        let replicates = comparison.fits.iter().filter_map(|fit| fit.bootstrap_replicates);
-        json!({ "last": comparison.fits.last().map(|fit| fit.n_components), "chosen": comparison.chosen, "replicates": replicates.clone().min().zip(replicates.max()) })
-    });
-    let covariate =
-        |column: &crate::Column| json!({ "name": column.name(), "reference": column.levels().first() });
+    let count = |wanted: fn(&Column) -> bool| model.columns().iter().filter(|column| wanted(column)).count();
+    let weights = table.row_weights().unwrap_or_default();
+    let n_left_out = table.predictors().left_out().len();
+    let covariate = |column: &Column| json!({ "name": column.name(), "reference": column.levels().first() });
     let mut forms: Vec<String> = model
         .components()
         .filter_map(|one| one.covariance_form())
@@ -91,21 +126,40 @@ pub(super) fn write(
     forms.dedup();
     // Rounded down, as on the screen, so that no unstable group shows the figure of a stable one.
     let stabilities = model.groups().filter_map(|group| Some((100.0 * group.stability()?).floor() / 100.0));
-    let context = json!({
+    let others = table.covariates().iter().chain(table.described());
+    let mut context = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "fit": groups::overview(model),
         "types": types.iter().filter(|(_, count)| *count > 0).collect::<Vec<_>>(),
-        "has_gaps": (0..rows.len).any(|row| rows.cells(row, table.columns()).any(|cell| cell.is_none())),
+        "has_gaps": has_gaps(rows, table.columns()),
         "blank_share": rows.blank_weight() / rows.total_weight(),
-        "has_gap_levels": model.columns().iter().any(|column| column.has_gap_level()),
-        "n_left_out": table.n_rows() - table.n_fitted_rows(),
+        "n_rows": table.n_fitted_rows(),
+        "n_left_out": n_left_out,
+        "n_weightless": weights.iter().filter(|&&weight| weight == 0.0).count() - n_left_out,
+        "has_frequencies": weights.iter().any(|&weight| weight != 0.0 && weight != 1.0),
+        "n_gap_levels": count(Column::has_gap_level),
+        "other_gap_levels": others.filter(|column| column.has_gap_level()).map(Column::name).collect::<BTreeSet<_>>(),
+        "n_binarised": model.columns().iter().filter_map(|column| table.frame().column(column.name())?.binarised()).count(),
+        "has_levels": count(|column| !column.levels().is_empty()) > 0,
         "design": model.survey_design(),
+        "design_freedom": model.survey_design().map(|design| design.degrees_of_freedom()),
+        "n_lonely": table.sampling().map(|sampling| sampling.n_lonely),
+        "joining": joining(model),
+        "withheld": model.groups().filter(|group| model.is_displaced(&model.cut.members[group.index()])).map(|group| group.name()).collect::<Vec<_>>(),
+    });
+    // One literal would be too deep for the macro.
+    let findings = json!({
         "features": model.richer_features(),
         "has_backgrounds": model.mixture.has_backgrounds(),
         "is_guarded": model.training.guard_charge != 0.0,
         "forms": forms,
         "stabilities": stabilities.collect::<Vec<_>>(),
-        "enumeration": enumeration,
+        "enumeration": comparison.map(enumeration),
+        // A comparison's own model is FIC's choice, even under maximum likelihood.
+        "is_compared": comparison.is_some_and(|comparison| {
+            let (chosen, count) = (&comparison.chosen, model.n_components());
+            chosen.fic == count && (chosen.bic != count || model.search().initial_components == count)
+        }),
         "degrees_of_freedom": model.degrees_of_freedom(),
         "g_squared": model.g_squared(),
         "classification": classification,
@@ -114,8 +168,14 @@ pub(super) fn write(
         "covariates": model.covariates(),
         "covariate_columns": model.covariate_columns().iter().map(covariate).collect::<Value>(),
         "outcomes": table.described().iter().map(|column| column.name()).collect::<Vec<_>>(),
+        "outcomes_have_gaps": has_gaps(&table.unfolded(table.described())?, table.described()),
+        "outcomes_have_errors": described.iter().flat_map(|line| line.groups.iter().flatten()).any(|one| one.interval.is_some()),
+        "has_covariates": !table.covariates().is_empty(),
         "outcomes_allow_for_fit": described.iter().all(|line| line.allows_for_fit),
     });
+    if let (Some(context), Value::Object(findings)) = (context.as_object_mut(), findings) {
+        context.extend(findings);
+    }
     let text = page::render("methods.txt", &context)?;
     let paragraph = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let cited = REFERENCES.iter().filter(|(citation, _)| paragraph.contains(citation));
