@@ -1,5 +1,6 @@
 """What a fitted estimator says of its groups and components."""
 
+import json
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -30,6 +31,12 @@ class Attributes:
         """What kind of answer the groups are: "separate-groups", "overlapping-classes", "continuum",
         "one-population", or "cuts" if more were asked for than the table holds. None if it was not judged."""
         return self._fitted().kind()
+
+    @property
+    def error_method_(self) -> str:
+        """How the standard errors were found, "information" or "design", or else why they are NaN. Where only
+        some groups have none, `notes_` says why."""
+        return str(json.loads(self._fitted().error_method()))
 
     @property
     def group_names_(self) -> list[str]:

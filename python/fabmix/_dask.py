@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fabmix import _core, _tables
-from fabmix._options import Options, Roles
+from fabmix._options import Options, Roles, has_text_categories
 from fabmix._tables import TableLike, Weights
 
 T = TypeVar("T")
@@ -111,6 +111,11 @@ def _stack(parts: list[Any]) -> _tables.Table:
     stacked: _tables.Table = (
         sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else pd.concat(parts)
     )
+    if isinstance(stacked, pd.DataFrame):
+        # Partitions may each have their own categories, which would otherwise turn into plain text.
+        for position, dtype in enumerate(stacked.dtypes):
+            if has_text_categories(parts[0].dtypes.iloc[position]) and dtype != "category":
+                stacked.isetitem(position, stacked.iloc[:, position].astype("category").array)
     return stacked
 
 

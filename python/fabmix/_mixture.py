@@ -392,7 +392,11 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return self._assign(X, "trait_scores")
 
     def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
-        """The mean log-likelihood per row. Higher is better."""
+        """The mean log-likelihood per row. Higher is better.
+
+        Here, in `bic` and in `aic`, rows count as in a fit: by the model's `sampling_weights`, which `X` or
+        `sample_weight` must then hold, and not at all if a fit would leave them out.
+        """
         log_likelihood, n_rows = self._total(X, sample_weight)
         return log_likelihood / n_rows
 
@@ -534,6 +538,10 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         names = self._match(table)
         weights, labels = _tables.weights_name(names, sample_weight), _tables.truth_name(names, truth)
         roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
+        roles = _options.with_design_of(self._model, roles, names)
+        # A loaded model knows its columns, but not the parameters that left the others out.
+        seen = set(getattr(self, "feature_names_in_", names))
+        roles = roles._replace(ignore=[*roles.ignore, *(name for name in names if name not in seen)])
         return _tables.to_frame(table, names, roles, sample_weight, truth, binarise=self.binarise), roles
 
     def _options_to_compare(self) -> _options.Options:
@@ -562,7 +570,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         check_is_fitted(self)
         if not _tables.is_dask(X):
             # Scores are for comparing models, on rows that may well differ from the fitted ones.
-            table, checks_drift = _tables.as_table(X), method != "score_samples"
+            table, checks_drift = _tables.as_table(X), method not in ("score_samples", "fitted_scores")
             names, threads = self._match(table), _options.threads_of(self)
             return _assign(self._model, method, names, threads, checks_drift, self.binarise, table)
         from fabmix import _dask
@@ -573,21 +581,38 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return _dask.map_rows(X, assign, method)
 
     def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
-        """The log-likelihood of all rows, and their weight."""
-        if isinstance(weights, str):
-            if weights not in getattr(X, "columns", ()):
-                raise ValueError(f"sample_weight: X has no column `{weights}`")
-            weights = X[weights]
+        """The log-likelihood of the rows that a fit would count, and their weight."""
+        sampling_weights = self._fitted().design()[0]
+        if weights is None and sampling_weights is not None:
+            weights = self._column(X, sampling_weights, "sampling_weights")
+        elif isinstance(weights, str):
+            weights = self._column(X, weights, "sample_weight")
+        scores = self._assign(X, "fitted_scores")
         if _tables.is_dask(X):
             from fabmix import _dask
 
-            parts = _dask.compute_each(_weigh, self.score_samples(X), weights)
+            parts = _dask.compute_each(_weigh, scores, weights)
         else:
-            parts = [_weigh(self.score_samples(X), weights)]
-        log_likelihood, n_rows = np.sum(parts, axis=0).tolist()
+            parts = [_weigh(scores, weights)]
+        log_likelihood, n_rows, squares = np.sum(parts, axis=0).tolist()
         if n_rows == 0:
-            raise ValueError("there is nothing to score: X has no rows, or every weight is zero")
-        return log_likelihood, n_rows
+            raise ValueError("there is nothing to score: X has no rows with a value, or every weight is zero")
+        # Sampling weights are scaled to add up to Kish's effective sample size.
+        scale = 1.0 if sampling_weights is None else n_rows / squares
+        return scale * log_likelihood, scale * n_rows
+
+    def _column(self, X: TableLike, name: str, parameter: str) -> Any:
+        """The column of weights that the model knows by this name."""
+        table: Any = X if _tables.is_dask(X) else _tables.as_table(X)
+        names = self._match(table)
+        if name not in names:
+            raise ValueError(
+                f"{parameter}: X has no column `{name}`; add it, or pass an array as sample_weight"
+            )
+        position = names.index(name)
+        if hasattr(table, "columns"):
+            return table[table.columns[position]]
+        return table[:, [position]].toarray().ravel() if hasattr(table, "toarray") else table[:, position]
 
 
 def _answer(
@@ -621,9 +646,12 @@ def _in_memory(X: TableLike, *beside: Any) -> tuple[Any, ...]:
     return _dask.sample(_dask.in_whole_rows(X), *beside)
 
 
-def _weigh(scores: ArrayLike, weights: ArrayLike | None) -> tuple[float, float]:
+def _weigh(scores: ArrayLike, weights: ArrayLike | None) -> tuple[float, float, float]:
+    """The weighted sum of the scores that are not NaN, and the sums of their weights and squared weights."""
     scores = np.asarray(scores)
     weights = _tables.as_weights(1 if weights is None else weights, len(scores))
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight must hold numbers from 0 up")
-    return float(scores @ weights), float(weights.sum())
+    counts = ~np.isnan(scores) & (weights > 0)
+    scores, weights = scores[counts], weights[counts]
+    return float(scores @ weights), float(weights.sum()), float(weights @ weights)

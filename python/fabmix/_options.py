@@ -151,6 +151,14 @@ def roles_beside(
     )
 
 
+def with_design_of(model: Model, roles: Roles, names: Sequence[str]) -> Roles:
+    """A loaded model's design is in no parameter. As in a refit, it holds unless another is named."""
+    if roles.weights or roles.sampling_weights or roles.cluster or roles.strata:
+        return roles
+    weights, cluster, strata = (name if name in names else None for name in model.design())
+    return roles._replace(sampling_weights=weights, cluster=cluster, strata=strata)
+
+
 def group_names(given: Iterable[str]) -> list[str]:
     if isinstance(given, str | Mapping | set) or not isinstance(given, Iterable):
         raise TypeError("group_names: give a list with a name for each group, in their order")
@@ -191,14 +199,21 @@ def pair(prior: object) -> tuple[float, float]:
     raise ValueError(f"prior: give two positive numbers, such as (1, 1), not {prior!r}")
 
 
+def has_text_categories(dtype: object) -> bool:
+    """Categories of numbers or times are read as those, as they are from a Parquet file."""
+    return isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "OSU"
+
+
 def _declared_orders(table: object, names: Sequence[str]) -> dict[str, Iterable[object]]:
-    """Those of a frame's ordered categories. Dask may not know its categories, and then declares nothing."""
-    ordered = {
-        name: dtype.categories
+    """Those of a frame's ordered categories. Categories of text bring their own along."""
+    return {
+        name: list(dtype.categories)
         for name, dtype in zip(names, getattr(table, "dtypes", ()), strict=False)
-        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+        if isinstance(dtype, pd.CategoricalDtype)
+        and dtype.ordered
+        and len(dtype.categories) > 1
+        and not has_text_categories(dtype)
     }
-    return {name: list(levels) for name, levels in ordered.items() if len(levels) > 2}
 
 
 def _names(columns: Columns | None, names: Sequence[str]) -> list[str]:

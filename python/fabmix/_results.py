@@ -108,7 +108,10 @@ def decode(levels: list[str], cells: NDArray[np.float64]) -> Any:
     numbers = pd.to_numeric(answers, errors="coerce")
     if [answer.lower() for answer in answers] == ["false", "true"]:
         return take(np.array([False, True]), codes, allow_fill=True)
-    # A code such as 007 stays text.
-    if all(answer in (str(number), f"{number:.0f}") for answer, number in zip(answers, numbers, strict=True)):
+    # A code such as 007 stays text, and so do declared levels such as `nan`, or `1` beside `1.0`.
+    are_plain = all(
+        text in (str(number), f"{number:.0f}") for text, number in zip(answers, numbers, strict=True)
+    )
+    if are_plain and len(set(numbers[np.isfinite(numbers)])) == len(answers):
         return take(numbers, codes, allow_fill=True)
     return pd.Categorical.from_codes(codes, categories=pd.Index(answers))

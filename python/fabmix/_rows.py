@@ -11,6 +11,7 @@ from scipy import sparse
 
 from fabmix import _results
 from fabmix._core import Model
+from fabmix._options import has_text_categories
 from fabmix._tables import Table
 
 
@@ -40,8 +41,14 @@ def filled(
         return table.copy()
     frame, columns = pd.DataFrame(table, copy=True), model.columns()
     for column, (name, rows, cells) in fills.items():
-        values = np.asarray(_results.decode(columns[column][2], np.array(cells)), dtype=object)
-        position = names.index(name)
+        position, levels = names.index(name), columns[column][2]
+        if levels and has_text_categories(frame.dtypes.iloc[position]):
+            declared = {str(level): level for level in frame.iloc[:, position].cat.categories}
+            values = np.array([declared.get(level, level) for level in levels], object)[
+                np.array(cells, np.intp)
+            ]
+        else:
+            values = np.asarray(_results.decode(levels, np.array(cells)), dtype=object)
         frame.isetitem(position, _put(frame.iloc[:, position], rows, values).array)
     return frame if isinstance(table, pd.DataFrame) else frame.to_numpy()
 

@@ -5,7 +5,7 @@ Cells are handed over as a CSV file would show them, so that a table and its fil
 
 import sys
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,23 @@ from sklearn.utils import check_array
 from fabmix import _core
 from fabmix._columns import unused
 from fabmix._core import Frame, Model
-from fabmix._options import Roles
+from fabmix._options import Roles, has_text_categories
+
+
+class Categories(NamedTuple):
+    """Declared levels, which stay levels whatever they look like, and each row's position among them."""
+
+    levels: list[str]
+    ordered: bool
+    codes: NDArray[np.int32]
+
 
 # Whatever a user may pass. A union would need Polars and Dask to be installed.
 TableLike: TypeAlias = Any
 Table: TypeAlias = "pd.DataFrame | NDArray[Any] | sparse.csr_array"
 Cells: TypeAlias = "pd.Series[Any] | NDArray[Any]"
 # Numbers, or levels and each row's position among them.
-Converted: TypeAlias = NDArray[Any] | tuple[list[str], NDArray[np.int32]]
+Converted: TypeAlias = NDArray[Any] | tuple[list[str], NDArray[np.int32]] | Categories
 Weights: TypeAlias = ArrayLike | str | None
 Truth: TypeAlias = ArrayLike | str | int | None
 
@@ -74,6 +83,8 @@ def _are_inexact(numbers: NDArray[np.float64]) -> bool:
 def _from_polars(series: Any) -> Any:
     if is_instance(series.dtype, "polars", "Enum"):
         return pd.Categorical(series.to_numpy(), series.dtype.categories.to_list(), ordered=True)
+    if is_instance(series.dtype, "polars", "Categorical"):
+        return pd.Categorical(series.to_numpy())
     if is_instance(series.dtype, "polars", "Int64", "UInt64") and series.null_count():
         return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.dtype.is_nested() or str(series.dtype).endswith("Int128"):
@@ -153,7 +164,9 @@ def _from_columns(table: Any, names: Sequence[str], plan: Roles | Model, weights
 
 
 def _push(frame: Frame, name: str, cells: Converted) -> None:
-    if isinstance(cells, tuple):
+    if isinstance(cells, Categories):
+        frame.push_categories(name, *cells)
+    elif isinstance(cells, tuple):
         frame.push_labels(name, *cells)
     elif cells.dtype == np.float32:
         frame.push_singles(name, cells)
@@ -163,6 +176,9 @@ def _push(frame: Frame, name: str, cells: Converted) -> None:
 
 def _convert(name: str, cells: Cells) -> Converted:
     kind = cells.dtype.kind
+    if isinstance(cells, pd.Series) and has_text_categories(cells.dtype):
+        declared = [_text(level) for level in cells.cat.categories]
+        return Categories(declared, bool(cells.cat.ordered), cells.cat.codes.to_numpy(np.int32))
     if kind == "c":
         raise ValueError(f"column `{name}`: complex numbers cannot be modelled; split it into two columns")
     if kind == "m":

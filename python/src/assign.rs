@@ -56,6 +56,7 @@ pub fn assign<'py>(
                 Answer::matrix(batches, (n_rows, model.n_groups()), |batch| &batch.group_probabilities)
             }
             "score_samples" => Answer::numbers(batches, |batch| Some(batch.log_likelihoods)),
+            "fitted_scores" => Answer::Numbers(model.fitted_scores(&frame.0)?.to_vec()),
             "outlier_proba" => Answer::numbers(batches, |batch| Some(batch.outliers)),
             "trait_scores" => Answer::numbers(batches, |batch| batch.trait_scores),
             "unusual" => Answer::numbers(batches.with_unusual(), |batch| batch.unusual),

@@ -74,4 +74,17 @@ impl Frame {
         let codes = codes.as_slice()?.iter().map(|&code| u32::try_from(code).ok());
         self.push(py, |frame| frame.push_labels(name, &levels, codes))
     }
+
+    /// The same for declared categories, each of which is a level whatever it looks like.
+    fn push_categories(
+        &mut self,
+        py: Python<'_>,
+        name: &str,
+        levels: Vec<String>,
+        ordered: bool,
+        codes: PyReadonlyArray1<'_, i32>,
+    ) -> PyResult<()> {
+        let codes = codes.as_slice()?.iter().map(|&code| u32::try_from(code).ok());
+        self.push(py, |frame| frame.push_categories(name, &levels, ordered, codes))
+    }
 }

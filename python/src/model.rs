@@ -197,6 +197,17 @@ impl Model {
         !self.0.covariate_columns().is_empty() || self.0.survey_design().is_some()
     }
 
+    /// The columns of its survey's design: the sampling weights, the clusters and the strata.
+    fn design(&self) -> (Option<String>, Option<String>, Option<String>) {
+        let design = self.0.survey_design().cloned();
+        design.map(|design| (design.sampling_weights, design.cluster, design.strata)).unwrap_or_default()
+    }
+
+    /// As JSON.
+    fn error_method(&self) -> String {
+        serde_json::json!(self.0.error_method()).to_string()
+    }
+
     fn n_outliers(&self) -> f64 {
         self.0.n_outliers()
     }

@@ -86,3 +86,53 @@ def test_advice_and_refusals_are_in_pythons_words(survey):
         FABMixture(sampling_weights=survey["w"]).fit(survey)
     warm = FABMixture(2, columns="q0:q5", covariates="z", warm_start=True).fit(survey)
     assert warm.fit(survey[100:]).summary()["covariate_rows"] == len(survey) - 100
+
+
+@pytest.mark.filterwarnings("ignore::fabmix.FabmixWarning")
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"sampling_weights": "w"},
+        {"covariates": "income"},
+        {"covariates": "income", "one_step": True},
+        {"covariates": "income", "one_step": True, **DESIGN},
+    ],
+)
+def test_criteria_count_rows_as_the_fit_did(cli, path, survey, tmp_path, parameters):
+    flags = [
+        f"--{name.replace('_', '-')}={value}".removesuffix("=True") for name, value in parameters.items()
+    ]
+    expected = cli("fit", path, "--columns=q0:q5", *flags, "--json", "--model", tmp_path / "m.json")
+    for model in (
+        FABMixture(columns="q0:q5", **parameters).fit(survey),
+        FABMixture.load(tmp_path / "m.json"),
+    ):
+        assert model.bic(survey) == pytest.approx(expected["bic"])
+        assert model.aic(survey.assign(w=1000 * survey["w"])) == pytest.approx(expected["aic"])
+        assert model.score(survey) == pytest.approx(expected["log_likelihood"] / expected["total_weight"])
+
+
+def test_sampling_weights_are_found_in_any_table_or_asked_for(survey):
+    cells = survey[[*survey.columns[:6], "w"]].to_numpy()
+    model = FABMixture(2, sampling_weights=6).fit(cells)
+    assert model.bic(cells) == pytest.approx(model.summary()["bic"])
+    model = FABMixture(2, columns="q0:q5", sampling_weights="w").fit(survey)
+    without = survey.drop(columns="w")
+    assert model.bic(without, sample_weight=survey["w"]) == pytest.approx(model.summary()["bic"])
+    with pytest.raises(ValueError, match="sampling_weights: X has no column `w`"):
+        model.bic(without)
+
+
+def test_a_loaded_model_describes_under_its_design(survey, tmp_path):
+    model = FABMixture(3, columns="q0:q5", **DESIGN).fit(survey)
+    model.save(tmp_path / "m.json")
+    loaded = FABMixture.load(tmp_path / "m.json")
+    pd.testing.assert_frame_equal(loaded.describe(survey, "y"), model.describe(survey, "y"))
+    pd.testing.assert_frame_equal(loaded.classification(survey), model.classification(survey))
+    assert loaded.error_method_ == "design"
+
+
+def test_too_few_tables_choose_no_count(survey):
+    with pytest.warns(FabmixWarning, match="needs 19 tables .* raise bootstrap"):
+        fits = compare(survey, columns="q0:q5", max_components=4, bootstrap=10)
+    assert fits.attrs["chosen"]["bootstrap"] is None
