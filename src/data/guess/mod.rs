@@ -242,11 +242,12 @@ impl Plan {
         plan.notes.extend(abridge(notes).chain(hints.into_iter().flatten()));
         let covariates = covariates.into_iter().map(|(column, _, reference)| (column, reference)).collect();
         let predictors = Predictors::new(covariates, options.one_step, frame, weights.as_deref())?;
-        plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
         if !predictors.left_out().is_empty() {
             weigh_nothing(&mut weights, predictors.left_out(), frame.n_rows());
             weights.iter_mut().filter(|_| sampling.is_some()).for_each(|weights| to_effective_size(weights));
         }
+        let sampling = sampling.map(|sampling| sampling.weighted(weights.as_deref())).transpose()?;
+        plan.notes.extend(sampling.as_ref().and_then(Sampling::note).into_iter().chain(predictors.note()));
         Ok(Self { weights, sampling, predictors, ..plan })
     }
 
