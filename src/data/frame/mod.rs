@@ -6,6 +6,7 @@ mod codes;
 mod column;
 mod decimal;
 mod declared;
+mod errors;
 mod strip;
 
 use std::sync::Arc;
@@ -50,6 +51,7 @@ pub struct Frame {
     n_rows: usize,
     names: Vec<String>,
     positions: HashMap<String, usize>,
+    aliases: HashMap<String, usize>,
     cells: Vec<Arc<Cells>>,
     declared: Vec<Arc<Declared>>,
     lines: Arc<Lines>,
@@ -130,8 +132,8 @@ impl Frame {
         levels: &[String],
         codes: impl IntoIterator<Item = Option<u32>>,
     ) -> Result<Self> {
-        let cells = self.collect_labels(name.as_ref(), levels, codes)?;
-        self.push(name.as_ref(), cells)
+        let (cells, position) = (self.collect_labels(name.as_ref(), levels, codes)?, self.names.len());
+        Ok(self.push(name.as_ref(), cells)?.with_errors_noted(position))
     }
 
     /// The number of rows.
@@ -187,6 +189,7 @@ impl Frame {
     /// The frame without any columns, and its columns.
     pub(crate) fn take_columns(mut self) -> (Self, Vec<Variable>) {
         self.positions.clear();
+        self.aliases.clear();
         let columns = self.names.drain(..).zip(self.cells.drain(..)).zip(self.declared.drain(..));
         let variable = |((name, cells), declared)| Variable {
             name,
@@ -212,6 +215,7 @@ impl Frame {
             let problem = format!("two columns are named {}; rename one", quote(&name));
             return Err(Error::data(Place::default(), problem));
         }
+        self.aliases.extend(declared.alias.clone().map(|alias| (alias, self.names.len())));
         self.names.push(name);
         self.cells.push(Arc::new(cells));
         self.declared.push(Arc::new(declared));
@@ -250,7 +254,8 @@ impl Frame {
     }
 
     pub(crate) fn exact_position(&self, name: &str) -> Option<usize> {
-        self.positions.get(&normalise(name)).copied()
+        let name = normalise(name);
+        self.positions.get(&name).or_else(|| self.aliases.get(&name)).copied()
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {

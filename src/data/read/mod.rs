@@ -191,6 +191,7 @@ impl Reader {
         if frame.n_rows() == 0 {
             return Err(no_rows());
         }
+        frame = frame.with_errors_noted(0);
         frame = match &self.long {
             Some(long) => long.widen(&frame, self.binarise)?,
             None if self.transpose => frame,
@@ -314,7 +315,7 @@ impl Reader {
             #[cfg(feature = "parquet")]
             Format::Parquet => parquet::read(bytes),
             #[cfg(feature = "spss")]
-            Format::Spss => spss::read(&bytes),
+            Format::Spss => spss::read(&bytes, encoding),
             #[cfg(feature = "stata")]
             Format::Stata => stata::read(&bytes, encoding),
             _ => {
