@@ -7,6 +7,13 @@ const GAPS: [&str; 16] = [
     "", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL", "Null", "?",
     ".",
 ];
+/// A spreadsheet's errors that end in no `!` or `?`. Most are translations of `#N/A`.
+const BARE_ERRORS: [&str; 9] =
+    ["#NV", "#N/D", "#N/B", "#I/T", "#YOK", "#Н/Д", "#HIÁNYZIK", "#GETTING_DATA", UNCALCULATED];
+/// Stands for a formula that was saved without its result.
+pub(crate) const UNCALCULATED: &str = "#UNCALCULATED";
+/// Readers of SAS's transport files give its zero as 16^-65. This holds that, rounded or cut at any digit.
+const SAS_ZERO: std::ops::RangeInclusive<f64> = 4.999e-79..=5.401e-79;
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 /// From here on, neighbouring whole numbers may share an `f64`.
 const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
@@ -90,7 +97,7 @@ impl Lexicon {
     #[inline]
     fn number(&self, text: &str) -> Option<f64> {
         let plain = if self.decimal_mark() == b'.' { fast_float2::parse(text).ok() } else { None };
-        plain.or_else(|| self.formatted_number(text)).filter(|number| number.is_finite())
+        plain.or_else(|| self.formatted_number(text)).filter(|number| number.is_finite()).map(mend_zero)
     }
 
     /// Reads a number as a spreadsheet shows it: `1 234,5`, `−3`, `$1,200.50`, `45%`.
@@ -146,7 +153,28 @@ impl Lexicon {
 /// Whether a cell is a gap in any table that does not declare it a level.
 #[inline]
 pub(crate) fn is_gap_word(text: &str) -> bool {
-    GAPS.contains(&text)
+    GAPS.contains(&text) || is_error(text)
+}
+
+/// Whether a cell is what a spreadsheet shows for a formula that failed, in any language: `#REF!`, `#¿NOMBRE?`,
+/// LibreOffice's `Err:502`, or a row of `#`.
+#[inline]
+pub(crate) fn is_error(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix('#') else {
+        return matches!(text.as_bytes(), [b'E', b'r', b'r', b':', b'5', b'0'..=b'9', b'0'..=b'9']);
+    };
+    let is_shouted = |word: &str| {
+        word.chars().filter(|letter| letter.is_uppercase()).count() > 2
+            && word.chars().all(|letter| letter.is_uppercase() || "/0_.¡¿".contains(letter))
+    };
+    rest.strip_suffix(['!', '?']).is_some_and(is_shouted)
+        || BARE_ERRORS.contains(&text)
+        || (rest.len() > 4 && rest.bytes().all(|byte| byte == b'#'))
+}
+
+#[inline]
+pub(crate) fn mend_zero(number: f64) -> f64 {
+    if SAS_ZERO.contains(&number.abs()) { 0.0 } else { number }
 }
 
 /// A number in single precision as it was written: 0.1, and not 0.10000000149.

@@ -126,6 +126,9 @@ fn a_model_of_codes_or_of_labels_with_codes_takes_labelled_values() {
     }
     let model = uneven("gap", &["NA (1)", "None", "? (3)", "Inf"]);
     assert_eq!(found(&model, &labelled("dta"), 4), in_order);
+    let (model, frame) = (uneven("region", &["EU", "AS"]), labelled("parquet"));
+    assert_eq!(found(&model, &frame, 2), [None, Some(0)]);
+    assert!(model.assign(&frame).unwrap().notes().is_empty());
     // The code of `2` is 3, and that of the unseen `1` is 2.
     let model = uneven("shifted", &["0", "2", "03"]);
     assert_eq!(found(&model, &labelled("dta"), 4), [Some(0), None, Some(1), Some(2)]);
@@ -140,4 +143,95 @@ fn labelled_values_are_missing_by_code_or_label() {
     assert_eq!(without("money", "5%"), ["$10,000", "1/2", "2024-01-31"]);
     assert_eq!(without("gap", "NA"), ["None", "?", "Inf"]);
     assert_eq!(without("shifted", "1"), ["1", "2", "03"]);
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("tests/data/formats/{name}")).unwrap()
+}
+
+fn patched(mut bytes: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
+    let at = bytes.windows(old.len()).position(|window| window == old).unwrap();
+    bytes[at..at + new.len()].copy_from_slice(new);
+    bytes
+}
+
+fn cells(frame: &Frame, name: &str) -> Vec<String> {
+    (0..frame.n_rows()).map(|row| frame.column(name).unwrap().text(row).unwrap_or_default().into()).collect()
+}
+
+#[test]
+fn a_big_endian_file_is_read_or_refused() {
+    let frame = Reader::new().read_from(&fixture("big-endian.dta")[..]).unwrap();
+    assert_eq!(cells(&frame, "age"), ["21.5", "34", "", "58", "47", "63"]);
+    assert_eq!(cells(&frame, "town")[..3], ["Zürich", "Bern", ""]);
+    let mut bytes = fixture("survey.sav");
+    bytes[64..68].reverse();
+    assert!(Reader::new().read_from(&bytes[..]).unwrap_err().to_string().contains("big-endian"));
+}
+
+#[test]
+fn text_in_another_encoding_is_read_by_its_name() {
+    let town =
+        |encoding, bytes: &[u8]| cells(&Reader::new().encoding(encoding).read_from(bytes).unwrap(), "town");
+    for name in ["survey.dta", "big-endian.dta"] {
+        let bytes = patched(fixture(name), "Zürich".as_bytes(), b"Z\xfcrich ");
+        assert!(
+            Reader::new().read_from(&bytes[..]).unwrap_err().to_string().contains("--encoding"),
+            "{name}"
+        );
+        assert_eq!(town("latin1", &bytes)[0], "Zürich");
+    }
+    assert_eq!(town("utf-8", &patched(fixture("survey.sav"), b"UTF-8", b"ASCII"))[0], "Zürich");
+    assert_eq!(town("latin1", &fixture("survey.sav"))[0], "Zürich");
+}
+
+#[test]
+fn missing_strings_are_found_among_many_numbers() {
+    let cells = cells(&Frame::read("tests/data/formats/digits.zsav").unwrap(), "v");
+    assert_eq!(Vec::from_iter((0..cells.len()).filter(|&row| cells[row].is_empty())), [99, 200]);
+}
+
+#[test]
+fn a_formula_that_failed_or_never_ran_is_a_gap_with_a_note() {
+    let sheet = |name| Reader::new().sheet(name).read("tests/data/formats/sheets.xlsx").unwrap();
+    assert_eq!(cells(&sheet("Errors"), "v"), ["1.5", "0", "2.5", "", "", "", "0"]);
+    assert!(
+        sheet("Errors")
+            .notes()
+            .concat()
+            .contains("`#REF!` is a spreadsheet's error, and such cells are gaps (3 cells")
+    );
+    assert_eq!(cells(&sheet("Unsaved"), "v"), ["1.5", "0", ""]);
+    assert!(sheet("Unsaved").notes().concat().contains("no saved result"));
+    assert_eq!(sheet("Grid").names(), ["Respondent", "What matters? - Price", "What matters? - Speed"]);
+}
+
+#[test]
+fn a_table_with_a_log_is_refused_by_name() {
+    for (log, kind) in [
+        ("_delta_log/0.json", "Delta"),
+        (".hoodie/0.commit", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ] {
+        let lake = tempfile::tempdir().unwrap();
+        let (table, part) = (lake.path().join("table"), lake.path().join("table/year=2024"));
+        std::fs::create_dir_all(&part).unwrap();
+        std::fs::write(part.join("0.parquet"), fixture("labels.parquet")).unwrap();
+        assert_eq!(Frame::read(&table).unwrap().n_rows(), 12);
+        std::fs::create_dir(table.join(log).parent().unwrap()).unwrap();
+        std::fs::write(table.join(log), "{}").unwrap();
+        for folder in [lake.path(), &table, &part] {
+            assert!(Frame::read(folder).unwrap_err().to_string().contains(kind), "{}", folder.display());
+        }
+    }
+}
+
+#[test]
+fn a_file_that_leaves_its_length_open_must_end_with_a_row() {
+    let mut bytes = fixture("plain.sav");
+    bytes[80..84].fill(0xff);
+    assert_eq!(Reader::new().read_from(&bytes[..]).unwrap().n_rows(), 6);
+    assert!(
+        Reader::new().read_from(&bytes[..bytes.len() - 8]).unwrap_err().to_string().contains("within a row")
+    );
 }

@@ -7,7 +7,7 @@ use super::{
     strip::{Cell, Short, UNUSED, Unread, places_in_pair},
 };
 use crate::{
-    data::lexicon::{Lexicon, Value, tidy},
+    data::lexicon::{Lexicon, Value, mend_zero, tidy},
     limits,
 };
 
@@ -59,6 +59,7 @@ impl<'a> ColumnBuilder<'a> {
 
     /// Takes a finite number, or NaN for a gap.
     pub fn push_number(&mut self, number: f64) {
+        let number = mend_zero(number);
         let text = || if number.is_nan() { String::new() } else { number.to_string() };
         if let Some(listed) = &mut self.listed {
             listed.push_number(number);

@@ -9,7 +9,7 @@ use super::{
     Codes,
     decimal::{Decimal, EXACT_DIGITS, with_mark},
 };
-use crate::data::lexicon::{Lexicon, Value};
+use crate::data::lexicon::{Lexicon, Value, is_error};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Cells {
@@ -100,6 +100,20 @@ impl Cells {
                 Box::new(rows.map(|row| listed.written(row)))
             }
             Self::Ones(_) => Box::new(["0", "1"].into_iter().map(Cow::from)),
+        }
+    }
+
+    /// Whether some gap is written as a spreadsheet's error.
+    pub fn has_errors(&self) -> bool {
+        match self {
+            Self::Coded(coded) => {
+                coded.words.iter().any(|word| word.value == Value::Gap && is_error(&word.text))
+            }
+            Self::Listed(listed) => listed
+                .spelled
+                .iter()
+                .any(|&(row, _)| listed.value(row) == Value::Gap && is_error(&listed.written(row))),
+            Self::Ones(_) => false,
         }
     }
 

@@ -22,6 +22,8 @@ const ROWS_PER_CATEGORY: usize = 2;
 pub(crate) struct Declared {
     /// What the column holds, in words.
     pub label: Option<String>,
+    /// Another name that it answers to: the one that it has in a model which knew only one row of its header.
+    pub alias: Option<String>,
     /// Its levels, from low to high.
     pub order: Option<Vec<String>>,
     /// What some of its numbers stand for.
@@ -101,8 +103,14 @@ impl Declared {
         };
         let mut all = Cow::Borrowed(words);
         for (position, word) in words.iter().enumerate() {
-            if let Some(level) = respell(word) {
-                all.to_mut()[position] = level;
+            // A model that has no level `NA` takes it for a gap, whatever this table declares.
+            let code = self.labelled.get(&word.text).map_or(word, |one| &one.code);
+            let gap = || {
+                let is_gap = word.value == Value::Text && is_gap_word(&code.text);
+                is_gap.then(|| Word { value: Value::Gap, ..word.clone() })
+            };
+            if let Some(other) = respell(word).or_else(gap) {
+                all.to_mut()[position] = other;
             }
         }
         all

@@ -11,7 +11,7 @@ use arrow_cast::{
 };
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 
-use super::typed::{MOMENT, push_float};
+use super::typed::{MOMENT, push_bytes, push_float};
 use crate::data::{frame::ColumnBuilder, lexicon::widen};
 
 /// Appends an array that is not nested.
@@ -44,16 +44,8 @@ pub(super) fn pour(array: &dyn Array, column: &mut ColumnBuilder<'_>) -> Result<
             array.as_boolean().iter().for_each(|answer| column.push(answer.map_or("", word)));
         }
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
-            let hex =
-                |bytes: &[u8]| bytes.iter().fold("0x".to_owned(), |hex, byte| hex + &format!("{byte:02x}"));
-            for bytes in
-                cast(array, &DataType::LargeBinary)?.as_binary::<i64>().iter().map(Option::unwrap_or_default)
-            {
-                match str::from_utf8(bytes) {
-                    Ok(text) => column.push(text),
-                    Err(_) => column.push(&hex(bytes)),
-                }
-            }
+            let cells = cast(array, &DataType::LargeBinary)?;
+            cells.as_binary::<i64>().iter().for_each(|bytes| push_bytes(column, bytes.unwrap_or_default()));
         }
         _ => {
             let formatter =

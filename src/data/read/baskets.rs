@@ -12,8 +12,8 @@ use crate::{
     Frame, Result,
     data::{
         frame::{Lines, check_size},
-        lexicon::{Lexicon, Value, fold, natural_order, tidy},
-        wording::count,
+        lexicon::{Lexicon, Value, fold, is_error, natural_order, tidy},
+        wording::{count, list},
     },
     message::Setting,
 };
@@ -21,10 +21,24 @@ use crate::{
 pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
     let mut n_lines = options.skip.unwrap_or(0) as u64;
     let head = as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?;
-    let delimiter = options.delimiter_byte().unwrap_or_else(|| find_delimiter(head));
+    let declared = dialect::declared_delimiter(head);
+    let comments = head.lines().skip(declared.iter().len()).take_while(|line| line.starts_with("# "));
+    let n_comments = if options.skip.is_none() { comments.count() } else { 0 };
+    chunks.skip_lines(declared.iter().len() + n_comments)?;
+    n_lines += (declared.iter().len() + n_comments) as u64;
+    let head = as_text(chunks.peek()?).map_err(|fault| fault.after(n_lines))?;
+    let delimiter = options.delimiter_byte().or(declared).unwrap_or_else(|| find_delimiter(head));
+    let has_header = options.header.is_none() && numbers_the_items(head, delimiter);
+    let skipped = (has_header || n_comments > 0).then(|| {
+        let first = n_lines + u64::from(has_header) + 1;
+        note!(
+            Header,
+            format!("The lines above line {first} are taken for comments or a header, and hold no baskets.")
+        )
+    });
     let mut items = Items { lexicon: Lexicon::new(None, &options.missing), ..Items::default() };
     let (mut n_rows, mut n_empty, mut lines) = (0, 0, Lines::default());
-    let mut in_header = options.header == Some(true);
+    let mut in_header = options.header.unwrap_or(has_header);
     while let Some(chunk) = chunks.next(delimiter)? {
         let mut records = Records::new(as_text(&chunk).map_err(|fault| fault.after(n_lines))?, delimiter);
         while !records.rest().is_empty() {
@@ -56,7 +70,25 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader) -> Result<Frame> {
         Setting::KeepEmptyRows.on(),
         " reads such lines as empty baskets."
     );
-    Ok(Frame::from_ones(n_rows, items.columns)?.with_lines(lines).with_notes((n_empty > 0).then_some(note)))
+    let mut errors: Vec<&String> = items.by_spelling.keys().filter(|item| is_error(item)).collect();
+    errors.sort();
+    let errors = (!errors.is_empty())
+        .then(|| note!(Levels, "A spreadsheet's errors are no items: ", list(&errors), "."));
+    let frame = Frame::from_ones(n_rows, items.columns)?.with_lines(lines).with_notes(skipped);
+    Ok(frame.with_notes((n_empty > 0).then_some(note)).with_notes(errors))
+}
+
+/// Whether the first line is a header such as `Item 1,Item 2,Item 3`, whose words no basket below it has.
+fn numbers_the_items(text: &str, delimiter: u8) -> bool {
+    let lines = dialect::sample(text, delimiter);
+    let Some((first, below)) = lines.split_first() else { return false };
+    let stem = first.cell(0).strip_suffix('1').filter(|stem| stem.contains(char::is_alphabetic));
+    let is_numbered = |stem| (0..first.cells.len()).all(|at| first.cell(at) == format!("{stem}{}", at + 1));
+    stem.is_some_and(|stem| {
+        first.cells.len() > 1
+            && is_numbered(stem)
+            && below.iter().flat_map(|line| &line.cells).all(|item| !tidy(item).starts_with(stem))
+    })
 }
 
 /// The delimiter that splits the most lines. Items are parted by spaces only if nothing else does.

@@ -15,7 +15,8 @@ use crate::{
 };
 
 pub(super) fn join(frame: Frame, path: &Path, options: &Reader) -> Result<Frame> {
-    let side = read(path, options, frame.n_rows()).map_err(|error| in_file(path, error))?;
+    let side =
+        read(path, options, frame.n_rows()).map_err(|error| in_file(path, error))?.with_errors_noted(0);
     let fault = |problem: Message| {
         Error::data(Place::default(), message![Setting::Beside, format!(": {} ", path.display()), problem])
     };

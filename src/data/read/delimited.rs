@@ -1,5 +1,6 @@
 //! Reads CSV and its kin: chunks are split in parallel, then columns are filled in parallel.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
@@ -14,7 +15,7 @@ use super::{
 use crate::{
     Frame, Result,
     data::{
-        frame::{Cells, ColumnBuilder, Lines, check_size, no_rows},
+        frame::{Cells, ColumnBuilder, Declared, Lines, Variable, check_size, no_rows},
         lexicon::{Lexicon, Value},
         ticks,
         wording::count,
@@ -24,10 +25,12 @@ use crate::{
 
 /// Bounds the text that is held at once, however many cores there are.
 const MOST_CHUNKS: usize = 16;
+/// Past the header's end, a column with a cell in only one of so many rows holds remarks or sums in the margin.
+const ROWS_PER_REMARK: usize = 5;
 
 /// Without `finds_decimal`, a decimal mark that is not given is a point, and `1,234` is no number.
 pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool) -> Result<Frame> {
-    let Preamble { shape, lexicon, names, n_lines, mut notes } =
+    let Preamble { shape, lexicon, names, plain_names, n_lines, mut notes } =
         Preamble::read(&mut chunks, options, finds_decimal)?;
     let columns = names.iter().map(|_| ColumnBuilder::new(&lexicon)).collect();
     let mut body =
@@ -59,18 +62,49 @@ pub(super) fn read(mut chunks: Chunks<'_>, options: &Reader, finds_decimal: bool
         note!(Quotes, found, "; remove them if they are strays.")
     }));
 
-    let is_blank = |cells: &Cells| matches!(cells, Cells::Coded(coded) if coded.words.iter().all(|word| word.text.is_empty()));
-    let columns = names.into_iter().zip(body.columns.into_iter().map(ColumnBuilder::finish));
-    let (mut names, columns): (Vec<String>, Vec<Cells>) =
-        columns.filter(|(name, cells)| !(name.is_empty() && is_blank(cells))).unzip();
-    notes.extend(make_unique(&mut names));
-    let frame = Frame::new(body.n_rows).with_lines(body.lines).with_notes(notes);
-    let frame = names.iter().zip(columns).try_fold(frame, |frame, (name, cells)| frame.push(name, cells))?;
+    let (columns, note) = name_columns(names, plain_names, body.columns, body.n_rows);
+    let frame = Frame::new(body.n_rows)
+        .with_lines(body.lines)
+        .with_notes(notes)
+        .with_notes(note)
+        .push_all(columns)?;
     let mut frame = without_totals(frame.with_gaps(&lexicon.with_codes(&options.missing), |_| true));
     if options.decimal.is_none() && shape.decimal_mark == b',' {
         keep_lists_as_text(&mut frame);
     }
     Ok(frame)
+}
+
+/// The columns that have a name or a value, and a note on any names that were made up.
+fn name_columns(
+    names: Vec<String>,
+    plain_names: Vec<String>,
+    columns: Vec<ColumnBuilder<'_>>,
+    n_rows: usize,
+) -> (Vec<Variable>, Option<Note>) {
+    let columns: Vec<Cells> = columns.into_iter().map(ColumnBuilder::finish).collect();
+    let is_blank = |cells: &Cells| matches!(cells, Cells::Coded(coded) if coded.words.iter().all(|word| word.text.is_empty()));
+    let unique = |names: &[String]| {
+        let kept = names.iter().cloned().zip(&columns).enumerate();
+        let kept = kept.filter(|(_, (name, cells))| !(name.is_empty() && is_blank(cells)));
+        let (positions, mut names): (Vec<usize>, Vec<String>) =
+            kept.map(|(at, (name, _))| (at, name)).unzip();
+        let note = make_unique(&mut names);
+        (positions.into_iter().zip(names).collect::<HashMap<_, _>>(), note)
+    };
+    let ((mut kept, note), (mut aliases, _)) = (unique(&names), unique(&plain_names));
+    let n_named = names.iter().rposition(|name| !name.is_empty()).map_or(usize::MAX, |last| last + 1);
+    let variable = |(at, cells): (usize, Cells)| {
+        let name = kept.remove(&at)?;
+        let is_filled = |&row: &usize| cells.value(row) != Value::Gap;
+        let is_beside = at >= n_named && ROWS_PER_REMARK * (0..n_rows).filter(is_filled).count() <= n_rows;
+        Some(Variable {
+            name,
+            cells,
+            declared: Declared { alias: aliases.remove(&at), is_beside, ..Declared::default() },
+        })
+    };
+    (columns.into_iter().enumerate().filter_map(variable).collect(), note)
 }
 
 /// Where commas mark decimals, a cell such as `2,8` has been read as a number, whatever its column holds.
@@ -92,6 +126,7 @@ struct Preamble {
     shape: Shape,
     lexicon: Lexicon,
     names: Vec<String>,
+    plain_names: Vec<String>,
     n_lines: u64,
     notes: Vec<Note>,
 }
@@ -123,7 +158,7 @@ impl Preamble {
             None => (None, None),
         };
         let lexicon = Lexicon::new(decimal_mark, &[]);
-        let Header { mut names, last_record, mut notes } =
+        let Header { mut names, plain_names, last_record, mut notes } =
             Header::find(&records, &lexicon.with_codes(&options.missing), options);
         check_size(0, names.len())?;
         notes.extend(delimiter_note.into_iter().chain(decimal_note));
@@ -148,7 +183,7 @@ impl Preamble {
         };
         let length = cursor.position;
         chunks.consume(length);
-        Ok(Self { shape, lexicon, names, n_lines, notes })
+        Ok(Self { shape, lexicon, names, plain_names, n_lines, notes })
     }
 }
 

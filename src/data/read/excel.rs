@@ -1,11 +1,16 @@
 //! Reads a sheet of a workbook as the text that it would be saved as, so that titles, headers and totals are
 //! found in the same way. A line of that text is a row of the sheet.
 
-use std::{collections::BTreeSet, io::Cursor, path::Path};
+use std::{
+    collections::BTreeSet,
+    io::{self, Cursor, Read},
+    path::Path,
+};
 
 use calamine::{
-    Data, DataRef, Dimensions, Reader as _, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs,
+    CellErrorType, Data, Dimensions, Reader as _, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs,
 };
+use zip::ZipArchive;
 
 use super::{
     Reader,
@@ -17,7 +22,7 @@ use crate::{
     Error, Frame, Place, Result,
     data::{
         frame::{check_size, no_rows},
-        lexicon::fold,
+        lexicon::{UNCALCULATED, fold},
         wording::{list, quote},
     },
     limits,
@@ -25,28 +30,51 @@ use crate::{
 };
 
 const KIND: &str = "Excel";
-/// Stands for a formula that was saved without its result, which is not the same as a gap.
-const UNCALCULATED: &str = "#UNCALCULATED";
+/// A workbook's list of sheets and settings is read this far.
+const SETTINGS_BYTES: u64 = 1 << 24;
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 /// A row and a column, from 0, and the text there.
 type Cell = (u32, u32, Box<str>);
 
+/// How a workbook's cells become text.
+#[derive(Clone, Copy)]
+struct Style {
+    mark: char,
+    awaits_results: bool,
+}
+
 pub(super) fn read(bytes: &[u8], options: &Reader, path: &Path) -> Result<Frame> {
-    let mark = options.decimal.unwrap_or('.');
+    let style = Style { mark: options.decimal.unwrap_or('.'), awaits_results: awaits_results(bytes) };
     let (cells, notes) = decode(KIND, || {
         let problem = "the file is an archive, or an Excel workbook that is damaged or has a password; unpack it, or save the table as CSV";
         let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes))
             .map_err(|_| Error::data(Place::default(), problem))?;
-        choose(&mut workbook, options.sheet.as_deref(), mark)
+        choose(&mut workbook, options.sheet.as_deref(), style)
     })?;
     let mut chunks = Chunks::new(Cursor::new(decode(KIND, || as_text(cells))?), path);
     chunks.skip_lines(options.skip.unwrap_or(0))?;
     Ok(delimited::read(chunks, &options.clone().delimiter('\t'), false)?.with_notes(notes))
 }
 
+/// Whether the workbook asks a spreadsheet to calculate its formulas. XlsxWriter, and so pandas, saves 0 for their
+/// results until then.
+fn awaits_results(bytes: &[u8]) -> bool {
+    let settings = || {
+        io::read_to_string(
+            ZipArchive::new(Cursor::new(bytes)).ok()?.by_name("xl/workbook.xml").ok()?.take(SETTINGS_BYTES),
+        )
+        .ok()
+    };
+    settings().is_some_and(|text| text.contains(r#"fullCalcOnLoad="1""#))
+}
+
 /// The sheet that was asked for, or else the first visible one that is more than a cover.
-fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Decoded<(Vec<Cell>, Vec<Note>)> {
+fn choose(
+    workbook: &mut Workbook<'_>,
+    wanted: Option<&str>,
+    style: Style,
+) -> Decoded<(Vec<Cell>, Option<Note>)> {
     let sheets = workbook.sheets_metadata().to_vec();
     let names: Vec<&str> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
     let candidates: Vec<&str> = if let Some(wanted) = wanted {
@@ -62,7 +90,7 @@ fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Deco
     };
     let mut chosen = None;
     for &name in &candidates {
-        let cells = cells_of(workbook, name, mark)?;
+        let cells = cells_of(workbook, name, style)?;
         let is_table = cells.chunk_by(|one, next| one.0 == next.0).filter(|row| row.len() > 1).count() > 2;
         if is_table || (chosen.is_none() && !cells.is_empty()) {
             chosen = Some((name, cells));
@@ -77,15 +105,15 @@ fn choose(workbook: &mut Workbook<'_>, wanted: Option<&str>, mark: char) -> Deco
         let found = format!("The sheet {} is read, and not {}; ", quote(name), list(&others));
         note!(Header, found, Setting::Sheet, " chooses another.")
     });
-    let uncalculated = cells.iter().find(|cell| &*cell.2 == UNCALCULATED).map(|(row, ..)| {
-        let found = format!("A formula on line {} has no saved result, and such cells read as ", row + 1);
-        note!(Levels, found, quote(UNCALCULATED), "; open the workbook in a spreadsheet and save it.")
-    });
-    Ok((cells, unread.into_iter().chain(uncalculated).collect()))
+    Ok((cells, unread))
 }
 
 /// The cells that are not empty, row by row.
-fn cells_of(workbook: &mut Workbook<'_>, name: &str, mark: char) -> Decoded<Vec<Cell>> {
+fn cells_of(
+    workbook: &mut Workbook<'_>,
+    name: &str,
+    Style { mark, awaits_results }: Style,
+) -> Decoded<Vec<Cell>> {
     let mut cells = Vec::new();
     let mut push = |(row, column), value: &Data| {
         let text = text_of(value, mark);
@@ -94,13 +122,20 @@ fn cells_of(workbook: &mut Workbook<'_>, name: &str, mark: char) -> Decoded<Vec<
     if let Sheets::Xlsx(workbook) = workbook {
         // Cell by cell, because one stray cell far away would make a range too large to hold.
         let mut reader = workbook.worksheet_cells_reader(name)?;
+        let (mut zeros, mut has_results) = (Vec::new(), !awaits_results);
+        let uncalculated = Data::String(UNCALCULATED.into());
         while let Some(cell) = reader.next_cell_with_formula()? {
-            let is_uncalculated = cell.formula.is_some() && cell.value == DataRef::Empty;
-            push(
-                cell.pos,
-                &if is_uncalculated { Data::String(UNCALCULATED.into()) } else { cell.value.into() },
-            );
+            match (cell.formula.is_some(), Data::from(cell.value)) {
+                (true, Data::Empty) => push(cell.pos, &uncalculated),
+                (true, Data::Float(0.0)) => zeros.push(cell.pos),
+                (is_formula, value) => {
+                    has_results |= is_formula;
+                    push(cell.pos, &value);
+                }
+            }
         }
+        let zero = if has_results { Data::Float(0.0) } else { uncalculated };
+        zeros.into_iter().for_each(|place| push(place, &zero));
     } else {
         let range = workbook.worksheet_range(name)?;
         let (top, left) = range.start().unwrap_or_default();
@@ -137,6 +172,7 @@ fn text_of(value: &Data, mark: char) -> String {
     let number = |number: f64| number.to_string().replace('.', mark.encode_utf8(&mut [0; 4]));
     match value {
         Data::Float(value) => number(*value),
+        Data::Error(CellErrorType::GettingData) => "#GETTING_DATA".into(),
         Data::Bool(yes) => if *yes { "TRUE" } else { "FALSE" }.into(),
         Data::DateTime(span) if span.is_duration() => number((span.as_f64() * 86_400_000.0).round() / 1000.0),
         Data::DateTime(time) => {

@@ -94,11 +94,12 @@ pub(super) fn binary_format(head: &[u8], encoding: Option<&'static Encoding>) ->
         _ if head.starts_with(NPY) => return Ok(Some(Format::Npy)),
         _ if head.starts_with(b"<stata_dta>") => return Ok(Some(Format::Stata)),
         // Before Stata 13: the release, the byte order, and a 1.
-        [102..=115, 1 | 2, 1, ..] => return Ok(Some(Format::Stata)),
+        [102..=115, 1 | 2, 1, ..] | [102, 0, 1, ..] => return Ok(Some(Format::Stata)),
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => return Ok(Some(Format::Excel)),
         _ => {}
     }
-    let known = FOREIGN.iter().find(|(start, _)| head.starts_with(start)).map(|(_, kind)| (*kind).to_owned());
+    let known = FOREIGN.iter().find(|(start, _)| head.starts_with(start)).map(|(_, kind)| *kind);
+    let known = known.or_else(|| other_text(head)).map(str::to_owned);
     let is_wide = encoding.is_some_and(|encoding| encoding == UTF_16LE || encoding == UTF_16BE);
     // Only a binary file is put to `infer`, which would take a header that starts with `BMI` for a bitmap.
     let inferred = || match infer::get(head) {
@@ -110,6 +111,27 @@ pub(super) fn binary_format(head: &[u8], encoding: Option<&'static Encoding>) ->
             Err(Error::data(Place::default(), format!("the file is {kind}; save the table as CSV in UTF-8")))
         }
         None => Ok(None),
+    }
+}
+
+/// The kind of a text that is no delimited table, though it could be split like one. Some tools name such a file `.xls`.
+fn other_text(head: &[u8]) -> Option<&'static str> {
+    let has = |words: &[u8]| memchr::memmem::find(&head[..head.len().min(256)], words).is_some();
+    let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let begins =
+        |tag: &str| start.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()));
+    let first_key = start.strip_prefix(b"[").unwrap_or(start).trim_ascii_start().strip_prefix(b"{");
+    if has(b"SPSS PORT FILE") {
+        Some("an SPSS portable file")
+    } else if has(b"ENCRYPTEDSAV") {
+        Some("an SPSS file with a password")
+    } else if ["<?xml", "<!doctype", "<html", "<table ", "<table>", "<meta ", "MIME-Version:"]
+        .into_iter()
+        .any(begins)
+    {
+        Some("HTML or XML")
+    } else {
+        first_key.is_some_and(|key| key.trim_ascii_start().starts_with(b"\"")).then_some("JSON")
     }
 }
 

@@ -21,6 +21,8 @@ const MOST_TITLES: usize = 30;
 const MOST_SUBHEADINGS: usize = 2;
 /// How cells start in the last of those rows, as Qualtrics and SurveyMonkey write it.
 const SURVEY_MARKS: [&str; 4] = ["{\"ImportId\"", "{'ImportId'", "Response", "Open-Ended Response"];
+/// Stands between a question and its item in a column's name.
+const JOINT: &str = " - ";
 /// In this many rows, a word that never recurs among others that do is hardly an answer.
 const FEWEST_TELLING: usize = 20;
 /// A row is judged on this many of its cells.
@@ -29,6 +31,8 @@ const JUDGED_COLUMNS: usize = 100;
 pub(super) struct Header {
     /// Empty where a column has no name.
     pub names: Vec<String>,
+    /// If those join two rows, the names that one row gives alone.
+    pub plain_names: Vec<String>,
     /// The position in the sample of the last record that is not data.
     pub last_record: Option<usize>,
     pub notes: Vec<Note>,
@@ -41,16 +45,7 @@ impl Header {
         let top = Top { records, lexicon, width: usual_width(records).0 };
         let start = if options.skip.is_none() { top.start() } else { 0 };
         let first = &records[start];
-        let mut notes = Vec::new();
-        if start > 0 {
-            let (line, title) = (first.line, quote(records[0].cell(records[0].filled().next().unwrap_or(0))));
-            notes.push(note!(
-                Header,
-                format!("The lines above line {line} ({title}) are taken for a title; "),
-                Setting::Skip,
-                " sets how many to skip."
-            ));
-        }
+        let mut notes = Vec::from_iter(top.title_note(start));
         if !has_header.unwrap_or_else(|| !top.is_data(start)) {
             if has_header.is_none() && options.column_names.is_none() {
                 notes.push(note!(
@@ -64,7 +59,12 @@ impl Header {
             let extent = rows.iter().filter_map(|row| row.filled().next_back()).max().unwrap_or(0) + 1;
             let names = (0..first.cells.len())
                 .map(|index| if index < extent { format!("x{index}") } else { String::new() });
-            return Self { names: names.collect(), last_record: start.checked_sub(1), notes };
+            return Self {
+                names: names.collect(),
+                plain_names: Vec::new(),
+                last_record: start.checked_sub(1),
+                notes,
+            };
         }
         if has_header.is_none()
             && 2 * top.evidence(start).numbers.len() >= first.cells.len().min(JUDGED_COLUMNS)
@@ -107,9 +107,19 @@ impl Header {
                 "The header is one name short, so the first column is taken for row names."
             ));
             names.insert(0, String::new());
+        } else if let Some((upper, joined)) = top.grid(start, last).filter(|_| !options.transpose) {
+            let example = joined.iter().find(|name| name.contains(JOINT)).map_or("", String::as_str);
+            let (line, next) = (records[upper].line, records[upper + 1].line);
+            let found =
+                format!("Lines {line} and {next} hold questions and their items, and make names such as ");
+            let notes = top
+                .title_note(upper)
+                .into_iter()
+                .chain([note!(Header, found, quote(example), ".")])
+                .collect();
+            return Self { names: joined, plain_names: names, last_record: Some(last.max(upper + 1)), notes };
         }
-
-        Self { names, last_record: Some(last), notes }
+        Self { names, plain_names: Vec::new(), last_record: Some(last), notes }
     }
 }
 
@@ -204,6 +214,70 @@ impl Top<'_> {
         let header =
             candidates.skip(first).take_while(|&index| !reaches_data(index)).find(|&index| names_all(index));
         header.filter(|&index| index == first || self.is_heading(index)).unwrap_or(first)
+    }
+
+    fn title_note(&self, start: usize) -> Option<Note> {
+        let (line, top) = (self.records[start].line, &self.records[0]);
+        let title = quote(top.cell(top.filled().next().unwrap_or(0)));
+        let found = format!("The lines above line {line} ({title}) are taken for a title; ");
+        (start > 0).then(|| note!(Header, found, Setting::Skip, " sets how many to skip."))
+    }
+
+    /// A row of questions above a row of their items, and the names that they make. Either row may have been taken
+    /// for the header at `start`, and the rows up to `last` for no data.
+    fn grid(&self, start: usize, last: usize) -> Option<(usize, Vec<String>)> {
+        let above = start.checked_sub(1).filter(|&upper| {
+            let (questions, items) = (&self.records[upper], &self.records[start]);
+            // Otherwise the upper row only groups names that speak for themselves.
+            let asks = |column| {
+                let question = questions.cell(column);
+                question.contains(['?', '？'])
+                    || question.split_whitespace().count() > 3
+                    || ["", question].contains(&items.cell(column))
+            };
+            !items.follows_blank
+                && questions.filled().count() > 1
+                && (questions.filled().any(asks) || self.is_marked(start))
+        });
+        let below = Some(start).filter(|&upper| last > upper || self.lacks_key(upper + 1));
+        above.into_iter().chain(below).find_map(|upper| Some((upper, self.joined_names(upper)?)))
+    }
+
+    /// Whether a record lacks the identifier or the time that every row below it has, or has a survey tool's own
+    /// words. That gives away a row of items whose boxes hold the same words when they are ticked.
+    fn lacks_key(&self, index: usize) -> bool {
+        let [record, below @ ..] = self.records.get(index..).unwrap_or_default() else { return false };
+        let keys = || below.iter().map(|row| row.cell(0));
+        let is_key = below.len() > 2 && keys().all(|key| !key.is_empty()) && all_distinct(keys());
+        let is_unnamed = ["", self.records[index - 1].cell(0)].contains(&record.cell(0));
+        let has_mark = record.filled().any(|column| SURVEY_MARKS.contains(&record.cell(column)));
+        is_key && is_unnamed && (has_mark || self.evidence(index).numbers.is_empty())
+    }
+
+    /// `None` unless some question spans several items, and every item has a question.
+    fn joined_names(&self, upper: usize) -> Option<Vec<String>> {
+        let (questions, items) = (&self.records[upper], &self.records[upper + 1]);
+        let (mut names, mut asked, mut spans) = (Vec::new(), None, false);
+        for column in 0..questions.cells.len().max(items.cells.len()) {
+            // pandas fills the blanks of a header that it has read.
+            let own =
+                Some(questions.cell(column)).filter(|own| !own.is_empty() && !own.starts_with("Unnamed: "));
+            // A cell that is merged over both rows has its text in both.
+            let item = Some(items.cell(column))
+                .filter(|item| !item.is_empty() && Some(*item) != own && !item.starts_with("Unnamed: "));
+            let question = if item.is_some() { own.or(asked) } else { own };
+            spans |= item.is_some() && question.is_some() && question == asked;
+            asked = question.filter(|_| item.is_some());
+            names.push(normalise(&match (question, item) {
+                (Some(question), Some(item)) if !SURVEY_MARKS.contains(&item) => {
+                    [question, JOINT, item].concat()
+                }
+                (None, Some(_)) if questions.filled().any(|at| at < column) => return None,
+                _ => question.or(item).unwrap_or_default().to_owned(),
+            }));
+        }
+        let is_internal = items.filled().any(|column| items.cell(column).starts_with('{'));
+        (spans && !is_internal).then_some(names)
     }
 
     /// Whether a record is a lone word or a comment, in a table that uses `n_used` columns.

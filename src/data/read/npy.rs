@@ -142,6 +142,9 @@ impl Header {
         let changes = [
             (" ", ""),
             ("'", "\""),
+            // Python 2 marks its long integers.
+            ("L,", ","),
+            ("L)", ")"),
             ("(", "["),
             (")", "]"),
             (",]", "]"),

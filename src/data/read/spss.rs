@@ -2,17 +2,18 @@
 
 use std::io::Cursor;
 
-use ambers::{MissingSpec, SpssMetadata};
-use arrow_array::ArrayRef;
+use ambers::{Compression, MissingSpec, SpssMetadata};
+use arrow_array::{ArrayRef, cast::AsArray};
+use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::{
     arrow,
-    guard::decode,
+    guard::{Decoded, decode},
     typed::{Variable, assemble, write_labels},
 };
 use crate::{
-    Frame, Result,
+    Error, Frame, Place, Result,
     data::{
         frame::{Cells, ColumnBuilder, Declared, check_size},
         guess::MOST_CATEGORIES,
@@ -24,37 +25,77 @@ use crate::{
 
 const KIND: &str = "SPSS";
 
-pub(super) fn read(bytes: &[u8]) -> Result<Frame> {
+/// Where the header has the number 2 or 3, to show the order of its bytes.
+const LAYOUT_CODE: std::ops::Range<usize> = 64..68;
+
+pub(super) fn read(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Frame> {
+    // The decoder turns the bytes of the dictionary, but not those of the rows and labels.
+    if matches!(bytes.get(LAYOUT_CODE), Some([0, 0, 0, 2 | 3])) {
+        let problem = "the SPSS file is big-endian, as old Macs and Unix machines wrote them; open it in SPSS or PSPP and save it again";
+        return Err(Error::data(Place::default(), problem));
+    }
     let (batch, metadata) = decode(KIND, || {
         let (batch, metadata) = ambers::read_sav_from_reader(Cursor::new(bytes))?;
         match metadata.number_rows.and_then(|rows| usize::try_from(rows).ok()) {
             Some(promised) if promised != batch.num_rows() => {
                 Err(format!("it promises {promised} rows and holds {}", batch.num_rows()).into())
             }
+            None if metadata.compression == Compression::None
+                && !ends_with_a_row(bytes, batch.num_rows())? =>
+            {
+                Err("it ends within a row".into())
+            }
             _ => Ok((batch, metadata)),
         }
     })?;
     check_size(batch.num_rows(), batch.num_columns())?;
+    // The decoder takes a file that names no code page, or one that it does not know, for Windows-1252.
+    let assumed =
+        Encoding::for_label(metadata.file_encoding.as_bytes()).filter(|assumed| assumed.is_single_byte());
+    let text = |text: &str| match assumed.zip(encoding) {
+        Some((assumed, named)) => named.decode_without_bom_handling(&assumed.encode(text).0).0.into_owned(),
+        None => text.to_owned(),
+    };
     let columns = metadata.variable_names.par_iter().zip(batch.columns());
-    let variables = columns.map(|(name, array)| variable(name, array, &metadata)).collect::<Result<_>>()?;
-    let weighted = metadata.weight_variable.as_ref().map(|name| {
-        let found = format!("SPSS weights this file by {}; to do so here, pass ", quote(name));
-        note!(ColumnRole, found, Setting::Weights.to(name), ".")
+    let variables =
+        columns.map(|(name, array)| variable(name, array, &metadata, text)).collect::<Result<_>>()?;
+    let weighted = metadata.weight_variable.as_deref().map(text).map(|name| {
+        let found = format!("SPSS weights this file by {}; to do so here, pass ", quote(&name));
+        note!(ColumnRole, found, Setting::Weights.to(&name), ".")
     });
     Ok(assemble(batch.num_rows(), variables)?.with_notes(weighted))
 }
 
-fn variable(name: &str, array: &ArrayRef, metadata: &SpssMetadata) -> Result<Variable> {
+/// For a file without compression, which may leave the number of its rows open. Each cell takes eight bytes or more.
+fn ends_with_a_row(bytes: &[u8], n_rows: usize) -> Decoded<bool> {
+    let mut cursor = Cursor::new(bytes);
+    ambers::scan_sav_from_reader(&mut cursor, 0)?;
+    Ok((bytes.len() as u64 - cursor.position()).is_multiple_of(8 * n_rows as u64))
+}
+
+/// `recode` gives what the file means by a text that the decoder has read.
+fn variable(
+    name: &str,
+    array: &ArrayRef,
+    metadata: &SpssMetadata,
+    recode: impl Fn(&str) -> String,
+) -> Result<Variable> {
     let lexicon = Lexicon::default();
     let mut column = ColumnBuilder::new(&lexicon);
-    decode(KIND, || Ok(arrow::pour(array, &mut column)?))?;
+    match array.as_string_view_opt() {
+        Some(texts) => texts.iter().for_each(|text| column.push(&recode(text.unwrap_or_default()))),
+        None => decode(KIND, || Ok(arrow::pour(array, &mut column)?))?,
+    }
     let mut cells = column.finish();
-    let mut declared = Declared { label: metadata.variable_labels.get(name).cloned(), ..Declared::default() };
+    let mut declared = Declared {
+        label: metadata.variable_labels.get(name).map(|label| recode(label)),
+        ..Declared::default()
+    };
     let mut by_text = Vec::new();
     for (code, label) in metadata.variable_value_labels.get(name).into_iter().flatten() {
         match code {
-            ambers::Value::Numeric(code) => declared.value_labels.push((*code, label.clone())),
-            ambers::Value::String(code) => by_text.push((tidy(code).to_owned(), label.clone())),
+            ambers::Value::Numeric(code) => declared.value_labels.push((*code, recode(label))),
+            ambers::Value::String(code) => by_text.push((tidy(&recode(code)).to_owned(), recode(label))),
         }
     }
     let has_label = |text: &str| !text.is_empty() && by_text.iter().any(|(code, _)| code == text);
@@ -72,7 +113,9 @@ fn variable(name: &str, array: &ArrayRef, metadata: &SpssMetadata) -> Result<Var
                 MissingSpec::Range { lo, hi } => {
                     value.number().is_some_and(|number| (*lo..=*hi).contains(&number))
                 }
-                MissingSpec::StringValue(code) => text == tidy(code),
+                // A plain number may come without its text.
+                MissingSpec::StringValue(code) if text.is_empty() => value == lexicon.value(tidy(code)),
+                MissingSpec::StringValue(code) => text == tidy(&recode(code)),
             })
         });
     }
@@ -82,5 +125,5 @@ fn variable(name: &str, array: &ArrayRef, metadata: &SpssMetadata) -> Result<Var
     {
         write_labels(&mut cells, n_rows, &mut declared, &by_text);
     }
-    Ok(Variable { name: name.into(), cells, declared })
+    Ok(Variable { name: recode(name), cells, declared })
 }

@@ -13,22 +13,37 @@ use encoding_rs::Encoding;
 
 use super::{
     guard::{Decoded, decode},
-    typed::{DAY, MOMENT, Variable, assemble, moment, period, push_float},
+    typed::{DAY, MOMENT, Variable, assemble, moment, period, push_bytes, push_float},
 };
 use crate::{
-    Frame, Result,
+    Error, Frame, Place, Result,
     data::{
         frame::{ColumnBuilder, Declared, check_size},
         lexicon::{Lexicon, widen},
     },
+    message::Setting,
 };
 
 /// Stata counts time from the start of this year, which is so many days before 1970.
 const EPOCH: (i64, i64) = (1960, 3653);
 
 pub(super) fn read(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Frame> {
-    let (n_rows, variables) = decode("Stata", || read_variables(bytes, encoding))?;
+    let (n_rows, variables) = decode("Stata", || {
+        read_variables(bytes, encoding).map_err(|cause| {
+            // The decoder tells this fault from others only in its words.
+            if cause.to_string().contains("encoding") { wrong_encoding().into() } else { cause }
+        })
+    })?;
     assemble(n_rows, variables)
+}
+
+fn wrong_encoding() -> Error {
+    let problem = message![
+        "the Stata file has text in another encoding than it should; name that, as in ",
+        Setting::Encoding.to("windows-1252"),
+        ", or run `unicode translate` on it in Stata"
+    ];
+    Error::data(Place::default(), problem)
 }
 
 fn read_variables(bytes: &[u8], encoding: Option<&'static Encoding>) -> Decoded<(usize, Vec<Variable>)> {
@@ -62,10 +77,12 @@ fn read_variables(bytes: &[u8], encoding: Option<&'static Encoding>) -> Decoded<
         for (value, (column, kind)) in record.values().iter().zip(&mut columns) {
             match (value, number(value).zip(*kind)) {
                 (Value::String(text), _) => column.push(text),
-                (Value::LongStringRef(place), _) => {
-                    let long = strings.get(place);
-                    column.push(&long.as_ref().and_then(|long| long.data_str(encoding)).unwrap_or_default());
-                }
+                (Value::LongStringRef(place), _) => match strings.get(place) {
+                    Some(long) if long.is_binary() => push_bytes(column, long.data()),
+                    Some(long) => column.push(&long.data_str(encoding).ok_or_else(wrong_encoding)?),
+                    None if (place.variable(), place.observation()) == (0, 0) => column.push(""),
+                    None => return Err("a long string is missing".into()),
+                },
                 (_, Some((count, kind))) => column.push(&date(count.floor() as i64, kind)),
                 (_, None) => push_float(column, number(value).unwrap_or(f64::NAN)),
             }

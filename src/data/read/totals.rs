@@ -1,17 +1,52 @@
-//! Finds the row of totals that a spreadsheet has below its data.
+//! Finds the row of totals and the footnotes that a spreadsheet has below its data.
 
 use crate::{
     Frame, FrameColumn,
-    data::lexicon::{Value, fold},
+    data::{
+        lexicon::{Value, fold},
+        wording::quote,
+    },
 };
 
 const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
 const MEANS: [&str; 2] = ["mean", "average"];
 /// In fewer rows, an unlabelled last row could be the sum of the others by chance.
 const FEWEST_UNLABELLED: usize = 6;
+const MOST_FOOTNOTES: usize = 10;
 
-/// Leaves out a last row that sums up the others, with a note.
+/// Leaves out the last lines if each is a lone phrase and an empty one sets them off, with a note.
+fn without_footnotes(frame: Frame) -> Frame {
+    let filled = |row| frame.columns().filter(move |column| !column.written(row).is_empty());
+    let phrase = |row| {
+        let mut cells = filled(row);
+        let only =
+            cells.next().filter(|column| column.value(row) == Value::Text && cells.next().is_none())?;
+        Some(only.written(row))
+            .filter(|text| text.contains(' ') && (0..row).all(|above| only.written(above) != *text))
+    };
+    let is_empty = |row| filled(row).next().is_none();
+    let last_rows = (1..frame.n_rows()).rev().take(MOST_FOOTNOTES);
+    let below: Vec<usize> = last_rows.take_while(|&row| is_empty(row) || phrase(row).is_some()).collect();
+    let follows_empty = |row: usize| {
+        is_empty(row - 1) || frame.place(row).line > frame.place(row - 1).line.map(|line| line + 1)
+    };
+    let first = below.iter().rev().find_map(|&row| Some((row, phrase(row).filter(|_| follows_empty(row))?)));
+    let Some((first, text)) = first.filter(|_| frame.names().len() > 1) else { return frame };
+    let note = note!(
+        Totals,
+        format!(
+            "{}{} is taken for a footnote, and the table ends above it.",
+            frame.place(first),
+            quote(&text)
+        )
+    );
+    let end = (0..first).rfind(|&row| !is_empty(row)).map_or(0, |last| last + 1);
+    (end..frame.n_rows()).fold(frame, |frame, _| frame.without_last_row()).with_notes([note])
+}
+
+/// Leaves out any footnotes and a last row that sums up the others, with notes.
 pub(super) fn without_totals(frame: Frame) -> Frame {
+    let frame = without_footnotes(frame);
     let Some(last @ 2..) = frame.n_rows().checked_sub(1) else { return frame };
     let numbers: Vec<_> = frame.columns().filter(|column| column.number(last).is_some()).collect();
     let label = frame.columns().find(|column| column.value(last) == Value::Text).and_then(|column| {

@@ -99,6 +99,14 @@ pub(super) fn push_float(column: &mut ColumnBuilder<'_>, value: f64) {
     if value.is_infinite() { column.push(&value.to_string()) } else { column.push_number(value) }
 }
 
+/// Bytes go in as text if they are UTF-8, and otherwise in hexadecimal.
+pub(super) fn push_bytes(column: &mut ColumnBuilder<'_>, bytes: &[u8]) {
+    match str::from_utf8(bytes) {
+        Ok(text) => column.push(text),
+        Err(_) => column.push(&bytes.iter().fold("0x".to_owned(), |hex, byte| hex + &format!("{byte:02x}"))),
+    }
+}
+
 /// Formats a count of seconds since 1970.
 pub(super) fn moment(seconds: i64, format: &str) -> String {
     DateTime::from_timestamp(seconds, 0).map_or_else(String::new, |time| time.format(format).to_string())

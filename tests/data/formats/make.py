@@ -1,4 +1,4 @@
-"""Writes small tables in each format. Run in this folder, with pandas, pyarrow, pyreadstat and openpyxl."""
+"""Writes small tables. Run in this folder, with pandas, pyarrow, pyreadstat, openpyxl and XlsxWriter."""
 
 import datetime
 
@@ -44,6 +44,27 @@ value_labels["text"] = {"10": "ten", "2": "two", "99": "refused", "NA": "America
 codes["text"] = ["2", "10", "NA", "99"] * 3
 pyreadstat.write_sav(codes, "labels.zsav", variable_value_labels=value_labels, compress=True)
 del odd["twice"]
-categories = {name: pd.Categorical(names * 3, list(dict.fromkeys(names)), True) for name, names in odd.items()}
+categories = {
+    name: pd.Categorical(names * 3, list(dict.fromkeys(names)), True) for name, names in odd.items()
+}
 categories["region"] = pd.Categorical(["NA", "EU", "NA", None] * 3)
 pd.DataFrame(categories).to_parquet("labels.parquet", index=False)
+
+plain = gapped[["age", "town"]].astype({"age": float})
+plain.to_stata("big-endian.dta", write_index=False, byteorder=">", version=118, convert_strl=["town"])
+pyreadstat.write_sav(plain, "plain.sav")
+digits = pd.DataFrame({"v": [str(number) for number in range(200)] + [""]})
+pyreadstat.write_sav(digits, "digits.zsav", missing_ranges={"v": [" ", "99"]}, compress=True)
+with pd.ExcelWriter("sheets.xlsx", engine="xlsxwriter") as workbook:
+    sheet = workbook.book.add_worksheet("Errors")
+    sheet.write_column("A1", ["v", 1.5, 0, 2.5])
+    for row, error in enumerate(["#REF!", "#DIV/0!", "#NAME?"], 4):
+        sheet.write_formula(row, 0, "=B1", value=error)
+    sheet.write_formula("A8", "=B1", value=0)
+    workbook.book.add_worksheet("Unsaved").write_column("A1", ["v", 1.5, 0, "=A2+1"])
+    sheet = workbook.book.add_worksheet("Grid")
+    sheet.merge_range("A1:A2", "Respondent")
+    sheet.merge_range("B1:C1", "What matters?")
+    sheet.write_row("B2", ["Price", "Speed"])
+    for row in range(2, 8):
+        sheet.write_row(row, 0, [100 + row, row % 2, row % 3])

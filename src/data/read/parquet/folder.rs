@@ -24,6 +24,8 @@ const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 pub(in crate::data::read) fn read_folder(folder: &Path) -> Result<Frame> {
     let fault =
         |path: &Path, problem: &str| Error::data(Place::default(), format!("{}: {problem}", path.display()));
+    let whole = folder.canonicalize().map_err(|source| Error::io(folder, source))?;
+    whole.ancestors().skip(1).try_for_each(check_no_log)?;
     let (mut parts, mut keys) = (Vec::<Part>::new(), Vec::<Vec<(String, String)>>::new());
     for path in files_in(folder)? {
         let bytes = fs::read(&path).map_err(|source| Error::io(&path, source))?;
@@ -65,8 +67,28 @@ pub(in crate::data::read) fn read_folder(folder: &Path) -> Result<Frame> {
     read_parts(&parts, absent.map(variable).collect())
 }
 
+/// Refuses a table whose log says which of its files count. The others hold rows that were changed or deleted.
+fn check_no_log(folder: &Path) -> Result<()> {
+    let is_snapshot = |entry: fs::DirEntry| entry.file_name().to_string_lossy().contains(".metadata.json");
+    let kind = if folder.join("_delta_log").is_dir() {
+        "a Delta"
+    } else if folder.join(".hoodie").is_dir() {
+        "a Hudi"
+    } else if fs::read_dir(folder.join("metadata")).is_ok_and(|entries| entries.flatten().any(is_snapshot)) {
+        "an Iceberg"
+    } else {
+        return Ok(());
+    };
+    let problem = format!(
+        "{} is {kind} table, whose files may hold rows that were changed or deleted; export it to Parquet or CSV",
+        folder.display()
+    );
+    Err(Error::data(Place::default(), problem))
+}
+
 /// In natural order, and without bookkeeping such as `_SUCCESS` and `.crc`.
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    check_no_log(folder)?;
     let entries =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     let mut names: Vec<_> = entries.map_err(|source| Error::io(folder, source))?;
