@@ -110,6 +110,7 @@ impl<'a> Report<'a> {
             "fit": groups::overview(model),
             "groups": groups::cards(model),
             "group_names": groups::names(model),
+            "name_sets": page::name_sets(model, table.frame().names().iter().map(String::as_str)),
             "shape": shape::describe(model),
             "heat": heat::map(&items, model.n_groups()),
             "profile": profile::draw(model, &items),

@@ -1,11 +1,20 @@
 //! Fills the templates, and says how they write numbers and names.
 
+use std::collections::HashMap;
+
 use minijinja::{Environment, UndefinedBehavior, value::Serde};
 use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::{
+    Error, Model, Result,
+    data::{both_ends, short_names},
+};
 
 const LONGEST_NAME: usize = 48;
+/// In a chart's label, a level takes about this many characters from its column's name.
+const LEVEL_ROOM: usize = 8;
+/// The characters that a name gets on the charts, with a level or without, and elsewhere.
+const ROOMS: [usize; 4] = [16, 24, 32, LONGEST_NAME];
 
 /// The `.html` or `.xml` in a name is what turns escaping on.
 const TEMPLATES: [(&str, &str); 12] = [
@@ -28,8 +37,9 @@ pub(super) fn render(template: &str, context: &Value) -> Result<String> {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.add_global("group_names", minijinja::Value::from(Serde(&context["group_names"])));
-        environment.add_filter("name", |name: &str, most: Option<usize>| {
-            shorten(name, most.unwrap_or(LONGEST_NAME))
+        let names = ShortNames::new(context.get("name_sets").unwrap_or(&context["profile"]["name_sets"]));
+        environment.add_filter("name", move |name: &str, room: Option<usize>| {
+            names.get(name, room.unwrap_or(LONGEST_NAME))
         });
         environment.add_filter("percent", |share: Option<f64>| or_dash(share.map(percent)));
         environment.add_filter("fixed", |number: Option<f64>, decimals: Option<usize>| {
@@ -55,14 +65,39 @@ fn or_dash(text: Option<String>) -> String {
     text.unwrap_or_else(|| "–".to_owned())
 }
 
-/// Keeps both ends of a long name, since numbered questions often differ only in the last.
-fn shorten(name: &str, most: usize) -> String {
-    let characters: Vec<char> = name.chars().collect();
-    if characters.len() <= most {
-        return name.to_owned();
+/// The short forms of a table's names and levels, for each room that the templates give them.
+struct ShortNames(HashMap<usize, HashMap<String, String>>);
+
+impl ShortNames {
+    /// Takes lists of texts that must be told from each other.
+    fn new(sets: &Value) -> Self {
+        let sets = sets.as_array().into_iter().flatten().filter_map(Value::as_array);
+        let sets: Vec<Vec<&str>> = sets.map(|set| set.iter().filter_map(Value::as_str).collect()).collect();
+        let within = |room| {
+            let short = sets.iter().flat_map(|set| short_names(set, room));
+            (room, short.map(|(text, short)| (text.to_owned(), short)).collect())
+        };
+        Self(ROOMS.map(within).into())
     }
-    let (head, tail) = (&characters[..most - most / 4 - 1], &characters[characters.len() - most / 4..]);
-    head.iter().chain(&['…']).chain(tail).collect()
+
+    fn get(&self, name: &str, room: usize) -> String {
+        let known = |name: &str, room| self.0.get(&room)?.get(name);
+        let with_level = |(at, _)| {
+            let (column, level) = name.split_at(at);
+            let column = known(column, room.saturating_sub(LEVEL_ROOM))?;
+            Some(format!("{column}{}", both_ends(level, 2 * LEVEL_ROOM)))
+        };
+        let mut joints = name.match_indices(" = ").filter(|_| name.chars().count() > room);
+        let short = known(name, room).cloned().or_else(|| joints.find_map(with_level));
+        short.unwrap_or_else(|| both_ends(name, room))
+    }
+}
+
+/// What [`ShortNames`] is made from: the levels of each column, and then all the names.
+pub(super) fn name_sets<'a>(model: &'a Model, names: impl Iterator<Item = &'a str>) -> Value {
+    let levels = model.columns().iter().map(|column| column.levels().iter().map(String::as_str).collect());
+    let sets = levels.chain([names.collect::<Vec<_>>()]);
+    sets.filter(|set| set.iter().any(|text| text.len() > ROOMS[0])).collect()
 }
 
 /// Whole percents, but a decimal where rounding would say none.

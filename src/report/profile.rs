@@ -6,7 +6,7 @@ use super::{
     lines::{Item, most_telling},
     plot::{Plot, Shape, colour},
 };
-use crate::{ColumnType, Model, math::arg_max, model::mean_level};
+use crate::{Column, ColumnType, Model, math::arg_max, model::mean_level};
 
 const MOST_ITEMS: usize = 30;
 /// No more colours can be told apart.
@@ -102,6 +102,7 @@ pub(super) fn draw(model: &Model, all: &[Item<'_>]) -> Option<Value> {
         "plot": plot.named_x(stops.iter().map(label).collect()).finish()?,
         "unit": if are_shares { "share" } else if share_a_scale { "mean" } else { "deviation" },
         "level": common,
+        "name_sets": super::page::name_sets(model, model.columns().iter().map(Column::name)),
         "has_intervals": has_intervals,
         "weights": model.groups().map(|group| group.weight()).collect::<Vec<_>>(),
         "n_lines": n_lines,

@@ -1,8 +1,9 @@
 //! Cells that look like measurements and are none, and the remedies that are offered for them.
 
 use fabmix::{
-    ColumnType, Frame, Learner, Reader, Roles, Table,
+    ColumnType, Format, Frame, Learner, Reader, Roles, Table,
     message::{NoteKind, Remedy, Setting},
+    short_names,
 };
 
 const N_ROWS: usize = 600;
@@ -280,6 +281,9 @@ fn a_binary_file_is_called_what_it_is() {
         (b"ARROW1\0\0".to_vec(), "Feather"),
         (b"X\n\0\0\0\x03".to_vec(), "RDS"),
         (noise, "binary"),
+        (b"{\"a\":1,\"b\":2}\n{\"a\":0,\"b\":2}\n".to_vec(), "JSON"),
+        (b"<table border=1>\n<tr><td>1</td></tr>\n".to_vec(), "HTML"),
+        (b"ASCII SPSS PORT FILE\n".to_vec(), "portable"),
     ];
     for (bytes, kind) in files {
         let message = Reader::new().read_from(&bytes[..]).unwrap_err().to_string();
@@ -295,4 +299,118 @@ fn a_remedy_can_be_pasted_into_a_shell() {
         ["n", "-n", "it's $n"].map(written),
         ["--weights n", "--weights=-n", r"--weights 'it'\''s $n'"]
     );
+}
+
+#[test]
+fn a_spreadsheets_errors_are_gaps() {
+    let errors = "#REF! #DIV/0! #VALUE! #NAME? #NUM! #NULL! #SPILL! #CALC! #BEZUG! #NV #¡VALOR! #ЗНАЧ! Err:502 #######";
+    for error in errors.split(' ') {
+        let spoilt = |row: usize, cell: String| if row % 200 == 199 { error.to_owned() } else { cell };
+        let table = table(&[
+            ("k", &|row| spoilt(row, bit(row))),
+            ("v", &|row| spoilt(row, format!("{}.5", row * 7 % 500))),
+        ]);
+        assert_eq!(table.columns()[0].levels(), ["0", "1"], "{error}");
+        assert_eq!(table.columns()[1].column_type(), ColumnType::Gaussian);
+        let note = format!(
+            "line 201, column `k`: `{error}` is a spreadsheet's error, and such cells are gaps (6 cells"
+        );
+        assert!(table.notes()[0].starts_with(&note), "{:?}", table.notes());
+    }
+    let tags = table(&[("tag", &|row| ["#1!", "#yes!", "#REF", "##"][row % 4].into())]);
+    assert_eq!(tags.columns()[0].levels().len(), 4);
+}
+
+#[test]
+fn the_zero_of_sas_is_zero() {
+    let tiny = 16f64.powi(-65);
+    for zero in
+        [format!("{tiny:e}"), tiny.to_string(), "5.397605E-79".into(), "5.4e-79".into(), "5e-79".into()]
+    {
+        let table = table(&[("v", &|row| [&zero, "0", "1", "2"][row % 4].into())]);
+        assert_eq!(table.columns()[0].levels(), ["0", "1", "2"], "{zero}");
+    }
+    let frame = Frame::new(2).push_numbers("v", [tiny, 1e-79]).unwrap();
+    assert_eq!([0, 1].map(|row| frame.column("v").unwrap().number(row)), [Some(0.0), Some(1e-79)]);
+}
+
+#[test]
+fn two_header_rows_name_a_grids_items() {
+    let rows =
+        |words: [&str; 3]| {
+            let tick = |row: usize, at: usize| if row >> at & 1 == 1 { words[at] } else { "" };
+            String::from_iter((0..40).map(|row| {
+                format!("{},{},{},{}\n", 9000 + 7 * row, tick(row, 0), tick(row, 1), tick(row, 2))
+            }))
+        };
+    let (answers, boxes) = (rows(["Yes"; 3]), rows(["Price", "Speed", "Staff"]));
+    let grid = "ID;Which? - Price;Which? - Speed;Which? - Staff";
+    for (header, rows, names) in [
+        ("ID,Content?,Which?,\n,Response,Speed,Staff", &answers, "ID;Content?;Which? - Speed;Which? - Staff"),
+        ("ID,Which?,,\n,Price,Speed,Staff", &answers, grid),
+        ("ID,Which?,,\n,Price,Speed,Staff", &boxes, grid),
+        ("Our survey\nID,Which?,,\n,Price,Speed,Staff", &answers, grid),
+        ("ID,Which?,Which?,Which?\n,Price,Speed,Staff", &answers, grid),
+        ("ID,Which?,Unnamed: 2,Unnamed: 3\n,Price,Speed,Staff", &boxes, grid),
+        ("Person,,Answers,\nID,Price,Speed,Staff", &answers, "ID;Price;Speed;Staff"),
+    ] {
+        let frame = read(&format!("{header}\n{rows}"));
+        assert_eq!((frame.names().join(";"), frame.n_rows()), (names.into(), 40), "{header}");
+    }
+    // Models that knew one row of the header have these names.
+    let frame = read(&format!("ID,Content?,Which?,\n,,Speed,Staff\n{answers}"));
+    let name = |frame: &Frame, alias| frame.column(alias).unwrap().name().to_owned();
+    assert_eq!([name(&frame, "Which?"), name(&frame, "x3")], ["Which? - Speed", "Which? - Staff"]);
+    assert_eq!(
+        name(&read(&format!("ID,Which?,,\n,Price,Speed,Staff\n{answers}")), "Speed"),
+        "Which? - Speed"
+    );
+}
+
+#[test]
+fn long_names_are_shortened_to_what_tells_them_apart() {
+    let shown = |names: &[String]| {
+        let short = short_names(&Vec::from_iter(names.iter().map(String::as_str)), 40);
+        Vec::from_iter(names.iter().map(|name| short.get(name.as_str()).unwrap_or(name).clone()))
+    };
+    let (ask, items) = ("When you choose a shop, which of these matter?", ["Price/value", "Parking - cars"]);
+    assert_eq!(shown(&items.map(|item| format!("{ask} [{item}]"))), items);
+    assert_eq!(shown(&items.map(|item| format!("Q1[{}]. {ask} [{item}]", item.len()))), items);
+    assert_eq!(shown(&items.map(|item| format!("{ask} - {item}"))), items);
+    assert_eq!(shown(&["Price", "Speed"].map(|item| format!("shop/{ask}/{item}"))), ["Price", "Speed"]);
+    let ending = |word| format!("How satisfied are you, all in all, with the {word} here");
+    assert_eq!(shown(&["price", "speed"].map(ending)), ["…price here", "…speed here"]);
+    let twice =
+        ["shop", "bank"].map(|place| ["Price", "Speed"].map(|item| format!("{} [{item}]", ending(place))));
+    let twice = shown(&twice.concat());
+    for (name, words) in
+        twice.iter().zip([["shop", "Price"], ["shop", "Speed"], ["bank", "Price"], ["bank", "Speed"]])
+    {
+        assert!(words.iter().all(|word| name.contains(word)) && name.chars().count() <= 40, "{name}");
+    }
+    let alone = ["Systolic blood pressure as measured at the clinic [mmHg]".to_owned(), "age".into()];
+    assert_eq!(shown(&alone), ["Systolic blood pressure as measured at …", "age"]);
+}
+
+#[test]
+fn footnotes_and_remarks_in_the_margin_are_no_data() {
+    let rows = text(",", &[("town", &|row| ["Bern", "Genf"][row % 2].into()), ("v", &|row| bit(row / 3))]);
+    for below in ["\nSource: our survey,\n", ",\n,All in Swiss towns\nSee the codebook,\n"] {
+        assert_eq!(read(&format!("{rows}{below}")).n_rows(), N_ROWS, "{below}");
+    }
+    assert_eq!(read(&format!("{rows}St Gallen,\n")).n_rows(), N_ROWS + 1);
+    let margin = |row: usize| ["mean", "sd"].get(row).map_or("", |word| word).to_owned();
+    let table = table(&[("a", &bit), ("b", &|row| bit(row / 3)), ("c", &|row| bit(row / 5)), ("", &margin)]);
+    assert_eq!((table.columns().len(), table.set_aside()[0].reason()), (3, "beside the table"));
+}
+
+#[test]
+fn what_stands_above_baskets_is_no_basket() {
+    let baskets = |text: &str| Reader::new().format(Format::Baskets).read_from(text.as_bytes()).unwrap();
+    for above in ["sep=;\n", "# Exported today\n# By the shop\n", "Item 1;Item 2;Item 3\n"] {
+        let frame = baskets(&format!("{above}milk;tea\ntea\nmilk;eggs;#REF!\n"));
+        assert_eq!((frame.names().join(","), frame.n_rows()), ("eggs,milk,tea".into(), 3), "{above}");
+        assert!(frame.notes().concat().contains("`#REF!`"));
+    }
+    assert_eq!(baskets("w1,w2\nw3\n").n_rows(), 2);
 }

@@ -1,6 +1,8 @@
 //! Numbers, names and tables for the terminal.
 
-use fabmix::{Column, ColumnType, Model};
+use std::{collections::HashMap, sync::OnceLock};
+
+use fabmix::{Column, ColumnType, Model, short_names};
 
 use crate::text::printable;
 
@@ -10,11 +12,23 @@ const LONGEST_NAME: usize = 40;
 /// Levels that go without saying: `milk 98%` needs no `=True`.
 const SELF_EVIDENT: [&str; 5] = ["1", "true", "t", "yes", "y"];
 
+/// A run shows one table, whose long names and levels have the same short forms in all that it prints.
+static SHORT_NAMES: OnceLock<HashMap<String, String>> = OnceLock::new();
+
+/// Finds the short forms for a run, from all the names in its table and the columns that have levels.
+pub fn shorten_names<'a>(names: impl Iterator<Item = &'a str>, columns: impl Iterator<Item = &'a Column>) {
+    let levels = columns.map(|column| column.levels().iter().map(String::as_str).collect());
+    let sets = levels.chain([names.collect::<Vec<_>>()]);
+    let short = sets.flat_map(|texts| short_names(&texts, LONGEST_NAME));
+    SHORT_NAMES.get_or_init(|| short.map(|(text, short)| (text.to_owned(), short)).collect());
+}
+
 /// A user's name or level, safe to print and not too long.
 pub fn name(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{}…", printable(&text[..end])),
-        None => printable(text).into_owned(),
+    match (SHORT_NAMES.get().and_then(|names| names.get(text)), text.char_indices().nth(LONGEST_NAME)) {
+        (Some(short), _) => printable(short).into_owned(),
+        (None, Some((end, _))) => format!("{}…", printable(&text[..end])),
+        (None, None) => printable(text).into_owned(),
     }
 }
 
