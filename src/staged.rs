@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use same_file::Handle;
 use tempfile::TempPath;
 
 use crate::{Error, Result};
@@ -38,8 +39,7 @@ impl StagedFile {
             Ok(Self { writer: BufWriter::new(file), path: path.into(), target, is_standard_stream })
         };
         let existing = fs::metadata(path).ok();
-        let is_own = |stream: &File| matches!((stream.metadata(), &existing), (Ok(own), Some(other)) if is_same_file(&own, other));
-        if let Some(stream) = [1, 2].into_iter().filter_map(standard_stream).find(is_own) {
+        if let Some(stream) = [1, 2].into_iter().find_map(|number| stream_at(path, number)) {
             return staged(stream, None, true);
         }
         let append = || File::options().append(true).open(path);
@@ -131,36 +131,33 @@ fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("the links go in a circle"))
 }
 
-/// Whether two names are of one file, through any kind of link.
+/// Whether an output would replace a regular file, under any of its names. `-` is the one on standard input.
 #[doc(hidden)]
+pub fn would_replace(output: &Path, other: &Path) -> bool {
+    // Opening a pipe to identify it could wait for ever.
+    output.is_file()
+        && if other == Path::new("-") {
+            stream_at(output, 0).is_some()
+        } else {
+            other.is_file() && same_file::is_same_file(output, other).unwrap_or(false)
+        }
+}
+
+/// Standard input, output or error, as 0, 1 or 2, if `path` leads to it. That may be a pipe or a terminal.
 #[cfg(unix)]
-pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+fn stream_at(path: &Path, number: usize) -> Option<File> {
     use std::os::unix::fs::MetadataExt;
-    (one.dev(), one.ino()) == (other.dev(), other.ino())
+    let (stream, named) = (standard_stream(number)?.as_file().try_clone().ok()?, fs::metadata(path).ok()?);
+    stream.metadata().is_ok_and(|own| (own.dev(), own.ino()) == (named.dev(), named.ino())).then_some(stream)
 }
 
-/// Standard input, output or error, as 0, 1 or 2.
-#[doc(hidden)]
-#[cfg(unix)]
-pub fn standard_stream(number: u8) -> Option<File> {
-    use std::os::fd::AsFd;
-    let copy = match number {
-        0 => io::stdin().as_fd().try_clone_to_owned(),
-        1 => io::stdout().as_fd().try_clone_to_owned(),
-        _ => io::stderr().as_fd().try_clone_to_owned(),
-    };
-    copy.ok().map(File::from)
-}
-
-// Elsewhere files are told apart by their paths alone.
-#[doc(hidden)]
 #[cfg(not(unix))]
-pub fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
-    false
+fn stream_at(path: &Path, number: usize) -> Option<File> {
+    let stream = standard_stream(number)?;
+    let is_named = path.is_file() && Handle::from_path(path).is_ok_and(|named| named == stream);
+    is_named.then(|| stream.as_file().try_clone().ok())?
 }
 
-#[doc(hidden)]
-#[cfg(not(unix))]
-pub fn standard_stream(_: u8) -> Option<File> {
-    None
+fn standard_stream(number: usize) -> Option<Handle> {
+    [Handle::stdin, Handle::stdout, Handle::stderr][number]().ok()
 }

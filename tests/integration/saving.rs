@@ -89,3 +89,31 @@ fn a_signal_leaves_nothing_behind() {
         assert_eq!(shell(&script).1, ["p"]);
     }
 }
+
+#[test]
+fn a_paper_replaces_no_side_file() {
+    let script = "mkdir p; (echo n; seq 20000) > p/classification.csv; \
+        $FABMIX compare data.csv --max-components 2 --beside p/classification.csv --paper p 2>&1 | grep -c 'named twice'; \
+        head -1 p/classification.csv";
+    assert_eq!(shell(script).0, "1 n");
+}
+
+#[test]
+fn flags_may_come_before_the_paths() {
+    let script = "fit --model m.json --assignments a.csv --reasons data.csv > /dev/null; \
+        for flags in '--threads 1 --reasons' '--reasons 3' '--reasons=3' '--reasons --'; do \
+        $FABMIX predict $flags m.json data.csv | cmp - a.csv && echo same; done; \
+        $FABMIX predict m.json --reasons - < data.csv | cmp - a.csv && echo same; head -1 a.csv | grep -c why";
+    assert_eq!(shell(script).0, "same same same same same 1");
+}
+
+#[test]
+fn long_names_are_short_on_the_screen_and_whole_in_files() {
+    let script = "q='When you choose a shop which of these things matter most to you?'; \
+        sed -i \"1c $q [Price],$q [Speed],$q [Staff]\" data.csv; \
+        fit data.csv --report r.html --profiles p.csv > out 2> /dev/null; \
+        for word in 'Price 100%' When; do grep -q \"$word\" out; echo $?; done; \
+        for word in '<bdi>Speed</bdi>' '>When'; do grep -q \"$word\" r.html; echo $?; done; \
+        grep -qF \"$q [Staff]\" p.csv; echo $?";
+    assert_eq!(shell(script).0, "0 1 0 1 0");
+}

@@ -1,22 +1,26 @@
 //! The files that a run saves: all of them, or none.
 
 use std::{
-    fs,
     io::{self, Write},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use fabmix::{ReadyFile, StagedFile, is_same_file, standard_stream};
+use fabmix::{ReadyFile, StagedFile, would_replace};
 
 use crate::{Failure, text::Terminal};
 
 #[derive(Default)]
-pub struct Files(Vec<(PathBuf, StagedFile)>);
+pub struct Files {
+    inputs: Vec<PathBuf>,
+    outputs: Vec<(PathBuf, StagedFile)>,
+}
 
 impl Files {
-    /// Opens the files that were asked for, before any work is done. None may be an input or another output.
+    /// Opens the files that were asked for, before any work is done. None may be another output, or an input of
+    /// this call or an earlier one.
     pub fn open(&mut self, inputs: &[&Path], outputs: &[&Option<PathBuf>]) -> Result<(), Failure> {
+        self.inputs.extend(inputs.iter().map(PathBuf::from));
         for path in outputs.iter().copied().flatten() {
             let refuse = |why| Err(Failure::Usage(format!("{} {why}; choose another name", path.display())));
             let file = StagedFile::new(path)?;
@@ -25,18 +29,19 @@ impl Files {
                     .is_some_and(|target| input.canonicalize().is_ok_and(|input| target.starts_with(input)))
             };
             let is_taken = |(other, staged): &(PathBuf, StagedFile)| {
-                file.target().or(staged.target()).is_some()
-                    && (file.target() == staged.target() || is_file_of(path, fs::metadata(other)))
+                let targets = file.target().zip(staged.target());
+                targets.is_some_and(|(one, other)| is_one_place(one, other))
+                    || (file.target().or(staged.target()).is_some() && would_replace(path, other))
             };
-            if inputs.iter().any(|input| input.is_dir() && lies_in(input)) {
+            if self.inputs.iter().any(|input| input.is_dir() && lies_in(input)) {
                 return refuse("lies in the folder that is read, and would spoil that table");
             }
-            if inputs.iter().any(|input| lies_in(input) || is_file_of(path, describe_input(input)))
-                || self.0.iter().any(is_taken)
+            if self.inputs.iter().any(|input| lies_in(input) || would_replace(path, input))
+                || self.outputs.iter().any(is_taken)
             {
                 return refuse("is named twice, so one file would overwrite the other");
             }
-            self.0.push((path.clone(), file));
+            self.outputs.push((path.clone(), file));
         }
         Ok(())
     }
@@ -47,7 +52,8 @@ impl Files {
         path: &Option<PathBuf>,
         write: impl FnOnce(&mut Terminal<&mut StagedFile>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let Some((path, file)) = self.0.iter_mut().find(|(opened, _)| Some(opened) == path.as_ref()) else {
+        let Some((path, file)) = self.outputs.iter_mut().find(|(opened, _)| Some(opened) == path.as_ref())
+        else {
             return Ok(());
         };
         let (is_standard_stream, is_terminal) = (file.is_standard_stream(), file.is_terminal());
@@ -67,18 +73,13 @@ impl Files {
             signal_hook::flag::register(signal, Arc::default())?;
         }
         let ready: Vec<ReadyFile> =
-            self.0.into_iter().map(|(_, file)| file.prepare()).collect::<Result<_, _>>()?;
+            self.outputs.into_iter().map(|(_, file)| file.prepare()).collect::<Result<_, _>>()?;
         Ok(ready.into_iter().try_for_each(ReadyFile::commit)?)
     }
 }
 
-fn describe_input(input: &Path) -> io::Result<fs::Metadata> {
-    standard_stream(0)
-        .filter(|_| input == Path::new("-"))
-        .map_or_else(|| fs::metadata(input), |file| file.metadata())
-}
-
-/// Whether `path` is that regular file. A terminal or `/dev/null` may serve twice.
-fn is_file_of(path: &Path, other: io::Result<fs::Metadata>) -> bool {
-    matches!((fs::metadata(path), other), (Ok(one), Ok(other)) if one.is_file() && is_same_file(&one, &other))
+/// Whether two files that need not exist yet would be one. Windows and macOS mostly ignore letter case.
+fn is_one_place(one: &Path, other: &Path) -> bool {
+    let lower = |path: &Path| path.to_string_lossy().to_lowercase();
+    one == other || (cfg!(any(windows, target_os = "macos")) && lower(one) == lower(other))
 }

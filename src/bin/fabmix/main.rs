@@ -25,6 +25,7 @@ mod shape;
 mod text;
 
 use std::{
+    ffi::OsString,
     io::{self, BufWriter, IsTerminal, Write},
     process::ExitCode,
 };
@@ -96,8 +97,20 @@ fn run(command: &Command) -> Result<(), Failure> {
     }
 }
 
+/// The number after `--reasons` is optional, and clap would take a path that follows the flag for it.
+fn arguments() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let is_number = |word: &OsString| word.to_str().is_some_and(|word| word.parse::<f64>().is_ok());
+    for at in 1..words.iter().position(|word| word == "--").unwrap_or(words.len()) {
+        if words[at] == "--reasons" && !words.get(at + 1).is_some_and(is_number) {
+            words[at].push(format!("={}", assignments::USUAL_REASONS));
+        }
+    }
+    words
+}
+
 fn main() -> ExitCode {
-    let Err(failure) = run(&Command::parse()) else { return ExitCode::SUCCESS };
+    let Err(failure) = run(&Command::parse_from(arguments())) else { return ExitCode::SUCCESS };
     output::tell("error", &failure.to_string());
     match failure {
         Failure::Usage(_) | Failure::Library(Error::InvalidOption { .. } | Error::UnknownColumn { .. }) => {
