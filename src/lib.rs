@@ -55,12 +55,12 @@ mod tuning;
 
 pub use compare::{Chosen, Comparison, CountFit, Estimated, FabFit, Richer, Validation};
 pub use criteria::Fic;
-#[doc(hidden)]
-pub use data::spreadsheet_safe;
 pub use data::{
     Column, ColumnType, Distribution, Format, Frame, FrameColumn, Reader, Roles, SetAside, SurveyDesign,
     Table,
 };
+#[doc(hidden)]
+pub use data::{short_names, spreadsheet_safe};
 pub use error::{Error, Place, Result};
 pub use explain::{
     Classification, Contrast, Dependence, DependentPair, Description, PairScope, Split, Statistic,
@@ -78,7 +78,7 @@ pub use model::{
 #[cfg(feature = "report")]
 pub use report::{Paper, Report};
 #[doc(hidden)]
-pub use staged::{ReadyFile, StagedFile, is_same_file, standard_stream};
+pub use staged::{ReadyFile, StagedFile, would_replace};
 
 // The tests inside the crate draw their tables as those outside it do.
 #[cfg(test)]

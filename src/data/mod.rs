@@ -14,6 +14,7 @@ mod rows;
 mod sampling;
 mod schema;
 mod select;
+mod short;
 mod spreadsheet;
 mod table;
 #[cfg(test)]
@@ -42,6 +43,9 @@ pub use sampling::SurveyDesign;
 pub(crate) use schema::{Coding, Layout};
 pub use schema::{Column, ColumnType};
 pub(crate) use select::Labels;
+#[cfg(feature = "report")]
+pub(crate) use short::both_ends;
+pub use short::short_names;
 pub use spreadsheet::spreadsheet_safe;
 pub use table::Table;
 pub(crate) use wording::{count, list, quote, rounded};

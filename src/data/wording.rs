@@ -6,15 +6,18 @@ const LONGEST_LIST: usize = 8;
 /// A name or a cell in backticks, shortened and on one line.
 pub(crate) fn quote(text: &str) -> String {
     let mut quoted = String::from("`");
-    for character in text.chars().take(LONGEST_QUOTE) {
+    for character in super::short::both_ends(text, LONGEST_QUOTE).chars() {
         if character.is_control() { quoted.extend(character.escape_debug()) } else { quoted.push(character) }
     }
-    quoted + if text.chars().nth(LONGEST_QUOTE).is_some() { "…`" } else { "`" }
+    quoted + "`"
 }
 
 /// The first few names, quoted, and how many more there are.
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
-    let shown: Vec<String> = names.iter().take(LONGEST_LIST).map(|name| quote(name.as_ref())).collect();
+    let first: Vec<&str> = names.iter().take(LONGEST_LIST).map(AsRef::as_ref).collect();
+    let short = super::short_names(&first, LONGEST_QUOTE);
+    let shown: Vec<String> =
+        first.iter().map(|&name| quote(short.get(name).map_or(name, String::as_str))).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

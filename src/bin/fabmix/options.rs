@@ -101,18 +101,21 @@ struct ModelArgs {
     tuning: Option<Learner>,
 }
 
+pub fn use_threads(threads: Option<u16>) -> std::io::Result<()> {
+    let start = |count: u16| rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global();
+    threads.map_or(Ok(()), start).map_err(std::io::Error::other)
+}
+
 impl LearnArgs {
     /// With a `start`, the table has that model's columns.
     pub fn table(&self, start: Option<&Model>) -> std::result::Result<Table, crate::Failure> {
-        if let Some(threads) = self.model.threads {
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(threads.into())
-                .build_global()
-                .map_err(std::io::Error::other)?;
-        }
+        use_threads(self.model.threads)?;
         let (roles, frame) = (self.roles.roles()?, self.read.read(&self.data)?);
-        Ok(start
-            .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?)
+        let table = start
+            .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?;
+        let columns = table.columns().iter().chain(table.described()).chain(table.covariates());
+        crate::layout::shorten_names(table.frame().names().iter().map(String::as_str), columns);
+        Ok(table)
     }
 
     /// The table and its side files.

@@ -36,12 +36,17 @@ pub struct PredictArgs {
     #[arg(long, value_name = "FILLED.csv")]
     impute: Option<PathBuf>,
 
+    /// The number of threads [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
     #[command(flatten)]
     read: ReadArgs,
 }
 
 pub fn run(args: &PredictArgs, files: &mut Files, out: &mut impl Write) -> Result<(), Failure> {
     files.open(&[args.read.inputs(&args.data), vec![&args.model]].concat(), &[&args.impute])?;
+    crate::options::use_threads(args.threads)?;
     let model = args
         .groups
         .into_iter()
