@@ -154,6 +154,38 @@ fn damage_is_named() {
 }
 
 #[test]
+fn a_figure_that_no_fit_could_give_is_refused() {
+    let covariates = include_str!("../data/model-v2-covariates.json");
+    let edits = [
+        (VERSION_1, "/training/log_likelihood", 1e308),
+        (VERSION_1, "/training/entropy", -1.5),
+        (VERSION_1, "/training/certainties/0", 7.0),
+        (VERSION_1, "/training/tallies/0/0", 1e30),
+        (VERSION_1, "/training/losses/0/0/loocv", 1e308),
+        (WITH_GROUPS, "/columns/0/center", 1e308),
+        (WITH_GROUPS, "/columns/0/scale", 1e308),
+        (WITH_GROUPS, "/parameters/normals/0/covariance/0", 1e308),
+        (WITH_GROUPS, "/groups/cuts/0/0/n_assigned", 1e30),
+        (VERSION_2, "/shape/outliers/n_rows", -1.5),
+        (VERSION_2, "/shape/steps/0", -1.5),
+        (covariates, "/inference/regression/covariance/0", -1.5),
+    ];
+    let parts: Value = serde_json::from_str(VERSION_2).unwrap();
+    let is_piled =
+        |part: &Value| part["amount"]["logarithm"] == true && part["amount"]["piles"][0].is_number();
+    let piled = parts["shape"]["parts"].as_array().unwrap().iter().position(is_piled).unwrap();
+    let of_amount = [("piles/0", -1.5), ("center", 1e30), ("scale", 1e-300)]
+        .map(|(key, value)| (VERSION_2, format!("/shape/parts/{piled}/amount/{key}"), value));
+    for (saved, pointer, value) in
+        edits.map(|(saved, at, value)| (saved, at.into(), value)).into_iter().chain(of_amount)
+    {
+        let mut file: Value = serde_json::from_str(saved).unwrap();
+        *file.pointer_mut(&pointer).expect(&pointer) = json!(value);
+        assert!(matches!(Model::from_json(&file.to_string()), Err(Error::ModelFile { .. })), "{pointer}");
+    }
+}
+
+#[test]
 fn a_missing_column_is_named() {
     let model = Learner::new().fit(&table(&three_groups(&TYPES, 90, 0.0, 2), &typed(&TYPES))).unwrap();
     let message = model.predict(&frame(&three_groups(&TYPES[..5], 9, 0.0, 2))).unwrap_err().to_string();

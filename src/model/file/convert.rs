@@ -75,6 +75,7 @@ impl From<v1::File> for v3::File {
 }
 
 pub(super) fn read(file: v3::File) -> Result<Model> {
+    check::figures(&file)?;
     let columns: Vec<Column> = file.columns.into_iter().map(Into::into).collect();
     check::columns(&columns)?;
     let layout = Arc::new(Layout::of(&columns));
