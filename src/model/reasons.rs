@@ -238,5 +238,8 @@ impl Model {
 
 fn with_shares(cells: Vec<(usize, f64)>) -> Vec<Evidence> {
     let total: f64 = cells.iter().map(|cell| cell.1).sum();
-    cells.into_iter().map(|(column, nats)| Evidence { column, nats, share: nats / total }).collect()
+    // Cells that the model rules out have infinite nats, and share all of the evidence.
+    let n_infinite = cells.iter().filter(|cell| cell.1.is_infinite()).count().max(1) as f64;
+    let share = |nats: f64| if nats.is_infinite() { n_infinite.recip() } else { nats / total };
+    cells.into_iter().map(|(column, nats)| Evidence { column, nats, share: share(nats) }).collect()
 }

@@ -112,7 +112,11 @@ fn lines(batch: &Batch, positions: Range<usize>, words: &Words<'_>) -> Result<Ve
         }
         let millionths = (batch.log_likelihoods[at] * 1e6).round();
         let (sign, size) = (if millionths < 0.0 { "-" } else { "" }, millionths.abs() as u128);
-        write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
+        if size == u128::MAX {
+            write_number(&mut writer, format_args!("{:e}", batch.log_likelihoods[at]))?;
+        } else {
+            write_number(&mut writer, format_args!("{sign}{}.{:06}", size / 1_000_000, size % 1_000_000))?;
+        }
         write_number(&mut writer, format_args!("{}", batch.answered[at]))?;
         writer.write_field(&words.names[batch.groups[at]])?;
         writer.write_field(six_decimals(batch.group_probabilities[[at, batch.groups[at]]]))?;
