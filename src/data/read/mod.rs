@@ -208,6 +208,7 @@ impl Reader {
         if frame.n_rows() == 0 {
             return Err(no_rows());
         }
+        frame = frame.with_errors_noted(0);
         let mut layout = FileLayout { marks: frame.recipe().layout.marks, ..self.layout.clone() };
         frame = match &self.layout.long {
             Some(long) => long.widen(&frame, self.binarise)?,
@@ -338,7 +339,7 @@ impl Reader {
             #[cfg(feature = "parquet")]
             Format::Parquet => parquet::read(bytes),
             #[cfg(feature = "spss")]
-            Format::Spss => spss::read(&bytes),
+            Format::Spss => spss::read(&bytes, encoding),
             #[cfg(feature = "stata")]
             Format::Stata => stata::read(&bytes, encoding),
             _ => {

@@ -143,6 +143,9 @@ impl Header {
         let changes = [
             (" ", ""),
             ("'", "\""),
+            // Python 2 marks its long integers.
+            ("L,", ","),
+            ("L)", ")"),
             ("(", "["),
             (")", "]"),
             (",]", "]"),
