@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fabmix import _core, _tables
-from fabmix._options import Options, Roles, has_text_categories
+from fabmix._options import Options, Reading, Roles, has_text_categories
 from fabmix._tables import TableLike, Weights
 
 T = TypeVar("T")
@@ -45,21 +45,21 @@ def fit(
     weights: Weights,
     plan: Roles | _core.Model,
     options: Options,
-    binarise: bool,
+    reading: Reading,
 ) -> tuple[_core.Model, str | None]:
     """`X` is in whole rows. `plan` is the roles for guessing the columns, or the model to start from."""
     client = _client()
     parts = list(enumerate(_weighted_partitions(X, weights)))
     if isinstance(plan, Roles):
         tasks = [
-            delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts), binarise)
+            delayed(_survey)(index, *part, _whole(names), _whole(plan), len(parts), _whole(reading))
             for index, part in parts
         ]
-        schema, start = _agree(client.gather(client.compute(tasks)), names, weights, plan, binarise), None
+        schema, start = _agree(client.gather(client.compute(tasks)), names, weights, plan, reading), None
     else:
         schema, start = _core.schema_of(plan), plan
     # The scheduler keeps the graph behind these futures, so it can pack a lost partition again.
-    shared = _whole(names), _whole(plan), schema, binarise
+    shared = _whole(names), _whole(plan), schema, _whole(reading)
     packed = client.compute([delayed(_pack)(index, *part, *shared) for index, part in parts])
     try:
         return _core.fit_partitions(schema, options, start, lambda question: ask(client, packed, question))
@@ -183,22 +183,22 @@ def _naming_partition(index: int) -> Iterator[None]:
 
 
 def _survey(
-    index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int, binarise: bool
+    index: int, part: Any, weights: Weights, names: list[str], roles: Roles, count: int, reading: Reading
 ) -> Survey:
     with _naming_partition(index):
         part = _tables.as_table(part)
-        frame = _tables.to_frame(part, names, roles, weights, binarise=binarise)
+        frame = _tables.to_frame(part, names, roles, weights, reading=reading)
         picks, message = _core.survey(frame, roles, count)
     is_listed = weights is not None and not isinstance(weights, str)
     picked_weights = np.asarray(weights, np.float64)[picks] if is_listed else None
     return Survey(_take(part, picks), picked_weights, message)
 
 
-def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles, binarise: bool) -> bytes:
+def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles, reading: Reading) -> bytes:
     digest = _stack([survey.rows for survey in surveys])
     if listed := [survey.weights for survey in surveys if survey.weights is not None]:
         weights = np.concatenate(listed)
-    frame = _tables.to_frame(digest, names, roles, weights, binarise=binarise)
+    frame = _tables.to_frame(digest, names, roles, weights, reading=reading)
     return _core.agree(frame, roles, [survey.message for survey in surveys])
 
 
@@ -209,10 +209,10 @@ def _pack(
     names: list[str],
     plan: Roles | _core.Model,
     schema: bytes,
-    binarise: bool,
+    reading: Reading,
 ) -> _core.Partition:
     with _naming_partition(index):
-        frame = _tables.to_frame(_tables.as_table(part), names, plan, weights, binarise=binarise)
+        frame = _tables.to_frame(_tables.as_table(part), names, plan, weights, reading=reading)
         return _core.Partition.pack(frame, schema, _tables.weights_name(names, weights), index)
 
 

@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import compress
 from os import PathLike
 from typing import Any, Literal, Self, cast
 
@@ -18,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from fabmix import _changes, _columns, _core, _inference, _options, _results, _rows, _tables, _warnings
 from fabmix._attributes import Attributes
 from fabmix._changes import Changes
-from fabmix._options import Columns, ColumnType, Loss, Seed
+from fabmix._options import Codes, Columns, ColumnType, Loss, Seed
 from fabmix._report import Paper, Report
 from fabmix._tables import TableLike, Truth, Weights
 
@@ -70,7 +71,14 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         Whether a gap in a binary or categorical column is a level of its own.
     binarise : bool
         Whether any number but 0 is a 1, in the columns that are fitted and in every column of a sparse
-        matrix. A model file does not keep this.
+        matrix.
+    missing : list or dict, optional
+        Values that mean a gap, in all columns or by column. The model keeps them for new rows.
+    keep_codes : bool
+        Whether numbers that look like missing codes are values. By default, one that stands apart from its
+        column, as 999 does among ages, is a gap.
+    split : list of str or int, optional
+        Columns whose cells list ticked options, each of which becomes a 0/1 column. Clear cases need none.
     covariates : list of str or int, optional
         Columns that predict membership. They are fitted after the groups, and predictions use them where a
         row has them. A column of levels is compared with its first, or with the first in `level_orders`.
@@ -151,6 +159,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     strata: str | int | None = None
     group_names: Iterable[str] | None = None
     binarise: bool = False
+    missing: Codes | Mapping[Any, Codes] | None = None
+    keep_codes: bool = False
+    split: Columns | None = None
     verbose: bool = False
 
     # What `predict` and `predict_proba` are about.
@@ -192,6 +203,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         level_orders: Mapping[Any, Iterable[object]] | None = None,
         gaps_as_level: bool = False,
         binarise: bool = False,
+        missing: Codes | Mapping[Any, Codes] | None = None,
+        keep_codes: bool = False,
+        split: Columns | None = None,
         covariates: Columns | None = None,
         one_step: bool = False,
         sampling_weights: str | int | None = None,
@@ -225,6 +239,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.level_orders = level_orders
         self.gaps_as_level = gaps_as_level
         self.binarise = binarise
+        self.missing = missing
+        self.keep_codes = keep_codes
+        self.split = split
         self.covariates = covariates
         self.one_step = one_step
         self.sampling_weights = sampling_weights
@@ -265,11 +282,11 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             if start is None
             else _options.roles_beside(start, self, table, names, weights)
         )
-        frame = None
+        frame, reading = None, _options.reading_of(self, names)
         if _tables.is_dask(table):
-            model, changes = _dask.fit(table, names, sample_weight, start or roles, options, self.binarise)
+            model, changes = _dask.fit(table, names, sample_weight, start or roles, options, reading)
         else:
-            frame = _tables.to_frame(table, names, roles, sample_weight, binarise=self.binarise)
+            frame = _tables.to_frame(table, names, roles, sample_weight, reading=reading)
             model, changes = (
                 _core.refit(start, frame, roles, options)
                 if start
@@ -299,6 +316,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def predict(self, X: TableLike) -> Any:
         """Each row's most probable component: an array, or a lazy collection for a Dask `X`.
 
+        A row with no value in any fitted column has none, and gets -1.
         A frame's columns are found by name, in any order. A level that the model has not seen counts as
         a gap, with a warning. Columns that no longer look like the fitted ones get a warning too.
         """
@@ -528,7 +546,7 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _read(self, X: TableLike) -> tuple[_tables.Table, _core.Frame]:
         model, table = self._fitted(), _tables.as_table(X)
-        return table, _tables.to_frame(table, self._match(table), model, binarise=self.binarise)
+        return table, _tables.to_frame(table, self._match(table), model, reading=_options.reading_of(self))
 
     def _with_roles(
         self, X: TableLike, sample_weight: Weights, truth: Truth = None, describe: Columns | None = None
@@ -540,9 +558,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         roles = _options.roles_of(self, table, names, weights, truth=labels, describe=describe)
         roles = _options.with_design_of(self._model, roles, names)
         # A loaded model knows its columns, but not the parameters that left the others out.
-        seen = set(getattr(self, "feature_names_in_", names))
+        seen = {*getattr(self, "feature_names_in_", names), *compress(names, self._model.used(names))}
         roles = roles._replace(ignore=[*roles.ignore, *(name for name in names if name not in seen)])
-        return _tables.to_frame(table, names, roles, sample_weight, truth, binarise=self.binarise), roles
+        return _tables.to_frame(table, names, roles, sample_weight, truth, reading=_options.reading_of(self)), roles
 
     def _options_to_compare(self) -> _options.Options:
         return _options.options_of(self)._replace(n_components=None, n_groups=None)
@@ -572,12 +590,12 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             # Scores are for comparing models, on rows that may well differ from the fitted ones.
             table, checks_drift = _tables.as_table(X), method not in ("score_samples", "fitted_scores")
             names, threads = self._match(table), _options.threads_of(self)
-            return _assign(self._model, method, names, threads, checks_drift, self.binarise, table)
+            return _assign(self._model, method, names, threads, checks_drift, _options.reading_of(self), table)
         from fabmix import _dask
 
         X = _dask.in_whole_rows(X)
         # One partition need not look like the whole table.
-        assign = partial(_assign, self._model, method, self._match(X), 1, False, self.binarise)
+        assign = partial(_assign, self._model, method, self._match(X), 1, False, _options.reading_of(self))
         return _dask.map_rows(X, assign, method)
 
     def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
@@ -628,10 +646,10 @@ def _assign(
     names: list[str],
     threads: int | None,
     checks_drift: bool,
-    binarise: bool,
+    reading: _options.Reading,
     X: _tables.Table,
 ) -> Any:
-    frame = _tables.to_frame(_tables.as_table(X), names, model, binarise=binarise)
+    frame = _tables.to_frame(_tables.as_table(X), names, model, reading=reading)
     result, notes = _answer(model, method, frame, threads, checks_drift)
     _warnings.warn(notes, stacklevel=4)
     return result

@@ -28,6 +28,7 @@ ColumnType: TypeAlias = Literal[
 ]
 Loss: TypeAlias = Literal["loocv", "iscv", "waic", "free-energy"]
 Columns: TypeAlias = str | int | Iterable[str | int]
+Codes: TypeAlias = str | float | Iterable[str | float]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 _MOST_THREADS = 1024
@@ -70,6 +71,33 @@ class Roles(NamedTuple):
     sampling_weights: str | None
     cluster: str | None
     strata: str | None
+
+
+class Reading(NamedTuple):
+    """What is done to a table's cells before its columns are guessed."""
+
+    binarise: bool
+    keep_codes: bool
+    split: list[str]
+    # Columns, and the codes that are gaps in them.
+    missing: list[tuple[list[str], list[str]]]
+
+
+def reading_of(estimator: FABMixture, names: Sequence[str] | None = None) -> Reading:
+    """Without `names` it is for new rows, whose splits and missing codes the model has."""
+    reading = Reading(bool(estimator.binarise), bool(estimator.keep_codes), [], [])
+    if names is None:
+        return reading
+    given = estimator.missing
+    if isinstance(given, Mapping):
+        missing = [([_name(column, names)], _codes(codes)) for column, codes in given.items()]
+    else:
+        missing = [] if given is None else [(list(names), _codes(given))]
+    return reading._replace(split=_names(estimator.split, names), missing=missing)
+
+
+def _codes(codes: object) -> list[str]:
+    return [str(code) for code in (codes if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes])]
 
 
 def options_of(estimator: FABMixture) -> Options:

@@ -74,9 +74,9 @@ def named(frame: pd.DataFrame, model: Model) -> pd.DataFrame:
 
 
 def labels(groups: NDArray[np.int64], model: Model) -> NDArray[Any]:
-    """The same for each row's group."""
+    """The same for each row's group. A row that has none gets -1, or None among names."""
     names = model.names()
-    return groups if names is None else np.array(names, dtype=object)[groups]
+    return groups if names is None else np.array([*names, None], dtype=object)[groups]
 
 
 def groups(model: Model) -> pd.DataFrame:

@@ -41,6 +41,9 @@ def filled(
         return table.copy()
     frame, columns = pd.DataFrame(table, copy=True), model.columns()
     for column, (name, rows, cells) in fills.items():
+        if name not in names:
+            # It is one of the options in a list.
+            continue
         position, levels = names.index(name), columns[column][2]
         if levels and has_text_categories(frame.dtypes.iloc[position]):
             declared = {str(level): level for level in frame.iloc[:, position].cat.categories}

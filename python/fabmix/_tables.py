@@ -16,7 +16,7 @@ from sklearn.utils import check_array
 from fabmix import _core
 from fabmix._columns import unused
 from fabmix._core import Frame, Model
-from fabmix._options import Roles, has_text_categories
+from fabmix._options import Reading, Roles, has_text_categories
 
 
 class Categories(NamedTuple):
@@ -118,14 +118,14 @@ def to_frame(
     weights: Weights = None,
     truth: Truth = None,
     *,
-    binarise: bool,
+    reading: Reading,
 ) -> Frame:
     """`plan` says which columns are used. Weights and labels that are given apart join the frame."""
     n_rows = table.shape[0]
     if isinstance(table, sparse.csr_array):
-        frame = _from_sparse(table, names, binarise)
+        frame = _from_sparse(table, names, reading.binarise)
     elif (matrix := _sparse_indicators(table)) is not None:
-        frame = _from_sparse(matrix, names, binarise)
+        frame = _from_sparse(matrix, names, reading.binarise)
     else:
         frame = _from_columns(table, names, plan, weights_name(names, weights))
     if weights is not None and not isinstance(weights, str):
@@ -135,8 +135,7 @@ def to_frame(
         if labels.shape != (n_rows,):
             raise ValueError(f"truth has the shape {labels.shape}; give one label for each of {n_rows} rows")
         _push(frame, name, _convert(name, labels))
-    if binarise:
-        frame.binarise()
+    frame.read_as(*reading)
     return frame
 
 

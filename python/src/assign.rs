@@ -1,6 +1,6 @@
 //! A figure or a row of figures for each of a frame's rows.
 
-use fabmix::{Assignments, Batch};
+use fabmix::{Assignments, Batch, NO_GROUP};
 use numpy::{
     IntoPyArray,
     ndarray::{Array1, Array2, Axis},
@@ -16,8 +16,9 @@ enum Answer {
 }
 
 impl Answer {
-    fn labels(batches: Assignments<'_>, part: fn(Batch) -> Array1<usize>) -> Self {
-        Self::Labels(batches.flat_map(part).map(|label| label as i64).collect())
+    fn labels(batches: Assignments<'_>, part: fn(&Batch) -> &Array1<usize>) -> Self {
+        let labels = batches.flat_map(|batch| batch.or_no_group(part(&batch)));
+        Self::Labels(labels.map(|label| if label == NO_GROUP { -1 } else { label as i64 }).collect())
     }
 
     fn numbers(batches: Assignments<'_>, part: fn(Batch) -> Option<Array1<f64>>) -> Self {
@@ -47,8 +48,8 @@ pub fn assign<'py>(
         let batches = if checks_drift { batches.with_drift_note() } else { batches };
         let notes = wording::notes(batches.typed_notes());
         let answer = match method {
-            "predict" => Answer::labels(batches, |batch| batch.components),
-            "predict_group" => Answer::labels(batches, |batch| batch.groups),
+            "predict" => Answer::labels(batches, |batch| &batch.components),
+            "predict_group" => Answer::labels(batches, |batch| &batch.groups),
             "predict_proba" => {
                 Answer::matrix(batches, (n_rows, model.n_components()), |batch| &batch.probabilities)
             }

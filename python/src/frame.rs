@@ -38,9 +38,19 @@ impl Frame {
         py.detach(|| fabmix::Frame::from_sparse(names, row_starts, column_indices)).map(Self).or_raise()
     }
 
-    /// Makes any number but 0 count as 1, in the columns that are fitted.
-    fn binarise(&mut self) {
-        self.0 = std::mem::take(&mut self.0).binarise(true);
+    /// Takes the fields of `Reading` in `python/fabmix/_options.py`.
+    fn read_as(
+        &mut self,
+        py: Python<'_>,
+        binarise: bool,
+        keep_codes: bool,
+        split: Vec<String>,
+        missing: Vec<(Vec<String>, Vec<String>)>,
+    ) -> PyResult<()> {
+        self.push(py, |frame| {
+            let frame = frame.binarise(binarise).keep_codes(keep_codes).split(&split)?;
+            missing.into_iter().try_fold(frame, |frame, (columns, codes)| frame.with_missing(&columns, codes))
+        })
     }
 
     fn push_numbers(

@@ -20,7 +20,7 @@ pub fn describe(
     threads: Option<usize>,
 ) -> PyResult<String> {
     engine::run(py, threads, || {
-        let described = model.0.describe(&Table::new(&frame.0, &roles.parse()?)?)?;
+        let described = model.0.describe(&Table::new(&*model.0.prepare(&frame.0)?, &roles.parse()?)?)?;
         Ok(serde_json::json!(described).to_string())
     })
 }
@@ -35,7 +35,8 @@ pub fn classification(
     threads: Option<usize>,
 ) -> PyResult<String> {
     engine::run(py, threads, || {
-        let classification = model.0.classification(&Table::new(&frame.0, &roles.parse()?)?)?;
+        let classification =
+            model.0.classification(&Table::new(&*model.0.prepare(&frame.0)?, &roles.parse()?)?)?;
         Ok(serde_json::json!(classification).to_string())
     })
 }
@@ -52,7 +53,7 @@ pub fn paper(
 ) -> PyResult<Vec<(&'static str, String)>> {
     let learner = bootstrap.into_iter().fold(options.learner().or_raise()?, Learner::bootstrap);
     engine::learn(py, learner, options.n_threads, |learner, _| {
-        let table = Table::new(&frame.0, &roles.parse()?)?;
+        let table = Table::new(&*model.0.prepare(&frame.0)?, &roles.parse()?)?;
         Paper::new(&model.0, &table).comparison(&learner.compare(&table)?).files()
     })
 }

@@ -273,7 +273,7 @@ impl Model {
         code: &str,
     ) -> PyResult<String> {
         engine::learn(py, options.learner().or_raise()?, options.n_threads, |learner, _| {
-            let table = Table::new(&frame.0, &roles.parse()?)?;
+            let table = Table::new(&*self.0.prepare(&frame.0)?, &roles.parse()?)?;
             let comparison = compare.then(|| learner.compare(&table)).transpose()?;
             let report = Report::new(&self.0, &table).command(code).wording(in_python);
             comparison.iter().fold(report, Report::comparison).to_html()

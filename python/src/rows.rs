@@ -20,8 +20,9 @@ pub fn reasons(
 ) -> PyResult<(Vec<Reason>, Vec<String>)> {
     engine::run(py, threads, || {
         let (model, mut lines) = (&model.0, Vec::new());
+        let prepared = model.prepare(&frame.0)?;
         let (cells, assignments) =
-            (model.cells_in(&frame.0), model.assign(&frame.0)?.with_reasons(most).with_drift_note());
+            (model.cells_in(&prepared), model.assign(&frame.0)?.with_reasons(most).with_drift_note());
         let notes = wording::notes(assignments.typed_notes());
         for batch in assignments {
             for ((row, group), reasons) in batch.rows.zip(batch.groups).zip(batch.reasons.iter().flatten()) {
@@ -67,10 +68,11 @@ pub fn impute(
     threads: Option<usize>,
 ) -> PyResult<BTreeMap<usize, Fills>> {
     engine::run(py, threads, || {
-        let (cells, mut all) = (model.0.cells_in(&frame.0), BTreeMap::new());
+        let frame = model.0.prepare(&frame.0)?;
+        let (cells, mut all) = (model.0.cells_in(&frame), BTreeMap::new());
         let positions: BTreeMap<&str, usize> =
             model.0.columns().iter().map(|column| column.name()).zip(0..).collect();
-        for fill in model.0.impute(&frame.0)? {
+        for fill in model.0.impute(&frame)? {
             let position = positions[fill.column.name()];
             let name = || cells[position].map_or(String::new(), |cells| cells.name().to_owned());
             let (_, rows, values) = all.entry(position).or_insert_with(|| (name(), Vec::new(), Vec::new()));

@@ -9,7 +9,9 @@ pub fn in_python(remedy: &Remedy) -> String {
         Remedy::Switch(setting, on) => assign(*setting, if *on { "True" } else { "False" }),
         // The estimator has no such roles, and leaving the column out does all that they would for the fit.
         Remedy::Set(Setting::Id | Setting::Truth, column) => Some(format!("ignore=[{}]", literal(column))),
-        Remedy::Set(Setting::Missing, _) => Some("NaN instead".to_owned()),
+        Remedy::Set(Setting::Missing, setting) => setting.rsplit_once('=').map(|(columns, codes)| {
+            format!("missing={{{}: [{}]}}", literal(columns), codes.replace(',', ", "))
+        }),
         Remedy::Set(setting @ (Setting::Tolerance | Setting::Folds | Setting::Groups), number) => {
             assign(*setting, number)
         }
@@ -78,6 +80,8 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         Setting::Bootstrap => "bootstrap",
         Setting::Names => "group_names",
         Setting::Binarise => "binarise",
+        Setting::Missing => "missing",
+        Setting::KeepCodes => "keep_codes",
         Setting::Id
         | Setting::Format
         | Setting::Delimiter
@@ -85,7 +89,6 @@ fn parameter(setting: Setting) -> Option<&'static str> {
         | Setting::Encoding
         | Setting::Header
         | Setting::Skip
-        | Setting::Missing
         | Setting::Sheet
         | Setting::Transpose
         | Setting::Long

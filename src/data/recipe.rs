@@ -75,7 +75,8 @@ impl Recipe {
         }
         let frame = self.cells(frame.clone(), columns)?;
         let frame = ticks::without_ticks_in_empty_rows(&frame, columns).unwrap_or(frame);
-        Ok(Cow::Owned(frame.with_recipe(self.clone())))
+        let keeps_codes = frame.keeps_codes() || self.found.is_none();
+        Ok(Cow::Owned(frame.keep_codes(keeps_codes).with_recipe(self.clone())))
     }
 
     /// The steps that look at one column at a time.

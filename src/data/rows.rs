@@ -121,11 +121,6 @@ impl Rows {
         (0..self.len).filter(|&row| self.weight(row) > 0.0).count()
     }
 
-    /// The weight of such rows.
-    pub fn blank_weight(&self) -> f64 {
-        (0..self.len).filter(|&row| self.is_blank(row)).fold(0.0, |sum, row| sum + self.weight(row))
-    }
-
     /// Undoes [`Self::cells`].
     pub fn from_cells(
         layout: &Arc<Layout>,

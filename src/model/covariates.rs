@@ -128,16 +128,11 @@ impl Model {
     pub fn fitted_scores(&self, frame: &Frame) -> Result<Array1<f64>> {
         let (batches, mut scores) = (self.assign(frame)?, Vec::new());
         let predicted = self.is_joint().then(|| batches.predicted(0..frame.n_rows())).flatten();
-        let are_gaps_values = self.columns.iter().any(Column::has_gap_level);
         for batch in batches {
             scores.extend(batch.rows.enumerate().map(|(at, row)| {
                 let has_covariates =
                     predicted.as_ref().is_none_or(|predicted| predicted.terms[[row, 0]] > 0.0);
-                if has_covariates && (are_gaps_values || batch.answered[at] > 0) {
-                    batch.log_likelihoods[at]
-                } else {
-                    f64::NAN
-                }
+                if has_covariates && !batch.is_empty[at] { batch.log_likelihoods[at] } else { f64::NAN }
             }));
         }
         Ok(scores.into())

@@ -56,6 +56,7 @@ fn every_export_of_ticks_gives_the_fit_of_zeros_and_ones() {
         assert!((log_likelihood(export) - expected).abs() < 1e-6, "export {index}");
     }
     assert_eq!(fitted_names(&exports[5])[..2], ["q/Bike, or scooter", "q/Bus (city, school)"]);
+    assert_eq!(exports[10].columns()[0].levels(), ["0", "1"]);
     assert_eq!(exports[9].columns()[0].levels(), ["0", "x"]);
 }
 

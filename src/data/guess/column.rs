@@ -34,7 +34,8 @@ impl Guesser<'_> {
             return self.force(column_type, true);
         }
         let column = self.cells.column;
-        if is_personal(column) || (keys::is_named_as_key(self.cells) && column.declared().labelled.is_empty()) {
+        if is_personal(column) || (keys::is_named_as_key(self.cells) && column.declared().labelled.is_empty())
+        {
             return Ok(Err(Reason::Identifier));
         }
         let guess = self.guess();

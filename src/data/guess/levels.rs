@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Weighted;
 use crate::data::{
     frame::{Cells, Coded, MOST_WORDS, Word},
-    lexicon::{Key, Value, answer, fold, natural_order, normalise},
+    lexicon::{Key, Value, answer, fold, is_gap_word, natural_order, normalise},
 };
 
 /// Words that count as 1, though they may sort before their opposites.
@@ -142,7 +142,9 @@ fn weigh_words(cells: Weighted<'_>) -> (Cow<'_, [Word]>, Vec<f64>, bool) {
 
 /// `1.0` and `1,0` are both named `1`, while codes and amounts such as `007` and `5%` stay as written.
 fn name_of(word: &Word) -> String {
-    let is_plain = word.text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
+    // A box's blank is the number 0.
+    let is_plain = is_gap_word(&word.text)
+        || word.text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
     match (word.value, Key::new(&word.text, word.value)) {
         (Value::Number(number), Key::Number(_)) if is_plain && !is_zero_padded(&word.text) => {
             (number + 0.0).to_string()

@@ -45,8 +45,9 @@ const KNOWN_NAMES: f64 = 0.2;
 
 /// Whether a column holds people's names, or their postal, electronic or telephone addresses.
 pub(crate) fn is_personal(column: FrameColumn<'_>) -> bool {
+    let has_words = column.has_text() || column.declared().is_labelled;
     is_postcode_or_phone(column)
-        || (column.has_text() && (is_named_so(column) || holds_addresses(column) || holds_names(column)))
+        || (has_words && (is_named_so(column) || holds_addresses(column) || holds_names(column)))
 }
 
 /// Whether a column that identifies rows may do so by name, so that it must not be quoted.

@@ -4,7 +4,7 @@ use crate::{
     Column, Frame, FrameColumn,
     data::{
         frame::{Cells, Word},
-        lexicon::{Key, Lexicon, Value, answer, fold},
+        lexicon::{Key, Value, answer, fold, is_error, is_gap_word},
         match_columns,
         wording::list,
     },
@@ -19,7 +19,7 @@ const MOST_OPTIONS: f64 = 40.0;
 
 /// Whether a cell is empty, or spelled as programs write an empty one. A missing code is not.
 pub(super) fn is_blank(word: &Word) -> bool {
-    word.value == Value::Gap && Lexicon::default().value(&word.text) == Value::Gap
+    word.value == Value::Gap && is_gap_word(&word.text) && !is_error(&word.text)
 }
 
 /// The one answer of a column that has it or a blank, if that could be a tick.
@@ -81,7 +81,8 @@ pub(in crate::data) fn blanks_as_zeros(mut frame: Frame, names: &[String]) -> Fr
         let noes = coded.words.iter_mut().filter(|word| is_blank(word) || answer(&word.text) == Some(false));
         noes.for_each(|word| word.value = Value::Number(0.0));
         frame.replace(index, Cells::Coded(coded));
-        frame.declared_mut(index).is_tick = true;
+        let declared = frame.declared_mut(index);
+        (declared.is_tick, declared.is_labelled, declared.order) = (true, false, None);
     }
     frame
 }

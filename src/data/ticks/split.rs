@@ -48,7 +48,7 @@ fn find(frame: &Frame, index: usize) -> Result<Option<Split>> {
     let column = frame.column_at(index);
     let (name, declared) = (column.name(), column.declared());
     let is_asked = declared.asks_split;
-    let has_meaning = declared.is_labelled || declared.is_index || declared.order.is_some();
+    let has_meaning = !declared.labelled.is_empty() || declared.is_index || declared.order.is_some();
     if declared.is_split || !(is_asked || (column.has_text() && !has_meaning && !is_personal(column))) {
         return Ok(None);
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Paper;
 use crate::{
-    Classification, Column, ColumnType, Comparison, Description, Model, Result,
+    Classification, Column, ColumnType, Comparison, Description, Model, Result, Table,
     compare::last_test,
     data::Rows,
     report::{groups, page},
@@ -84,6 +84,17 @@ fn enumeration(comparison: &Comparison) -> Value {
     })
 }
 
+/// What was done to the cells before the fit.
+fn recoding(table: &Table) -> Value {
+    let recipe = table.frame().recipe();
+    let in_columns = recipe.missing_in.iter().chain(recipe.found.iter().flatten()).flat_map(|set| &set.codes);
+    json!({
+        "codes": recipe.missing.iter().chain(in_columns).collect::<BTreeSet<_>>(),
+        "n_splits": recipe.splits.iter().filter(|split| !split.parts.is_empty()).count(),
+        "n_boxes": recipe.boxes.len(),
+    })
+}
+
 /// What made the groups from the components.
 fn joining(model: &Model) -> Value {
     let grouping = model.training.grouping.as_ref();
@@ -132,10 +143,11 @@ pub(super) fn write(
         "fit": groups::overview(model),
         "types": types.iter().filter(|(_, count)| *count > 0).collect::<Vec<_>>(),
         "has_gaps": has_gaps(rows, table.columns()),
-        "blank_share": rows.blank_weight() / rows.total_weight(),
+        "n_empty": table.n_empty_rows() + table.frame().skipped_rows().len(),
+        "recoding": recoding(table),
         "n_rows": table.n_fitted_rows(),
         "n_left_out": n_left_out,
-        "n_weightless": weights.iter().filter(|&&weight| weight == 0.0).count() - n_left_out,
+        "n_weightless": weights.iter().filter(|&&weight| weight == 0.0).count() - n_left_out - table.n_empty_rows(),
         "has_frequencies": weights.iter().any(|&weight| weight != 0.0 && weight != 1.0),
         "n_gap_levels": count(Column::has_gap_level),
         "other_gap_levels": others.filter(|column| column.has_gap_level()).map(Column::name).collect::<BTreeSet<_>>(),
