@@ -68,7 +68,9 @@ def compare(
     weights, labels = _tables.weights_name(names, sample_weight), _tables.truth_name(names, truth)
     roles = _options.roles_of(estimator, table, names, weights, truth=labels)
     figures, text = _core.compare(
-        _tables.to_frame(table, names, roles, sample_weight, truth, reading=_options.reading_of(estimator, names)),
+        _tables.to_frame(
+            table, names, roles, sample_weight, truth, reading=_options.reading_of(estimator, names)
+        ),
         roles,
         _options.options_of(estimator),
         _options.optional_count(folds, "folds"),

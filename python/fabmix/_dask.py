@@ -194,7 +194,9 @@ def _survey(
     return Survey(_take(part, picks), picked_weights, message)
 
 
-def _agree(surveys: list[Survey], names: list[str], weights: Weights, roles: Roles, reading: Reading) -> bytes:
+def _agree(
+    surveys: list[Survey], names: list[str], weights: Weights, roles: Roles, reading: Reading
+) -> bytes:
     digest = _stack([survey.rows for survey in surveys])
     if listed := [survey.weights for survey in surveys if survey.weights is not None]:
         weights = np.concatenate(listed)

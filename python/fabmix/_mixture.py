@@ -560,7 +560,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         # A loaded model knows its columns, but not the parameters that left the others out.
         seen = {*getattr(self, "feature_names_in_", names), *compress(names, self._model.used(names))}
         roles = roles._replace(ignore=[*roles.ignore, *(name for name in names if name not in seen)])
-        return _tables.to_frame(table, names, roles, sample_weight, truth, reading=_options.reading_of(self)), roles
+        return _tables.to_frame(
+            table, names, roles, sample_weight, truth, reading=_options.reading_of(self)
+        ), roles
 
     def _options_to_compare(self) -> _options.Options:
         return _options.options_of(self)._replace(n_components=None, n_groups=None)
@@ -590,7 +592,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             # Scores are for comparing models, on rows that may well differ from the fitted ones.
             table, checks_drift = _tables.as_table(X), method not in ("score_samples", "fitted_scores")
             names, threads = self._match(table), _options.threads_of(self)
-            return _assign(self._model, method, names, threads, checks_drift, _options.reading_of(self), table)
+            return _assign(
+                self._model, method, names, threads, checks_drift, _options.reading_of(self), table
+            )
         from fabmix import _dask
 
         X = _dask.in_whole_rows(X)

@@ -97,7 +97,10 @@ def reading_of(estimator: FABMixture, names: Sequence[str] | None = None) -> Rea
 
 
 def _codes(codes: object) -> list[str]:
-    return [str(code) for code in (codes if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes])]
+    return [
+        str(code)
+        for code in (codes if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes])
+    ]
 
 
 def options_of(estimator: FABMixture) -> Options:

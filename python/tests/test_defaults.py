@@ -16,7 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::fabmix.FabmixWarning")
 def workers():
     random = np.random.default_rng(0)
     old = random.random(400) < 0.4
-    return pd.DataFrame({"age": random.normal(32 + 30 * old, 5), "hours": random.normal(42 - 24 * old, 4)}).round()
+    return pd.DataFrame(
+        {"age": random.normal(32 + 30 * old, 5), "hours": random.normal(42 - 24 * old, 4)}
+    ).round()
 
 
 def test_empty_rows_have_no_group_and_change_nothing(workers):
