@@ -412,8 +412,8 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
         """The mean log-likelihood per row. Higher is better.
 
-        Here, in `bic` and in `aic`, rows count as in a fit: by the model's `sampling_weights`, which `X` or
-        `sample_weight` must then hold, and not at all if a fit would leave them out.
+        Here, in `bic` and in `aic`, rows count as in a fit: by its column of frequencies if `X` has that, by
+        its `sampling_weights`, which `X` or `sample_weight` must hold, or not at all if it leaves them out.
         """
         log_likelihood, n_rows = self._total(X, sample_weight)
         return log_likelihood / n_rows
@@ -604,7 +604,9 @@ class FABMixture(Attributes, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _total(self, X: TableLike, weights: Weights) -> tuple[float, float]:
         """The log-likelihood of the rows that a fit would count, and their weight."""
-        sampling_weights = self._fitted().design()[0]
+        sampling_weights, frequencies = self._fitted().design()[0], self._fitted().frequencies()
+        if weights is None and frequencies in getattr(X, "columns", ()):
+            weights = frequencies
         if weights is None and sampling_weights is not None:
             weights = self._column(X, sampling_weights, "sampling_weights")
         elif isinstance(weights, str):

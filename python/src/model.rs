@@ -197,6 +197,10 @@ impl Model {
         !self.0.covariate_columns().is_empty() || self.0.survey_design().is_some()
     }
 
+    fn frequencies(&self) -> Option<&str> {
+        self.0.frequencies()
+    }
+
     /// The columns of its survey's design: the sampling weights, the clusters and the strata.
     fn design(&self) -> (Option<String>, Option<String>, Option<String>) {
         let design = self.0.survey_design().cloned();

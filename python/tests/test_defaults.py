@@ -61,3 +61,10 @@ def test_ticked_options_become_columns(workers, tmp_path):
     assert loaded.score_samples(table).tolist() == loaded.score_samples(bits).tolist()
     assert "hobby/Golf" in set(loaded.reasons(table, 6)["column"])
     assert loaded.classification(table).equals(model.classification(table))
+
+
+def test_a_cross_table_counts_its_frequencies(datasets):
+    rows = pd.read_csv(datasets / "gss82.csv")
+    cells = rows.value_counts().reset_index()
+    model, expected = FABMixture(2).fit(cells), FABMixture(2).fit(rows)
+    assert (model.fic_, model.bic(cells)) == pytest.approx((expected.fic_, expected.bic(rows)))

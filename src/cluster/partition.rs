@@ -12,7 +12,7 @@ use crate::{
     Frame, Result,
     data::{
         Encoder, Rows,
-        survey::{check_weighed, read_each_weight, weigh_nothing},
+        survey::{check_filled, read_each_weight, weigh_nothing},
     },
     message::Note,
     mixture::Mixture,
@@ -61,11 +61,12 @@ impl Partition {
     pub fn pack(frame: &Frame, schema: &Schema, weights: Option<&str>, index: u64) -> Result<Self> {
         let frame = &*schema.recipe.apply(frame, &schema.columns)?;
         let column = weights.map(|name| frame.select(&[name])).transpose()?.into_iter().flatten().next();
+        let column = column.or_else(|| frame.column(schema.recipe.weights.as_ref()?));
         let encoder = Encoder::new(&schema.columns, frame)?;
         let mut rows =
             Rows { weights: column.map(read_each_weight).transpose()?, ..encoder.pack(0..frame.n_rows()) };
         let empty = rows.blank_rows();
-        column.map_or(Ok(()), |column| check_weighed(column, &empty))?;
+        column.map_or(Ok(()), |column| check_filled(column, "weight", &empty))?;
         weigh_nothing(&mut rows.weights, &empty, rows.len);
         let (n_rows, n_empty) = (rows.n_weighed(), empty.len());
         let rows = if has_light_rows(&rows) { rows } else { rows.distinct() };

@@ -14,8 +14,9 @@ pub fn used_by_model(names: &[String], model: &Model) -> Result<Vec<bool>> {
     for columns in [model.columns(), model.covariate_columns()] {
         match_columns(columns, &frame).into_iter().flatten().for_each(|index| used[index] = true);
     }
-    let lists = model.training.recipe.splits.iter().filter_map(|split| frame.position(&split.column));
-    lists.for_each(|index| used[index] = true);
+    let recipe = &model.training.recipe;
+    let others = recipe.splits.iter().map(|split| &split.column).chain(&recipe.weights);
+    others.filter_map(|name| frame.position(name)).for_each(|index| used[index] = true);
     Ok(used)
 }
 

@@ -190,9 +190,18 @@ impl Roles {
         self.describe(names)
     }
 
-    /// The column of weights of either kind.
-    pub(super) fn weights_in<'a>(&self, frame: &'a Frame) -> Option<FrameColumn<'a>> {
-        frame.column(self.weights.as_ref().or(self.sampling_weights.as_ref())?)
+    /// The columns of weights, clusters and strata, each with what its cells are called.
+    pub(super) fn design_in<'a>(
+        &self,
+        frame: &'a Frame,
+    ) -> impl Iterator<Item = (FrameColumn<'a>, &'static str)> {
+        let named = [
+            (&self.weights, "weight"),
+            (&self.sampling_weights, "weight"),
+            (&self.cluster, "cluster"),
+            (&self.strata, "stratum"),
+        ];
+        named.into_iter().filter_map(|(name, noun)| Some((frame.column(name.as_ref()?)?, noun)))
     }
 
     pub(super) fn general_type(&self) -> Option<ColumnType> {

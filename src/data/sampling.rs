@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::{Labels, wording::count};
+use super::{Labels, lexicon::Value};
 use crate::{
-    Error, FrameColumn, Result,
+    Error, FrameColumn, Place, Result,
     message::{Note, Setting},
 };
 
@@ -58,23 +58,34 @@ impl Sampling {
             return Ok(None);
         }
         let [_, cluster, strata] = columns;
-        let (clusters, stratum_of) = (numbered(cluster, "cluster")?, numbered(strata, "stratum")?);
+        let (clusters, stratum_of) = (cluster.map(Labels::new), strata.map(Labels::new));
+        let label = |labels: &Option<Labels<'_>>, row| labels.as_ref().and_then(|labels| labels.of(row));
         let (mut units, mut known, mut sizes) = (Vec::new(), HashMap::default(), Vec::new());
         let unit_of = |row: usize| {
-            let stratum = stratum_of.get(row).copied().unwrap_or(0);
-            let unit = match clusters.get(row) {
-                Some(&cluster) => *known.entry((stratum, cluster)).or_insert(units.len()),
+            // Only an empty row may lack a part of the design. It was not sampled, and weighs nothing in any unit.
+            if columns.iter().flatten().any(|column| column.value(row) == Value::Gap) {
+                return 0;
+            }
+            let stratum = label(&stratum_of, row).unwrap_or(0);
+            let unit = match label(&clusters, row) {
+                Some(cluster) => *known.entry((stratum, cluster)).or_insert(units.len()),
                 None => units.len(),
             };
             if unit == units.len() {
-                units.push(Unit { stratum, n_rows: 0 });
-                sizes.resize(sizes.len().max(stratum as usize + 1), 0);
-                sizes[stratum as usize] += 1;
+                units.push(Unit { stratum: stratum as u32, n_rows: 0 });
+                sizes.resize(sizes.len().max(stratum + 1), 0);
+                sizes[stratum] += 1;
             }
-            units[unit].n_rows += 1;
             unit as u32
         };
-        let unit_of = (0..n_rows).map(unit_of).collect();
+        let unit_of: Vec<u32> = (0..n_rows).map(unit_of).collect();
+        if units.is_empty() {
+            return Err(Error::data(
+                Place::default(),
+                "no row has every part of the survey's design; give each its own",
+            ));
+        }
+        unit_of.iter().for_each(|&unit| units[unit as usize].n_rows += 1);
         let [sampling_weights, cluster, strata] = columns.map(|column| Some(column?.name().to_owned()));
         let design = SurveyDesign { sampling_weights, cluster, strata, n_units: 0, n_strata: 0 };
         Self { design, unit_of, units, strata: sizes, n_lonely: 0 }.weighted(None).map(Some)
@@ -115,20 +126,6 @@ impl Sampling {
             note!(Survey, fault, "Each is compared with the whole sample, which widens the intervals; merge it with a neighbour.")
         })
     }
-}
-
-/// Each row's label as a number. Empty without a column.
-fn numbered(column: Option<FrameColumn<'_>>, noun: &str) -> Result<Vec<u32>> {
-    let Some(column) = column else { return Ok(Vec::new()) };
-    let labels = Labels::new(column);
-    let gap = |row: usize| {
-        let n_gaps = (row..column.n_rows()).filter(|&row| labels.of(row).is_none()).count();
-        Error::data(
-            column.place(row),
-            format!("the {noun} is missing ({}); give every row one", count(n_gaps, "row")),
-        )
-    };
-    (0..column.n_rows()).map(|row| labels.of(row).map(|label| label as u32).ok_or_else(|| gap(row))).collect()
 }
 
 /// Scales sampling weights to add up to Kish's effective sample size, `(Σw)² / Σw²`.

@@ -4,7 +4,7 @@ use ndarray::ArrayView2;
 
 use super::{
     Encoder, Given, Predictors, Recipe, Rows, Sampling,
-    guess::{Plan, check_weighed},
+    guess::{Plan, check_filled},
     wording::count,
 };
 use crate::{Column, Error, Frame, Place, Result, Roles, SetAside, SurveyDesign, message::Note};
@@ -46,7 +46,7 @@ impl Table {
             let encoder = Encoder::new(&plan.columns, &plan.frame)?;
             let rows = Rows { weights: plan.weights.clone(), ..encoder.pack(0..plan.frame.n_rows()) };
             let empty = rows.blank_rows();
-            roles.weights_in(&plan.frame).map_or(Ok(()), |weights| check_weighed(weights, &empty))?;
+            roles.design_in(&plan.frame).try_for_each(|(column, noun)| check_filled(column, noun, &empty))?;
             let counted: Vec<usize> = empty.iter().copied().filter(|&row| rows.weight(row) > 0.0).collect();
             if counted.is_empty() {
                 let unseen = encoder.notes().typed().iter().filter(|_| notes_unseen).cloned();

@@ -40,6 +40,11 @@ impl Model {
         }
     }
 
+    /// The name of the column of frequencies in the table that was fitted.
+    pub fn frequencies(&self) -> Option<&str> {
+        self.training.recipe.weights.as_deref()
+    }
+
     /// That of the table that was fitted.
     pub fn survey_design(&self) -> Option<&SurveyDesign> {
         self.training.inference.design.as_ref()

@@ -369,7 +369,7 @@ impl Reader {
     }
 }
 
-#[expect(clippy::ptr_arg, reason = "only a borrowed frame can lend its cells")]
+/// Only a borrowed frame can lend its cells.
 fn encoder<'a>(columns: &[Column], frame: &Cow<'a, Frame>) -> Result<Encoder<'a>> {
     match frame {
         Cow::Borrowed(frame) => Encoder::new(columns, frame),

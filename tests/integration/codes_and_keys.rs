@@ -4,6 +4,9 @@ use fabmix::{ColumnType, Frame, Learner, Roles, Table};
 
 use crate::common::{age_and_hours, csv, fitted_names, read};
 
+/// A column's name, its usual cells, and odd ones with their numbers of rows.
+type Case<'a> = (&'a str, Vec<f64>, &'a [(f64, usize)]);
+
 /// The values that become gaps in a column with `name`, whose cells are `usual` in turn but for `odd` ones at its end.
 fn gaps_in(name: &str, usual: &[f64], odd: &[(f64, usize)]) -> Vec<f64> {
     let odd_cells = odd.iter().flat_map(|&(value, n_rows)| std::iter::repeat_n(value, n_rows));
@@ -25,7 +28,7 @@ fn from_to(low: i32, high: i32) -> Vec<f64> {
 #[test]
 fn a_code_that_stands_apart_is_a_gap() {
     let halves = Vec::from_iter(from_to(40, 120).into_iter().map(|number| number / 2.0));
-    let cases: [(&str, Vec<f64>, &[(f64, usize)]); 11] = [
+    let cases: [Case<'_>; 11] = [
         ("age", from_to(18, 80), &[(999.0, 40)]),
         ("age", from_to(18, 80), &[(999.0, 1)]),
         ("age", from_to(18, 80), &[(-9.0, 5)]),
@@ -46,7 +49,7 @@ fn a_code_that_stands_apart_is_a_gap() {
 #[test]
 fn a_value_that_only_looks_like_a_code_is_left_alone() {
     let mostly_none = [vec![0.0; 60], vec![1.0; 15], vec![2.0; 4], vec![3.0]].concat();
-    let cases: [(&str, Vec<f64>, &[(f64, usize)]); 11] = [
+    let cases: [Case<'_>; 11] = [
         ("age", from_to(18, 90), &[(99.0, 2)]),
         ("age", from_to(18, 40), &[(99.0, 8)]),
         ("mark", from_to(20, 92), &[(99.0, 9)]),
@@ -155,4 +158,17 @@ fn names_and_addresses_reach_neither_the_model_nor_the_report() {
             assert_eq!(table.identifiers(), [name]);
         }
     }
+}
+
+#[test]
+fn the_frequencies_of_a_cross_table_are_weights() {
+    let table = |name: &str, n_rows, roles: Roles| {
+        let line = |row: usize| format!("{},{},{},{}", row % 2, row / 2 % 3, row / 6 % 4, 3 + row * 7 % 24);
+        Table::new(&read(&csv(&format!("a,b,c,{name}"), n_rows, line)), &roles).unwrap()
+    };
+    let found = table("Freq", 24, Roles::new());
+    assert_eq!((fitted_names(&found), found.total_weight()), (vec!["a", "b", "c"], 348.0));
+    let typed = table("Freq", 24, Roles::new().column_type(["Freq"], ColumnType::Count));
+    let others = [typed, table("frequency", 48, Roles::new()), table("yield", 24, Roles::new())];
+    assert_eq!(others.map(|table| table.columns().len()), [4; 3]);
 }

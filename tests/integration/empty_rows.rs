@@ -75,6 +75,18 @@ fn only_they_may_lack_a_weight() {
 }
 
 #[test]
+fn only_they_may_lack_a_cluster() {
+    let table = |first: &str| {
+        let text = csv(&format!("id,age,hours,psu\n{first}"), 50, |row| {
+            format!("{row},{},{}", age_and_hours(row), row / 5)
+        });
+        Table::new(&read(&text), &Roles::new().cluster("psu"))
+    };
+    assert_eq!(table("50,,,").unwrap().survey_design().unwrap().n_units, 10);
+    assert!(table("50,40,,").unwrap_err().to_string().contains("the cluster is missing (1 row)"));
+}
+
+#[test]
 #[cfg(feature = "cli")]
 fn each_keeps_its_line_and_has_no_group() {
     let folder = tempfile::tempdir().unwrap();

@@ -50,6 +50,9 @@ fn every_export_of_ticks_gives_the_fit_of_zeros_and_ones() {
         table("a,b,c,d", |row| boxes(row, ["", "x"])),
         table("a,b,c,d", |row| boxes(row, ["NA", "1"])),
         table("a,b,c,d", |row| boxes(row, ["", "Agree"])),
+        table("q", |row| {
+            format!("\"[{}]\"", listed(row, ["'a'", "'b'", "'c'", "'d'"], ", ").trim_matches('"'))
+        }),
     ];
     for (index, export) in exports.iter().enumerate() {
         assert_eq!(export.columns().len(), 5, "export {index}: {:?}", fitted_names(export));

@@ -4,19 +4,17 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{
-    MOST_CATEGORIES, Weighted, abridge,
+    MOST_CATEGORIES, Weighted,
     keys::{is_among, words_of},
     levels::Levels,
 };
 use crate::{
-    Column, ColumnType, Frame, FrameColumn,
+    Column, ColumnType, FrameColumn,
     data::{
         Coding,
         lexicon::fold,
         recipe::{Codes, FAR_SCALES},
-        wording::list,
     },
-    message::{Note, Remedy, Setting},
 };
 
 /// A heap is at least this many rows, and this share of them.
@@ -227,7 +225,8 @@ impl<'a> Spread<'a> {
             let is_measured = self.levels.is_none();
             match NO_ANSWER.iter().any(|words| fold(label).contains(words)) {
                 true => (found.is_some() || is_measured).then_some(Suspicion::Sure),
-                false => (found.is_some() || is_measured).then_some(Suspicion::Heaped),
+                false => ((found.is_some() || is_measured) && !fold(label).contains("other"))
+                    .then_some(Suspicion::Heaped),
             }
         };
         self.codes.iter().filter_map(|code| Some((code.0, suspect(code)?))).collect()
@@ -241,7 +240,7 @@ impl<'a> Spread<'a> {
         let hole = (code - self.high).max(self.low - code);
         let is_clear = self.is_scale()
             || (is_far_code(self.cells.column, code)
-                && (code < 0.0 || code >= LONG_CODE || hole > 0.5 * (self.high - self.low)));
+                && (!(0.0..LONG_CODE).contains(&code) || hole > 0.5 * (self.high - self.low)));
         !is_labelled && is_clear && (sure_here.iter().any(is_kin) || sure_anywhere.contains(&self.key(code)))
     }
 
@@ -311,49 +310,4 @@ pub(super) fn find(columns: &[(&Column, Weighted<'_>)]) -> Findings {
         }
     }
     Findings { sure: Codes::gather(sure), doubtful: Codes::gather(doubtful), reaches }
-}
-
-/// The option that makes these codes gaps, with runs of columns as ranges.
-fn confirmation(frame: &Frame, set: &Codes) -> Remedy {
-    let positions: Vec<usize> = set.columns.iter().filter_map(|name| frame.position(name)).collect();
-    let name = |position: &usize| frame.names()[*position].as_str();
-    let ranges = positions.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
-        [first, _, .., last] => format!("{}:{}", name(first), name(last)),
-        _ => run.iter().map(name).collect::<Vec<_>>().join(","),
-    });
-    Setting::Missing.to(format!("{}={}", ranges.collect::<Vec<_>>().join(","), set.codes.join(",")))
-}
-
-/// A note on each set of codes that were made gaps unasked.
-pub(crate) fn gap_notes(frame: &Frame, sets: &[Codes]) -> impl Iterator<Item = Note> + use<> {
-    let note = |set: &Codes| {
-        let (verbs, them) = match set.codes.len() {
-            1 => ("stands apart and is read as a gap", "it"),
-            _ => ("stand apart and are read as gaps", "them"),
-        };
-        let found = format!("In {}, {} {verbs}; ", list(&set.columns), list(&set.codes));
-        let undo = Setting::KeepCodes.on();
-        note!(
-            MissingCodes,
-            found,
-            confirmation(frame, set),
-            " confirms that, and ",
-            undo,
-            format!(" keeps {them}.")
-        )
-    };
-    abridge(sets.iter().map(note).collect())
-}
-
-/// A note on each set of codes that are read as values.
-pub(crate) fn value_notes(frame: &Frame, sets: &[Codes]) -> impl Iterator<Item = Note> + use<> {
-    let note = |set: &Codes| {
-        let verbs = match set.codes.len() {
-            1 => "could be a code for a gap but is read as a value",
-            _ => "could be codes for gaps but are read as values",
-        };
-        let found = format!("In {}, {} {verbs}; pass ", list(&set.columns), list(&set.codes));
-        note!(MissingCodes, found, confirmation(frame, set), " if so.")
-    };
-    abridge(sets.iter().map(note).collect())
 }

@@ -16,8 +16,8 @@ use crate::{
     message::{Note, Remedy, Setting},
 };
 
-const FREQUENCIES: [&str; 9] =
-    ["freq", "frequency", "count", "counts", "n", "weight", "weights", "wt", "wgt"];
+const FREQUENCIES: [&str; 5] = ["freq", "frequency", "count", "counts", "n"];
+const WEIGHTS: [&str; 4] = ["weight", "weights", "wt", "wgt"];
 const LABELS: [&str; 9] =
     ["class", "target", "label", "labels", "truth", "cluster", "species", "group", "component"];
 /// This many columns may be a vocabulary.
@@ -29,6 +29,7 @@ const LARGEST_FREQUENCY: f64 = 10.0;
 /// be a cross-table of any size.
 const FEWEST_RESPONDENTS: usize = 50;
 const FILLED: f64 = 0.25;
+const FEWEST_CELLS: f64 = 4.0;
 
 /// A fitted column.
 pub(super) struct Fitted<'a> {
@@ -87,9 +88,12 @@ pub(super) fn sampling(weights: FrameColumn<'_>, fitted: &[Fitted<'_>]) -> Optio
 }
 
 pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<Note> {
-    let by_name = fitted
-        .iter()
-        .find(|one| one.is_guessed && one.is_named(&FREQUENCIES) && !one.is_bit() && one.could_weigh());
+    let by_name = fitted.iter().find(|one| {
+        one.is_guessed
+            && (one.is_named(&FREQUENCIES) || one.is_named(&WEIGHTS))
+            && !one.is_bit()
+            && one.could_weigh()
+    });
     let name = by_name.or_else(|| beside_distinct_rows(fitted))?.column.name();
     Some(note!(
         ColumnRole,
@@ -104,15 +108,30 @@ pub(super) fn frequency(fitted: &[Fitted<'_>]) -> Option<Note> {
 fn beside_distinct_rows<'a>(fitted: &'a [Fitted<'a>]) -> Option<&'a Fitted<'a>> {
     let (numeric, discrete): (Vec<_>, Vec<_>) = fitted.iter().partition(|one| one.column.levels().is_empty());
     let [only] = numeric[..] else { return None };
+    (only.is_whole_gaussian() && only.could_weigh() && has_distinct_rows(only.cells, &discrete))
+        .then_some(only)
+}
+
+fn has_distinct_rows(cells: Weighted<'_>, columns: &[&Fitted<'_>]) -> bool {
     let mut seen = HashSet::default();
     let is_new = |row| {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        discrete.iter().for_each(|one| one.cells.column.written(row).hash(&mut hasher));
+        columns.iter().for_each(|one| one.cells.column.written(row).hash(&mut hasher));
         seen.insert(hasher.finish())
     };
-    let judged = 1_000_000 / fitted.len();
-    (only.is_whole_gaussian() && only.could_weigh() && only.cells.rows().take(judged).all(is_new))
-        .then_some(only)
+    cells.rows().take(1_000_000 / (columns.len() + 1)).all(is_new)
+}
+
+/// The frequencies of a cross-table: a column that is called so, where each row is another cell of the other columns.
+/// So many cells are filled that rows of respondents would repeat.
+pub(super) fn cross_table(fitted: &[Fitted<'_>]) -> Option<String> {
+    let (named, others): (Vec<_>, Vec<_>) = fitted.iter().partition(|one| one.is_named(&FREQUENCIES));
+    let [only] = named[..] else { return None };
+    let n_cells: f64 = others.iter().map(|one| one.column.levels().len() as f64).product();
+    let n_rows = only.cells.rows().count() as f64;
+    let is_filled = others.len() > 1 && n_cells > 0.0 && n_rows >= (FILLED * n_cells).max(FEWEST_CELLS);
+    let are_counts = only.is_guessed && !only.is_bit() && only.cells.is_whole() && only.could_weigh();
+    (is_filled && are_counts && has_distinct_rows(only.cells, &others)).then(|| only.column.name().to_owned())
 }
 
 pub(super) fn label(fitted: &[Fitted<'_>]) -> Option<Note> {

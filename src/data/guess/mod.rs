@@ -1,5 +1,6 @@
 //! Decides which of a frame's columns are fitted, and as what. Nothing here packs rows.
 
+mod code_notes;
 mod codes;
 mod collinear;
 mod column;
@@ -10,6 +11,7 @@ mod levels;
 mod order;
 mod personal;
 mod prepare;
+mod scales;
 mod strays;
 #[cfg(feature = "cluster")]
 pub(crate) mod survey;
@@ -20,13 +22,14 @@ use std::{borrow::Cow, collections::BTreeMap};
 use rayon::prelude::*;
 
 pub(crate) use self::{
-    codes::{gap_notes, is_far_code, value_notes},
+    code_notes::{gap_notes, value_notes},
+    codes::is_far_code,
     column::GAP_LEVEL,
     keys::{is_among, words_of},
     order::evened,
     personal::is_personal,
     strays::not_a_number,
-    weighted::check_weighed,
+    weighted::check_filled,
 };
 use self::{
     collinear::Gaussian,
@@ -150,6 +153,8 @@ pub(crate) struct Plan {
     pub predictors: Predictors,
     pub notes: Notes,
     codes: codes::Findings,
+    /// A fitted column that turns out to hold frequencies.
+    frequencies: Option<String>,
 }
 
 impl Plan {
@@ -229,6 +234,8 @@ impl Plan {
                 Fitted { column, cells: weigh(index, false), is_guessed }
             })
             .collect();
+        plan.frequencies =
+            (!has_weights && sampling.is_none()).then(|| hints::cross_table(&fitted)).flatten();
         let hints = [
             (!has_weights && !frame.is_sparse()).then(|| hints::frequency(&fitted)).flatten(),
             (plan.truth.is_none() && !frame.is_sparse()).then(|| hints::label(&fitted)).flatten(),

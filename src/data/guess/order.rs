@@ -1,5 +1,6 @@
 //! The order of a column's levels, where it has one.
 
+use super::scales::SCALES;
 use crate::{
     Column, Error, Place, Result,
     data::{
@@ -10,92 +11,6 @@ use crate::{
     message::Setting,
 };
 
-/// Common English scales, from low to high. Words that share a place are parted by `|`.
-const SCALES: [&[&str]; 9] = [
-    &[
-        "completely disagree|totally disagree|very strongly disagree",
-        "strongly disagree|disagree strongly",
-        "disagree|mostly disagree",
-        "moderately disagree",
-        "somewhat disagree|disagree somewhat|tend to disagree",
-        "slightly disagree|disagree a little",
-        "neutral|neither|neither agree nor disagree|neither disagree nor agree|undecided|unsure",
-        "slightly agree|agree a little",
-        "somewhat agree|agree somewhat|tend to agree",
-        "moderately agree",
-        "agree|mostly agree",
-        "strongly agree|agree strongly",
-        "completely agree|totally agree|very strongly agree",
-    ],
-    &[
-        "never|none of the time|not at all",
-        "almost never|very rarely|hardly ever",
-        "rarely|seldom|a little of the time",
-        "occasionally|several days",
-        "sometimes|some of the time",
-        "about half the time|fairly often|more than half the days",
-        "often|frequently",
-        "very often|very frequently|usually|most of the time",
-        "almost always|nearly always|nearly every day",
-        "always|all of the time|all the time",
-    ],
-    &["never", "yearly|annually", "quarterly", "monthly", "weekly", "daily"],
-    &[
-        "very poor|very bad|terrible",
-        "poor|bad",
-        "below average",
-        "fair",
-        "average|ok|okay|acceptable|neutral",
-        "above average",
-        "good",
-        "very good",
-        "excellent",
-        "outstanding",
-    ],
-    &[
-        "extremely dissatisfied",
-        "very dissatisfied|very unsatisfied",
-        "dissatisfied|unsatisfied",
-        "somewhat dissatisfied",
-        "neutral|neither satisfied nor dissatisfied",
-        "somewhat satisfied",
-        "satisfied",
-        "very satisfied",
-        "extremely satisfied",
-    ],
-    &["none", "very low", "low|mild", "medium|moderate|average", "high|severe", "very high|very severe"],
-    &[
-        "not at all",
-        "a little|a little bit|slightly",
-        "somewhat",
-        "moderately",
-        "quite a bit",
-        "very|a lot|very much",
-        "extremely",
-    ],
-    &[
-        "extremely unlikely|not at all likely",
-        "very unlikely",
-        "unlikely|not likely|not very likely|not so likely",
-        "somewhat unlikely",
-        "neutral|neither likely nor unlikely",
-        "somewhat likely",
-        "likely",
-        "very likely",
-        "extremely likely",
-    ],
-    &[
-        "not at all important|not important at all|very unimportant",
-        "not important|unimportant|not very important|not so important",
-        "slightly important",
-        "neutral",
-        "somewhat important",
-        "moderately important|fairly important",
-        "important",
-        "very important",
-        "extremely important",
-    ],
-];
 /// A scale may have this many levels beside it.
 const MOST_UNPLACED: usize = 2;
 /// No step between two numbers counts for more than this many usual ones, so that a code such as 99 does not

@@ -4,15 +4,33 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Plan, Role, abridge, codes, order};
+use super::{Plan, Role, abridge, gap_notes, order, value_notes};
 use crate::{
-    Column, Error, Frame, Result, Roles,
+    Column, ColumnType, Error, Frame, Result, Roles,
     data::{Given, Recipe, match_columns, ticks, wording::quote},
+    message::{Remedy, Setting},
 };
 
 impl Plan {
     /// The rows that are `empty` count for nothing, as if they weighed 0.
     pub fn new(frame: &Frame, options: &Roles, empty: &[usize]) -> Result<Self> {
+        let plan = Self::with_roles(frame, options, empty)?;
+        let Some(name) = &plan.frequencies else { return Ok(plan) };
+        let mut plan = Self::with_roles(frame, &options.clone().weights(name), empty)?;
+        let found = format!("{} is read as how often each row occurs; ", quote(name));
+        let (confirm, undo) = (Setting::Weights.to(name), Remedy::set_type(name, ColumnType::Count));
+        plan.notes.extend([note!(
+            ColumnRole,
+            found,
+            confirm,
+            " confirms that, and ",
+            undo,
+            " fits it instead."
+        )]);
+        Ok(plan)
+    }
+
+    fn with_roles(frame: &Frame, options: &Roles, empty: &[usize]) -> Result<Self> {
         let mut recipe =
             Recipe { found: (!frame.keeps_codes()).then(Vec::new), ..(**frame.recipe()).clone() };
         recipe.splits.extend(ticks::find_splits(frame)?);
@@ -77,11 +95,11 @@ impl Plan {
         let Some(found) = &mut recipe.found else { return Ok(plan) };
         let sure = std::mem::take(&mut plan.codes.sure);
         if !sure.is_empty() {
-            let notes = codes::gap_notes(&frame, &sure);
+            let notes = gap_notes(&frame, &sure);
             plan = guess(&sure.iter().fold(frame, |frame, codes| codes.make_gaps(frame)).with_notes(notes))?;
             found.extend(sure);
         }
-        plan.notes.extend(codes::value_notes(&plan.frame, &plan.codes.doubtful));
+        plan.notes.extend(value_notes(&plan.frame, &plan.codes.doubtful));
         recipe.reaches = std::mem::take(&mut plan.codes.reaches);
         Ok(plan)
     }

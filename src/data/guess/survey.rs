@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::weighted::{check_weighed, read_each_weight, weigh_nothing};
+pub(crate) use super::weighted::{check_filled, read_each_weight, weigh_nothing};
 use super::{MOST_CATEGORIES, Plan, Reason, Weighted, binarised};
 use crate::{
     ColumnType, Frame, Result, Roles,

@@ -5,7 +5,7 @@ use roaring::RoaringBitmap;
 use super::MOST_CATEGORIES;
 use crate::{
     Error, FrameColumn, Place, Result,
-    data::{frame::Cells, lexicon::Value},
+    data::{frame::Cells, lexicon::Value, wording::count},
 };
 
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ impl Weighted<'_> {
     }
 }
 
-/// A gap is 0 here. It is allowed only in an empty row, which [`check_weighed`] sees to once those are known.
+/// A gap is 0 here. It is allowed only in an empty row, which [`check_filled`] sees to once those are known.
 pub(crate) fn read_each_weight(column: FrameColumn<'_>) -> Result<Vec<f64>> {
     let weight = |row| match column.number(row) {
         Some(weight) if weight >= 0.0 => Ok(weight),
@@ -93,16 +93,14 @@ pub(crate) fn read_each_weight(column: FrameColumn<'_>) -> Result<Vec<f64>> {
     (0..column.n_rows()).map(weight).collect()
 }
 
-/// `empty` is ascending.
-pub(crate) fn check_weighed(column: FrameColumn<'_>, empty: &[usize]) -> Result<()> {
-    match (0..column.n_rows())
-        .find(|&row| column.value(row) == Value::Gap && empty.binary_search(&row).is_err())
-    {
-        Some(row) => {
-            Err(Error::data(column.place(row), "the weight is missing; give one, or 0 to leave the row out"))
-        }
-        None => Ok(()),
-    }
+/// Checks that a column of weights, clusters or strata has no gap but in the `empty` rows, which are ascending.
+pub(crate) fn check_filled(column: FrameColumn<'_>, noun: &str, empty: &[usize]) -> Result<()> {
+    let is_lacking = |row: &usize| column.value(*row) == Value::Gap && empty.binary_search(row).is_err();
+    let mut gaps = (0..column.n_rows()).filter(is_lacking);
+    let Some(first) = gaps.next() else { return Ok(()) };
+    let remedy = if noun == "weight" { "give one, or 0 to leave the row out" } else { "give every row one" };
+    let rows = count(gaps.count() + 1, "row");
+    Err(Error::data(column.place(first), format!("the {noun} is missing ({rows}); {remedy}")))
 }
 
 /// The weights of a whole table, whose sum must be usable too.

@@ -12,14 +12,17 @@ const MOST_WRITTEN_IN: f64 = 0.3;
 const FEWEST_LISTS: f64 = 0.08;
 const MOST_CLEAR_OPTIONS: usize = 200;
 
-/// A cell's parts. A separator in brackets belongs to its option, as in `Sport (golf, chess)`.
+/// A cell's parts. A separator in brackets belongs to its option, as in `Sport (golf, chess)`. Python and JSON
+/// write a list as `['Chess', 'Golf']`.
 pub(super) fn pieces(cell: &str, separator: char) -> impl Iterator<Item = &str> {
+    let listed = cell.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let (cell, quotes): (_, &[char]) = listed.map_or((cell, &[]), |items| (items, &['\'', '"']));
     let (mut depth, has_brackets) = (0, cell.matches('(').count() == cell.matches(')').count());
     let parts = cell.split(move |character| {
         depth += i32::from(has_brackets) * (i32::from(character == '(') - i32::from(character == ')'));
         character == separator && depth <= 0
     });
-    parts.map(str::trim).filter(|piece| !piece.is_empty())
+    parts.map(move |piece| piece.trim().trim_matches(quotes)).filter(|piece| !piece.is_empty())
 }
 
 /// One distinct part of the cells.

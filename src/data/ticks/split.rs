@@ -49,7 +49,8 @@ fn find(frame: &Frame, index: usize) -> Result<Option<Split>> {
     let (name, declared) = (column.name(), column.declared());
     let is_asked = declared.asks_split;
     let has_meaning = !declared.labelled.is_empty() || declared.is_index || declared.order.is_some();
-    if declared.is_split || !(is_asked || (column.has_text() && !has_meaning && !is_personal(column))) {
+    let is_open = is_asked || (column.has_text() && !has_meaning && !is_personal(column));
+    if declared.is_split || !is_open {
         return Ok(None);
     }
     let Some(separator) = separator(column, is_asked) else {
