@@ -26,7 +26,7 @@ const MOST_PRODUCTS: usize = 4_000_000_000;
 /// A sample needs this many rows for each parameter.
 const ROWS_PER_PARAMETER: usize = 20;
 /// Some components are the same at the anchor as in the fit if both give them this share of the rows that either does.
-const SAME_ROWS: f64 = 0.7;
+const SAME_ROWS: f64 = 0.5;
 
 /// How a model's standard errors were found, or why it has none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
@@ -201,15 +201,19 @@ impl Anchor {
         })
     }
 
-    /// Whether some components together hold the rows that they hold in the subject. If not, the way here has led to
-    /// another division of the rows, whose errors say nothing of the subject's.
+    /// Whether some components together hold the rows that they hold in the subject, and so do the rest. If not, the
+    /// way here has led to another division of the rows, whose errors say nothing of the subject's.
     pub fn keeps(&self, set: &[usize]) -> bool {
-        self.masses.as_ref().is_none_or(|both| {
+        let rest: Vec<usize> = (0..self.mixture.len()).filter(|component| !set.contains(component)).collect();
+        let is_same = |both: &[Array2<f64>; 2], set: &[usize]| {
             let [before, after] = both.each_ref().map(|masses| masses.select(Axis(1), set).sum_axis(Axis(1)));
             let sum =
                 |pick: fn(f64, f64) -> f64| before.iter().zip(&after).map(|(&a, &b)| pick(a, b)).sum::<f64>();
             sum(f64::min) >= SAME_ROWS * sum(f64::max)
-        })
+        };
+        self.masses
+            .as_ref()
+            .is_none_or(|both| is_same(both, set) && (rest.is_empty() || is_same(both, &rest)))
     }
 
     pub fn cases<'a>(&'a self, rows: &'a Rows) -> Cases<'a> {
