@@ -4,6 +4,8 @@
 //! misassigned at other rates than the whole table's. If the fitted columns decide who is asked, as under a skip
 //! pattern, it is no further evidence. The rows show which of the two it is.
 
+use std::collections::BTreeSet;
+
 use ndarray::{Array1, Array2, Axis};
 
 use super::bch::Classes;
@@ -20,7 +22,7 @@ use crate::{
 /// The most rows and terms among which a skip pattern is sought, and the numbers of terms that it may have.
 const MOST_ROWS: usize = 10_000;
 const MOST_TERMS: usize = 500;
-const PATTERN_SIZES: [usize; 6] = [1, 2, 4, 8, 16, 32];
+const PATTERN_SIZES: [usize; 3] = [1, 4, 32];
 /// No row is taken to be surer than this to have a value, or to lack one.
 const SUREST: f64 = 1e-4;
 
@@ -133,8 +135,8 @@ impl Explanations {
 
         let residuals = weighted - overall * Array1::from(self.weights.clone());
         let order = descending(&residuals.dot(&self.terms).abs().to_vec());
-        let sizes = PATTERN_SIZES.into_iter().filter(|size| size / 2 < order.len());
-        sizes.map(|size| &order[..size.min(order.len())]).any(|chosen| {
+        let sizes = BTreeSet::from(PATTERN_SIZES.map(|size| size.min(order.len())));
+        sizes.into_iter().map(|size| &order[..size]).any(|chosen| {
             fit(self.terms.select(Axis(1), chosen)) - 0.5 * chosen.len() as f64 * total.ln().max(2.0)
                 > by_class
         })

@@ -299,7 +299,7 @@ type Response = fn(usize, &[f64]) -> f64;
 /// Three overlapping classes in six items, of which a third of the rows answer only every other one. The mean of `y` is
 /// the class's number, `yes` has the share 0.2, 0.5 and 0.8, and `z` has the slopes 0.5 and 1.
 fn with_gaps(n_rows: usize, response: Response) -> Frame {
-    let (random, mut columns) = (&mut common::random(1), vec![Vec::new(); 10]);
+    let (random, mut columns) = (&mut common::random(1), vec![Vec::new(); 11]);
     for row in 0..n_rows {
         let class = [0, 0, 0, 0, 0, 1, 1, 1, 2, 2][random.random_range(0..10)];
         let mut cells: Vec<f64> = (0..6)
@@ -312,9 +312,10 @@ fn with_gaps(n_rows: usize, response: Response) -> Frame {
         let [y, z, noise] = [class, 0.5 * class, 0.0].map(|mean| mean + common::normal(random));
         let outside = [y, f64::from(random.random_bool(0.2 + 0.3 * class)), noise, z];
         cells.extend(outside.map(|cell| if has_value { cell } else { f64::NAN }));
+        cells.push(class);
         columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
     }
-    let names = ["q0", "q1", "q2", "q3", "q4", "q5", "y", "yes", "noise", "z"];
+    let names = ["q0", "q1", "q2", "q3", "q4", "q5", "y", "yes", "noise", "z", "class"];
     names
         .into_iter()
         .zip(columns)
@@ -333,14 +334,22 @@ fn outcomes_are_unbiased_whichever_rows_lack_them() {
     ];
     for (name, response) in responses {
         let table =
-            Table::new(&with_gaps(90_000, response), &items().describe(["y", "yes", "noise"])).unwrap();
+            Table::new(&with_gaps(45_000, response), &items().describe(["y", "yes", "noise"])).unwrap();
         let described =
             Learner::new().method(Method::Em).components(3).fit(&table).unwrap().describe(&table).unwrap();
-        for (line, truths) in [(0, [0.0, 1.0, 2.0]), (2, [0.2, 0.5, 0.8])] {
-            for (found, truth) in described[line].groups.iter().zip(truths) {
+        for line in [&described[0], &described[2]] {
+            // The figures that knowing each row's class would give.
+            let [cells, classes] =
+                [line.column.as_str(), "class"].map(|name| table.frame().column(name).unwrap());
+            let truths = [0.0, 1.0, 2.0].map(|class| {
+                let members = (0..table.n_rows()).filter(|&row| classes.number(row) == Some(class));
+                let values: Vec<f64> = members.filter_map(|row| cells.number(row)).collect();
+                values.iter().sum::<f64>() / values.len() as f64
+            });
+            for (found, truth) in line.groups.iter().zip(truths) {
                 let (value, error) = found.map(|one| (one.value, one.standard_error.unwrap())).unwrap();
                 assert!(
-                    (value - truth).abs() < 3.5 * error && error < 0.06,
+                    (value - truth).abs() < 3.0 * error && error < 0.085,
                     "{name}: {value} ± {error} for {truth}"
                 );
             }
