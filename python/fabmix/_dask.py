@@ -23,6 +23,7 @@ _OUTPUT_NAMES = {
     "predict_group": "group",
     "predict": "component",
     "score_samples": "log_likelihood",
+    "fitted_scores": "log_likelihood",
     "outlier_proba": "outlier",
     "trait_scores": "trait",
     "unusual": "unusual",

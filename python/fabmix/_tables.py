@@ -178,7 +178,7 @@ def _convert(name: str, cells: Cells) -> Converted:
     kind = cells.dtype.kind
     if isinstance(cells, pd.Series) and has_text_categories(cells.dtype):
         declared = [_text(level) for level in cells.cat.categories]
-        return Categories(declared, bool(cells.cat.ordered), cells.cat.codes.to_numpy(np.int32))
+        return Categories(declared, bool(cells.cat.ordered), np.array(cells.cat.codes, np.int32))
     if kind == "c":
         raise ValueError(f"column `{name}`: complex numbers cannot be modelled; split it into two columns")
     if kind == "m":

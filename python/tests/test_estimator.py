@@ -168,7 +168,7 @@ def test_bad_parameters_are_named_as_python_names_them(people, parameters, error
 def test_a_rate_names_a_level_that_is_not_a_yes(people):
     stage = pd.Categorical(np.where(people["q0"], "post", "pre"), ["pre", "post"], ordered=True)
     profiles = FABMixture(1).fit(people.assign(stage=stage)).profiles_
-    assert profiles.loc[0, "stage=pre"] == pytest.approx(1 - profiles.loc[0, "q0"])
+    assert profiles.loc[0, "stage=post"] == pytest.approx(profiles.loc[0, "q0"])
 
 
 def test_scores_take_weights_by_name(people):
