@@ -7,6 +7,7 @@ It needs a release build. Every fit is told the number of classes.
 import argparse
 import json
 import os
+import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -42,7 +43,11 @@ class Scenario:
     centres: Array
     are_real: bool = False
     gaps: float = 0.0
+    # From the classes and the items, each row's chance of having the outcomes.
+    response: Callable[[NDArray[np.int64], Array], Array] | None = None
     is_survey: bool = False
+    # The strata whose rows have weight.
+    n_kept_strata: int = N_STRATA
     intercepts: tuple[float, ...] = tuple(INTERCEPTS)
     flags: tuple[str, ...] = ()
 
@@ -67,12 +72,16 @@ class Scenario:
             cluster = np.arange(n_rows) // CLUSTER_ROWS
             z, noise = (0.9**0.5 * one + 0.1**0.5 * random.normal(size=n_rows)[cluster] for one in (z, noise))
             z += 0.5
-            design = {"w": np.exp(-0.5 * z), "psu": cluster, "stratum": cluster % N_STRATA}
+            weights = np.exp(-0.5 * z) * (cluster % N_STRATA < self.n_kept_strata)
+            design = {"w": weights, "psu": cluster, "stratum": cluster % N_STRATA}
         classes = (random.random((n_rows, 1)) > self.chances(z).cumsum(axis=1)).sum(axis=1)
         centres = self.centres[classes]
         items = random.normal(centres) if self.are_real else (random.random(centres.shape) < centres) * 1.0
         items[random.random(items.shape) < self.gaps] = np.nan
         outside = {"z": z, "y": OUTCOMES[classes] + noise, "noise": random.normal(size=n_rows)}
+        if self.response:
+            lacks = random.random(n_rows) >= self.response(classes, items)
+            outside["y"][lacks] = outside["noise"][lacks] = np.nan
         return pd.DataFrame(items).add_prefix("q").assign(**outside, **design).round(5)
 
 
@@ -83,6 +92,14 @@ def even(high: float) -> Array:
 def uneven(high: float) -> Array:
     """No two classes have quite the same rate, so that a shared background is wrong."""
     return np.asarray(even(high) + np.random.default_rng(0).uniform(-0.07, 0.07, PATTERN.shape))
+
+
+def by_class(classes: NDArray[np.int64], _: Array) -> Array:
+    return np.array([0.9, 0.7, 0.4])[classes]
+
+
+def by_first_item(_: NDArray[np.int64], items: Array) -> Array:
+    return items[:, 0]
 
 
 def scenarios() -> Iterator[Scenario]:
@@ -96,6 +113,12 @@ def scenarios() -> Iterator[Scenario]:
     yield replace(middling, name="`--one-step`", flags=("--one-step",))
     yield replace(middling, name="A fifth of the answers missing", gaps=0.2)
     yield replace(middling, name="Weights, 50 clusters, 10 strata", is_survey=True, flags=survey)
+    yield replace(middling, name="2 of those strata", is_survey=True, n_kept_strata=2, flags=survey)
+    overlapping = Scenario("", 4000, uneven(0.8))
+    yield replace(overlapping, name="Outcomes missing by class", response=by_class)
+    yield replace(overlapping, name="Outcomes asked after a yes", response=by_first_item)
+    faint = 0.5 + np.random.default_rng(1).uniform(-0.03, 0.03, (3, 18))
+    yield replace(middling, name="18 more items that differ little", centres=np.hstack([uneven(0.85), faint]))
     yield replace(middling, name="Real items", centres=0.8 * PATTERN, are_real=True)
     yield replace(
         middling, name="Rates of 0.02 and 0.98", centres=np.where(np.arange(6) % 3, even(0.75), even(0.98))
@@ -185,9 +208,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["intervals", "bootstrap"])
     parser.add_argument("--tables", type=int, default=400, help="how many to draw for each line")
+    parser.add_argument("--only", default="", help="a regular expression that picks lines by their names")
     arguments = parser.parse_args()
     if arguments.part == "intervals":
-        print_table(list(scenarios()), cover, FIGURES, arguments.tables)
+        cases = [one for one in scenarios() if re.search(arguments.only, one.name)]
+        print_table(cases, cover, FIGURES, arguments.tables)
         return
     two = Scenario("Two classes", 500, even(0.75)[[0, 2]], intercepts=(0, -0.4))
     cases = [
@@ -197,6 +222,7 @@ def main() -> None:
         Scenario("Three classes", 500, even(0.8)),
         Scenario("Three classes", 2000, even(0.9)),
     ]
+    cases = [one for one in cases if re.search(arguments.only, one.name)]
     print_table(cases, test, ["size", "power"], arguments.tables)
 
 
