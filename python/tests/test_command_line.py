@@ -45,7 +45,7 @@ def test_model_files_pass_both_ways(cli, datasets, tmp_path):
     model = FABMixture(ignore="Class").fit(table)
     model.save(ours)
     assigned = pd.read_csv(io.StringIO(cli("predict", ours, votes)))
-    assert (assigned["component"] == model.predict(table)).all()
+    assert (assigned["component"].fillna(-1) == model.predict(table)).all()
 
     cli("fit", votes, "--ignore", "Class", "--model", theirs)
     loaded = FABMixture.load(theirs)

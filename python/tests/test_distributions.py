@@ -65,13 +65,12 @@ def test_amounts_have_a_median_and_are_never_drawn_negative(root):
 def test_a_wild_cell_is_an_outlier(datasets):
     table = pd.read_csv(datasets / "faithful.csv")
     table.loc[9, "waiting"] = 9999
-    model = FABMixture().fit(table)
+    model = FABMixture(keep_codes=True).fit(table)
     assert (model.n_components_, model.n_outliers_) == (2, 1)
     assert np.flatnonzero(model.outlier_proba(table)).tolist() == [9]
-    code, outlier = model.notes_
-    assert code.startswith("In `waiting`, `9999` looks like a code")
+    (outlier,) = model.notes_
     assert outlier.startswith("row 10, column `waiting`")
-    assert "--" not in code + outlier
+    assert "--" not in outlier
 
 
 def test_an_order_is_declared_in_any_of_three_ways(sizes):

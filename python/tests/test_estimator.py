@@ -102,10 +102,10 @@ def test_samples_of_an_array_keep_its_width_and_coding(people):
 
 
 def test_a_gap_level_is_sampled_as_a_gap():
-    X = pd.DataFrame({"a": [1, 2, None] * 20, "b": ["ticked", None, None] * 20})
+    X = pd.DataFrame({"a": [1, 2, None] * 20, "b": ["x", None, "y", None] * 15})
     rows, _ = FABMixture(gaps_as_level=True).fit(X).sample(200)
     assert set(rows["a"].dropna()) == {1, 2}
-    assert rows["b"].cat.categories.tolist() == ["ticked"]
+    assert rows["b"].cat.categories.tolist() == ["x", "y"]
     assert rows.isna().any().all()
 
 

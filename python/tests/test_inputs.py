@@ -186,7 +186,7 @@ def test_a_caution_is_a_warning_and_a_clean_table_has_none(people, tmp_path):
     with warnings.catch_warnings(action="error"):
         FABMixture().fit(people.assign(id=range(len(people))))
     people.loc[:30, "height"] = 9999
-    with pytest.warns(FabmixWarning, match="`height`, `9999`.*NaN") as caught:
+    with pytest.warns(FabmixWarning, match="`height`, `9999`.*keep_codes=True") as caught:
         FABMixture(2).fit(people).save(tmp_path / "model.json")
     assert caught[0].filename == __file__
     assert str(caught[0].message) in FABMixture.load(tmp_path / "model.json").notes_

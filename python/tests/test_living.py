@@ -41,7 +41,7 @@ def test_a_warm_start_keeps_the_labels_and_says_what_changed(penguins, kind):
     assert model.weights_[0] < model.weights_[1]
     assert changes.n_changed == (model.labels_ != before).sum() < 6
     assert changes.groups["weight"].tolist() == model.groups_["weight"].tolist()
-    assert changes.transitions.to_numpy().sum() == len(rest)
+    assert changes.transitions.to_numpy().sum() == len(rest.dropna(how="all"))
     # Left to itself, a fit divides the Gentoos by size.
     assert (changes.another_group["n_groups"], changes.another_group["now_in"]) == (4, 1)
 
@@ -80,7 +80,7 @@ def test_every_output_has_the_names(penguins, named):
 
 def test_renaming_refits_nothing(penguins, named):
     other = named.with_names(["a", "g", "c"])
-    assert other.labels_.tolist() == [name[0].lower() for name in named.labels_]
+    assert other.labels_.tolist() == [name and name[0].lower() for name in named.labels_]
     assert (other.predict_proba(penguins) == named.predict_proba(penguins)).all()
     assert named.group_names_ == NAMES
     assert named.with_groups(2).group_names_ == ["Adelie + Chinstrap", "Gentoo"]
@@ -95,7 +95,7 @@ def test_reasons_and_unusual_are_the_command_lines(cli, datasets, penguins, name
     printed = pd.read_csv(
         io.StringIO(cli("predict", tmp_path / "m.json", datasets / "penguins.csv", "--reasons"))
     )
-    np.testing.assert_allclose(named.unusual(penguins), printed["unusual"], atol=1e-6)
+    np.testing.assert_allclose(named.unusual(penguins), printed["unusual"].fillna(0), atol=1e-6)
     written = pd.read_csv(datasets / "penguins.csv", dtype=str)
     lines = named.reasons(written.set_axis(penguins.index + 1000))
     words = lines["column"] + "=" + lines["value"] + lines["share"].map(" ({:.0%})".format)

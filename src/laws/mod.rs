@@ -131,7 +131,9 @@ fn samples_follow_the_density() {
             let mut sorted: Vec<f64> = (0..N_ROWS).map(|row| cells.number(row).unwrap()).collect();
             sorted.sort_by(f64::total_cmp);
             let mut expected = 0.0;
-            for (span, density) in spans.iter().zip(model.scores(&frame(&grid)).unwrap().exp()) {
+            for (span, density) in
+                spans.iter().zip(model.scores(&frame(&grid).keep_codes(true)).unwrap().exp())
+            {
                 expected += density * span.width;
                 let found = sorted.partition_point(|&cell| cell < span.end) as f64 / N_ROWS as f64;
                 // Chance passes this in about one column in 100,000. Outliers are not drawn.
@@ -195,7 +197,7 @@ fn densities_normalise_and_gaps_marginalise() {
             let grid = Array2::from_shape_fn((spans.len(), row.len()), |(at, other)| {
                 if other == column { spans[at].value } else { row[other] }
             });
-            let densities = model.scores(&frame(&grid)).unwrap().exp();
+            let densities = model.scores(&frame(&grid).keep_codes(true)).unwrap().exp();
             let integral: f64 =
                 densities.iter().zip(&spans).map(|(density, span)| density * span.width).sum();
             row[column] = f64::NAN;

@@ -136,7 +136,8 @@ fn a_model_of_codes_or_of_labels_with_codes_takes_labelled_values() {
 
 #[test]
 fn labelled_values_are_missing_by_code_or_label() {
-    let without = |name, code| levels(&labelled("zsav").with_missing(&[name], [code]).unwrap(), name);
+    let without =
+        |name, code| levels(&labelled("zsav").keep_codes(true).with_missing(&[name], [code]).unwrap(), name);
     assert_eq!(without("text", "99"), ["ten", "two", "America"]);
     assert_eq!(without("text", "Refused"), ["ten", "two", "America"]);
     assert_eq!(without("text", "NA"), ["ten", "two", "refused"]);

@@ -152,7 +152,7 @@ fn a_page_draws_the_tree_and_the_profiles_with_levels_in_order() {
 
 #[test]
 fn the_least_typical_rows_begin_with_the_outliers() {
-    let text = fs::read_to_string("datasets/faithful.csv").unwrap() + "3.5,9999\n";
+    let text = fs::read_to_string("datasets/faithful.csv").unwrap() + "3.5,7500\n";
     let table = Table::new(&Reader::new().read_from(text.as_bytes()).unwrap(), &Roles::new()).unwrap();
     let page = Report::new(&Learner::new().fit(&table).unwrap(), &table).to_html().unwrap();
     let first = page.split("<span class=\"whole\">").nth(1).unwrap();
