@@ -28,7 +28,8 @@ fn from_to(low: i32, high: i32) -> Vec<f64> {
 #[test]
 fn a_code_that_stands_apart_is_a_gap() {
     let halves = Vec::from_iter(from_to(40, 120).into_iter().map(|number| number / 2.0));
-    let cases: [Case<'_>; 11] = [
+    let cases: [Case<'_>; 12] = [
+        ("share", halves.iter().map(|number| number / 61.0).collect(), &[(9.0, 10)]),
         ("age", from_to(18, 80), &[(999.0, 40)]),
         ("age", from_to(18, 80), &[(999.0, 1)]),
         ("age", from_to(18, 80), &[(-9.0, 5)]),
@@ -105,6 +106,8 @@ fn keys_are_not_fitted() {
         "order_ref",
         "Zip Code",
         "PLZ",
+        "Customer #",
+        "Account",
     ];
     for name in keys {
         assert!(!is_fitted(name, scattered(20_000, 197)), "{name}");
@@ -125,6 +128,7 @@ fn answers_with_names_like_keys_are_fitted() {
     for name in ["amount_paid", "lipid", "number_of_orders", "hours_on_phone", "zip_income"] {
         assert!(is_fitted(name, |row| (100 + row * 31 % 211).to_string()), "{name}");
     }
+    assert!(is_fitted("revenue", |row| (4_000_000_000 + row * row * 7919).to_string()));
     let levels = ["Sales Manager", "Data Scientist", "New York", "4 wheel drive", "Sri Lanka"];
     for name in ["name", "product_name", "job"] {
         assert!(is_fitted(name, |row| levels[row % 5].to_lowercase()), "{name}");
@@ -137,12 +141,13 @@ fn answers_with_names_like_keys_are_fitted() {
 #[cfg(feature = "report")]
 fn names_and_addresses_reach_neither_the_model_nor_the_report() {
     let given = ["Anna", "Kwame", "John", "Xiuying", "Maria", "Tariq"];
-    let cases: [(&str, &dyn Fn(usize) -> String); 8] = [
+    let cases: [(&str, &dyn Fn(usize) -> String); 9] = [
         ("v", &|person| format!("zzyzx{person}@example.org")),
         ("v", &|person| format!("{} Zzyzx", given[person % 6])),
         ("v", &|person| format!("Zzyzx, {}", given[person % 6])),
         ("v", &|person| format!("{} Zzyzx Road", person + 1)),
         ("v", &|person| format!("Zzyzxstraße {}", person + 1)),
+        ("v", &|person| format!("Zzyzx {}", ["Okafor", "Lindqvist", "Patel"][person % 3])),
         ("Last name", &|person| format!("Zzyzx{}", ["a", "b", "c"][person % 3])),
         ("interviewer", &|person| format!("Oluwa{} Zzyzx", ["seun", "femi", "tobi"][person % 3])),
         ("Full name", &|person| format!("zzyzx {person}")),

@@ -186,7 +186,8 @@ impl<'a> Spread<'a> {
             let is_usual = is_negative || code.abs() >= 99.0;
             let is_wide = |ranges: f64| hole > if is_usual { ranges * range } else { 3.0 * range };
             let is_below_zero = is_negative && self.n_ordinary().is_none_or(|count| count > 2);
-            is_far_code(self.cells.column, code)
+            let is_far_nine = code == 9.0 && self.levels.is_none() && is_unlikely && is_wide(3.0);
+            (is_far_nine || is_far_code(self.cells.column, code))
                 && ((is_unlikely && (is_below_zero || is_wide(0.5)))
                     || (is_wide(1.0) && ends_abruptly)
                     || (is_wide(3.0) && code.abs() >= LONG_CODE))

@@ -54,11 +54,6 @@ impl Fitted<'_> {
     fn is_whole_gaussian(&self) -> bool {
         self.is_guessed && self.column.column_type() == ColumnType::Gaussian && self.cells.is_whole()
     }
-
-    fn range(&self) -> (f64, f64) {
-        let widen = |(low, high): (f64, f64), (number, _)| (low.min(number), high.max(number));
-        self.cells.numbers().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
-    }
 }
 
 /// For a column that was given as frequencies.
@@ -175,7 +170,7 @@ pub(super) fn split_scale(fitted: &[Fitted<'_>]) -> Option<Note> {
     let gaussian: Vec<_> = fitted
         .iter()
         .filter(|one| one.is_whole_gaussian())
-        .map(|one| (one, one.range()))
+        .map(|one| (one, one.cells.range()))
         .filter(|one| is_short(&one.1))
         .collect();
     let mut pairs =
@@ -202,7 +197,7 @@ pub(super) fn counts(fitted: &[Fitted<'_>]) -> Option<Note> {
     let looks_counted = |one: &&Fitted<'_>| {
         matches!(one.column.coding, Coding::Gaussian { center, .. } if center <= MOST_CATEGORIES as f64)
             && one.is_whole_gaussian()
-            && one.range().0 >= 0.0
+            && one.cells.range().0 >= 0.0
     };
     let names: Vec<&str> = fitted.iter().filter(looks_counted).map(|one| one.column.name()).collect();
     let first = names.first()?;

@@ -21,12 +21,20 @@ const UNITS: &str = "account acct applicant batch booking buyer card case caselo
 /// Names that are keys by themselves.
 const KEYS: &str = "seqn ssn mrn iban nhs isbn barcode ean sku pid uid cid sid hid pidp idno serialno";
 /// Names of an identifier if its values all differ. Otherwise they may well be measurements.
-const ROW_NAMES: &str = "index idx row rownames no nr case subject respondent participant serial record key";
+const ROW_NAMES: &str =
+    "index idx row rownames no nr case subject respondent participant serial record key number";
 const POSTCODES: &str = "zip zipcode postcode postal postalcode plz postleitzahl pincode cep fips zcta";
 const PHONES: &str = "phone telephone tel telefon mobile cellphone fax msisdn phonenumber whatsapp";
 /// The fewest digits of a postcode that has lost its leading zeros, and of a phone number.
 const POSTCODE_DIGITS: usize = 3;
 const PHONE_DIGITS: usize = 6;
+/// The fewest digits of numbers that are keys for having one length: under a unit's name, and under any other.
+const UNIT_DIGITS: f64 = 3.0;
+const KEY_DIGITS: f64 = 9.0;
+/// In fewer rows, numbers may have one length by chance.
+const FEWEST_KEYS: f64 = 30.0;
+const AMOUNTS: &str = "amount assets balance budget bytes cap cost count debt gdp income population price profit reads \
+    revenue salary sales size spend total turnover value volume";
 
 /// The lower-case words of a name such as `customer_id` or `CustomerID`.
 pub(crate) fn words_of(name: &str) -> Vec<String> {
@@ -53,7 +61,7 @@ fn key_words(name: &str) -> Vec<String> {
             None => vec![word],
         }
     };
-    words_of(name).into_iter().flat_map(parted).collect()
+    words_of(&name.replace('#', " no ")).into_iter().flat_map(parted).collect()
 }
 
 /// Whether a column's name calls it an identifier, and its values do not say otherwise.
@@ -67,7 +75,8 @@ pub(super) fn is_named_as_key(cells: Weighted<'_>) -> bool {
     let says_id = is_id_word(words.last()) || is_id_word(words.first());
     let says_number = match &words[..] {
         [.., unit, last] if is_among(last, NUMBER_WORDS) => is_among(unit, UNITS) || is_among(unit, KEYS),
-        [only] => is_among(only, KEYS),
+        // A bare `loan` may be an amount, and `employee` a count.
+        [only] => is_among(only, KEYS) || (is_among(only, UNITS) && has_one_length(cells, UNIT_DIGITS)),
         _ => false,
     };
     if !(says_id || says_number || is_among(&fold(name), ROW_NAMES)) || !cells.is_whole() {
@@ -88,6 +97,25 @@ pub(super) fn is_named_as_key(cells: Weighted<'_>) -> bool {
 /// A few values may name their rows only because the other columns follow from them.
 fn is_row_name(cells: Weighted<'_>, n_values: usize) -> bool {
     n_values > MOST_CATEGORIES || cells.total_weight < 3.0 * n_values as f64
+}
+
+/// Whether the numbers all have one length. Amounts have several, or end in zeros.
+fn has_one_length(cells: Weighted<'_>, fewest_digits: f64) -> bool {
+    let (low, high) = cells.range();
+    let digits = |number: f64| number.log10().floor() + 1.0;
+    let round = || cells.numbers().filter(|(number, _)| number % 10.0 == 0.0).map(|pair| pair.1).sum::<f64>();
+    digits(low) >= fewest_digits
+        && digits(low) == digits(high)
+        && cells.total_weight >= FEWEST_KEYS
+        && round() < 0.5 * cells.total_weight
+}
+
+/// Whether whole numbers are keys under any name but an amount's. Measurements with a large offset lie close together.
+pub(super) fn is_long_key(cells: Weighted<'_>) -> bool {
+    let (low, high) = cells.range();
+    high - low > 1e5
+        && has_one_length(cells, KEY_DIGITS)
+        && !words_of(cells.column.name()).iter().any(|word| is_among(word, AMOUNTS))
 }
 
 /// Whether a column holds postcodes or phone numbers, by its name and the length of its cells.

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     MOST_CATEGORIES, Reason, Weighted,
-    keys::words_of,
+    keys::{is_long_key, words_of},
     levels::{Levels, is_zero_padded},
 };
 use crate::{FrameColumn, limits};
@@ -14,9 +14,6 @@ use crate::{FrameColumn, limits};
 const MONTHS: &str = "january february march april may june july august september october november december";
 /// Whole numbers this large are keys, not amounts.
 const LONG_KEY: f64 = 1e17;
-/// So are those of this many digits, if they all have as many, are spread widely, and fill this many rows.
-const KEY_DIGITS: f64 = 8.0;
-const FEWEST_KEYS: f64 = 30.0;
 /// In this many rows, whole numbers that only ever rise are more likely a key than a measurement.
 pub(super) const FEWEST_RISING: usize = 50;
 /// The most, as a share of their range, by which the quartiles of such keys are out of place.
@@ -41,24 +38,11 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
         !all_within(0.0..32.0) || is_padded(3) || names_its_rows(cells)
     } else {
         all_within(LONG_KEY..1e20)
-            || has_one_length(cells)
+            || is_long_key(cells)
             || rises_evenly(cells)
             || (is_counter(column) && names_its_rows(cells))
     };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)
-}
-
-/// Amounts that large have several lengths, or end in zeros. Measurements with a large offset lie close together.
-fn has_one_length(cells: Weighted<'_>) -> bool {
-    let widen = |(low, high): (f64, f64), number: f64, _| (low.min(number), high.max(number));
-    let (low, high) = cells.fold_numbers((f64::INFINITY, 0.0), widen);
-    let digits = |number: f64| number.log10().floor() + 1.0;
-    let round = || cells.numbers().filter(|(number, _)| number % 10.0 == 0.0).map(|pair| pair.1).sum::<f64>();
-    digits(low) >= KEY_DIGITS
-        && digits(low) == digits(high)
-        && high - low > 1e5
-        && cells.total_weight >= FEWEST_KEYS
-        && round() < 0.5 * cells.total_weight
 }
 
 /// Whether the numbers rise in every row, as those of a register do from which some rows were taken. A sorted

@@ -7,7 +7,7 @@ use super::{
 use crate::FrameColumn;
 
 /// Columns that are personal whatever they hold.
-const PERSONAL: &str = "surname lastname firstname fullname forename givenname familyname nickname username \
+const PERSONAL: &str = "surname lname fname lastname firstname fullname forename givenname familyname nickname username \
     vorname nachname prenom prénom apellido apellidos cognome address addr adresse anschrift direccion dirección \
     indirizzo street strasse straße";
 const NAME_WORDS: &str = "name names nom nombre nome naam";
@@ -18,7 +18,7 @@ const PEOPLE: &str = "advisor agent applicant assignee author buyer caregiver ca
     coach contact customer doctor donor driver employee enumerator father guardian guest holder instructor \
     interviewer manager member mother nurse owner parent participant passenger patient person physician player pupil \
     rater rep respondent reviewer salesperson spouse staff student subject supervisor surgeon teacher therapist \
-    user volunteer";
+    user volunteer who";
 const TITLES: &str = "mr mrs ms miss dr prof herr frau mme sra";
 const STREETS: &str = "street st road rd avenue ave lane ln drive dr boulevard blvd way close court ct place pl \
     terrace crescent square highway hwy parkway gardens apt suite box rue calle avenida rua via";
@@ -40,6 +40,15 @@ const GIVEN_NAMES: &str = "aaron adam ahmed aisha alan albert alejandro alex ale
     sam samantha samuel sandra sara sarah scott sean sharon simon sofia sophia sophie stefan stephanie stephen steve \
     steven sue susan teresa thomas tim timothy tina tom tony tyler uwe vera victor walter wei wendy william wolfgang \
     yuki yusuf zoe";
+/// The same of surnames.
+const SURNAMES: &str = "adams ahmad allen anderson andersson bailey becker bernard campbell chen clark cohen collins \
+    costa cruz davies davis diaz dubois edwards evans fernandez ferrari fischer flores garcia garcía gomez gonzalez \
+    gonzález gupta hansen harris hernandez hoffmann huang hughes hussain ivanov jansen jensen johansson johnson jones \
+    kaur khan kowalski kumar lee lewis li lin liu lopez lópez martinez martínez meyer miller mitchell moore morris \
+    mueller muller müller murphy nguyen nielsen novak nowak okafor oliveira patel pereira perez pérez petrov phillips \
+    ramirez roberts robinson rodriguez rodríguez rossi russo sanchez santos sato schmidt schneider shah sharma silva \
+    singh smith stewart suzuki tanaka taylor thompson torres tran wagner walker wang watanabe weber williams wilson \
+    wong wright wu yang yilmaz zhang zhao";
 /// In a list of people from many countries, at least this share have one of those.
 const KNOWN_NAMES: f64 = 0.2;
 
@@ -69,6 +78,9 @@ fn is_named_so(column: FrameColumn<'_>) -> bool {
             || mostly(column, |cell| is_name_shaped(cell, 2));
     }
     let last = words.iter().rfind(|word| *word != "line");
+    if words.len() > 1 && last.is_some_and(|word| word == "by") {
+        return has_more_than(3) && mostly(column, |cell| is_name_shaped(cell, 2));
+    }
     let is_person = || has_more_than(MOST_CATEGORIES) || mostly(column, |cell| is_name_shaped(cell, 2));
     (last.is_some_and(is_in(PERSONAL)) && words.len() <= 3 && has_more_than(3))
         || (matches!(&words[..], [word] if is_among(word, PEOPLE) && word != "subject") && is_person())
@@ -93,9 +105,12 @@ fn holds_names(column: FrameColumn<'_>) -> bool {
             let lower = word.to_lowercase();
             is_among(&lower, GIVEN_NAMES) || (is_among(&lower, TITLES) && is_titled(word))
         };
-        !cell.contains(|letter: char| letter.is_ascii_digit()) && firsts.into_iter().any(is_known)
+        let has_surname =
+            || is_name_shaped(cell, 1) && words_of(cell).iter().any(|word| is_among(word, SURNAMES));
+        !cell.contains(|letter: char| letter.is_ascii_digit())
+            && (firsts.into_iter().any(is_known) || has_surname())
     };
-    // One or two among a few levels may be chance, as with the model Ford Escort or the town Vera.
+    // One or two among a few levels may be chance, as counties and firms are named after people.
     let n_levels = column.cells().spellings().take(MOST_CATEGORIES).count();
     share(column, has_known_name) > KNOWN_NAMES.max(1.5 / n_levels as f64)
 }
@@ -124,8 +139,11 @@ fn holds_addresses(column: FrameColumn<'_>) -> bool {
             && cell.chars().all(|letter| letter.is_ascii_digit() || "+() -".contains(letter))
             && (10..=15).contains(&cell.bytes().filter(u8::is_ascii_digit).count())
     };
-    let is_computer = |cell: &str| cell.parse::<std::net::IpAddr>().is_ok();
+    let is_online = |cell: &str| {
+        cell.parse::<std::net::IpAddr>().is_ok()
+            || cell.strip_prefix('@').is_some_and(|handle| !handle.contains(' '))
+    };
     // A few e-mail addresses among other answers are as private as many.
     share(column, is_email) > KNOWN_NAMES
-        || mostly(column, |cell| is_street(cell) || is_phone(cell) || is_computer(cell))
+        || mostly(column, |cell| is_street(cell) || is_phone(cell) || is_online(cell))
 }

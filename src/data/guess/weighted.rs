@@ -49,6 +49,12 @@ impl Weighted<'_> {
         })
     }
 
+    /// The least number and the greatest.
+    pub fn range(self) -> (f64, f64) {
+        let widen = |(low, high): (f64, f64), number: f64, _| (low.min(number), high.max(number));
+        self.fold_numbers((f64::INFINITY, f64::NEG_INFINITY), widen)
+    }
+
     pub fn text_rows(self) -> impl Iterator<Item = usize> {
         self.column.cells().text_rows(self.column.n_rows()).filter(move |&row| self.weight(row) > 0.0)
     }
