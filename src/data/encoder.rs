@@ -9,7 +9,7 @@ use super::{
     Coding, Layout, Rows,
     features::{self, Source},
     frame::{Cells, Coded, Word},
-    guess::{GAP_LEVEL, abridge, is_far_code, not_a_number, value_notes},
+    guess::{GAP_LEVEL, abridge, has_details, is_far_code, not_a_number, value_notes},
     lexicon::{Key, Lexicon, Value, answer, fold, is_gap_word, normalise, widen},
     recipe::{Codes, FAR_SCALES},
     wording::{count, list, quote},
@@ -270,10 +270,12 @@ impl<'m> Matcher<'m> {
         let mut rows = (0..n_rows).filter(|&row| is_unseen[coded.codes.get(row)]);
         let first = rows.next()?;
         let (place, word, cells) =
-            (column.place(first), quote(&column.written(first)), count(rows.count() + 1, "cell"));
-        let fault = format!(
-            "{place}the model has never seen the level {word}; unseen levels count as gaps ({cells})."
-        );
+            (column.place(first), column.written(first), count(rows.count() + 1, "cell"));
+        // A refit saves this note, and a report shows it.
+        let level =
+            if has_details(&word) { "this level".into() } else { format!("the level {}", quote(&word)) };
+        let fault =
+            format!("{place}the model has never seen {level}; unseen levels count as gaps ({cells}).");
         let is_count = is_zero_and_one(self.levels) && column.number(first).is_some();
         let note = if is_count {
             note!(Unseen, fault, " If any number but 0 is a 1, pass ", Setting::Binarise.on(), ".")

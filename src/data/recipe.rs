@@ -32,6 +32,8 @@ pub(crate) struct Recipe {
     pub binarises: bool,
     pub splits: Vec<Split>,
     pub boxes: Vec<String>,
+    /// Whether blank lists and boxes are gaps in a row that has no other answer.
+    pub ticks_need_answers: bool,
     /// The rest are the roles that a refit gives its table.
     pub weights: Option<String>,
     pub truth: Option<String>,
@@ -73,10 +75,14 @@ impl Recipe {
         if **self == Self::default() || Arc::ptr_eq(self, frame.recipe()) {
             return Ok(Cow::Borrowed(frame));
         }
-        let frame = self.cells(frame.clone(), columns)?;
-        let frame = ticks::without_ticks_in_empty_rows(&frame, columns).unwrap_or(frame);
+        let frame = self.rows(self.cells(frame.clone(), columns)?, columns);
         let keeps_codes = frame.keeps_codes() || self.found.is_none();
         Ok(Cow::Owned(frame.keep_codes(keeps_codes).with_recipe(self.clone())))
+    }
+
+    /// The step that looks across a row.
+    pub(super) fn rows(&self, frame: Frame, columns: &[Column]) -> Frame {
+        if self.ticks_need_answers { ticks::without_ticks_in_empty_rows(frame, columns) } else { frame }
     }
 
     /// The steps that look at one column at a time.

@@ -20,7 +20,11 @@ pub fn short_names<'a>(names: &[&'a str], room: usize) -> std::collections::Hash
     // Several questions may have the same items.
     for alike in repeats(&shown) {
         let item = clip(&shown[alike[0]], room / 2);
-        let questions: Vec<&str> = alike.iter().map(|&at| names[at]).collect();
+        let question = |&at: &usize| {
+            let stem = names[at].trim_end_matches(']').strip_suffix(shown[at].as_str());
+            stem.map_or(names[at], |stem| stem.trim_end_matches(['[', ' ', '-', '–', '/', ':']))
+        };
+        let questions: Vec<&str> = alike.iter().map(question).collect();
         let questions = tell_apart(&questions, room.saturating_sub(width(&item) + 1));
         for (at, question) in alike.into_iter().zip(questions) {
             shown[at] =

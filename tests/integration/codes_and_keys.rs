@@ -177,3 +177,25 @@ fn the_frequencies_of_a_cross_table_are_weights() {
     let others = [typed, table("frequency", 48, Roles::new()), table("yield", 24, Roles::new())];
     assert_eq!(others.map(|table| table.columns().len()), [4; 3]);
 }
+
+#[test]
+#[cfg(feature = "report")]
+fn details_that_were_written_in_reach_neither() {
+    let written =
+        ["call Maria Zzyzx", "zzyzx@example.org", "I live at 12 Zzyzx Street", "zzyzx 555-123-4567"];
+    let usual: [&[&str]; 3] =
+        [&[""], &["TV", "Radio", "Web", "Post", "Friends"], &["a", "b", "c", "a;b", "b;c", "a;c"]];
+    for (usual, written) in
+        usual.into_iter().flat_map(|usual| [(usual, &written[..]), (usual, &written[..2])])
+    {
+        let cell = |row: usize| {
+            if row < 2 * written.len() - 1 { written[row / 2] } else { usual[row % usual.len()] }
+        };
+        let frame = read(&csv("age,hours,v", 200, |row| format!("{},{}", age_and_hours(row), cell(row))));
+        let table = Table::new(&frame, &Roles::new()).unwrap();
+        let model = Learner::new().components(2).fit(&table).unwrap();
+        let refit = Learner::new().refit(&model, &Table::for_model(&frame, &Roles::new(), &model).unwrap());
+        let saved = refit.unwrap().model.to_json() + &fabmix::Report::new(&model, &table).to_html().unwrap();
+        assert!(!saved.to_lowercase().contains("zzyzx"), "{usual:?}");
+    }
+}

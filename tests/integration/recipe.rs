@@ -99,3 +99,15 @@ fn a_refit_keeps_the_roles_and_hands_them_on() {
     let single_rows = read(&csv("age,hours", 150, age_and_hours));
     assert_eq!(Table::for_model(&single_rows, &Roles::new(), &model).unwrap().total_weight(), 150.0);
 }
+
+#[test]
+#[cfg(feature = "cli")]
+fn a_filled_table_has_one_decimal_mark() {
+    let (folder, run) = (tempfile::tempdir().unwrap(), crate::command_line::succeed);
+    let text = csv("age;hours", 50, |row| age_and_hours(row).replace(',', ",5;")) + "1.031,5;\n";
+    run(&folder, "fit - --components 1 --model m.json", &text);
+    run(&folder, "predict m.json - --impute filled.csv", &text);
+    let filled = Frame::read(folder.path().join("filled.csv")).unwrap();
+    assert_eq!(filled.column("age").unwrap().number(50), Some(1031.5));
+    assert!(filled.column("hours").unwrap().number(50).is_some());
+}

@@ -50,6 +50,10 @@ fn every_export_of_ticks_gives_the_fit_of_zeros_and_ones() {
         table("a,b,c,d", |row| boxes(row, ["", "x"])),
         table("a,b,c,d", |row| boxes(row, ["NA", "1"])),
         table("a,b,c,d", |row| boxes(row, ["", "Agree"])),
+        table("q,q/bike,q/bus,q/car,q/train", |row| match ticks(row).contains(&true) {
+            true => listed(row, OPTIONS, " ") + "," + &boxes(row, ["0", "1"]),
+            false => ",,,,".into(),
+        }),
         table("q", |row| {
             format!("\"[{}]\"", listed(row, ["'a'", "'b'", "'c'", "'d'"], ", ").trim_matches('"'))
         }),
@@ -114,6 +118,21 @@ fn blanks_are_no_answers_in_a_row_that_has_no_other() {
         if row < 20 { format!("{row},,") } else { format!("{row},{},{}", listed(row, OPTIONS, ";"), row % 2) }
     };
     assert_eq!(Table::new(&read(&csv("id,q,sex", 300, line)), &Roles::new()).unwrap().n_fitted_rows(), 280);
+    let has_any = |row| ticks(row).contains(&true);
+    let sparse: [&dyn Fn(usize) -> bool; 2] = [&|row| row % 15 == 0, &has_any];
+    for is_asked in sparse {
+        let line = |row| {
+            format!(
+                "{row},{},{}",
+                boxes(row, ["", "x"]),
+                if is_asked(row) { ["a", "b"][row % 2] } else { "" }
+            )
+        };
+        assert_eq!(
+            Table::new(&read(&csv("id,a,b,c,d,e", 300, line)), &Roles::new()).unwrap().n_fitted_rows(),
+            300
+        );
+    }
     let only_boxes = read(&csv("a,b,c,d", 300, |row| boxes(row, ["", "x"])));
     assert_eq!(Table::new(&only_boxes, &Roles::new()).unwrap().n_fitted_rows(), 300);
 }
@@ -127,7 +146,12 @@ fn outside_options_are_described_one_by_one() {
 
 #[test]
 fn a_scale_keeps_its_order() {
-    let scales: [&[&str]; 5] = [
+    let scales: [&[&str]; 10] = [
+        &["1 - Not at all", "2", "3", "4", "5 - Very"],
+        &["Disagree (2)", "Neutral (3)", "Agree (4)"],
+        &["<500", "500-1k", "1k-50k", "50-900k", "1M+"],
+        &["0-15 minutes", "30 minutes to 1 hour", "1-2 hours", "2+ hours"],
+        &["Never", "Less than once a month", "Monthly", "Weekly", "Daily"],
         &["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"],
         &["Never", "Sometimes", "Often", "Don't know"],
         &["Very unlikely", "Unlikely", "Likely"],

@@ -1,9 +1,9 @@
 //! `fabmix predict`: assign rows to a saved model's groups.
 
-use std::{collections::HashMap, io::Write, num::NonZeroUsize, path::PathBuf};
+use std::{borrow::Cow, collections::HashMap, io::Write, num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Frame, Model, spreadsheet_safe};
+use fabmix::{Frame, FrameColumn, Model, spreadsheet_safe};
 
 use crate::{Failure, assignments, files::Files, input::ReadArgs, output};
 
@@ -73,7 +73,7 @@ fn write_filled(out: &mut impl Write, model: &Model, frame: &Frame) -> Result<()
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(columns.iter().map(|column| spreadsheet_safe(column.name()).into_owned()))?;
     for row in 0..frame.n_rows() {
-        let mut cells: Vec<_> = columns.iter().map(|column| column.written(row)).collect();
+        let mut cells: Vec<_> = columns.iter().map(|column| with_point(*column, row)).collect();
         while let Some(fill) = fills.next_if(|fill| fill.row == row) {
             if let Some(column) = frame.column(fill.column.name()) {
                 cells[positions[column.name()]] = fill.value.into();
@@ -82,4 +82,15 @@ fn write_filled(out: &mut impl Write, model: &Model, frame: &Frame) -> Result<()
         writer.write_record(cells.iter().map(|cell| spreadsheet_safe(cell).into_owned()))?;
     }
     Ok(writer.flush()?)
+}
+
+/// A cell as it was written, unless it has a decimal comma or parted thousands. The filled ones beside it have a point.
+fn with_point(column: FrameColumn<'_>, row: usize) -> Cow<'_, str> {
+    let text = column.written(row);
+    let is_marked = text.contains(['.', ','])
+        && text.chars().all(|letter| letter.is_ascii_digit() || "-., ".contains(letter));
+    column
+        .number(row)
+        .filter(|&number| is_marked && text.parse() != Ok(number))
+        .map_or(text, |number| number.to_string().into())
 }

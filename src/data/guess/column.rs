@@ -1,7 +1,7 @@
 //! Decides the type of one column.
 
 use super::{
-    MOST_CATEGORIES, Reason, Weighted, is_personal, keys, labels,
+    MOST_CATEGORIES, Reason, Weighted, has_details, is_personal, keys, labels,
     levels::Levels,
     strays::{self, not_a_number},
 };
@@ -10,6 +10,7 @@ use crate::{
     data::{
         Coding, bit_strings,
         lexicon::{ANSWERS, fold},
+        ticks::is_tick,
         wording::{list, quote},
     },
     limits,
@@ -17,6 +18,10 @@ use crate::{
 };
 
 pub(crate) const GAP_LEVEL: &str = "(missing)";
+
+/// An answer in this many rows, or in this share of them, may have been written in.
+const WRITTEN_IN: f64 = 2.0;
+const RARE: f64 = 0.01;
 
 /// A column's coding, or why it has none.
 pub(super) type Verdict = std::result::Result<Coding, Reason>;
@@ -64,7 +69,7 @@ impl Guesser<'_> {
         if cells.has_many_numbers() && strays::is_all_numbers(cells)? {
             return labels::of_numbers(cells).map_or_else(|| self.gaussian(), |reason| Ok(Err(reason)));
         }
-        let levels = Levels::of(cells, false);
+        let mut levels = Levels::of(cells, false);
         if levels.levels.iter().any(|level| level.number.is_none()) {
             strays::check_notation(cells, &levels)?;
             if levels.len() > 2 {
@@ -76,6 +81,7 @@ impl Guesser<'_> {
                 self.notes.clear();
                 return Ok(Err(reason));
             }
+            self.drop_personal_answers(&mut levels);
             if levels.len() > MOST_CATEGORIES
                 && levels.mostly(|name| name.starts_with(|first: char| first.is_ascii_digit()))
             {
@@ -91,6 +97,16 @@ impl Guesser<'_> {
             return self.gaussian();
         }
         Ok(self.discrete(&levels, levels.names(), None))
+    }
+
+    /// A few respondents may have written a name or an address. Those answers are then no levels, and so are gaps.
+    fn drop_personal_answers(&mut self, levels: &mut Levels) {
+        let (n_levels, most) = (levels.len(), WRITTEN_IN.max(RARE * self.cells.total_weight));
+        levels.levels.retain(|level| level.weight > most || !has_details(&level.name));
+        self.notes.extend((levels.len() < n_levels).then(|| {
+            let name = quote(self.cells.column.name());
+            note!(Levels, format!("In {name}, rare answers that hold a name or an address are read as gaps."))
+        }));
     }
 
     fn force(&mut self, column_type: ColumnType, by_name: bool) -> Result<Verdict> {
@@ -156,6 +172,12 @@ impl Guesser<'_> {
                 Setting::GapsAsLevel.on(),
                 "."
             ));
+        }
+        if levels.has_gaps && matches!(&names[..], [one, other] if is_tick(one) && is_tick(other)) {
+            let (name, [no, yes]) =
+                (quote(self.cells.column.name()), [&names[0], &names[1]].map(|one| quote(one)));
+            let found = format!("In {name}, {no} is read as no, {yes} as yes and a blank as a gap; ");
+            self.notes.push(note!(Levels, found, "if both are ticks, write them alike."));
         }
         // A table that was sampled from a model spells its gap level out.
         let spelled = names.iter().position(|name| name == GAP_LEVEL);

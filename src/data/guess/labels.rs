@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{FrameColumn, limits};
 
+const FEW_REMARKS: f64 = 0.25;
 const MONTHS: &str = "january february march april may june july august september october november december";
 /// Whole numbers this large are keys, not amounts.
 const LONG_KEY: f64 = 1e17;
@@ -101,6 +102,14 @@ pub(super) fn of_text(cells: Weighted<'_>, levels: &Levels) -> Option<Reason> {
         return Some(Reason::Dates);
     }
     let n_levels = levels.len();
+    // Few rows have a remark, and hardly two the same.
+    let answered: f64 = levels.levels.iter().map(|level| level.weight).sum();
+    if n_levels > 1
+        && answered < (2.0 * n_levels as f64).min(FEW_REMARKS * cells.total_weight)
+        && levels.complete
+    {
+        return Some(Reason::FreeText);
+    }
     let is_too_varied = if !levels.complete || n_levels > limits::LEVELS {
         true
     } else if n_levels > MOST_CATEGORIES {

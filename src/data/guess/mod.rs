@@ -27,7 +27,7 @@ pub(crate) use self::{
     column::GAP_LEVEL,
     keys::{is_among, words_of},
     order::evened,
-    personal::is_personal,
+    personal::{has_details, is_personal},
     strays::not_a_number,
     weighted::check_filled,
 };
@@ -196,8 +196,11 @@ impl Plan {
         notes.extend(set_aside_determined(frame, &roles, weights.as_deref(), &mut verdicts));
 
         for ((verdict, &role), column) in verdicts.iter_mut().zip(&roles).zip(frame.columns()) {
-            let declared = column.declared().order.as_deref().filter(|_| !column.declared().is_labelled);
-            verdict.iter_mut().for_each(|coding| order::sort(coding, options.order_of(role).or(declared)));
+            let given = options.order_of(role);
+            // Levels whose order the file declares are in it already.
+            if given.is_some() || column.declared().order.is_none() {
+                verdict.iter_mut().for_each(|coding| order::sort(coding, given));
+            }
         }
 
         let truth = having(|role| role.truth).next().map(|column| column.name().to_owned());

@@ -1,11 +1,11 @@
 //! The order of a column's levels, where it has one.
 
-use super::scales::SCALES;
+use super::scales::{SCALES, band_start, rank};
 use crate::{
     Column, Error, Place, Result,
     data::{
         Coding,
-        lexicon::{answer, fold},
+        lexicon::{Lexicon, Value, answer, fold},
         wording::{list, quote},
     },
     message::Setting,
@@ -52,35 +52,16 @@ pub(super) fn sort(coding: &mut Coding, declared: Option<&[String]>) {
             .then(|| best.iter().map(|rank| rank.map_or(f64::MAX, |rank| rank as f64)).collect())
     };
     let in_bands = || {
-        let starts: Vec<Option<f64>> = keys.iter().map(|key| band_start(key)).collect();
+        let starts: Vec<Option<f64>> = levels.iter().map(|level| band_start(&fold(level))).collect();
         let n_placed = starts.iter().flatten().count();
-        (n_placed > 2
-            && n_placed + MOST_UNPLACED >= n_answers
-            && keys.iter().any(|key| open_end(key).is_some()))
-        .then(|| starts.iter().map(|start| start.unwrap_or(f64::MAX)).collect())
+        let has_words = levels.iter().any(|level| Lexicon::default().value(level) == Value::Text);
+        (has_words && n_placed > 2 && n_placed + MOST_UNPLACED >= n_answers)
+            .then(|| starts.iter().map(|start| start.unwrap_or(f64::MAX)).collect())
     };
     let Some(ranks) = as_declared().or_else(on_scale).or_else(in_bands) else { return };
     let mut ranked: Vec<(f64, String)> = ranks.into_iter().zip(levels.iter().cloned()).collect();
     ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
     levels.iter_mut().zip(ranked).for_each(|(level, (_, name))| *level = name);
-}
-
-fn rank(scale: &[&str], key: &str) -> Option<usize> {
-    scale.iter().position(|words| words.split('|').any(|word| word == key))
-}
-
-/// -1 for a band such as `under 18`, and 1 for `over 65`.
-fn open_end(key: &str) -> Option<f64> {
-    let begins = |words: &[&str]| words.iter().any(|word| key.starts_with(word));
-    let below = begins(&["under ", "less than ", "below ", "fewer than ", "up to ", "<"]).then_some(-1.0);
-    below.or(begins(&["over ", "more than ", "above ", ">"]).then_some(1.0))
-}
-
-/// Where a band such as `$25,000 to $49,999` lies among the others.
-fn band_start(key: &str) -> Option<f64> {
-    let is_digit = |letter: char| letter.is_ascii_digit();
-    let digits = key[key.find(is_digit)?..].split(|letter| !is_digit(letter) && letter != ',').next()?;
-    Some(digits.replace(',', "").parse::<f64>().ok()? + 0.5 * open_end(key).unwrap_or(0.0))
 }
 
 /// The level that a covariate's others are compared with: the first that was `declared`, or else the column's first.

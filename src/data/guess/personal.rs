@@ -116,34 +116,54 @@ fn holds_names(column: FrameColumn<'_>) -> bool {
 }
 
 fn holds_addresses(column: FrameColumn<'_>) -> bool {
-    let is_email = |cell: &str| {
-        cell.split([' ', ',', ';']).filter_map(|word| word.split_once('@')).any(|(user, host)| {
-            !user.is_empty() && host.contains('.') && host.starts_with(char::is_alphanumeric)
-        })
-    };
-    let is_street = |cell: &str| {
-        let words = words_of(cell);
-        let is_kind = |word: &String| {
-            (words.len() > 1 && is_among(word, STREETS))
-                || STREET_ENDINGS.iter().any(|end| word.ends_with(end))
-        };
-        // A number that stands alone is a house's, unlike that of `4-wheel drive` or `1st place`.
-        let is_house = |word: &str| word.trim_end_matches(['a', 'b', 'A', 'B']).parse::<u32>().is_ok();
-        cell.split([' ', ',']).any(is_house) && cell.contains(char::is_uppercase) && words.iter().any(is_kind)
-    };
-    let is_phone = |cell: &str| {
-        let groups = cell.split([' ', '-', '(', ')']).filter(|group| !group.is_empty()).count();
-        let is_dialled =
-            cell.starts_with(['+', '(', '0']) || (groups == 3 && cell.len() == "555-555-5555".len());
-        is_dialled
-            && cell.chars().all(|letter| letter.is_ascii_digit() || "+() -".contains(letter))
-            && (10..=15).contains(&cell.bytes().filter(u8::is_ascii_digit).count())
-    };
     let is_online = |cell: &str| {
         cell.parse::<std::net::IpAddr>().is_ok()
             || cell.strip_prefix('@').is_some_and(|handle| !handle.contains(' '))
     };
     // A few e-mail addresses among other answers are as private as many.
-    share(column, is_email) > KNOWN_NAMES
-        || mostly(column, |cell| is_street(cell) || is_phone(cell) || is_online(cell))
+    share(column, has_email) > KNOWN_NAMES
+        || mostly(column, |cell| has_street(cell) || is_phone(cell) || is_online(cell))
+}
+
+/// Whether something that a respondent wrote has a name or an address in it.
+pub(crate) fn has_details(cell: &str) -> bool {
+    let words: Vec<&str> =
+        cell.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let is_name = |pair: &[&str]| {
+        let [first, second] = [pair[0], pair[1]].map(str::to_lowercase);
+        let is_full = pair.iter().all(|word| word.starts_with(char::is_uppercase));
+        match (is_among(&first, GIVEN_NAMES) || is_among(&first, TITLES), is_among(&second, SURNAMES)) {
+            (true, true) => true,
+            (is_given, is_surname) => is_full && (is_given || is_surname),
+        }
+    };
+    let mut numbers = cell.split(|letter| !is_dialled(letter)).map(str::trim);
+    has_email(cell) || has_street(cell) || numbers.any(is_phone) || words.windows(2).any(is_name)
+}
+
+fn has_email(cell: &str) -> bool {
+    let mut parts = cell.split([' ', ',', ';']).filter_map(|word| word.split_once('@'));
+    parts
+        .any(|(user, host)| !user.is_empty() && host.contains('.') && host.starts_with(char::is_alphanumeric))
+}
+
+fn has_street(cell: &str) -> bool {
+    let words = words_of(cell);
+    let is_kind = |word: &String| {
+        (words.len() > 1 && is_among(word, STREETS)) || STREET_ENDINGS.iter().any(|end| word.ends_with(end))
+    };
+    // A number that stands alone is a house's, unlike that of `4-wheel drive` or `1st place`.
+    let is_house = |word: &str| word.trim_end_matches(['a', 'b', 'A', 'B']).parse::<u32>().is_ok();
+    cell.split([' ', ',']).any(is_house) && cell.contains(char::is_uppercase) && words.iter().any(is_kind)
+}
+
+fn is_dialled(letter: char) -> bool {
+    letter.is_ascii_digit() || "+() -".contains(letter)
+}
+
+fn is_phone(cell: &str) -> bool {
+    let groups = cell.split([' ', '-', '(', ')']).filter(|group| !group.is_empty()).count();
+    (cell.starts_with(['+', '(', '0']) || (groups == 3 && cell.len() == "555-555-5555".len()))
+        && cell.chars().all(is_dialled)
+        && (10..=15).contains(&cell.bytes().filter(u8::is_ascii_digit).count())
 }

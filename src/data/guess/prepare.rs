@@ -41,12 +41,17 @@ impl Plan {
             (role.is_fitted() || role.described || role.covariate) && role.distribution.is_none()
         };
         recipe.boxes.extend(ticks::find_boxes(&frame, is_open, options.gaps_as_level));
+        let twins = ticks::twins_with_blanks(&frame, &recipe.splits);
+        recipe
+            .boxes
+            .extend(twins.into_iter().filter(|name| !recipe.boxes.contains(name)).collect::<Vec<_>>());
         let plan = Self::without_codes(ticks::blanks_as_zeros(frame, &recipe.boxes), &mut recipe, |frame| {
             Self::guess(frame, options, empty, true)
         })?;
         if plan.columns.is_empty() {
             return Err(plan.nothing_to_fit());
         }
+        recipe.ticks_need_answers |= ticks::others_show_respondents(&plan.frame, &plan.columns);
         let mut plan = plan.keeping(recipe, options)?;
         let Recipe { splits, boxes, .. } = &**plan.frame.recipe();
         let notes = splits.iter().filter_map(|split| split.note(&plan.frame)).collect();
@@ -123,7 +128,7 @@ impl Plan {
         recipe.orders =
             ordered.filter_map(|(name, &role)| Some((name, options.order_of(role)?.to_vec()))).collect();
 
-        let frame = ticks::without_ticks_in_empty_rows(&self.frame, &self.columns).unwrap_or(self.frame);
+        let frame = recipe.rows(self.frame, &self.columns);
         Ok(Self { frame: frame.with_recipe(Arc::new(recipe)), ..self })
     }
 }

@@ -1,5 +1,7 @@
 //! The answer scales whose order is known.
 
+use super::keys::{is_among, words_of};
+
 /// Common English scales, from low to high. Words that share a place are parted by `|`.
 pub(super) const SCALES: [&[&str]; 9] = [
     &[
@@ -29,7 +31,21 @@ pub(super) const SCALES: [&[&str]; 9] = [
         "almost always|nearly always|nearly every day",
         "always|all of the time|all the time",
     ],
-    &["never", "yearly|annually", "quarterly", "monthly", "weekly", "daily"],
+    &[
+        "never",
+        "less than once a year",
+        "yearly|annually|once a year",
+        "less often|less than monthly|less than once a month",
+        "a few times a year|several times a year|quarterly",
+        "monthly|once a month",
+        "a few times a month|several times a month",
+        "less than once a week",
+        "weekly|once a week",
+        "a few times a week|several times a week",
+        "most days|almost daily",
+        "daily|every day|once a day|daily or almost daily",
+        "several times a day",
+    ],
     &[
         "very poor|very bad|terrible",
         "poor|bad",
@@ -86,3 +102,51 @@ pub(super) const SCALES: [&[&str]; 9] = [
         "extremely important",
     ],
 ];
+
+/// How a band that has no lower end begins, and one that has no upper end.
+const BELOW: [&str; 7] = ["under ", "less than ", "below ", "fewer than ", "up to ", "<", "≤"];
+const ABOVE: [&str; 5] = ["over ", "more than ", "above ", ">", "≥"];
+const UNITS: [(&str, f64); 11] = [
+    ("k thousand", 1e3),
+    ("m million", 1e6),
+    ("bn billion", 1e9),
+    ("sec second", 1.0),
+    ("min minute", 60.0),
+    ("h hr hour", 3600.0),
+    ("day", 86_400.0),
+    ("week", 604_800.0),
+    ("month", 2.63e6),
+    ("yr year", 3.156e7),
+    ("decade", 3.156e8),
+];
+
+/// A level's place on a scale. It may have its code after it, as `agree (4)` has.
+pub(super) fn rank(scale: &[&str], key: &str) -> Option<usize> {
+    let is_code = |code: &str| code.trim_end_matches(')').parse::<i32>().is_ok();
+    let key = key.rsplit_once(" (").filter(|(_, code)| is_code(code)).map_or(key, |(words, _)| words);
+    scale.iter().position(|words| words.split('|').any(|word| word == key))
+}
+
+/// Where a level such as `2 - rarely`, `under 18`, `$25k-$50k` or `1-2 hours` lies among the others.
+pub(super) fn band_start(level: &str) -> Option<f64> {
+    let after = |words: &[&str]| words.iter().find_map(|word| level.strip_prefix(word));
+    let (rest, side) = after(&BELOW)
+        .map(|rest| (rest, -1.0))
+        .or(after(&ABOVE).map(|rest| (rest, 1.0)))
+        .unwrap_or((level, 0.0));
+    let rest = rest.trim_start_matches(['=', ' ', '$', '€', '£', '¥', '₹']);
+    let is_of_number = |&(at, letter): &(usize, char)| {
+        letter.is_ascii_digit() || ".,".contains(letter) || (at, letter) == (0, '-')
+    };
+    let (digits, rest) = rest.split_at(rest.char_indices().take_while(is_of_number).count());
+    let number: f64 = digits.replace(',', "").parse().ok()?;
+    // The first unit is this number's, as in `30 minutes to 1 hour`. In `$500 to $1k` it has none.
+    let word = words_of(rest).into_iter().find(|word| !is_among(word, "to or and")).unwrap_or_default();
+    let unit =
+        UNITS.iter().find(|unit| is_among(word.trim_end_matches('s'), unit.0)).map_or(1.0, |unit| unit.1);
+    let end =
+        rest.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
+    let is_ends_alone = !rest.trim_start().starts_with(&word) && end.is_some_and(|end| end < number);
+    let start = if is_ends_alone { number } else { number * unit };
+    Some(start + side * 1e-9 * start.abs().max(1.0))
+}

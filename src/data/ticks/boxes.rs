@@ -16,6 +16,12 @@ const TICKS: [&str; 10] = ["x", "✓", "✔", "☑", "✅", "ticked", "checked",
 const FEWEST_BLANKS: f64 = 0.2;
 /// A tick may be written as the number of its option. A larger one is a measurement that few rows have.
 const MOST_OPTIONS: f64 = 40.0;
+/// If so few tick just one box, hardly anyone who is asked ticks none.
+const FEW_SINGLE_TICKS: f64 = 0.05;
+
+pub(in crate::data) fn is_tick(text: &str) -> bool {
+    TICKS.contains(&fold(text).as_str())
+}
 
 /// Whether a cell is empty, or spelled as programs write an empty one. A missing code is not.
 pub(super) fn is_blank(word: &Word) -> bool {
@@ -52,16 +58,16 @@ pub(in crate::data) fn find_boxes(
         let n_blank = (0..column.n_rows()).filter(|&row| column.value(row) == Value::Gap).count();
         n_blank as f64 >= FEWEST_BLANKS * column.n_rows() as f64
     };
-    let is_tick = |column: FrameColumn<'_>, text: &str| {
+    let says_so = |column: FrameColumn<'_>, text: &str| {
         let text = fold(text);
         let is_option = text.chars().count() > 2 && fold(column.name()).contains(&text);
-        TICKS.contains(&text.as_str()) || (is_option && is_often_blank(column))
+        is_tick(&text) || (is_option && is_often_blank(column))
     };
     let runs = answers.chunk_by(|one, next| one.1.is_some() && next.1.is_some());
     let are_boxes = |run: &&[(FrameColumn<'_>, Option<&str>)]| {
         run.iter().any(|&(column, text)| {
             text.is_some_and(|text| {
-                all_are || is_tick(column, text) || (run.len() > 1 && is_often_blank(column))
+                all_are || says_so(column, text) || (run.len() > 1 && is_often_blank(column))
             })
         })
     };
@@ -87,30 +93,61 @@ pub(in crate::data) fn blanks_as_zeros(mut frame: Frame, names: &[String]) -> Fr
     frame
 }
 
+/// The positions of the fitted columns whose zeros were blanks, and of the others.
+struct Questions<'a> {
+    frame: &'a Frame,
+    ticks: Vec<usize>,
+    others: Vec<usize>,
+}
+
+impl<'a> Questions<'a> {
+    /// `None` unless there are both, and the others can have gaps.
+    fn new(frame: &'a Frame, columns: &[Column]) -> Option<Self> {
+        let is_tick = |index: &usize| frame.column_at(*index).declared().is_tick;
+        (0..frame.names().len()).find(is_tick)?;
+        let (ticks, others): (Vec<_>, Vec<_>) =
+            match_columns(columns, frame).into_iter().flatten().partition(is_tick);
+        let can_be_empty =
+            !(ticks.is_empty() || others.is_empty() || columns.iter().any(Column::has_gap_level));
+        can_be_empty.then_some(Self { frame, ticks, others })
+    }
+
+    fn n_ticked(&self, row: usize) -> usize {
+        let is_ticked = |&&index: &&usize| {
+            !matches!(self.frame.column_at(index).value(row), Value::Gap | Value::Number(0.0))
+        };
+        self.ticks.iter().filter(is_ticked).count()
+    }
+
+    fn has_other(&self, row: usize) -> bool {
+        self.others.iter().any(|&index| self.frame.column_at(index).value(row) != Value::Gap)
+    }
+}
+
+/// Whether the other columns show who was asked. They do not if few answer them, as with `Other (please specify)`, or if
+/// only those are asked who ticked something.
+pub(in crate::data) fn others_show_respondents(frame: &Frame, columns: &[Column]) -> bool {
+    let Some(questions) = Questions::new(frame, columns) else { return false };
+    // By whether a row has another answer, and then by none, one or more ticks.
+    let mut rows = [[0.0; 3]; 2];
+    (0..frame.n_rows())
+        .for_each(|row| rows[usize::from(questions.has_other(row))][questions.n_ticked(row).min(2)] += 1.0);
+    let [[_, one_alone, more_alone], [none, one, more]] = rows;
+    one + more > one_alone + more_alone && (none > 0.0 || one < FEW_SINGLE_TICKS * more)
+}
+
 /// Someone who answered nothing else did not see the boxes either, so there a blank stays a gap.
-pub(in crate::data) fn without_ticks_in_empty_rows(frame: &Frame, columns: &[Column]) -> Option<Frame> {
-    if !frame.columns().any(|column| column.declared().is_tick) {
-        return None;
-    }
-    let (ticks, others): (Vec<_>, Vec<_>) = (match_columns(columns, frame).into_iter().zip(columns))
-        .filter_map(|(index, column)| Some((index?, column)))
-        .partition(|&(index, _)| frame.column_at(index).declared().is_tick);
-    if others.is_empty() || others.iter().any(|(_, column)| column.has_gap_level()) {
-        return None;
-    }
-    let value = |&(index, _): &(usize, _), row| frame.column_at(index).value(row);
-    let is_empty = |row| {
-        others.iter().all(|other| value(other, row) == Value::Gap)
-            && ticks.iter().all(|tick| matches!(value(tick, row), Value::Gap | Value::Number(0.0)))
-    };
+pub(in crate::data) fn without_ticks_in_empty_rows(frame: Frame, columns: &[Column]) -> Frame {
+    let Some(questions) = Questions::new(&frame, columns) else { return frame };
+    let is_empty = |row| !questions.has_other(row) && questions.n_ticked(row) == 0;
     let empty: Vec<bool> = (0..frame.n_rows()).map(is_empty).collect();
-    let mut changed = empty.contains(&true).then(|| frame.clone())?;
-    for (index, _) in ticks {
+    let mut changed = frame.clone();
+    for &index in questions.ticks.iter().filter(|_| empty.contains(&true)) {
         let mut coded = frame.column_at(index).coded(usize::MAX).into_owned();
         let code = |(row, &is_empty)| if is_empty { coded.words.len() } else { coded.codes.get(row) };
         coded.codes = empty.iter().enumerate().map(code).collect();
         coded.words.push(Word { text: "".into(), value: Value::Gap });
         changed.replace(index, Cells::Coded(coded));
     }
-    Some(changed)
+    changed
 }

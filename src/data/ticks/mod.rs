@@ -5,7 +5,10 @@ mod numbers;
 mod options;
 mod split;
 
-pub(super) use boxes::{blanks_as_zeros, box_note, find_boxes, is_box, without_ticks_in_empty_rows};
+pub(super) use boxes::{
+    blanks_as_zeros, box_note, find_boxes, is_box, is_tick, others_show_respondents,
+    without_ticks_in_empty_rows,
+};
 pub(super) use numbers::{are_lists, could_be_lists, holds_lists};
 pub(crate) use split::Split;
-pub(super) use split::{find_splits, split};
+pub(super) use split::{find_splits, split, twins_with_blanks};

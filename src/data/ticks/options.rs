@@ -2,7 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::data::lexicon::{fold, natural_order, normalise};
+use crate::data::{
+    guess::has_details,
+    lexicon::{fold, natural_order, normalise},
+};
 
 /// If more options than this are in one row each, respondents wrote them in.
 const FEW_WRITTEN_IN: usize = 2;
@@ -29,6 +32,7 @@ pub(super) fn pieces(cell: &str, separator: char) -> impl Iterator<Item = &str> 
 struct Piece {
     text: String,
     n_rows: usize,
+    is_written_in: bool,
     /// The pieces that come just before and just after it, with `None` for the end of a cell.
     before: HashSet<Option<usize>>,
     after: HashSet<Option<usize>>,
@@ -40,7 +44,6 @@ pub(super) struct Lists {
     pieces: Vec<Piece>,
     /// Each distinct cell as positions in `pieces`, with its number of rows.
     cells: Vec<(Vec<usize>, usize)>,
-    has_write_ins: bool,
 }
 
 impl Lists {
@@ -52,7 +55,7 @@ impl Lists {
             let position = |text: &str| {
                 *known.entry(fold(text)).or_insert_with(|| {
                     let (before, after) = Default::default();
-                    all.push(Piece { text: normalise(text), n_rows: 0, before, after });
+                    all.push(Piece { text: normalise(text), n_rows: 0, is_written_in: false, before, after });
                     all.len() - 1
                 })
             };
@@ -64,17 +67,21 @@ impl Lists {
             }
             lists.push((list, n_rows));
         }
-        let is_written_in = |piece: &&Piece| piece.n_rows == 1 && !is_number(&piece.text);
-        let has_write_ins = all.iter().filter(is_written_in).count() > FEW_WRITTEN_IN;
-        Self { separator, pieces: all, cells: lists, has_write_ins }
+        let is_lone = |piece: &Piece| piece.n_rows == 1 && !is_number(&piece.text);
+        let are_lone_written_in = all.iter().filter(|piece| is_lone(piece)).count() > FEW_WRITTEN_IN;
+        for piece in &mut all {
+            piece.is_written_in = (are_lone_written_in && is_lone(piece))
+                || (piece.n_rows <= FEW_WRITTEN_IN && has_details(&piece.text));
+        }
+        Self { separator, pieces: all, cells: lists }
     }
 
     pub fn has_write_ins(&self) -> bool {
-        self.has_write_ins
+        self.pieces.iter().any(|piece| piece.is_written_in)
     }
 
     fn is_written_in(&self, piece: usize) -> bool {
-        self.has_write_ins && self.pieces[piece].n_rows == 1 && !is_number(&self.pieces[piece].text)
+        self.pieces[piece].is_written_in
     }
 
     /// The piece that is never seen apart from this one. An option may hold a comma or a space, as
@@ -82,8 +89,11 @@ impl Lists {
     fn continuation(&self, piece: usize) -> Option<usize> {
         let Piece { text, after, .. } = &self.pieces[piece];
         let next = after.iter().next().copied().flatten().filter(|_| after.len() == 1)?;
-        (matches!(self.separator, ',' | ' ') && !is_number(text) && self.pieces[next].before.len() == 1)
-            .then_some(next)
+        (matches!(self.separator, ',' | ' ')
+            && !is_number(text)
+            && self.pieces[next].before.len() == 1
+            && !self.is_written_in(next))
+        .then_some(next)
     }
 
     fn begins_option(&self, piece: usize) -> bool {
@@ -142,7 +152,7 @@ impl Lists {
     fn are_names(&self) -> bool {
         let is_name =
             |text: &str| text.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
-        !self.has_write_ins
+        !self.has_write_ins()
             && self.cells.iter().any(|(list, _)| list.len() > 2)
             && self.pieces.iter().all(|piece| is_name(&piece.text))
     }

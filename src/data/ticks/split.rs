@@ -194,6 +194,28 @@ impl Split {
     }
 }
 
+/// The columns that an export has for the options of its lists, if it leaves them blank where a list is empty.
+pub(in crate::data) fn twins_with_blanks(frame: &Frame, splits: &[Split]) -> Vec<String> {
+    let twins = |split: &Split| -> Vec<FrameColumn<'_>> {
+        if split.parts.is_empty() {
+            let later = frame.columns().skip_while(|column| column.name() != split.column).skip(1);
+            return later
+                .take_while(|column| {
+                    column.name().starts_with(&split.column) && ticked_rows(*column).is_some()
+                })
+                .collect();
+        }
+        split
+            .parts
+            .iter()
+            .filter_map(|part| frame.column(&part.1))
+            .filter(|part| !part.declared().is_tick)
+            .collect()
+    };
+    let has_blanks = |column: &FrameColumn<'_>| column.coded(JUDGED).words.iter().any(is_blank);
+    splits.iter().flat_map(twins).filter(has_blanks).map(|column| column.name().to_owned()).collect()
+}
+
 /// Puts the parts that a frame lacks after their column, which stays for other uses.
 pub(in crate::data) fn split(frame: Frame, splits: &[Split]) -> Result<Frame> {
     let (mut parts, mut notes) = (HashMap::default(), Vec::new());

@@ -51,6 +51,7 @@ pub struct Recipe {
     pub binarises: bool,
     pub splits: Vec<Split>,
     pub boxes: Vec<String>,
+    pub ticks_need_answers: bool,
     pub weights: Option<String>,
     pub truth: Option<String>,
     pub described: Vec<(String, Option<String>)>,
