@@ -1,6 +1,6 @@
 //! Numbers and words that are no measurements: codes for gaps, keys, names and addresses.
 
-use fabmix::{ColumnType, Frame, Learner, Roles, Table};
+use fabmix::{ColumnType, Frame, Roles, Table};
 
 use crate::common::{age_and_hours, csv, fitted_names, read};
 
@@ -157,7 +157,7 @@ fn names_and_addresses_reach_neither_the_model_nor_the_report() {
             let line = |row| format!("{},\"{}\"", age_and_hours(row), cell(row / repeats));
             let table =
                 Table::new(&read(&csv(&format!("age,hours,{name}"), 100, line)), &Roles::new()).unwrap();
-            let model = Learner::new().components(2).fit(&table).unwrap();
+            let model = fabmix::Learner::new().components(2).fit(&table).unwrap();
             let saved = model.to_json() + &fabmix::Report::new(&model, &table).to_html().unwrap();
             assert!(!saved.to_lowercase().contains("zzyzx"), "{name}: {}", cell(0));
             assert_eq!(table.identifiers(), [name]);
@@ -193,8 +193,9 @@ fn details_that_were_written_in_reach_neither() {
         };
         let frame = read(&csv("age,hours,v", 200, |row| format!("{},{}", age_and_hours(row), cell(row))));
         let table = Table::new(&frame, &Roles::new()).unwrap();
-        let model = Learner::new().components(2).fit(&table).unwrap();
-        let refit = Learner::new().refit(&model, &Table::for_model(&frame, &Roles::new(), &model).unwrap());
+        let model = fabmix::Learner::new().components(2).fit(&table).unwrap();
+        let refit =
+            fabmix::Learner::new().refit(&model, &Table::for_model(&frame, &Roles::new(), &model).unwrap());
         let saved = refit.unwrap().model.to_json() + &fabmix::Report::new(&model, &table).to_html().unwrap();
         assert!(!saved.to_lowercase().contains("zzyzx"), "{usual:?}");
     }

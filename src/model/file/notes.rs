@@ -39,8 +39,10 @@ fn leading_remedy(text: &str) -> Option<Remedy> {
         Some(Remedy::set_type(value(Setting::ColumnType)?.strip_suffix(&format!("={kind}"))?, kind))
     });
     let roles = [Setting::Weights, Setting::SamplingWeights, Setting::Truth, Setting::Id].map(|role| {
-        // The note ends with its remedy. Format 1 did not quote a name with spaces, which then stays text.
-        Some(role.to(value(role)?)).filter(|remedy| text.len() == remedy.to_string().len() + 1)
+        // The remedy ends its note, or confirms a guess. Format 1 did not quote a name with spaces, which then stays text.
+        let remedy = role.to(value(role)?);
+        let rest = text.get(remedy.to_string().len()..)?;
+        (rest.len() == 1 || rest.starts_with(" confirms")).then_some(remedy)
     });
     let codes =
         value(Setting::Missing).filter(|codes| codes.contains('=')).map(|codes| Setting::Missing.to(codes));
@@ -48,6 +50,7 @@ fn leading_remedy(text: &str) -> Option<Remedy> {
         Remedy::Take(Step::MakeGap),
         Remedy::Take(Step::FitIdentifier),
         Setting::GapsAsLevel.on(),
+        Setting::KeepCodes.on(),
         Setting::Tolerance.to(0),
     ];
     let named = [Setting::ColumnType, Setting::MaxComponents, Setting::MaxIter, Setting::Tolerance];
