@@ -129,6 +129,11 @@ fn answers_with_names_like_keys_are_fitted() {
         assert!(is_fitted(name, |row| (100 + row * 31 % 211).to_string()), "{name}");
     }
     assert!(is_fitted("revenue", |row| (4_000_000_000 + row * row * 7919).to_string()));
+    assert!(is_fitted("population", |row| (1000 + 5 * row + row % 4).to_string()));
+    let county = |row: usize| if row == 0 { "Santa Maria Valley".into() } else { format!("c{}", row % 20) };
+    let counties =
+        read(&csv("county,age,hours", 300, |row| format!("{},{}", county(row), age_and_hours(row))));
+    assert_eq!(Table::new(&counties, &Roles::new()).unwrap().columns()[0].levels().len(), 21);
     let levels = ["Sales Manager", "Data Scientist", "New York", "4 wheel drive", "Sri Lanka"];
     for name in ["name", "product_name", "job"] {
         assert!(is_fitted(name, |row| levels[row % 5].to_lowercase()), "{name}");

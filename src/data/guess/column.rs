@@ -3,6 +3,7 @@
 use super::{
     MOST_CATEGORIES, Reason, Weighted, has_details, is_personal, keys, labels,
     levels::Levels,
+    personal,
     strays::{self, not_a_number},
 };
 use crate::{
@@ -102,7 +103,10 @@ impl Guesser<'_> {
     /// A few respondents may have written a name or an address. Those answers are then no levels, and so are gaps.
     fn drop_personal_answers(&mut self, levels: &mut Levels) {
         let (n_levels, most) = (levels.len(), WRITTEN_IN.max(RARE * self.cells.total_weight));
-        levels.levels.retain(|level| level.weight > most || !has_details(&level.name));
+        // Among many levels, such as counties or brands, some are named after people.
+        let n_usual = levels.levels.iter().filter(|level| level.weight > WRITTEN_IN).count();
+        let is_personal = if n_usual <= MOST_CATEGORIES { has_details } else { personal::has_address };
+        levels.levels.retain(|level| level.weight > most || !is_personal(&level.name));
         self.notes.extend((levels.len() < n_levels).then(|| {
             let name = quote(self.cells.column.name());
             note!(Levels, format!("In {name}, rare answers that hold a name or an address are read as gaps."))

@@ -110,12 +110,14 @@ fn has_one_length(cells: Weighted<'_>, fewest_digits: f64) -> bool {
         && round() < 0.5 * cells.total_weight
 }
 
-/// Whether whole numbers are keys under any name but an amount's. Measurements with a large offset lie close together.
+/// Whether whole numbers are long enough to be keys under any name. Measurements with a large offset lie close together.
 pub(super) fn is_long_key(cells: Weighted<'_>) -> bool {
     let (low, high) = cells.range();
-    high - low > 1e5
-        && has_one_length(cells, KEY_DIGITS)
-        && !words_of(cells.column.name()).iter().any(|word| is_among(word, AMOUNTS))
+    high - low > 1e5 && has_one_length(cells, KEY_DIGITS)
+}
+
+pub(super) fn is_named_as_amount(column: FrameColumn<'_>) -> bool {
+    words_of(column.name()).iter().any(|word| is_among(word, AMOUNTS))
 }
 
 /// Whether a column holds postcodes or phone numbers, by its name and the length of its cells.

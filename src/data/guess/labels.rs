@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     MOST_CATEGORIES, Reason, Weighted,
-    keys::{is_long_key, words_of},
+    keys::{is_long_key, is_named_as_amount, words_of},
     levels::{Levels, is_zero_padded},
 };
 use crate::{FrameColumn, limits};
@@ -39,8 +39,7 @@ pub(super) fn of_numbers(cells: Weighted<'_>) -> Option<Reason> {
         !all_within(0.0..32.0) || is_padded(3) || names_its_rows(cells)
     } else {
         all_within(LONG_KEY..1e20)
-            || is_long_key(cells)
-            || rises_evenly(cells)
+            || (!is_named_as_amount(column) && (is_long_key(cells) || rises_evenly(cells)))
             || (is_counter(column) && names_its_rows(cells))
     };
     (is_key && !cells.is_needed).then_some(Reason::Identifier)

@@ -137,8 +137,12 @@ pub(crate) fn has_details(cell: &str) -> bool {
             (is_given, is_surname) => is_full && (is_given || is_surname),
         }
     };
+    has_address(cell) || words.windows(2).any(is_name)
+}
+
+pub(super) fn has_address(cell: &str) -> bool {
     let mut numbers = cell.split(|letter| !is_dialled(letter)).map(str::trim);
-    has_email(cell) || has_street(cell) || numbers.any(is_phone) || words.windows(2).any(is_name)
+    has_email(cell) || has_street(cell) || numbers.any(is_phone)
 }
 
 fn has_email(cell: &str) -> bool {
