@@ -12,6 +12,11 @@ pub(crate) fn quote(text: &str) -> String {
     quoted + "`"
 }
 
+/// As [`quote`], for a line that someone wrote around a table. Notes are saved, so one with a name or an address is left out.
+pub(crate) fn quote_remark(text: &str) -> String {
+    quote(if super::guess::has_details(text) { "…" } else { text })
+}
+
 /// The first few names, quoted, and how many more there are.
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
     let first: Vec<&str> = names.iter().take(LONGEST_LIST).map(AsRef::as_ref).collect();

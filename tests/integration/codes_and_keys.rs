@@ -205,3 +205,12 @@ fn details_that_were_written_in_reach_neither() {
         assert!(!saved.to_lowercase().contains("zzyzx"), "{usual:?}");
     }
 }
+
+#[test]
+fn notes_on_a_title_and_a_footnote_quote_no_details() {
+    let table = csv("age,hours", 50, age_and_hours);
+    let frame =
+        read(&format!("Prepared by Maria Zzyzx\n\n{table}\nQuestions to zzyzx@example.org please,\n"));
+    assert_eq!((frame.n_rows(), frame.notes().len()), (50, 2));
+    assert!(!frame.notes().concat().to_lowercase().contains("zzyzx"), "{:?}", frame.notes());
+}

@@ -11,7 +11,7 @@ use crate::{
         bit_strings,
         frame::INDEX_NAME,
         lexicon::{Lexicon, Value, answer, normalise},
-        wording::{list, quote},
+        wording::{list, quote, quote_remark},
     },
     message::{Note, Setting},
 };
@@ -218,7 +218,7 @@ impl Top<'_> {
 
     fn title_note(&self, start: usize) -> Option<Note> {
         let (line, top) = (self.records[start].line, &self.records[0]);
-        let title = quote(top.cell(top.filled().next().unwrap_or(0)));
+        let title = quote_remark(top.cell(top.filled().next().unwrap_or(0)));
         let found = format!("The lines above line {line} ({title}) are taken for a title; ");
         (start > 0).then(|| note!(Header, found, Setting::Skip, " sets how many to skip."))
     }

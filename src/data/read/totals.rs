@@ -4,7 +4,7 @@ use crate::{
     Frame, FrameColumn,
     data::{
         lexicon::{Value, fold},
-        wording::quote,
+        wording::quote_remark,
     },
 };
 
@@ -37,7 +37,7 @@ fn without_footnotes(frame: Frame) -> Frame {
         format!(
             "{}{} is taken for a footnote, and the table ends above it.",
             frame.place(first),
-            quote(&text)
+            quote_remark(&text)
         )
     );
     let end = (0..first).rfind(|&row| !is_empty(row)).map_or(0, |last| last + 1);
