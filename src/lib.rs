@@ -56,6 +56,9 @@ mod predict;
 mod recode;
 #[cfg(feature = "report")]
 mod report;
+#[cfg(feature = "screen")]
+#[doc(hidden)]
+pub mod screen;
 pub mod sheet;
 mod staged;
 mod standard_errors;

@@ -76,6 +76,7 @@ fn clause(step: Step) -> Option<&'static str> {
         Step::SaveAgain => "fit and save again",
         Step::SaveModel => "FABMixture.save",
         Step::SaveEstimates => "group_estimates_.to_csv(path)",
+        Step::ListAll => "summary()",
         Step::CrossValidate => "fabmix.compare(X, folds=5)",
         Step::ReportComparison => "report(X, compare=True)",
         Step::CheckHeadings

@@ -178,6 +178,16 @@ impl Comparison {
         self.by_sample.as_ref().or(self.richer.as_ref().map(|richer| &richer.model)).unwrap_or(&self.model)
     }
 
+    /// The same comparison, with its models [numbered from 1](Model::numbered_from_one).
+    #[doc(hidden)]
+    pub fn numbered_from_one(self) -> Self {
+        let model = self.model.numbered_from_one();
+        let richer = self.richer.map(|richer| Richer { model: richer.model.numbered_from_one(), ..richer });
+        let by_sample = self.by_sample.map(Model::numbered_from_one);
+        let notes = self.notes.iter().map(|note| note.renumbered(|group| model.number(group))).collect();
+        Self { model, richer, by_sample, notes, ..self }
+    }
+
     /// Counts every fit's [`CountFit::dependent_pairs`] anew. They start as those of a bounded search.
     pub fn count_dependent_pairs(&mut self, table: &Table, scope: PairScope) -> Result<()> {
         let search = PairSearch::new(&self.model, table, scope)?;

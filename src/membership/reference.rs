@@ -39,12 +39,16 @@ impl Model {
             }
         };
         let (group, names) = (group.to_string(), self.group_names());
-        let numbered = || group.trim().parse().ok().filter(|&number| number < names.len());
+        let numbered = || (0..names.len()).find(|&index| group.trim().parse() == Ok(self.number(index)));
         regression.reference =
             names.iter().position(|name| name == group.trim()).or_else(numbered).ok_or_else(|| {
                 let named =
                     if self.has_names() { format!(", or one of {}", list(&names)) } else { String::new() };
-                let choice = format!("give a number from 0 to {}{named}", names.len() - 1);
+                let choice = format!(
+                    "give a number from {} to {}{named}",
+                    self.number(0),
+                    self.number(names.len() - 1)
+                );
                 refuse(message![format!("there is no group {}; {choice}", quote(&group))])
             })?;
         Ok(model)

@@ -53,6 +53,7 @@ impl Step {
             Self::SaveAgain => "fit again with --model",
             Self::SaveModel => "fabmix fit DATA --model FILE",
             Self::SaveEstimates | Self::SaveDescribed => "fabmix fit --group-profiles",
+            Self::ListAll => "--json",
             Self::CrossValidate => "fabmix compare --folds 5",
             Self::ReportComparison => "fabmix compare DATA --report R.html",
             Self::CheckHeadings => " (delete a row of units, and --skip any lines above the header)",

@@ -21,11 +21,6 @@
 //! # Ok::<(), fabmix::Error>(())
 //! ```
 
-mod flags;
-mod note;
-mod remedy;
-mod saved;
-
 use std::fmt;
 
 pub use note::{Note, NoteKind};
@@ -47,6 +42,11 @@ macro_rules! note {
     };
 }
 
+mod flags;
+mod note;
+mod remedy;
+mod saved;
+
 /// Prose, with the remedies in it kept as values.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message(Vec<Phrase>);
@@ -61,6 +61,14 @@ impl Message {
     pub(crate) fn then(mut self, more: impl Into<Self>) -> Self {
         self.0.extend(more.into().0);
         self
+    }
+
+    fn with_texts(&self, rewrite: impl Fn(&str) -> String) -> Self {
+        let phrase = |part: &Phrase| match part {
+            Phrase::Text(text) => Phrase::Text(rewrite(text)),
+            remedy => remedy.clone(),
+        };
+        Self(self.0.iter().map(phrase).collect())
     }
 
     /// What it suggests, in the order in which it does so.

@@ -88,6 +88,23 @@ impl Note {
         Self { kind, message }
     }
 
+    /// The same note, with another number wherever it says `group 2`. It goes by the words, since a model file keeps
+    /// nothing else.
+    pub(crate) fn renumbered(&self, number: impl Fn(usize) -> usize) -> Self {
+        let renumber = |text: &str| {
+            let (mut last, mut is_quoted) = ("", false);
+            let words = text.split(' ').map(|word| {
+                let (digits, rest) = word.split_at(word.bytes().take_while(u8::is_ascii_digit).count());
+                let group = digits.parse().ok().filter(|_| !is_quoted && last.eq_ignore_ascii_case("group"));
+                // What stands between backticks comes from the user's table.
+                (last, is_quoted) = (word, is_quoted ^ (word.matches('`').count() % 2 == 1));
+                group.map_or_else(|| word.to_owned(), |group| format!("{}{rest}", number(group)))
+            });
+            Vec::from_iter(words).join(" ")
+        };
+        Self { kind: self.kind, message: self.message.with_texts(renumber) }
+    }
+
     /// What it is about.
     pub fn kind(&self) -> NoteKind {
         self.kind
@@ -102,5 +119,16 @@ impl Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.message.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_numbers_of_groups_change() {
+        let note =
+            note!(Refit, "Group 0 has 3 rows where `age group 4` is 2, most now in group 9; fit afresh");
+        let expected = "Group 1 has 3 rows where `age group 4` is 2, most now in group 10; fit afresh";
+        assert_eq!(note.renumbered(|group| group + 1).to_string(), expected);
     }
 }

@@ -1,7 +1,7 @@
 //! What a user can do, apart from how any front end spells it.
 //!
-//! The Python binding, which turns on the feature `cluster`, sees these enums as exhaustive. So it does
-//! not compile until it has words for a new variant.
+//! The bindings, which turn on the feature `cluster`, see these enums as exhaustive. So they do
+//! not compile until they have words for a new variant.
 
 use serde::{Deserialize, Serialize};
 
@@ -143,6 +143,8 @@ pub enum Step {
     SaveEstimates,
     /// The way to save every outside variable's summary.
     SaveDescribed,
+    /// The way to list what a screen has no room for.
+    ListAll,
     /// The way to score each count on held-out rows.
     CrossValidate,
     /// The way to get a report with the criteria for each count.

@@ -101,6 +101,20 @@ impl Model {
         Ok(self.with_training(training))
     }
 
+    /// The same model, whose groups and components are numbered from 1 in its names, notes, sheets, report and paper, as
+    /// R's users count. Its file, its predictions and [`Class::index`](super::Class::index) stay as they were.
+    #[doc(hidden)]
+    pub fn numbered_from_one(mut self) -> Self {
+        self.training.first_number = 1;
+        self.gather_notes();
+        self
+    }
+
+    /// The number that people are shown for the group or the component at this index.
+    pub(crate) fn number(&self, index: usize) -> usize {
+        self.training.first_number + index
+    }
+
     /// Whether the groups have names other than their numbers.
     pub fn has_names(&self) -> bool {
         !self.training.names.is_empty()

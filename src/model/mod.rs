@@ -123,7 +123,8 @@ impl Model {
     }
 
     pub(crate) fn gather_notes(&mut self) {
-        self.notes = self.training.notes.clone();
+        self.notes =
+            self.training.notes.iter().map(|note| note.renumbered(|group| self.number(group))).collect();
         self.notes.extend(self.stability_note().into_iter().chain(self.withheld_note()));
     }
 

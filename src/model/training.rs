@@ -94,6 +94,9 @@ pub(crate) struct Training {
     /// By component, the name of its group. Empty if none were given.
     #[serde(skip)]
     pub names: Vec<String>,
+    /// The number that people are shown for the first group and the first component. A model file does not keep it.
+    #[serde(skip)]
+    pub first_number: usize,
     #[serde(serialize_with = "as_texts", deserialize_with = "from_texts")]
     pub notes: Vec<Note>,
 }

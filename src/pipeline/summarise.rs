@@ -63,6 +63,7 @@ impl Pipeline<'_> {
 
         let training = Training {
             n_rows,
+            first_number: 0,
             array_width: table.map(|table| table.frame().array_width()),
             identifiers: identifiers.to_vec(),
             recipe: recipe.clone(),

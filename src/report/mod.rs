@@ -135,6 +135,6 @@ impl<'a> Report<'a> {
             "labels": tables::labels(table),
             "columns": tables::columns(model, table),
         });
-        page::render("page.html", &context)
+        page::render("page.html", model, &context)
     }
 }

@@ -37,11 +37,13 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("style.css", include_str!("templates/style.css")),
 ];
 
-pub(super) fn render(template: &str, context: &Value) -> Result<String> {
+pub(super) fn render(template: &str, model: &Model, context: &Value) -> Result<String> {
     let fill = || {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.add_global("group_names", minijinja::Value::from(Serde(&context["group_names"])));
+        let first = model.number(0);
+        environment.add_filter("number", move |index: usize| first + index);
         let names = ShortNames::new(context.get("name_sets").unwrap_or(&context["profile"]["name_sets"]));
         environment.add_filter("name", move |name: &str, room: Option<usize>| {
             names.get(name, room.unwrap_or(LONGEST_NAME))

@@ -66,7 +66,7 @@ impl<'a, T> SheetBuilder<'a, T> {
             let names = model.group_names();
             self.text(name, |row| Some(&names[group(row).into()?])).shown(Notation::Name);
         } else {
-            self.index(name, group);
+            self.index(name, |row| Some(model.number(group(row).into()?)));
         }
     }
 
@@ -74,7 +74,7 @@ impl<'a, T> SheetBuilder<'a, T> {
     pub(super) fn class(&mut self, model: &Model, by: By, class: impl Fn(&'a T) -> usize) {
         match by {
             By::Group => self.group("group", model, class),
-            By::Component => _ = self.index("component", class),
+            By::Component => _ = self.index("component", |row| model.number(class(row))),
         }
     }
 

@@ -36,11 +36,11 @@ fn figures<'a, 'm>(classes: &'a [Class<'m>], by: By) -> SheetBuilder<'a, Class<'
     let mut sheet = Sheet::of(classes);
     if by == By::Group {
         let members =
-            |group: &Class<'_>| group.members().iter().map(|&one| Entry::Whole(one as i64)).collect();
+            |group: &Class<'_>| group.components().map(|one| Entry::Whole(one.number() as i64)).collect();
         sheet.text("name", |group| Some(group.name()));
         sheet.add("components", FieldType::List, |group| Some(Entry::List(members(group))));
     } else {
-        sheet.index("group", |component| component.group().index());
+        sheet.index("group", |component| component.group().number());
     }
     sheet.number("weight", Class::weight).shown(Percent);
     sheet.number("weight_standard_error", Class::weight_standard_error);
@@ -69,7 +69,7 @@ fn add_losses(sheet: &mut SheetBuilder<'_, Class<'_>>) {
 /// The figures of some classes, and the columns that the screen, the report and the profiles add to them.
 pub(crate) fn readable_classes(classes: &[Class<'_>], by: By) -> Sheet {
     let mut sheet = figures(classes, by);
-    sheet.index("index", Class::index);
+    sheet.index("index", Class::number);
     sheet.text("group_name", |class| Some(class.group().name())).shown(Name);
     if by == By::Group {
         add_losses(&mut sheet);

@@ -112,9 +112,9 @@ impl Comparison {
         sheet.number("fab_held_out_standard_error", |fit| Some(fab(fit)?.held_out?.standard_error));
         sheet.number("fab_ari", |fit| fab(fit)?.ari).shown(Fixed(3));
         sheet.whole("dependent_pairs", |fit| fit.dependent_pairs);
-        sheet.whole("split_parent", |fit| Some(split(fit)?.parent));
-        sheet.whole("split_first_child", |fit| Some(split(fit)?.children[0]));
-        sheet.whole("split_second_child", |fit| Some(split(fit)?.children[1]));
+        sheet.whole("split_parent", |fit| Some(self.model.number(split(fit)?.parent)));
+        sheet.whole("split_first_child", |fit| Some(self.model.number(split(fit)?.children[0])));
+        sheet.whole("split_second_child", |fit| Some(self.model.number(split(fit)?.children[1])));
         sheet.number("split_moved", |fit| Some(split(fit)?.moved)).shown(WholePercent);
         sheet.add("degrees_of_freedom", FieldType::Whole, |fit| fit.degrees_of_freedom.map(Entry::Whole));
         sheet.number("g_squared", |fit| fit.g_squared).shown(Fixed(2));
@@ -138,7 +138,7 @@ impl Comparison {
         sheet.text("held_out_in_words", |fit| fit.held_out).highlight('*', self.row(chosen.held_out));
         let fab_held_out = sheet.text("fab_held_out_in_words", |fit| fit.fab.as_ref()?.held_out);
         fab_held_out.highlight('*', self.row(chosen.fab_held_out));
-        sheet.text("split_in_words", |fit| fit.split.as_ref().map(split_in_words));
+        sheet.text("split_in_words", |fit| Some(split_in_words(&self.model, fit.split.as_ref()?)));
         sheet
     }
 
@@ -208,7 +208,8 @@ fn fic_in_words(fit: &CountFit) -> Option<String> {
     Some(if fit.fic.is_some() { format!("{value:.1}") } else { format!("({value:.1})") })
 }
 
-fn split_in_words(Split { parent, children, rows, .. }: &Split) -> String {
-    let [first, second] = children.map(|child| format!("#{child} ({:.0})", rows[*parent][child]));
-    format!("#{parent} ({:.0}) into {first} + {second}", rows[*parent].iter().sum::<f64>())
+fn split_in_words(model: &Model, Split { parent, children, rows, .. }: &Split) -> String {
+    let [first, second] =
+        children.map(|child| format!("#{} ({:.0})", model.number(child), rows[*parent][child]));
+    format!("#{} ({:.0}) into {first} + {second}", model.number(*parent), rows[*parent].iter().sum::<f64>())
 }

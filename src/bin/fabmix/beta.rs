@@ -9,11 +9,12 @@ use clap::Args;
 use fabmix::{
     BetaBernoulli, Learner, Losses, Prior, PriorFit, fit_prior,
     options::LossOptions,
+    screen::{Screen, printable},
     sheet::{self, Sheet},
 };
 use serde_json::{Value, json};
 
-use crate::{failure::Failure, flags::LossFlags, input::ReadArgs, output, screen::table, text::printable};
+use crate::{failure::Failure, flags::LossFlags, input::ReadArgs, output};
 
 #[derive(Debug, Args)]
 pub struct BetaArgs {
@@ -225,7 +226,7 @@ impl Summary {
         rates.text("LOOCV", |&(_, loocv)| Some(figure(loocv, 6)));
         let given = self.given();
         let given = if given.field("label").is_some() { given.rename(&[("label", "group")]) } else { given };
-        table::write(out, &given.beside(rates.finish()))?;
+        Screen::default().write_sheet(out, &given.beside(rates.finish()))?;
 
         writeln!(out, "\nLosses in nats; lower is better")?;
         for ((_, name, meaning), loss) in LOSSES.into_iter().zip(self.losses) {

@@ -3,7 +3,7 @@
 use std::{io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::sheet::Digits;
+use fabmix::{screen::Screen, sheet::Digits};
 use serde_json::json;
 
 use crate::{
@@ -13,7 +13,6 @@ use crate::{
     options::LearnArgs,
     output, paper,
     report::{self, ReportArgs},
-    screen,
 };
 
 #[derive(Debug, Args)]
@@ -66,10 +65,11 @@ pub fn run(args: &CompareArgs, files: &mut Files, out: &mut impl Write) -> Resul
         summary["invariance"] = json!(model.samples().map_or(Vec::new(), |samples| samples.invariance));
         output::write_json(out, &summary)?;
     } else {
-        screen::write_columns(out, &table)?;
-        screen::counts::write(out, &comparison)?;
-        screen::designs::write_samples(out, model)?;
-        screen::outcomes::write(out, model, &described)?;
+        let screen = Screen::of_table(&table);
+        screen.write_columns(out, &table)?;
+        screen.write_comparison(out, &comparison)?;
+        screen.write_samples(out, model)?;
+        screen.write_outcomes(out, model, &described)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::{io::Write, num::NonZeroUsize, path::PathBuf};
 use clap::Args;
 use fabmix::{
     By, Changes, Comparison, Forms, Learner, Method, Model, Table,
+    screen::Screen,
     sheet::{self, Digits},
 };
 use serde_json::json;
@@ -18,7 +19,6 @@ use crate::{
     output, paper,
     rename::Names,
     report::{self, ReportArgs},
-    screen,
 };
 
 /// A report also scores other counts within these rows, these components, and this product of rows,
@@ -143,11 +143,12 @@ pub fn run(args: &FitArgs, files: &mut Files, out: &mut impl Write) -> Result<()
         summary["changes"] = json!(changes);
         output::write_json(out, &summary)?;
     } else {
-        screen::write_columns(out, &table)?;
-        screen::write_answer(out, &model, table.truth().zip(group_ari), dependence.as_ref())?;
-        changes.iter().try_for_each(|changes| screen::changes::write(out, &model, changes))?;
-        screen::outcomes::write(out, &model, &described)?;
-        screen::details::write(out, &model, dependence.as_ref())?;
+        let screen = Screen::of_table(&table);
+        screen.write_columns(out, &table)?;
+        screen.write_answer(out, &model, table.truth().zip(group_ari), dependence.as_ref())?;
+        changes.iter().try_for_each(|changes| screen.write_changes(out, &model, changes))?;
+        screen.write_outcomes(out, &model, &described)?;
+        screen.write_details(out, &model, dependence.as_ref())?;
     }
     Ok(())
 }

@@ -15,7 +15,6 @@ mod predict;
 mod rename;
 mod report;
 mod sample;
-mod screen;
 mod text;
 
 use std::{

@@ -66,11 +66,8 @@ impl LearnArgs {
     pub fn table(&self, start: Option<&Model>) -> std::result::Result<Table, crate::Failure> {
         use_threads(self.model.threads)?;
         let (roles, frame) = (self.roles.roles()?, self.read.read(&self.data, start)?);
-        let table = start
-            .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?;
-        let columns = table.columns().iter().chain(table.described()).chain(table.covariates());
-        crate::screen::shorten_names(table.frame().names().iter().map(String::as_str), columns);
-        Ok(table)
+        Ok(start
+            .map_or_else(|| Table::new(&frame, &roles), |start| Table::for_model(&frame, &roles, start))?)
     }
 
     /// The table and its side files.

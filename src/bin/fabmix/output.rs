@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use fabmix::message::Note;
+use fabmix::{message::Note, screen::printable};
 use serde::Serialize;
-
-use crate::text::printable;
 
 /// Writes one line to standard error. If that is closed there is no one left to tell.
 pub fn tell(kind: &str, message: &str) {

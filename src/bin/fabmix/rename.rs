@@ -3,9 +3,9 @@
 use std::{io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Column, Model};
+use fabmix::{Model, screen::Screen};
 
-use crate::{failure::Failure, files::Files, screen};
+use crate::{failure::Failure, files::Files};
 
 /// What `--names` lists. A name with a comma goes in double quotes, as in a CSV file.
 #[derive(Debug, Clone)]
@@ -51,6 +51,5 @@ pub fn run(args: &RenameArgs, files: &mut Files, out: &mut impl Write) -> Result
     let (model, target) = (model.with_names(&args.names.0)?, args.model.clone().or(Some(args.saved.clone())));
     files.open(&[], &[&target])?;
     files.write(&target, |file| Ok(file.write_all(model.to_json().as_bytes())?))?;
-    screen::shorten_names(model.columns().iter().map(Column::name), model.columns().iter());
-    Ok(screen::write_groups(out, &model)?)
+    Ok(Screen::of_model(&model).write_groups(out, &model)?)
 }

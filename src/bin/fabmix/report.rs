@@ -3,9 +3,9 @@
 use std::{borrow::Cow, io::Write, path::PathBuf};
 
 use clap::Args;
-use fabmix::{Comparison, Dependence, Model, PairScope, Report, Table};
+use fabmix::{Comparison, Dependence, Model, PairScope, Report, Table, screen::printable};
 
-use crate::{failure::Failure, text::printable};
+use crate::failure::Failure;
 
 #[derive(Debug, Args)]
 pub struct ReportArgs {

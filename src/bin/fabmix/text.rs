@@ -1,30 +1,8 @@
 //! Makes text from a user's file safe to show.
 
-use std::{
-    borrow::Cow,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
-/// Text for a terminal, with control characters and changes of writing direction spelled out.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
-        return text.into();
-    }
-    let mut shown = String::new();
-    for character in text.chars() {
-        if is_unprintable(character) {
-            shown.extend(character.escape_default())
-        } else {
-            shown.push(character)
-        }
-    }
-    shown.into()
-}
-
-fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+use fabmix::screen::printable;
 
 /// Passes bytes on as they are or, to a terminal, as printable lines.
 pub struct Terminal<W> {
@@ -63,12 +41,6 @@ impl<W: Write> Write for Terminal<W> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn controls_are_spelled_out() {
-        assert_eq!(printable("\x1b[31mred\n\u{202e}\u{9b}"), r"\u{1b}[31mred\n\u{202e}\u{9b}");
-        assert_eq!(printable("Zürich 泵"), "Zürich 泵");
-    }
 
     #[test]
     fn only_a_terminal_gets_them_spelled_out() {

@@ -1,12 +1,14 @@
 //! Frames made from arrays in memory.
 
+use std::sync::Arc;
+
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::{ColumnBuilder, Variable, check_size, in_order};
+use super::{ColumnBuilder, Variable, check_size, declared::ROWS_PER_CATEGORY, in_order};
 use crate::{
     Error, Frame, Place, Result,
-    data::{normalise, widen},
+    data::{MOST_CATEGORIES, normalise, widen},
     limits,
 };
 
@@ -97,6 +99,55 @@ impl Frame {
         column.declared.order = ordered.then(|| levels.iter().map(|level| normalise(level)).collect());
         column.declared.take_as_categories(&mut column.cells);
         self.push_all([column])
+    }
+
+    /// As [`Self::push_categories`], for a factor as R has it. Its levels keep their order whether or not they are
+    /// `ordered`, so that the first is a covariate's reference. If they are not, the column is never taken for ordinal.
+    ///
+    /// ```
+    /// let levels = ["placebo".into(), "drug".into()];
+    /// let frame = fabmix::Frame::new(2).push_factor("arm", &levels, false, [Some(1), Some(0)])?;
+    /// assert_eq!(fabmix::Table::new(&frame, &fabmix::Roles::new())?.columns()[0].levels(), levels);
+    /// # Ok::<(), fabmix::Error>(())
+    /// ```
+    pub fn push_factor(
+        self,
+        name: impl AsRef<str>,
+        levels: &[String],
+        ordered: bool,
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Self> {
+        let mut column = self.collect_labels(name.as_ref(), levels, codes)?;
+        // A factor with a level for almost every row names the rows, and is judged like any text.
+        let most = MOST_CATEGORIES.max(self.n_rows / ROWS_PER_CATEGORY);
+        let has_levels = ordered || column.cells.spellings().count() <= most;
+        column.declared.order = has_levels.then(|| levels.iter().map(|level| normalise(level)).collect());
+        column.declared.is_nominal = has_levels && !ordered;
+        column.declared.take_as_categories(&mut column.cells);
+        self.push_all([column])
+    }
+
+    /// As [`Self::push_numbers`], with the labels of some values. The column is read as that of an SPSS or Stata file:
+    /// codes become their labels, and a measurement stays numbers.
+    pub fn push_coded(
+        self,
+        name: impl AsRef<str>,
+        numbers: impl IntoIterator<Item = f64>,
+        labels: impl IntoIterator<Item = (f64, String)>,
+    ) -> Result<Self> {
+        let mut column = self.collect_numbers(name.as_ref(), numbers.into_iter())?;
+        column.declared.value_labels = labels.into_iter().collect();
+        column.apply_labels(self.n_rows);
+        self.push_all([column])
+    }
+
+    /// Says in words what the last column holds. The report and the paper show this [label](crate::FrameColumn::label).
+    #[must_use]
+    pub fn with_label(mut self, label: &str) -> Self {
+        if let Some(declared) = self.declared.last_mut() {
+            Arc::make_mut(declared).label = Some(normalise(label)).filter(|label| !label.is_empty());
+        }
+        self
     }
 
     /// How many of the first columns are named as [`Self::from_array`] names them.

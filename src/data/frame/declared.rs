@@ -8,7 +8,7 @@ use super::{Cells, Word};
 use crate::data::{Key, Lexicon, MOST_CATEGORIES, Value, is_gap_word, normalise};
 
 /// Unordered categories with fewer rows than this for each may be names that were stored as categories.
-const ROWS_PER_CATEGORY: usize = 2;
+pub(super) const ROWS_PER_CATEGORY: usize = 2;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Declared {
@@ -18,6 +18,8 @@ pub(crate) struct Declared {
     pub alias: Option<String>,
     /// Its levels, from low to high.
     pub order: Option<Vec<String>>,
+    /// That order only lists the levels: it is no scale.
+    pub is_nominal: bool,
     /// What some of its numbers stand for.
     pub value_labels: Vec<(f64, String)>,
     /// Its cells are the names of declared levels. Each is a level as it is written, whatever it looks like.

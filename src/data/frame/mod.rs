@@ -11,6 +11,7 @@ mod lines;
 mod names;
 mod planes;
 mod strip;
+mod value_labels;
 
 use std::sync::Arc;
 
@@ -19,8 +20,8 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 pub use self::column::FrameColumn;
-#[cfg(any(feature = "parquet", feature = "spss", feature = "stata"))]
-pub(crate) use self::declared::Labelled;
+#[cfg(feature = "spss")]
+pub(crate) use self::value_labels::write_labels;
 pub(crate) use self::{
     arrays::array_position,
     builder::{ColumnBuilder, MOST_WORDS},

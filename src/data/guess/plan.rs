@@ -235,8 +235,10 @@ fn decide_all(
 
 /// Checks that a column can have the distribution that was named for it, and finds its order.
 fn given(Typed { column, cells, role }: &Typed<'_>) -> Result<Given> {
-    let places = order::places(column, role.order.or(cells.column.declared.order.as_deref()))?;
-    let distribution = role.distribution();
+    let (declared, distribution) = (cells.column.declared, role.distribution());
+    let may_be_ordinal =
+        !declared.is_nominal || role.order.is_some() || distribution == Some(Distribution::Ordinal);
+    let places = order::places(column, role.order.or(declared.order.as_deref()))?.filter(|_| may_be_ordinal);
     if distribution == Some(Distribution::Ordinal) && places.is_none() && column.levels().len() > 2 {
         return Err(order::unknown(column));
     }

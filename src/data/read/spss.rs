@@ -10,11 +10,14 @@ use rayon::prelude::*;
 use super::{
     arrow,
     guard::{Decoded, decode},
-    typed::{assemble, write_labels},
+    typed::assemble,
 };
 use crate::{
     Error, Frame, Result,
-    data::{ColumnBuilder, Declared, MOST_CATEGORIES, Value, Variable, check_size, quote, tidy},
+    data::{
+        ColumnBuilder, Declared, MOST_CATEGORIES, Value, Variable, check_size, frame::write_labels, quote,
+        tidy,
+    },
     message::Setting,
 };
 

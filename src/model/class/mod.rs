@@ -97,12 +97,17 @@ impl<'a> Class<'a> {
         self.index
     }
 
+    /// The number that people are shown for it.
+    pub(crate) fn number(&self) -> usize {
+        self.model.number(self.index)
+    }
+
     /// What to call it: the [name](Model::with_names) that a group was given, or else its number. In another cut than the
     /// one that was named, a union of groups is `A + B`, and the parts of one are `A-1` and `A-2`.
     pub fn name(&self) -> String {
         let Model { training, cut, .. } = self.model;
         if self.by == By::Component || training.names.is_empty() {
-            return self.index.to_string();
+            return self.number().to_string();
         }
         let mut names: Vec<&str> = Vec::new();
         for name in self.members().iter().map(|&component| training.names[component].as_str()) {

@@ -225,7 +225,7 @@ pub(super) fn write(
         "has_covariates": !table.covariates().is_empty(),
         "outcomes_allow_for_fit": described.iter().all(|line| line.allows_for_fit),
     });
-    let text = page::render("methods.txt", &groups::merged(context, findings))?;
+    let text = page::render("methods.txt", model, &groups::merged(context, findings))?;
     let paragraph = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let cited = REFERENCES.iter().filter(|(citation, _)| paragraph.contains(citation));
     Ok(format!(

@@ -184,7 +184,7 @@ impl<'a> Paper<'a> {
             .map(|profile| json!({ "plot": profile["plot"], "profile": profile, "group_names": groups::names(model) }));
         for (file, context) in FIGURES.into_iter().zip([criteria, profiles]) {
             if let Some(context) = context {
-                texts.push((file, page::render("figure.xml", &context)?));
+                texts.push((file, page::render("figure.xml", model, &context)?));
             }
         }
         texts.push((LATEX, latex::write(&tables)));

@@ -40,6 +40,6 @@
 {%- endfor %}
 <line x1="{{ left + width + 10 }}" x2="{{ left + width + 36 }}" y1="{{ key }}" y2="{{ key }}" stroke-width="2" stroke-dasharray="{{ dash }}"/>
 </g>
-<text x="{{ left + width + 42 }}" y="{{ key + 4 }}">{% if profile %}{{ group_names[class]|name(24) if group_names else "Group " ~ class }} ({{ profile.weights[class]|percent }}){% else %}{{ "−2 × FIC" if class == "fic" else "BIC" }}{% endif %}</text>
+<text x="{{ left + width + 42 }}" y="{{ key + 4 }}">{% if profile %}{{ group_names[class]|name(24) if group_names else "Group " ~ class|number }} ({{ profile.weights[class]|percent }}){% else %}{{ "−2 × FIC" if class == "fic" else "BIC" }}{% endif %}</text>
 {%- endfor %}
 </svg>
