@@ -38,7 +38,8 @@ def fabmix(table: pd.DataFrame) -> Any:
         rows = Path(folder, "rows.csv")
         command = [str(PROGRAM), "fit", "-", "--keep-empty-rows", "--assignments", str(rows)]
         subprocess.run(command, input=table.to_csv(index=False), text=True, check=True, capture_output=True)
-        return pd.read_csv(rows)["group"]
+        # A row with no value has no group, and counts as a miss.
+        return pd.read_csv(rows)["group"].fillna(-1)
 
 
 def discrete_columns(table: pd.DataFrame) -> list[str]:

@@ -111,7 +111,10 @@ jobs:
       - name: Install the suggested packages
         run: Rscript -e 'install.packages(commandArgs(TRUE))' ${{ env.R_SUGGESTS }}
       # The PDF manual would need LaTeX.
-      - run: R CMD check --as-cran --no-manual source/fabmix_*.tar.gz
+      - name: Check the package, allowing no warning
+        run: |
+          R CMD check --as-cran --no-manual source/fabmix_*.tar.gz
+          if grep '^Status:.*WARNING' fabmix.Rcheck/00check.log; then exit 1; fi
       - name: Build the binary package
         run: |
           mkdir binary

@@ -101,7 +101,9 @@ pub(super) fn advise(
     };
     let choices = match fic == last && bic == last {
         true => format!("neither FIC nor BIC has turned by K = {last}, the last count tried"),
-        false => format!("{} and {}", choice("FIC", fic), choice("BIC", bic)),
+        false => {
+            format!("{}{} and {}", choice("FIC", fic), if fic == last { "," } else { "" }, choice("BIC", bic))
+        }
     };
     let caveat = on_groups(best);
     if let Some(richer) = richer {

@@ -62,16 +62,14 @@ impl Frame {
         if n_rows == 0 {
             return Err(fault(format!("no row is left that has {}", quote(condition))));
         }
-        let found = format!(
-            "Only the rows with {} are used: {} of {}.",
-            quote(condition),
-            count(n_rows, "row"),
-            self.n_rows()
-        );
-        let notes = [self.notes(), &[note!(Selection, found)]].concat();
+        let (which, rows) = (quote(condition), format!("{} of {}", count(n_rows, "row"), self.n_rows()));
+        let found = match self.conditions.is_empty() {
+            true => format!("Only the rows with {which} are used: {rows}."),
+            false => format!("Of those, only the rows with {which} are used: {rows}."),
+        };
         self.conditions.push(condition.to_owned());
         self.selected = Some(selected.into());
-        Ok(self.with_notes(notes))
+        Ok(self.with_notes([note!(Selection, found)]))
     }
 
     pub(crate) fn is_selected(&self, row: usize) -> bool {

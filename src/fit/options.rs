@@ -113,8 +113,8 @@ macro_rules! options {
 
 options! {
     Count {
-        /// Give exactly this many groups, in place of those that the table holds. They are a cut of the components' tree or
-        /// a fit of this many components, whichever has the more distinct groups.
+        /// Give exactly this many groups, in place of those that the table holds. They are a fresh fit of this many
+        /// components or, in a wide table, a cut of the components' tree.
         pub groups(usize): Option<usize> = None, "groups" "G";
         /// Fit exactly this many components. Each is a group, unless the number of groups is given too.
         pub components(usize): Option<usize> = None, "components" "K";

@@ -58,7 +58,11 @@ pub(super) fn render(template: &str, model: &Model, context: &Value) -> Result<S
         TEMPLATES.iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
         environment.get_template(template)?.render(Serde(context))
     };
-    let page = fill().map_err(|error| Error::Template(format!("{error:#}")))?;
+    // An included template's error is the source of its page's.
+    let page = fill().map_err(|error| {
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        Error::Template(Vec::from_iter(causes.map(ToString::to_string)).join(": "))
+    })?;
     Ok(page.replace(is_invisible, "\u{fffd}"))
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Screen, printable};
+use super::{Screen, WIDTH, printable};
 use crate::{
     Model,
     sheet::{Entry, Field, FieldType, Notation, Sheet, Term},
@@ -11,6 +11,9 @@ use unicode_width::UnicodeWidthStr;
 
 /// The space before each column.
 const GAP: usize = 2;
+/// The cells that prose needs beside a table, and its indent under one.
+const LEAST_ROOM: usize = 60;
+const UNDER: usize = 9;
 
 impl Screen {
     /// Any sheet, under its columns' names.
@@ -27,13 +30,14 @@ impl Screen {
         remarks: impl Fn(usize, usize) -> Vec<String>,
     ) -> io::Result<()> {
         let lines = join(&Vec::from_iter(sheet.fields().iter().map(|field| self.column(field, &field.name))));
-        let indent = lines[0].width() + GAP;
+        // On a narrow screen the prose goes under each row.
+        let is_under = self.width < WIDTH && lines[0].width() + GAP + LEAST_ROOM > self.width;
+        let indent = if is_under { UNDER } else { lines[0].width() + GAP };
+        let gap = if is_under { format!("\n{:indent$}", "") } else { " ".repeat(GAP) };
         let remarks = (0..sheet.n_rows())
             .map(|row| remarks(row, self.width.saturating_sub(indent)).join(&format!("\n{:indent$}", "")));
         let mut lines = lines.iter().zip(std::iter::once(heading.to_owned()).chain(remarks));
-        lines.try_for_each(|(line, remark)| {
-            writeln!(out, "{}", format!("{line}{:GAP$}{remark}", "").trim_end())
-        })
+        lines.try_for_each(|(line, remark)| writeln!(out, "{}", format!("{line}{gap}{remark}").trim_end()))
     }
 
     /// Writes a sheet that has its terms and then the groups side by side, in as many blocks as the width needs. Each

@@ -14,7 +14,8 @@ const GROUPS_ON_SCREEN: &[(&str, &str)] = &[
     ("weight_confidence_interval", "95%"),
     ("stability", "stability"),
 ];
-const COMPONENTS_ON_SCREEN: &[(&str, &str)] = &[("group_name", "group"), ("index", "#"), ("weight", "share")];
+const COMPONENTS_ON_SCREEN: &[(&str, &str)] =
+    &[("group_name", "group"), ("number", "#"), ("weight", "share")];
 const GAINS_ON_SCREEN: &[(&str, &str)] = &[("mean_ones", "ones"), ("loocv_gain", "gain")];
 const LOSSES_ON_SCREEN: &[(&str, &str)] = &[("loocv", "LOOCV"), ("categorical_loocv", "cat. LOOCV")];
 
@@ -40,7 +41,7 @@ fn figures<'a, 'm>(classes: &'a [Class<'m>], by: By) -> SheetBuilder<'a, Class<'
         sheet.text("name", |group| Some(group.name()));
         sheet.add("components", FieldType::List, |group| Some(Entry::List(members(group))));
     } else {
-        sheet.index("group", |component| component.group().number());
+        sheet.index("group", |component| component.group().index());
     }
     sheet.number("weight", Class::weight).shown(Percent);
     sheet.number("weight_standard_error", Class::weight_standard_error);
@@ -69,7 +70,8 @@ fn add_losses(sheet: &mut SheetBuilder<'_, Class<'_>>) {
 /// The figures of some classes, and the columns that the screen, the report and the profiles add to them.
 pub(crate) fn readable_classes(classes: &[Class<'_>], by: By) -> Sheet {
     let mut sheet = figures(classes, by);
-    sheet.index("index", Class::number);
+    sheet.index("index", Class::index);
+    sheet.index("number", Class::number);
     sheet.text("group_name", |class| Some(class.group().name())).shown(Name);
     if by == By::Group {
         add_losses(&mut sheet);

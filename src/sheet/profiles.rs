@@ -101,7 +101,7 @@ pub fn profiles<'a>(
         outside.number("uncorrected", |line| Some(statistic(line)?.uncorrected));
 
         let names =
-            [("index", "component"), ("group_name", "group"), ("weight_confidence_interval", "weight_ci")];
+            [("number", "component"), ("group_name", "group"), ("weight_confidence_interval", "weight_ci")];
         let owner = readable_classes(&[class], by).without(&["group"]).rename(&names).flat();
         let layout = if by == By::Group { GROUP_PROFILES } else { COMPONENT_PROFILES };
         [fitted.finish(), outside.finish()].map(|lines| lay_out(layout, &lines.flat(), &owner))

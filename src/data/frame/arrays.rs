@@ -122,7 +122,7 @@ impl Frame {
         let most = MOST_CATEGORIES.max(self.n_rows / ROWS_PER_CATEGORY);
         let has_levels = ordered || column.cells.spellings().count() <= most;
         column.declared.order = has_levels.then(|| levels.iter().map(|level| normalise(level)).collect());
-        column.declared.is_nominal = has_levels && !ordered;
+        (column.declared.is_factor, column.declared.is_nominal) = (has_levels, has_levels && !ordered);
         column.declared.take_as_categories(&mut column.cells);
         self.push_all([column])
     }

@@ -18,6 +18,8 @@ pub(crate) struct Declared {
     pub alias: Option<String>,
     /// Its levels, from low to high.
     pub order: Option<Vec<String>>,
+    /// It is an R factor, none of whose levels is taken for a missing code.
+    pub is_factor: bool,
     /// That order only lists the levels: it is no scale.
     pub is_nominal: bool,
     /// What some of its numbers stand for.

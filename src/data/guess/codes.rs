@@ -66,7 +66,7 @@ impl<'a> Spread<'a> {
     fn of(Typed { column, cells, .. }: &'a Typed<'a>) -> Self {
         let (cells, mut codes) = (*cells, Vec::new());
         let mut add = |(low, high, total): (f64, f64, f64), number: f64, weight: f64| {
-            if is_usual_code(number) {
+            if is_usual_code(number) && !cells.column.declared.is_factor {
                 tally(&mut codes, number, weight);
                 return (low, high, total + weight);
             }

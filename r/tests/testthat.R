@@ -1,0 +1,4 @@
+library(testthat)
+library(fabmix)
+
+test_check("fabmix")
