@@ -1,4 +1,5 @@
-# Checks the installed package against its folder: lint, help, examples, vignette and tests. Run it from the top folder.
+# Checks the installed package against its folder: lint, help, the manual's code, examples, vignette and tests.
+# Run it from the top folder.
 
 library(fabmix)
 options(fabmix.threads = 2)
@@ -15,15 +16,27 @@ if (length(faults) > 0) {
   stop(paste(c("", faults), collapse = "\n"))
 }
 
+pages <- lapply(c("README.md", "docs/r.md"), readLines)
+invisible(file.copy("datasets", tempdir(), recursive = TRUE))
 setwd(tempdir())
 grDevices::pdf(NULL)
+run <- function(code) {
+  suppressMessages(suppressWarnings(utils::capture.output(source(exprs = code, local = new.env(), print.eval = TRUE))))
+}
+
+for (lines in pages) {
+  fences <- startsWith(lines, "```")
+  is_code <- !fences & c("", lines[fences])[cumsum(fences) + 1] == "```r"
+  stopifnot(any(is_code))
+  run(parse(text = lines[is_code]))
+}
 for (page in setdiff(sub("[.]Rd$", "", dir(file.path(package, "man"))), "reexports")) {
   code <- tempfile()
   tools::Rd2ex(file.path(package, "man", paste0(page, ".Rd")), code)
   if (!file.exists(code)) {
     stop("the help page ", page, " has no example")
   }
-  suppressWarnings(utils::capture.output(source(code, new.env(), print.eval = TRUE)))
+  run(parse(code))
 }
 knitr::opts_chunk$set(error = FALSE)
 invisible(knitr::knit(file.path(package, "vignettes", "fabmix.Rmd"), quiet = TRUE, envir = new.env()))
