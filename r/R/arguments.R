@@ -40,33 +40,48 @@ new_setup <- function(data, formula, arguments) {
   }
   # R's generator gives the seed, so that `set.seed` fixes the fit.
   arguments[["seed"]] <- arguments[["seed"]] %||% sample.int(.Machine$integer.max, 1)
-  vectors <- Filter(function(value) length(value) > 1, arguments[intersect(single_columns, names(arguments))])
-  arguments[names(vectors)] <- sprintf("(%s)", names(vectors))
-  for (name in names(vectors)[lengths(vectors) != nrow(table)]) {
-    refuse(name, ": give a column's name, or a value for each of the ", nrow(table), " rows")
+  setup <- list(table = table, options = as_options(arguments), added = as_vectors(arguments, nrow(table)))
+  setup$vectors <- names(setup$added)
+  names(setup$added) <- vector_column(setup$vectors)
+  arguments[setup$vectors] <- vector_column(setup$vectors)
+  setup$roles <- as_roles(arguments, colnames(table))
+  setup$reading <- as_reading(arguments, colnames(table))
+  if ("where" %in% setup$vectors) {
+    setup$reading$where <- paste0(vector_column("where"), "=TRUE")
+    setup$roles$ignore <- c(setup$roles$ignore, vector_column("where"))
   }
-  setup <- list(
-    table = table,
-    vectors = stats::setNames(vectors, sprintf("(%s)", names(vectors))),
-    roles = as_roles(arguments, colnames(table)),
-    reading = as_reading(arguments, colnames(table)),
-    options = as_options(arguments)
-  )
   if (is.null(formula)) setup else with_formula(setup, formula, arguments)
 }
 
+# The arguments that have a value for each row, in place of a column's name.
+as_vectors <- function(arguments, n_rows) {
+  given <- arguments[intersect(c(single_columns, if (is.logical(arguments[["where"]])) "where"), names(arguments))]
+  vectors <- given[lengths(given) > 1]
+  for (name in names(vectors)[lengths(vectors) != n_rows]) {
+    refuse(name, ": give a column's name, or a value for each of the ", n_rows, " rows")
+  }
+  vectors
+}
+
+vector_column <- function(argument) {
+  sprintf("(%s)", argument)
+}
+
+# The formula's columns are kept, since the variables that they were made from may change or be gone.
 with_formula <- function(setup, formula, arguments) {
-  setup$design <- formula_design(formula, setup$table)
-  covariates <- formula_covariates(setup$design, setup$table)
-  for (name in c("columns", if (length(covariates) > 0) "covariates")) {
+  taken <- unlist(setup$roles[c("ignore", "id", "describe", single_columns)], use.names = FALSE)
+  setup$design <- formula_design(formula, setup$table, taken, setup$reading$missing)
+  made <- formula_columns(setup$design, setup$table)
+  for (name in c("columns", if (length(made$covariates) > 0) "covariates")) {
     if (!is.null(arguments[[name]])) refuse(name, ": the formula has named them already")
   }
-  is_number <- vapply(covariates, function(column) is.numeric(column) && !inherits(column, "haven_labelled"), TRUE)
-  slopes <- list(columns = as.character(names(covariates)[is_number]), values = "gaussian")
+  is_number <- vapply(made$covariates, function(column) is.numeric(column) && !is_labelled(column), TRUE)
+  slopes <- list(columns = as.character(names(made$covariates)[is_number]), values = "gaussian")
   setup$roles$type <- c(list(slopes), setup$roles$type)
-  setup$roles$columns <- names(setup$design$items)
-  setup$roles$covariates <- c(setup$roles$covariates, names(covariates))
-  setup$roles$one_step <- arguments[["one_step"]] %||% (length(covariates) > 0)
+  setup$roles$columns <- names(made$items)
+  setup$roles$covariates <- c(setup$roles$covariates, names(made$covariates))
+  setup$roles$one_step <- arguments[["one_step"]] %||% (length(made$covariates) > 0)
+  setup$added <- c(setup$added, made$items, made$covariates)
   setup
 }
 
@@ -93,7 +108,7 @@ as_roles <- function(arguments, all) {
 as_reading <- function(arguments, all) {
   where <- arguments[["where"]]
   if (!is.null(where) && !is.character(where)) {
-    refuse("where: give conditions as text, such as \"sex=F\" or \"age>=18\"")
+    refuse("where: give a logical value for each row, or conditions such as \"sex=F\" or \"age>=18\"")
   }
   list(
     binarise = as_flag(arguments[["binarise"]] %||% FALSE, "binarise"),
@@ -125,6 +140,9 @@ as_names <- function(value, name, all) {
     return(NULL)
   }
   is_position <- is.numeric(value) && all(abs(value) %in% seq_along(all)) && length(unique(sign(value))) < 2
+  if (is_position && anyDuplicated(value) > 0) {
+    refuse(name, ": give names or positions of columns, each once; a vector of values must be a column of data")
+  }
   if (is_position || (is.logical(value) && length(value) == length(all))) {
     value <- all[value]
   }
@@ -165,7 +183,8 @@ table_request <- function(setup, data = NULL) {
     refuse("a model that was read from a file has no rows; pass a table")
   }
   check_sparse(table, isTRUE(setup$reading$binarise))
-  added <- c(formula_columns(setup$design, table, is_new), if (!is_new) setup$vectors)
+  made <- if (is_new && !is.null(setup$design)) formula_columns(setup$design, table)
+  added <- if (is_new) c(made$items, made$covariates) else setup$added
   list(
     data = engine_data(table, added),
     # The model has kept how to read new rows, and which rows to use is no part of that.

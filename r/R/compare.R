@@ -29,7 +29,7 @@ fabmix_compare <- function(data, formula = NULL, ..., folds = NULL, bootstrap = 
   compared["forms"] <- list(if (!is.null(compared$forms)) list2DF(compared$forms))
   compared$chosen <- unlist(compared$chosen)
   compared$notes <- list2DF(compared$notes)
-  compared$best <- new_fit(compared$best, setup, match.call())
+  compared$best <- new_fit(compared$best, setup, fit_call(match.call(), data))
   signal_notes(compared$notes)
   structure(compared, class = "fabmix_comparison")
 }

@@ -72,7 +72,7 @@ engine_cells <- function(column) {
     list(problem = "a cell must be one number, word or logical value; convert the column, or list it in ignore")
   } else if (is.factor(column)) {
     list(codes = as.integer(column), levels = levels(column), ordered = is.ordered(column))
-  } else if (inherits(column, "haven_labelled")) {
+  } else if (is_labelled(column)) {
     labelled_cells(column)
   } else if (is.character(column) || is.logical(column)) {
     words <- as.character(column)
@@ -93,16 +93,22 @@ number_cells <- function(numbers) {
   }
 }
 
-# haven keeps SPSS's user-defined missing values as numbers, and says in attributes which they are.
+is_labelled <- function(column) {
+  inherits(column, "haven_labelled")
+}
+
+# haven keeps SPSS's user-defined missing values as they are, and says in attributes which they are.
+is_declared_missing <- function(column) {
+  cells <- as.vector(unclass(column))
+  range <- attr(column, "na_range", exact = TRUE)
+  is_within <- if (is.null(range)) FALSE else cells >= range[[1]] & cells <= range[[2]]
+  cells %in% attr(column, "na_values", exact = TRUE) | is_within
+}
+
 labelled_cells <- function(column) {
   labels <- attr(column, "labels", exact = TRUE)
   labels <- labels[!is.na(labels)]
-  cells <- as.vector(unclass(column))
-  range <- attr(column, "na_range", exact = TRUE)
-  cells[cells %in% attr(column, "na_values", exact = TRUE)] <- NA
-  if (!is.null(range)) {
-    cells[which(cells >= range[[1]] & cells <= range[[2]])] <- NA
-  }
+  cells <- replace(as.vector(unclass(column)), which(is_declared_missing(column)), NA)
   if (is.numeric(cells)) {
     return(c(number_cells(as.double(cells)), list(values = as.double(labels), labels = names(labels))))
   }

@@ -17,7 +17,8 @@
 #' | Text | As in a CSV file, where an empty cell and the word `NA` are missing |
 #' | haven's labelled | Codes become their labels, and user-defined missing values are missing |
 #'
-#' `NA` and `NaN` are missing values, and their rows are kept. A row with no value at all has no group. Identifiers,
+#' `NA`, `NaN` and blank text are missing values, and their rows are kept. Spaces around a level do not count.
+#' A row with no value at all has no group. Identifiers,
 #' dates and constant columns are set aside, with a note. A contingency table is fitted with its counts as `weights`.
 #'
 #' @section Conditions:
@@ -55,8 +56,8 @@
 #' @param gaps_as_level Whether a missing value in a binary or categorical column is a level of its own.
 #' @param binarise Whether any number but 0 is a 1.
 #' @param split Columns whose cells list ticked options, each of which becomes a binary column.
-#' @param where Conditions that the rows must meet, such as `"sex=F"` or `"age>=18"`. In a survey those rows are a
-#'   subpopulation.
+#' @param where The rows to use: a logical vector, or conditions such as `"sex=F"` or `"age>=18"`, which compare
+#'   numbers and not a factor's order. In a survey those rows are a subpopulation.
 #' @param names A name for each group, largest first.
 #' @param reference The group that covariates are compared with, by its number or its name. The default is group 1.
 #' @param from An earlier fit to go on from. Its groups keep their numbers and names.
@@ -119,14 +120,26 @@ fabmix <- function(data, formula = NULL, ..., groups = NULL, components = NULL, 
   arguments <- mget(fit_arguments())
   setup <- new_setup(data, formula, arguments)
   setup$keeps_roles <- !is.null(from)
-  fitted <- learn("fit", setup, arguments, model = if (!is.null(from)) check_fit(from, "from")$model)
-  fit <- new_fit(fitted, setup, match.call())
+  earlier <- if (!is.null(from)) check_fit(from, "from")$setup$vectors
+  for (name in setdiff(earlier, c("truth", "where", names(Filter(Negate(is.null), arguments))))) {
+    refuse(name, ": the earlier fit had it as a vector, so give it for these rows too")
+  }
+  fit <- new_fit(learn("fit", setup, arguments, model = from$model), setup, fit_call(match.call(), data))
   signal_notes(fit$notes)
   fit
 }
 
 fit_arguments <- function() {
   setdiff(names(formals(fabmix)), c("data", "formula", "..."))
+}
+
+# A call of `fabmix()` that has the table as `data`, whichever came first, so that `update()` can change it.
+fit_call <- function(call, data) {
+  if (inherits(data, "formula")) {
+    names(call)[match(c("data", "formula"), names(call))] <- c("formula", "data")
+  }
+  call[[1]] <- quote(fabmix::fabmix)
+  call[!names(call) %in% comparison_options]
 }
 
 learn <- function(command, setup, arguments, ...) {
@@ -166,8 +179,12 @@ check_fit <- function(fit, name = "fit") {
 }
 
 # Asks the engine about a fit and a table: its own, or `data`.
-ask <- function(command, fit, data, ...) {
-  do.call(engine, c(list(command, model = check_fit(fit)$model), table_request(fit$setup, data), list(...)))
+ask <- function(command, fit, data, ..., needs_roles = TRUE) {
+  vectors <- check_fit(fit)$setup$vectors
+  if (!is.null(data) && needs_roles && length(vectors) > 0) {
+    refuse("data: the fit had `", vectors[[1]], "` as a vector, which another table lacks; fit it by a column's name")
+  }
+  do.call(engine, c(list(command, model = fit$model), table_request(fit$setup, data), list(...)))
 }
 
 #' Cut or name a fit's groups

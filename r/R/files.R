@@ -48,9 +48,9 @@ call_text <- function(call, seed) {
     return(NULL)
   }
   is_code <- function(part) is.language(part) || (is.atomic(part) && length(part) <= 1)
-  holds_rows <- names(call) %in% c("data", "formula", "from", single_columns) & !vapply(as.list(call), is_code, TRUE)
+  holds_rows <- names(call) %in% c("data", "formula", "from", "where", single_columns)
+  holds_rows <- holds_rows & !vapply(as.list(call), is_code, TRUE)
   call[holds_rows] <- list(quote(...))
-  call[[1]] <- if (is.function(call[[1]])) quote(fabmix) else call[[1]]
   call$seed <- seed
   deparse1(call)
 }

@@ -41,7 +41,7 @@ predict.fabmix <- function(object, newdata = NULL,
 }
 
 assign_rows <- function(fit, data, parts, by = "group") {
-  rows <- ask("assign", fit, data, parts = parts, by = by)
+  rows <- ask("assign", fit, data, parts = parts, by = by, needs_roles = "bch" %in% parts)
   # The fit has said what there is to say of its own rows.
   if (!is.null(data)) {
     signal_notes(rows$notes)

@@ -27,7 +27,7 @@ simulate.fabmix <- function(object, nsim = 1, seed = NULL, rows = NULL, ...) {
     set.seed(seed)
   }
   table <- object$setup$table
-  originals <- c(formula_columns(object$setup$design, table, FALSE), if (is.data.frame(table)) table)
+  originals <- c(list(), object$setup$added, if (is.data.frame(table)) table)
   draw <- function(seed) {
     drawn <- engine("sample", model = object$model, rows = rows, seed = seed)
     columns <- Map(as_drawn_column, drawn$columns, originals[names(drawn$columns)])
@@ -44,7 +44,7 @@ as_drawn_column <- function(column, original) {
   words <- column$levels[column$cells]
   if (is.factor(original)) {
     factor(words, union(levels(original), column$levels), ordered = is.ordered(original))
-  } else if (inherits(original, "haven_labelled")) {
+  } else if (is_labelled(original)) {
     factor(words, column$levels, ordered = length(column$levels) > 2)
   } else if (is.character(original)) {
     words

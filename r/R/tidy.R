@@ -50,9 +50,11 @@ broom_names <- c(
 #' @param x A fit of [fabmix()].
 #' @param what Which table. One that does not apply to the fit has no rows.
 #' @param by Whether `"estimates"` and `"outcomes"` are by `"group"` or by `"component"`.
-#' @param data,newdata Another table than the fitted one.
+#' @param data Another table than the fitted one.
+#' @param newdata The same, under the name that broom also has for it.
 #' @param describe Other outside variables than those that were given to [fabmix()].
 #' @param conf.int,conf.level Whether to keep the intervals, and their level, which must be 0.95.
+#' @param exponentiate Whether the estimates and intervals of `"covariates"` are odds ratios, and not log-odds.
 #' @param ... Unused.
 #' @return A data frame. In `augment()`'s, `.class` is each row's group, `.probability` is the chance of that, and
 #'   `.unusual` is the share of the fitted rows that are more typical.
@@ -64,7 +66,9 @@ broom_names <- c(
 #' head(augment(fit))
 #' @export
 tidy.fabmix <- function(x, what = "estimates", by = c("group", "component"), data = NULL, describe = NULL,
-                        conf.int = TRUE, conf.level = 0.95, ...) { # nolint: object_name_linter. These are broom's.
+                        conf.int = TRUE, conf.level = 0.95, # nolint: object_name_linter. These are broom's.
+                        exponentiate = FALSE, ...) {
+  refuse_others(...)
   what <- match.arg(what, c(sheets_of_model, sheets_of_outcomes, sheets_of_rows))
   by <- match.arg(by)
   check_level(conf.level, "conf.level")
@@ -74,9 +78,16 @@ tidy.fabmix <- function(x, what = "estimates", by = c("group", "component"), dat
   sheet <- if (what %in% sheets_of_model) {
     engine("sheet", model = x$model, what = what, by = by)
   } else {
-    ask("sheet", x, data, what = what, by = by, most = 3L)
+    ask("sheet", x, data, what = what, by = by, most = 3L, needs_roles = !what %in% c("drift", "reasons", "fills"))
   }
   table <- as_tidy(sheet, x, what)
+  if (as_flag(exponentiate, "exponentiate")) {
+    if (what != "covariates") {
+      refuse("exponentiate: only the table \"covariates\" has log-odds")
+    }
+    logs <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
+    table[logs] <- lapply(table[logs], exp)
+  }
   if (as_flag(conf.int, "conf.int")) table else table[setdiff(names(table), c("conf.low", "conf.high"))]
 }
 

@@ -111,8 +111,8 @@ slope. By default FIC chooses.}
 
 \item{split}{Columns whose cells list ticked options, each of which becomes a binary column.}
 
-\item{where}{Conditions that the rows must meet, such as \code{"sex=F"} or \code{"age>=18"}. In a survey those rows are a
-subpopulation.}
+\item{where}{The rows to use: a logical vector, or conditions such as \code{"sex=F"} or \code{"age>=18"}, which compare
+numbers and not a factor's order. In a survey those rows are a subpopulation.}
 
 \item{names}{A name for each group, largest first.}
 
@@ -186,7 +186,8 @@ take names, ranges such as \code{"q1:q9"}, or positions.
 }
 
 
-\code{NA} and \code{NaN} are missing values, and their rows are kept. A row with no value at all has no group. Identifiers,
+\code{NA}, \code{NaN} and blank text are missing values, and their rows are kept. Spaces around a level do not count.
+A row with no value at all has no group. Identifiers,
 dates and constant columns are set aside, with a note. A contingency table is fitted with its counts as \code{weights}.
 }
 

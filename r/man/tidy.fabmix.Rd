@@ -14,6 +14,7 @@
   describe = NULL,
   conf.int = TRUE,
   conf.level = 0.95,
+  exponentiate = FALSE,
   ...
 )
 
@@ -28,13 +29,17 @@
 
 \item{by}{Whether \code{"estimates"} and \code{"outcomes"} are by \code{"group"} or by \code{"component"}.}
 
-\item{data, newdata}{Another table than the fitted one.}
+\item{data}{Another table than the fitted one.}
 
 \item{describe}{Other outside variables than those that were given to \code{\link[=fabmix]{fabmix()}}.}
 
 \item{conf.int, conf.level}{Whether to keep the intervals, and their level, which must be 0.95.}
 
+\item{exponentiate}{Whether the estimates and intervals of \code{"covariates"} are odds ratios, and not log-odds.}
+
 \item{...}{Unused.}
+
+\item{newdata}{The same, under the name that broom also has for it.}
 }
 \value{
 A data frame. In \code{augment()}'s, \code{.class} is each row's group, \code{.probability} is the chance of that, and

@@ -27,6 +27,8 @@ test_that("bad arguments are errors that name them", {
   }
   expect_refusal(fabmix(items, method = "ml"), "method: `ml`")
   expect_refusal(fabmix(items, guard = "no"), "guard: give TRUE or FALSE")
+  expect_refusal(fabmix(items, covariates = survey$class), "each once")
+  expect_refusal(tidy(fit, "outcomes", newdata = survey), "no argument `newdata`")
   expect_refusal(fabmix(items, ignore = 9), "from 1 to 6")
   expect_refusal(fabmix(items, type = c(a = "real")), "type: ")
   expect_refusal(fabmix(items, threads = 0), "threads: ")

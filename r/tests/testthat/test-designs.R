@@ -42,3 +42,17 @@ test_that("a refit keeps the groups' names, and says what changed", {
   expect_equal(new$changes$groups$weight_before, unname(old$shares))
   expect_output(print(summary(new)), "Since the old model")
 })
+
+test_that("a logical vector chooses rows, and NA is not chosen", {
+  chosen <- replace(survey$age > 35, 1:20, NA)
+  found <- two_classes(items, where = chosen)
+  expect_equal(logLik(found), logLik(two_classes(items[which(chosen), ])), tolerance = 1e-6)
+  expect_length(predict(found, items[1:5, ]), 5)
+})
+
+test_that("weights that were a vector are not dropped in silence", {
+  old <- two_classes(items, weights = rep(1:2, 150))
+  expect_refusal(fabmix(items, from = old), "weights: the earlier fit")
+  expect_equal(nobs(quietly(fabmix(items, from = old, weights = rep(2, 300)))), 600)
+  expect_refusal(summary(old, data = items), "as a vector")
+})

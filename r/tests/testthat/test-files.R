@@ -30,7 +30,7 @@ test_that("the report counts groups from 1, and shows a call without the data in
   page <- read_text(fabmix_report(called, tempfile(), compare = TRUE))
   badges <- regmatches(page, gregexpr("badge g[0-9]+\">[0-9]+", page))[[1]]
   expect_setequal(badges, c("badge g0\">1", "badge g1\">2"))
-  expect_match(page, paste0("fabmix(data = ..., max_components = 3, seed = ", called$seed, ")"), fixed = TRUE)
+  expect_match(page, paste0("fabmix::fabmix(data = ..., max_components = 3, seed = ", called$seed, ")"), fixed = TRUE)
   expect_false(grepl(" --[a-z]+[ <]", page))
   joined <- fabmix_regroup(quietly(fabmix(items, components = 3, method = "em", restarts = 2, seed = 0)), groups = 2)
   page <- read_text(fabmix_report(joined, tempfile()))

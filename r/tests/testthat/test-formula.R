@@ -46,3 +46,43 @@ test_that("a formula that cannot be meant is refused", {
   expect_refusal(fabmix(cbind(a, b, c) ~ age - 1, survey), "intercept")
   expect_refusal(fabmix(cbind(a, b, c) ~ age, survey, covariates = "sex"), "named them already")
 })
+
+test_that("a scaled item keeps the fitted centre and scale", {
+  found <- two_classes(cbind(scale(eruptions), scale(waiting)) ~ 1, faithful)
+  long <- which(faithful$eruptions > 4)[1:10]
+  expect_equal(predict(found, faithful[long, ], "posterior"), predict(found, type = "posterior")[long, ])
+})
+
+test_that("a fit keeps the values of variables that are not in its data", {
+  outside <- survey$age
+  found <- two_classes(cbind(a, b, c, d) ~ outside, items)
+  before <- predict(found, type = "posterior")
+  expect_refusal(predict(found, items[1:5, ]), "each of the 5 rows")
+  rm(outside)
+  expect_equal(predict(found, type = "posterior"), before)
+})
+
+test_that("a dot leaves out the columns that have another use", {
+  found <- two_classes(cbind(a, b, c, d) ~ ., survey, ignore = c("e:f", "sex"), describe = "pay", weights = "class")
+  expect_equal(tidy(found, "covariates")$term, c("(Intercept)", "age"))
+})
+
+test_that("missing codes are missing in computed terms", {
+  skip_if_not_installed("haven")
+  formula <- cbind(a, b, c, d) ~ log(age)
+  expected <- logLik(two_classes(formula, transform(survey, age = replace(age, 1:9, NA))))
+  coded <- transform(survey, age = replace(age, 1:9, 999))
+  expect_equal(logLik(two_classes(formula, coded, missing = 999)), expected)
+  expect_equal(logLik(two_classes(formula, coded, missing = list("age:pay" = 999))), expected)
+  coded$age <- haven::labelled_spss(coded$age, c(Refused = 999), na_values = 999)
+  expect_equal(logLik(two_classes(formula, coded)), expected)
+  expect_refusal(two_classes(cbind(a, b, c, d) ~ pay * age, coded), "haven::as_factor()")
+})
+
+test_that("update changes a fit, whichever of the formula and the data came first", {
+  found <- fabmix(cbind(a, b, c, d) ~ 1, survey, components = 2, method = "em", restarts = 2)
+  expect_equal(tidy(update(found, . ~ age), "covariates")$term, c("(Intercept)", "age"))
+  expect_equal(nobs(update(found, data = survey[1:200, ])), 200)
+  best <- quietly(fabmix_compare(cbind(a, b, c, d) ~ 1, survey, max_components = 1, folds = 2))$best
+  expect_equal(update(best, max_components = NULL, components = 2)$n_groups, 2)
+})

@@ -27,6 +27,8 @@ test_that("the intervals of clear classes are those of known ones", {
     stats::confint.default(stats::glm(class == 2 ~ age, stats::binomial, survey))["age", ]
   )
   expect_lt(max(abs(confint(fit, c("1:a", "2:b", "2~age")) - known)), 0.01)
+  odds <- tidy(fit, "covariates", exponentiate = TRUE)
+  expect_equal(c(odds$estimate, odds$conf.low), c(odds$odds_ratio, odds$odds_ratio_lower))
   expect_equal(rownames(confint(fit)), names(coef(fit)))
   expect_equal(tidy(fit, "outcomes")$estimate, c(3, 6), tolerance = 0.05)
 })
