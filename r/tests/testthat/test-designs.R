@@ -14,6 +14,9 @@ test_that("waves at given times make curves", {
   times <- c(w1 = 0, w2 = 1, w3 = 4, w4 = 5)
   found <- two_classes(outer(slope, times) + stats::rnorm(400), times = times, degree = 1, growth = "classes")
   expect_equal(tidy(found, "curves")$estimate, c(0, 0, 0, 2), tolerance = 0.2)
+  by_age <- outer(slope, c(y10 = 0, y11 = 1, y14 = 4, y15 = 5)) + stats::rnorm(400)
+  advice <- two_classes(by_age, times = 1:4, degree = 1, growth = "classes")$notes$text
+  expect_match(advice, 'times = c("y10" = 10, "y11" = 11, "y14" = 14, "y15" = 15)', fixed = TRUE, all = FALSE)
   grDevices::pdf(NULL)
   on.exit(grDevices::dev.off())
   expect_equal(plot(found)$at, rep(unname(times), 2))

@@ -43,6 +43,7 @@ pub fn in_r(remedy: &Remedy) -> String {
         ) => {
             format!("{} = {number}", name(setting))
         }
+        Remedy::Set(Setting::Times, setting) => format!("times = {}", waves(setting)),
         Remedy::Set(setting, word) => format!("{} = {}", name(setting), literal(word)),
         Remedy::SetType { column, column_type } => {
             format!("type = c({} = {})", literal(column), literal(column_type))
@@ -71,6 +72,17 @@ fn vector(codes: &str) -> String {
     let code =
         |code: &str| if code.parse().is_ok_and(f64::is_finite) { code.to_owned() } else { literal(code) };
     format!("c({})", Vec::from_iter(codes.split(',').map(code)).join(", "))
+}
+
+/// Turns `a,b=0,2` into a named vector. A range of columns stays text, which `times` takes too.
+fn waves(setting: &str) -> String {
+    let (columns, times) = setting.rsplit_once('=').unwrap_or((setting, ""));
+    if times.is_empty() || columns.split(',').count() != times.split(',').count() {
+        return literal(setting);
+    }
+    let waves =
+        columns.split(',').zip(times.split(',')).map(|(wave, time)| format!("{} = {time}", literal(wave)));
+    format!("c({})", Vec::from_iter(waves).join(", "))
 }
 
 fn clause(step: Step) -> &'static str {
