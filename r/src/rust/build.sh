@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the engine, and leaves it here as libfabmix_r.a. An argument names Rust's target, where that is not its host.
+# Run from the package's src, it leaves the engine there as libfabmix_r.a. An argument names Rust's target, where that is not its host.
 # FABMIX_PROFILE=dev builds faster, and CARGO_TARGET_DIR keeps the build for the next install.
 set -eu
 
