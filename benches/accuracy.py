@@ -38,7 +38,7 @@ def fabmix(table: pd.DataFrame) -> Any:
         rows = Path(folder, "rows.csv")
         command = [str(PROGRAM), "fit", "-", "--keep-empty-rows", "--assignments", str(rows)]
         subprocess.run(command, input=table.to_csv(index=False), text=True, check=True, capture_output=True)
-        # A row with no value has no group, and counts as a miss.
+        # A row with no value has no group, which -1 stands for.
         return pd.read_csv(rows)["group"].fillna(-1)
 
 
@@ -96,7 +96,7 @@ def report(title: str, cases: dict[str, list[tuple[pd.DataFrame, Any]]]) -> None
         for method, learn in METHODS.items():
             found = [(learn(table), labels) for table, labels in draws]
             if found[0][0] is not None:
-                counts[method] = ", ".join(str(len(set(groups))) for groups, _ in found)
+                counts[method] = ", ".join(str(len(set(groups) - {-1})) for groups, _ in found)
                 means[method] = round(float(np.mean([adjusted_rand_score(*pair) for pair in found])), 2)
                 indices.loc[name, method] = means[method]
         cells = dict.fromkeys(METHODS, "")

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{Screen, words::counted};
 use crate::{
     By, Class, Mark, Model,
@@ -11,7 +13,6 @@ use crate::{
         figure,
     },
 };
-use unicode_width::UnicodeWidthStr;
 
 /// The groups that get a line.
 const MOST_GROUPS: usize = 40;

@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{Screen, WIDTH, printable};
 use crate::{
     Model,
     sheet::{Entry, Field, FieldType, Notation, Sheet, Term},
 };
-use unicode_width::UnicodeWidthStr;
 
 /// The space before each column.
 const GAP: usize = 2;

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{LONGEST_NAME, Screen};
 use crate::{
     Column, Model,
     sheet::{Notation::WholePercent, figure, is_implied},
 };
-use unicode_width::UnicodeWidthStr;
 
 impl Screen {
     /// A user's name or level, safe to print and not too long.

@@ -52,7 +52,6 @@ pub use samples::{
 use serde_json::Value;
 
 pub use self::csv::{CsvWriter, Digits};
-// Only the program has a use for these.
 #[cfg(feature = "report")]
 pub(crate) use self::{
     adjusted::{adjusted_in_paper, regressions_in_paper},
@@ -62,6 +61,7 @@ pub(crate) use self::{
     profiles::profiles_in_paper,
     samples::differing_in_paper,
 };
+// These serve the screen and the report, and are not part of the stable interface.
 #[doc(hidden)]
 pub use self::{
     classes::{classes_on_screen, leads_with_gains},

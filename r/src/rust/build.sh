@@ -1,5 +1,5 @@
 #!/bin/sh
-# Run from the package's src, it leaves the engine there as libfabmix_r.a. An argument names Rust's target, where that is not its host.
+# Builds the engine as libfabmix_r.a. Run it from the package's src. An argument names Rust's target, if that is not its host.
 # FABMIX_PROFILE=dev builds faster, and CARGO_TARGET_DIR keeps the build for the next install.
 set -eu
 
